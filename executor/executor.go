@@ -1,0 +1,47 @@
+// Package executor runs one operation and returns its results.
+//
+// An operation is plain, serialisable data: files named by content, inputs, a
+// host and a time limit. The package knows nothing of TOSCA, of the order of
+// operations or of the state, so an operation can run in this process or on a
+// worker that shares no disk with it. The implementations are sub-packages.
+package executor
+
+import (
+	"context"
+	"io"
+)
+
+// An Executor runs operations. It is safe for concurrent use.
+type Executor interface {
+	// Run blocks until the operation and all that it started in its process
+	// group have ended. Cancelling ctx stops it and yields an Interrupted
+	// failure. watch is called from one goroutine at a time, and never after
+	// Run returns.
+	Run(ctx context.Context, op Operation, contents Contents, watch func(Line)) Result
+}
+
+// Contents opens the bytes of a File by its digest.
+type Contents interface {
+	Open(digest string) (io.ReadCloser, error)
+}
+
+// A Line is one line of an operation's log, without its line end.
+type Line struct {
+	Kind LineKind `json:"kind"`
+	Text string   `json:"text"`
+}
+
+// LineKind says what a Line holds.
+type LineKind string
+
+// The kinds of Line.
+const (
+	// TaskLine holds the name of a task that has just begun.
+	TaskLine LineKind = "task"
+	// OutputLine holds a task's outcome or what a script printed.
+	OutputLine LineKind = "output"
+	// NoteLine says how the operation is run, or what it is waiting for.
+	NoteLine LineKind = "note"
+	// WarningLine is shown to the user even without --verbose.
+	WarningLine LineKind = "warning"
+)

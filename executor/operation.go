@@ -1,0 +1,81 @@
+package executor
+
+import "time"
+
+// An Operation is one playbook or script with all that it needs.
+type Operation struct {
+	// ID names this attempt. It is made of run, step and attempt.
+	ID string `json:"id"`
+	// Continues is the ID of an earlier attempt whose end was never recorded.
+	// An executor that outlives its caller attaches to that one, if it can
+	// find it, instead of running the operation twice.
+	Continues string `json:"continues,omitempty"`
+
+	Kind Kind `json:"kind"`
+	Mode Mode `json:"mode,omitempty"`
+	// Primary is the Path of the playbook or script among Files.
+	Primary string `json:"primary"`
+	// Files fill the operation's own working folder. Paths are distinct.
+	Files []File `json:"files,omitempty"`
+	// Inputs are a playbook's extra variables or a script's environment.
+	Inputs Values `json:"inputs,omitempty"`
+	// Outputs names the variables to read back from a script. A playbook
+	// returns whatever it gave to set_stats.
+	Outputs []string `json:"outputs,omitempty"`
+
+	Host Host `json:"host"`
+	// KnownHosts holds the deployment's host keys, as known_hosts lines.
+	KnownHosts []string `json:"known_hosts,omitempty"`
+	// Timeout of zero means no limit.
+	Timeout time.Duration `json:"timeout,omitempty"`
+}
+
+// Kind says what runs an operation's primary file.
+type Kind string
+
+// The kinds of Operation.
+const (
+	Playbook Kind = "playbook"
+	Shell    Kind = "shell"
+	Python   Kind = "python"
+	// Delivery has no primary file: it only copies the Files that have a
+	// DeployPath to that path on the host.
+	Delivery Kind = "delivery"
+)
+
+// Mode says whether a playbook may change anything. Other kinds only Apply.
+type Mode string
+
+// The modes of an Operation.
+const (
+	Apply       Mode = ""
+	Check       Mode = "check"
+	SyntaxCheck Mode = "syntax-check"
+)
+
+// A File is placed in the operation's working folder.
+type File struct {
+	// Path is relative to the working folder, with slashes.
+	Path string `json:"path"`
+	// Digest is the SHA-256 of the content, in hex.
+	Digest     string `json:"digest"`
+	Size       int64  `json:"size"`
+	Executable bool   `json:"executable,omitempty"`
+	// DeployPath is where a Delivery puts the file on the host.
+	DeployPath string `json:"deploy_path,omitempty"`
+}
+
+// LocalAddress is the one address that is reached without SSH.
+const LocalAddress = "localhost"
+
+// A Host is where an operation acts. Empty SSH fields fall back on the
+// OPERA_SSH_* variables and the SSH configuration of the machine that runs it.
+type Host struct {
+	Address  string `json:"address"`
+	User     string `json:"user,omitempty"`
+	Port     int    `json:"port,omitempty"`
+	KeyFile  string `json:"key_file,omitempty"`
+	JumpHost string `json:"jump_host,omitempty"`
+	// Queue names the workers that can reach the host.
+	Queue string `json:"queue,omitempty"`
+}

@@ -1,0 +1,45 @@
+package executor
+
+// A Result is what came of an operation.
+type Result struct {
+	// Outputs holds what the operation returned, also when it then failed.
+	Outputs Values `json:"outputs,omitempty"`
+	// Failure is nil on success.
+	Failure *Failure `json:"failure,omitempty"`
+	// Changed lists the tasks that changed something or, in Check mode, would.
+	Changed []Task `json:"changed,omitempty"`
+	// Unchecked lists the tasks that Check mode could not judge.
+	Unchecked []Task `json:"unchecked,omitempty"`
+	// HostKeys holds the known_hosts lines that were trusted on first use.
+	HostKeys []string `json:"host_keys,omitempty"`
+}
+
+// A Task is one task of a playbook.
+type Task struct {
+	Name string `json:"name,omitempty"`
+	// File is a File's Path, or empty for a task defined elsewhere.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+// A Failure says why an operation did not succeed.
+type Failure struct {
+	Cause   Cause  `json:"cause"`
+	Message string `json:"message"`
+	Task    Task   `json:"task,omitzero"`
+	// Untouched is set only when it is certain that nothing was changed, as
+	// when Ansible is missing or the host never answered.
+	Untouched bool `json:"untouched,omitempty"`
+}
+
+// Cause classifies a Failure.
+type Cause string
+
+// The causes of a Failure.
+const (
+	Failed      Cause = "failed"
+	Unreachable Cause = "unreachable"
+	TimedOut    Cause = "timed-out"
+	// Interrupted means stopped part-way, by the caller or a worker's death.
+	Interrupted Cause = "interrupted"
+)
