@@ -1,0 +1,149 @@
+package state
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// A Deployment is the record of the whole.
+type Deployment struct {
+	Status Status `json:"status"`
+	// Attempted is the revision that the last run aimed for, and Applied the
+	// last one that was reached in full, or zero.
+	Attempted int `json:"attempted"`
+	Applied   int `json:"applied"`
+	// Unfinished names the command whose work a resume would finish.
+	Unfinished string `json:"unfinished,omitempty"`
+	// LastRun is the number of the newest run.
+	LastRun int `json:"last_run"`
+	// HostKeys holds the trusted SSH host keys, as known_hosts lines.
+	HostKeys []string `json:"host_keys,omitempty"`
+	// Outputs holds the service's output expressions.
+	Outputs json.RawMessage `json:"outputs,omitempty"`
+}
+
+// Status is a deployment's status, in xOpera's words.
+type Status string
+
+// The statuses. Deploying and Undeploying also stand after an interrupted run.
+const (
+	Deploying   Status = "deploying"
+	Deployed    Status = "deployed"
+	Undeploying Status = "undeploying"
+	Undeployed  Status = "undeployed"
+	Errored     Status = "error"
+)
+
+// A Revision is one version of the source with one set of inputs. It does not
+// change once it is stored.
+type Revision struct {
+	Number int       `json:"number"`
+	Time   time.Time `json:"time"`
+	// Digest is the same for revisions that say the same.
+	Digest string `json:"digest"`
+	// Source is as the user named it, and Path where it was read.
+	Source string `json:"source"`
+	Path   string `json:"path"`
+	// Files is a copy of all that was read from the source.
+	Files []File `json:"files"`
+	// Reading holds the entry file, metadata and options it was read with.
+	Reading json.RawMessage `json:"reading"`
+	// Inputs holds the service's inputs with their values.
+	Inputs json.RawMessage `json:"inputs"`
+	// Counts holds the instance counts set by scaling, by template.
+	Counts map[string]int `json:"counts,omitempty"`
+	// Workflows holds the service's workflows and triggers.
+	Workflows json.RawMessage `json:"workflows,omitempty"`
+}
+
+// A File is a file of the source whose content is in the store.
+type File struct {
+	Location   string `json:"location"`
+	Digest     string `json:"digest"`
+	Size       int64  `json:"size"`
+	Executable bool   `json:"executable,omitempty"`
+}
+
+// A Node is the record of one instance and its outgoing relationships.
+type Node struct {
+	ID string `json:"id"`
+	// State is a TOSCA node state, such as initial, started or error.
+	State string `json:"state"`
+	// Order is the node's place in the template.
+	Order int `json:"order"`
+	// Revision is the one whose files Spec names.
+	Revision int `json:"revision"`
+	// Spec is the node as it was deployed. It is stored apart, since it is
+	// large and seldom changes.
+	Spec []byte `json:"-"`
+	// Links holds the relationships that have been begun, by their ID.
+	Links map[string]Link `json:"links,omitempty"`
+	// Operations holds the last attempt at each operation that is part of the
+	// node's life so far.
+	Operations map[string]Operation `json:"operations,omitempty"`
+	// Results holds what operations returned, by entity and attribute.
+	Results map[string]map[string]Result `json:"results,omitempty"`
+	// Seen holds what the teardown operations read from other nodes when this
+	// one was deployed, by entity and attribute.
+	Seen map[string]map[string]json.RawMessage `json:"seen,omitempty"`
+}
+
+// A Link is a relationship that has been begun.
+type Link struct {
+	Target string `json:"target"`
+	// TargetValues is a digest of the target's values as the source last knew them.
+	TargetValues string `json:"target_values,omitempty"`
+}
+
+// An Operation is the record of an attempt at one operation.
+type Operation struct {
+	Outcome Outcome `json:"outcome"`
+	Run     int     `json:"run"`
+	// Attempt is the ID under which an executor ran it.
+	Attempt string `json:"attempt,omitempty"`
+	// Fingerprint holds the host, files and inputs that it ran with.
+	Fingerprint json.RawMessage `json:"fingerprint,omitempty"`
+}
+
+// A Result is an attribute's value as an operation returned it.
+type Result struct {
+	Value json.RawMessage `json:"value"`
+	// Entity and Operation name what returned it.
+	Entity    string `json:"entity"`
+	Operation string `json:"operation"`
+}
+
+// Outcome is how far an operation or a run has come.
+type Outcome string
+
+// The outcomes. Whatever is Running when its process dies is Interrupted.
+const (
+	Running     Outcome = "running"
+	Done        Outcome = "done"
+	Failed      Outcome = "failed"
+	Interrupted Outcome = "interrupted"
+)
+
+// A Run is the record of one command that acted on the deployment.
+type Run struct {
+	Number   int       `json:"number"`
+	Command  string    `json:"command"`
+	By       string    `json:"by,omitempty"`
+	Revision int       `json:"revision"`
+	Started  time.Time `json:"started"`
+	Ended    time.Time `json:"ended,omitzero"`
+	Outcome  Outcome   `json:"outcome"`
+	// Report holds what the run did and why it failed, with secrets masked.
+	Report json.RawMessage `json:"report,omitempty"`
+}
+
+// A Change is a set of records that are stored together or not at all. What
+// it leaves nil stays as it is.
+type Change struct {
+	Deployment *Deployment
+	Revision   *Revision
+	Run        *Run
+	Nodes      []*Node
+	// Removed lists the IDs of nodes to drop. It is applied before Nodes.
+	Removed []string
+}

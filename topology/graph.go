@@ -1,0 +1,156 @@
+package topology
+
+import "time"
+
+// A Graph is a service with its inputs bound, its instances made and its
+// requirements fulfilled. All that is known before a run is folded into
+// constants. What is left refers to attributes by instance, so a Node can be
+// stored as JSON and used later without its source.
+//
+// A Graph is read-only, so its parts may share maps and slices.
+type Graph struct {
+	// Nodes are in template order, instances of one template by index.
+	Nodes     []*Node
+	Inputs    []Input
+	Outputs   []Output
+	Workflows []Workflow
+	// Triggers are in the order of their policies.
+	Triggers []Trigger
+	// Bounds holds the allowed instance counts of each scalable template.
+	Bounds map[string]Bounds
+}
+
+// Bounds limits a count. A negative Max means no upper limit.
+type Bounds struct{ Min, Max int }
+
+// An Input is one of the service's inputs.
+type Input struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// Type is the name of the declared type, and Shape what it comes down to.
+	Type     string `json:"type,omitempty"`
+	Shape    Shape  `json:"shape"`
+	Required bool   `json:"required,omitempty"`
+	// Given tells a supplied value from a default.
+	Given bool `json:"given,omitempty"`
+	// Value is constant, and nil where the input has none.
+	Value Expr `json:"value"`
+}
+
+// An Output is one of the service's outputs.
+type Output struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	Value       Expr   `json:"value"`
+}
+
+// An Entity is a node or relationship instance.
+//
+// The values of a capability stand among its node's, under the key
+// "capability/name". Maps hold only what has a value.
+type Entity struct {
+	// ID is "web_0" for a node and "web_0--database--db_0" for a relationship,
+	// with "#2" added to a second one that would have the same. It is the same
+	// for the same instance in every revision.
+	ID string `json:"id"`
+	// Type is the most derived type's name, without a namespace prefix.
+	Type       string          `json:"type"`
+	Properties map[string]Expr `json:"properties,omitempty"`
+	// Attributes holds the values that the template gives. An attribute that
+	// no operation has written reads from here, and then from Properties.
+	Attributes map[string]Expr `json:"attributes,omitempty"`
+	// Shapes lists every attribute and property of the entity itself: the
+	// names that a playbook may set without an output mapping.
+	Shapes map[string]Shape `json:"shapes,omitempty"`
+	// Operations holds the implemented ones, as "Interface.operation". The
+	// lifecycle interfaces are always named Standard and Configure here.
+	Operations map[string]*Operation `json:"operations,omitempty"`
+}
+
+// A Node is an instance of a node template.
+type Node struct {
+	Entity
+	// Template is the template's name; inside a substitution, "outer/inner".
+	Template string `json:"template"`
+	Index    int    `json:"index,omitempty"`
+	// Metadata is the template's own, such as Winery's x, y and displayName.
+	Metadata map[string]string `json:"metadata,omitempty"`
+	Compute  bool              `json:"compute,omitempty"`
+	// Repeatable says that create may run again on an existing instance.
+	Repeatable bool `json:"repeatable,omitempty"`
+	// HostedOn is the ID of the node that directly hosts this one.
+	HostedOn string `json:"hosted_on,omitempty"`
+	// Host is the ID of the nearest Compute below this node, if there is one.
+	Host string `json:"host,omitempty"`
+	// Relationships are the outgoing ones, in the order of the requirements.
+	Relationships []*Relationship `json:"relationships,omitempty"`
+	// After lists the other nodes that this one waits for because it reads
+	// their attributes. With the relationships it forms no cycle.
+	After     []string   `json:"after,omitempty"`
+	Artifacts []Artifact `json:"artifacts,omitempty"`
+}
+
+// A Relationship fulfils one requirement of its Source.
+type Relationship struct {
+	Entity
+	Requirement string `json:"requirement"`
+	Source      string `json:"source"`
+	Target      string `json:"target"`
+	Capability  string `json:"capability,omitempty"`
+	// Automatic says that the template did not name the target.
+	Automatic bool `json:"automatic,omitempty"`
+}
+
+// An Operation is an implemented operation of a node or relationship.
+type Operation struct {
+	// Kind is "playbook", "shell" or "python"; or empty, and then Unsupported
+	// says why the operation cannot be run.
+	Kind         string          `json:"kind"`
+	Unsupported  string          `json:"unsupported,omitempty"`
+	Primary      File            `json:"primary"`
+	Dependencies []File          `json:"dependencies,omitempty"`
+	Inputs       map[string]Expr `json:"inputs,omitempty"`
+	Outputs      []Mapping       `json:"outputs,omitempty"`
+	// Host is the ID of the Compute to run on, or empty for this machine.
+	Host    string        `json:"host,omitempty"`
+	Timeout time.Duration `json:"timeout,omitempty"`
+}
+
+// A Mapping says where one of an operation's outputs is stored.
+type Mapping struct {
+	Name  string `json:"name"`
+	To    Ref    `json:"to"`
+	Shape Shape  `json:"shape"`
+	// Optional outputs need not be returned. Those that only
+	// get_operation_output asks for are optional, and go to the attribute
+	// named "Interface.operation:name".
+	Optional bool `json:"optional,omitempty"`
+}
+
+// A File is a file or folder that the template names.
+type File struct {
+	// Location is as csar.Files takes it.
+	Location string `json:"location"`
+}
+
+// An Artifact is a file that belongs to a node, from its type or template.
+type Artifact struct {
+	Name string `json:"name"`
+	File
+	// External artifacts, such as container images, are names rather than
+	// files that opera can read.
+	External          bool   `json:"external,omitempty"`
+	DeployPath        string `json:"deploy_path,omitempty"`
+	Checksum          string `json:"checksum,omitempty"`
+	ChecksumAlgorithm string `json:"checksum_algorithm,omitempty"`
+}
+
+// A Shape is as much of a TOSCA type as is needed to store a result.
+type Shape struct {
+	// Kind is string, integer, float, boolean, list or map, or empty for any.
+	// Versions, timestamps and scalars are strings; complex types are maps.
+	Kind   string           `json:"kind,omitempty"`
+	Entry  *Shape           `json:"entry,omitempty"`
+	Fields map[string]Shape `json:"fields,omitempty"`
+	Secret bool             `json:"secret,omitempty"`
+}
