@@ -1,0 +1,181 @@
+package csar
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// sniffBytes is how much of a file is read to tell what it holds.
+const sniffBytes = 256 << 10
+
+// ErrXML is wrapped by the error of a source in the XML edition of TOSCA.
+var ErrXML = errors.New("is TOSCA 1.0 XML")
+
+// ErrNoEntry is wrapped by the error of a folder or archive with no TOSCA file at its top.
+var ErrNoEntry = errors.New("holds no TOSCA service")
+
+// A rootTree is a tree that can be a service's root.
+type rootTree interface {
+	tree
+	// children returns the sorted names at the top.
+	children() ([]string, error)
+}
+
+// findEntry sets Meta and Entry.
+func (s *Source) findEntry() error {
+	meta, err := s.ReadMeta()
+	switch {
+	case s.Kind == Template:
+		if err == nil && meta.names(s.Entry) {
+			s.Meta = meta
+		}
+		return s.refuseXML()
+	case err != nil:
+		return err
+	}
+	s.Meta = meta
+	if s.Entry, err = s.chooseEntry(); err != nil {
+		return err
+	}
+	return s.refuseXML()
+}
+
+// names reports whether location is the entry file that m gives.
+func (m *Meta) names(location string) bool {
+	if m == nil {
+		return false
+	}
+	entry, err := Resolve(".", m.EntryDefinitions)
+	return err == nil && entry == location
+}
+
+func (s *Source) chooseEntry() (string, error) {
+	if s.Meta == nil || s.Meta.EntryDefinitions == "" {
+		return s.onlyRootFile()
+	}
+	entry, err := Resolve(".", s.Meta.EntryDefinitions)
+	if err != nil {
+		return "", fmt.Errorf("%s: in TOSCA.meta, Entry-Definitions %w", s.Root, err)
+	}
+	if _, err := s.local.list(entry); errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("%s: TOSCA.meta gives %q as Entry-Definitions, but there is no such file; correct that line", s.Root, entry)
+	}
+	return entry, nil
+}
+
+// onlyRootFile finds the one TOSCA file at the top, passing over inputs files and playbooks.
+func (s *Source) onlyRootFile() (string, error) {
+	names, err := s.local.children()
+	if err != nil {
+		return "", fileError(s.Root, err)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return strings.HasPrefix(name, ".") || !slices.Contains([]string{".yaml", ".yml", ".tosca"}, strings.ToLower(path.Ext(name)))
+	})
+	if len(names) == 1 && s.Kind == Archive {
+		return names[0], nil // The parser says best what is wrong with it.
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !s.isDefinitions(name) })
+	switch {
+	case len(names) == 1:
+		return names[0], nil
+	case len(names) > 1:
+		return "", fmt.Errorf("%s has several TOSCA files at its top (%s); give the one you mean, or name it as Entry-Definitions in %s",
+			s.Root, strings.Join(names, ", "), metaLocation)
+	case s.hasXMLDefinitions():
+		return "", xmlError(s.Root)
+	}
+	return "", fmt.Errorf("%s %w: it needs a %s, or at its top one YAML file that starts with tosca_definitions_version",
+		s.Root, ErrNoEntry, metaLocation)
+}
+
+func (s *Source) isDefinitions(location string) bool {
+	text, _ := s.readText(location, sniffBytes)
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(strings.TrimLeft(line, " \t{\"'"), "tosca_definitions_version") {
+			return true
+		}
+	}
+	return isXML(text)
+}
+
+// hasXMLDefinitions looks where the XML edition keeps its files.
+func (s *Source) hasXMLDefinitions() bool {
+	entries, _ := s.List("Definitions")
+	return slices.ContainsFunc(entries, func(entry Entry) bool {
+		text, _ := s.readText(entry.Location, sniffBytes)
+		return isXML(text)
+	})
+}
+
+func (s *Source) refuseXML() error {
+	text, err := s.readText(s.Entry, 512)
+	switch {
+	case !isXML(text):
+		return err
+	case s.Kind == Template:
+		return xmlError(s.Display(s.Entry))
+	}
+	return xmlError(s.Root)
+}
+
+func isXML(text string) bool {
+	text = strings.TrimSpace(text)
+	return strings.HasPrefix(text, "<") && !strings.HasPrefix(text, "<<")
+}
+
+func xmlError(name string) error {
+	return fmt.Errorf("%s %w; turn it into YAML with `opera convert %s -o DIR`", name, ErrXML, name)
+}
+
+// readText returns the text in the first limit bytes of a file.
+func (s *Source) readText(location string, limit int64) (string, error) {
+	data, err := readStart(func() (io.ReadCloser, error) { return s.Open(location) }, limit)
+	if err != nil {
+		return "", err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return string(data), err
+}
+
+// templateRoot returns the root and location of a bare template: the unpacked
+// CSAR around it whose entry file it is, or else its own folder.
+func templateRoot(name string) (root, entry string) {
+	if info, err := os.Lstat(name); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		if target, err := filepath.EvalSymlinks(name); err == nil {
+			name = target
+		}
+	}
+	root, entry = filepath.Dir(name), filepath.Base(name)
+	absolute, err := filepath.Abs(root)
+	if err != nil {
+		return root, entry
+	}
+	for dir, location := root, entry; absolute != filepath.Dir(absolute); absolute = filepath.Dir(absolute) {
+		dir, location = filepath.Join(dir, ".."), path.Join(filepath.Base(absolute), location)
+		if isEntryOf(dir, location) {
+			return dir, location
+		}
+	}
+	return root, entry
+}
+
+func isEntryOf(dir, location string) bool {
+	folder, err := openFolder(dir)
+	if err != nil {
+		return false
+	}
+	defer folder.close()
+	meta, _ := (&Source{Root: dir, local: folder}).ReadMeta()
+	return meta.names(location)
+}
