@@ -1,0 +1,148 @@
+// Package diag describes problems in a user's files: what is wrong, where, and
+// what to do about it. Functions collect diagnostics in a List instead of
+// stopping at the first. A Report is the form that is printed or sent as JSON;
+// its source lines never show a secret.
+package diag
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// MaxShown is how many diagnostics of each severity Tidy keeps.
+const MaxShown = 200
+
+// Severity says whether a problem stops the work.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// A Diagnostic is one problem.
+type Diagnostic struct {
+	Severity Severity
+	Summary  string // what is wrong, in one line
+	Remedy   string // what to do about it; may be empty
+	Position Position
+	Related  []Related
+	// Sensitive hides the value on the source line, whatever its key is called.
+	Sensitive bool
+}
+
+// Related points to another place that helps to understand a problem.
+type Related struct {
+	Note     string
+	Position Position
+}
+
+// Hint sets the remedy.
+func (d *Diagnostic) Hint(format string, args ...any) *Diagnostic {
+	d.Remedy = fmt.Sprintf(format, args...)
+	return d
+}
+
+// See adds a related place, unless it is unknown.
+func (d *Diagnostic) See(at Position, note string) *Diagnostic {
+	if at.File != nil {
+		d.Related = append(d.Related, Related{Note: note, Position: at})
+	}
+	return d
+}
+
+// A List holds diagnostics. Its zero value is ready to use.
+type List []*Diagnostic
+
+// Errorf adds an error and returns it, so that a remedy can be attached.
+func (l *List) Errorf(at Position, format string, args ...any) *Diagnostic {
+	return l.add(Error, at, fmt.Sprintf(format, args...))
+}
+
+// Warnf adds a warning and returns it, so that a remedy can be attached.
+func (l *List) Warnf(at Position, format string, args ...any) *Diagnostic {
+	return l.add(Warning, at, fmt.Sprintf(format, args...))
+}
+
+func (l *List) add(severity Severity, at Position, summary string) *Diagnostic {
+	d := &Diagnostic{Severity: severity, Summary: summary, Position: at}
+	*l = append(*l, d)
+	return d
+}
+
+// HasErrors reports whether the list holds more than warnings.
+func (l List) HasErrors() bool {
+	return slices.ContainsFunc(l, func(d *Diagnostic) bool { return d.Severity == Error })
+}
+
+// Err returns the list as an error, or nil if it holds only warnings.
+func (l List) Err() error {
+	if !l.HasErrors() {
+		return nil
+	}
+	return l
+}
+
+// Error gives each error on one line, without its source.
+func (l List) Error() string {
+	var lines []string
+	for _, d := range l {
+		if d.Severity != Error {
+			continue
+		}
+		line := d.Summary
+		if d.Position.File != nil {
+			line = d.Position.String() + ": " + line
+		}
+		if d.Remedy != "" {
+			line += " (" + d.Remedy + ")"
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Tidy returns the list without repeats, warnings before errors, each in order
+// of position. Past MaxShown of a severity, one last entry counts the rest.
+func (l List) Tidy() List {
+	return append(l.tidy(Warning), l.tidy(Error)...)
+}
+
+func (l List) tidy(severity Severity) List {
+	type identity struct {
+		summary string
+		at      Position
+	}
+	var kept List
+	seen := map[identity]bool{}
+	for _, d := range l {
+		if id := (identity{d.Summary, d.Position}); d.Severity == severity && !seen[id] {
+			seen[id] = true
+			kept = append(kept, d)
+		}
+	}
+	slices.SortStableFunc(kept, func(a, b *Diagnostic) int { return comparePositions(a.Position, b.Position) })
+	// The count of an earlier Tidy is the one entry allowed past the limit.
+	if len(kept) > MaxShown+1 {
+		rest := len(kept) - MaxShown
+		kept = kept[:MaxShown]
+		kept.add(severity, Position{}, fmt.Sprintf("%d more %ss are not shown", rest, severity))
+	}
+	return kept
+}
+
+// comparePositions orders by file and place, with unknown positions last.
+func comparePositions(a, b Position) int {
+	switch {
+	case a.File == b.File:
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	case a.File == nil:
+		return 1
+	case b.File == nil:
+		return -1
+	}
+	return cmp.Compare(a.File.Location, b.File.Location)
+}

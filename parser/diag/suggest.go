@@ -1,0 +1,60 @@
+package diag
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+const (
+	maxCandidates   = 2000 // names compared for one suggestion
+	maxSuggestedLen = 200  // longer names are no slips of the hand
+	maxListed       = 8    // choices spelled out when none is close
+)
+
+// Closest returns the candidate that name is most likely a misspelling of, or
+// "". A dotted candidate also matches by its last part.
+func Closest(name string, candidates iter.Seq[string]) string {
+	if len(name) > maxSuggestedLen {
+		return ""
+	}
+	name = strings.ToLower(name)
+	best, bestDistance, compared := "", min(len(name)/3+1, 3)+1, 0
+	if len(name) < 3 {
+		bestDistance = 1
+	}
+	for candidate := range candidates {
+		if compared++; compared > maxCandidates {
+			break
+		}
+		lower := strings.ToLower(candidate)
+		for _, form := range []string{lower, lower[strings.LastIndexAny(lower, ".:")+1:]} {
+			if max(len(form)-len(name), len(name)-len(form)) >= bestDistance {
+				continue
+			}
+			if distance := levenshtein.Distance(name, form, nil); distance < bestDistance {
+				best, bestDistance = candidate, distance
+			}
+		}
+	}
+	return best
+}
+
+// Suggest sets the remedy to the candidate closest to name. If none is close it
+// lists the candidates when they are few, and otherwise leaves the remedy alone.
+func (d *Diagnostic) Suggest(name string, candidates iter.Seq[string]) *Diagnostic {
+	if closest := Closest(name, candidates); closest != "" && closest != name {
+		return d.Hint("did you mean %q?", closest)
+	}
+	var few []string
+	for candidate := range candidates {
+		if few = append(few, candidate); len(few) > maxListed {
+			return d
+		}
+	}
+	if len(few) > 0 && d.Remedy == "" {
+		d.Hint("choose from: %s", strings.Join(few, ", "))
+	}
+	return d
+}

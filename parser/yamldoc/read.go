@@ -1,0 +1,119 @@
+package yamldoc
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"gopkg.in/yaml.v3"
+
+	"opera/parser/diag"
+)
+
+// The limits on one document.
+const (
+	MaxSize    = 64 << 20  // bytes
+	MaxDepth   = 200       // levels of nesting
+	MaxAliased = 5_000_000 // values that aliases may stand for
+	MaxValues  = 4_000_000 // lines, list items and flow entries
+)
+
+// Read parses one YAML or JSON document. An empty one gives a Null node. The
+// node is nil only if the text could not be read at all.
+func Read(location string, r io.Reader) (*Node, diag.List) {
+	var problems diag.List
+	file := &diag.File{Location: location}
+	var text strings.Builder
+	size, err := io.Copy(&text, io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxSize+1))
+	switch {
+	case err != nil:
+		problems.Errorf(diag.Position{File: file}, "cannot read %s: %v", location, err)
+		return nil, problems
+	case size > MaxSize:
+		problems.Errorf(diag.Position{File: file}, "the file is larger than the limit of %d MB", MaxSize>>20).
+			Hint("split it into several files and import them")
+		return nil, problems
+	}
+	file.Text = text.String()
+	return Parse(file)
+}
+
+// Parse is Read for a text that is already in memory as UTF-8.
+func Parse(file *diag.File) (*Node, diag.List) {
+	b := builder{file: file}
+	if countValues(file.Text) > MaxValues {
+		b.problems.Errorf(diag.Position{File: file}, "the file holds more than the limit of %d values", MaxValues).
+			Hint("split it into several files and import them")
+		return nil, b.problems
+	}
+	decoder := yaml.NewDecoder(strings.NewReader(forLibrary(file.Text)))
+	root := &Node{Position: diag.Position{File: file}}
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		switch {
+		case errors.Is(err, io.EOF):
+			return root, b.problems
+		case err != nil:
+			b.syntaxError(err)
+			return nil, b.problems
+		case document.Content[0].Tag == "!!null" && document.Content[0].Value == "":
+			continue
+		case root.Kind != Null:
+			b.problems.Errorf(b.position(document.Content[0]), "the file holds a second YAML document").
+				Hint("remove the --- line above it, or give it a file of its own")
+			return nil, b.problems
+		}
+		if b.build(root, document.Content[0], 0); b.refused {
+			return nil, b.problems
+		}
+	}
+}
+
+// countValues estimates a document's values before the library, which needs
+// some hundred bytes for each, is let loose on it.
+func countValues(text string) int {
+	return max(strings.Count(text, "\n"), strings.Count(text, ": ")+strings.Count(text, "- ")) + strings.Count(text, ",")
+}
+
+var versionDirective = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\A((?:[ \t]*(?:#.*)?\r?\n|%TAG.*\n)*%YAML[ \t]+)1\.2`)
+})
+
+// forLibrary rewrites what is valid YAML 1.2 but refused by the library,
+// keeping every line where it is.
+func forLibrary(text string) string {
+	if strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text)) {
+		return jsonAsYAML(text)
+	}
+	if !strings.Contains(text, "%YAML") {
+		return text
+	}
+	return versionDirective().ReplaceAllString(text, "${1}1.1")
+}
+
+var escapedJSONString = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+})
+
+// jsonAsYAML replaces tabs, and the escapes that only JSON has: \/ and surrogate pairs.
+func jsonAsYAML(text string) string {
+	text = strings.ReplaceAll(text, "\t", " ")
+	if !strings.Contains(text, `\`) {
+		return text
+	}
+	return string(escapedJSONString().ReplaceAllFunc([]byte(text), func(quoted []byte) []byte {
+		var s string
+		if !bytes.ContainsRune(quoted, '\\') || json.Unmarshal(quoted, &s) != nil {
+			return quoted
+		}
+		return []byte(strconv.Quote(s))
+	}))
+}
