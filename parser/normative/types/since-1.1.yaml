@@ -25,5 +25,6 @@ node_types:
     description: An application that runs in a container.
     requirements:
       - host: { capability: tosca.capabilities.Compute, node: tosca.nodes.Container.Runtime, relationship: tosca.relationships.HostedOn }
-      - storage: { capability: tosca.capabilities.Storage }
-      - network: { capability: tosca.capabilities.Endpoint }
+      # The standard leaves these two mandatory, though none of its node types offers Storage.
+      - storage: { capability: tosca.capabilities.Storage, occurrences: [ 0, 1 ] }
+      - network: { capability: tosca.capabilities.Endpoint, occurrences: [ 0, 1 ] }
