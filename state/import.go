@@ -1,0 +1,176 @@
+package state
+
+import (
+	"archive/tar"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// maxRecordsSize bounds the one entry of an archive that is held in memory.
+const maxRecordsSize = 2 << 30
+
+// Import replaces the state by an archive from Export or Reset. It refuses to
+// go over a deployment that has nodes. A bad archive changes nothing.
+func (w *Writer) Import(r io.Reader) error {
+	return w.exclusively(func() error {
+		if err := w.refuseLiveDeployment(); err != nil {
+			return err
+		}
+		plain, err := w.store.decrypt("the archive", r)
+		if err != nil {
+			return err
+		}
+		in := importer{writer: w, logs: &logFolder{dir: w.store.path(tempName, logsName)}, content: map[string]string{}}
+		defer in.discard()
+		all, err := in.read(tar.NewReader(plain))
+		if err != nil {
+			return fmt.Errorf("the archive cannot be imported, and nothing was changed: %w", err)
+		}
+		return in.install(all)
+	})
+}
+
+func (w *Writer) refuseLiveDeployment() error {
+	return w.store.View(func(r *Reader) error {
+		if r.tables != nil && r.tables.header.Counts[nodeTable] > 0 {
+			return fmt.Errorf("%s holds a deployment that has nodes: undeploy it first, or import into another folder with --instance-path", w.store.dir)
+		}
+		return nil
+	})
+}
+
+// An importer holds an archive in temporary files until all of it is checked.
+type importer struct {
+	writer *Writer
+	logs   *logFolder
+	// content holds the spooled files by digest.
+	content map[string]string
+}
+
+func (in *importer) read(archive *tar.Reader) (snapshot, error) {
+	if err := readFormat(archive); err != nil {
+		return snapshot{}, err
+	}
+	for {
+		header, err := archive.Next()
+		switch {
+		case err != nil:
+			err = fmt.Errorf("it is cut short or damaged (%w)", err)
+		case header.Typeflag != tar.TypeReg:
+			err = fmt.Errorf("its entry %q is not a file", header.Name)
+		case strings.HasPrefix(header.Name, filesPrefix):
+			err = in.readContent(header, archive)
+		case strings.HasPrefix(header.Name, logsPrefix):
+			err = in.readLog(header, archive)
+		case strings.HasPrefix(header.Name, recordsPrefix):
+			return in.readRecords(header, archive)
+		default:
+			err = fmt.Errorf("it has an unknown entry, %q", header.Name)
+		}
+		if err != nil {
+			return snapshot{}, err
+		}
+	}
+}
+
+func readFormat(archive *tar.Reader) error {
+	var format int
+	if header, err := archive.Next(); err == nil && header.Name == formatEntry {
+		text, _ := io.ReadAll(io.LimitReader(archive, 16))
+		format, _ = strconv.Atoi(string(text))
+	}
+	if format > Format {
+		return newer("it", format)
+	}
+	if format != Format {
+		return errors.New("it was not written by `opera state export`")
+	}
+	return nil
+}
+
+func (in *importer) readContent(header *tar.Header, r io.Reader) error {
+	temp, digest, _, err := in.writer.spool(in.writer.codec, r)
+	if err != nil {
+		return fmt.Errorf("its entry %q: %w", header.Name, err)
+	}
+	if header.Name != filesPrefix+digest || in.content[digest] != "" {
+		os.Remove(temp)
+		return fmt.Errorf("its entry %q is damaged", header.Name)
+	}
+	in.content[digest] = temp
+	return nil
+}
+
+func (in *importer) readLog(header *tar.Header, r io.Reader) error {
+	var entry LogEntry
+	if err := json.Unmarshal([]byte(header.PAXRecords[logRecord]), &entry); err != nil {
+		return fmt.Errorf("its entry %q is damaged", header.Name)
+	}
+	file, err := in.logs.create(in.writer.codec, entry)
+	if err != nil {
+		return err
+	}
+	return errors.Join(copyFrom(r)(in.writer.codec.writer(file)), file.Close())
+}
+
+func (in *importer) readRecords(header *tar.Header, r io.Reader) (snapshot, error) {
+	if header.Size > maxRecordsSize {
+		return snapshot{}, fmt.Errorf("its records are larger than the limit of %d GiB", maxRecordsSize>>30)
+	}
+	data, err := io.ReadAll(r)
+	var records exportedRecords
+	if err != nil || header.Name != recordsPrefix+digestOf(data) || json.Unmarshal(data, &records) != nil ||
+		records.Deployment == nil || slices.Contains(records.Revisions, nil) || slices.Contains(records.Runs, nil) {
+		return snapshot{}, errors.New("its records are cut short or damaged")
+	}
+	all := snapshot{deployment: records.Deployment, revisions: records.Revisions, runs: records.Runs}
+	// Whatever was running when the archive was made is not running here.
+	for _, run := range all.runs {
+		run.interrupt()
+	}
+	for _, exported := range records.Nodes {
+		node := &exported.Node
+		node.Spec = exported.Spec
+		node.interrupt()
+		all.nodes = append(all.nodes, node)
+	}
+	return all, all.check(func(digest string) bool { return in.content[digest] != "" })
+}
+
+func (in *importer) install(all snapshot) error {
+	w := in.writer
+	for digest, temp := range in.content {
+		if err := w.receive(temp, digest); err != nil {
+			return err
+		}
+	}
+	if err := w.publishContent(); err != nil {
+		return err
+	}
+	// The old logs go first, so that they never pass for those of imported runs.
+	if err := os.RemoveAll(w.logs.dir); err != nil {
+		return err
+	}
+	if err := w.replaceDatabase(all.writeTo); err != nil {
+		return err
+	}
+	if exists(in.logs.dir) {
+		if err := os.Rename(in.logs.dir, w.logs.dir); err != nil {
+			return err
+		}
+	}
+	return w.sweepContent()
+}
+
+func (in *importer) discard() {
+	for _, temp := range in.content {
+		os.Remove(temp)
+	}
+	os.RemoveAll(in.logs.dir)
+}

@@ -1,0 +1,164 @@
+package state
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// A Reader sees the records as one commit left them. It is for one goroutine,
+// and what it returns stays valid after View. An absent record is nil.
+type Reader struct {
+	store  *Store
+	tables *tables
+	// abandoned is set when no run holds the lock, so nothing can be running.
+	abandoned bool
+}
+
+// View calls read with the database open. It works during a run and on a
+// read-only disk, and creates nothing. Commits wait for it, so read must be
+// brief and must not call View or a Writer.
+func (s *Store) View(read func(*Reader) error) error {
+	file, err := s.openDatabase(false)
+	if errors.Is(err, fs.ErrNotExist) {
+		return read(&Reader{store: s})
+	}
+	if err != nil {
+		return err
+	}
+	return s.transact(file, false, func(tx *bolt.Tx) error {
+		c, err := s.codec()
+		if err != nil {
+			return err
+		}
+		t, err := s.openTables(tx, c)
+		if err != nil {
+			return err
+		}
+		// Asked while the database is held, so no run can have committed since.
+		holder, err := s.Holder()
+		if err != nil {
+			return err
+		}
+		return read(&Reader{store: s, tables: t, abandoned: holder == nil})
+	})
+}
+
+// Deployment returns the record of the whole.
+func (r *Reader) Deployment() (*Deployment, error) {
+	return getRecord[Deployment](r, deploymentTable, deploymentKey)
+}
+
+// Node returns one node with its Spec.
+func (r *Reader) Node(id string) (*Node, error) {
+	if r.tables == nil {
+		return nil, nil
+	}
+	key := r.tables.codec.conceal(id)
+	node, err := getRecord[Node](r, nodeTable, key)
+	if node == nil {
+		return nil, err
+	}
+	if node.Spec, err = r.tables.get(specTable, key); err != nil {
+		return nil, err
+	}
+	return node, nil
+}
+
+// Nodes returns all nodes with their Specs, by Order.
+func (r *Reader) Nodes() ([]*Node, error) {
+	specs := map[string][]byte{}
+	err := r.tables.each(specTable, func(key string, data []byte) error {
+		specs[key] = bytes.Clone(data)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := listRecords[Node](r, nodeTable)
+	if err != nil {
+		return nil, err
+	}
+	for _, node := range nodes {
+		node.Spec = specs[r.tables.codec.conceal(node.ID)]
+	}
+	slices.SortFunc(nodes, func(a, b *Node) int {
+		return cmp.Or(cmp.Compare(a.Order, b.Order), strings.Compare(a.ID, b.ID))
+	})
+	return nodes, nil
+}
+
+// Revision returns one revision.
+func (r *Reader) Revision(number int) (*Revision, error) {
+	return getRecord[Revision](r, revisionTable, numberKey(number))
+}
+
+// Revisions returns the kept revisions, oldest first.
+func (r *Reader) Revisions() ([]*Revision, error) { return listRecords[Revision](r, revisionTable) }
+
+// Run returns one run.
+func (r *Reader) Run(number int) (*Run, error) {
+	return getRecord[Run](r, runTable, numberKey(number))
+}
+
+// Runs returns the kept runs, oldest first.
+func (r *Reader) Runs() ([]*Run, error) { return listRecords[Run](r, runTable) }
+
+func getRecord[T any](r *Reader, name table, key string) (*T, error) {
+	data, err := r.tables.get(name, key)
+	if err != nil || data == nil {
+		return nil, err
+	}
+	return decodeRecord[T](r, name, data)
+}
+
+func listRecords[T any](r *Reader, name table) ([]*T, error) {
+	var records []*T
+	err := r.tables.each(name, func(_ string, data []byte) error {
+		record, err := decodeRecord[T](r, name, data)
+		records = append(records, record)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return records, nil
+}
+
+func decodeRecord[T any](r *Reader, name table, data []byte) (*T, error) {
+	record := new(T)
+	if err := json.Unmarshal(data, record); err != nil {
+		return nil, r.store.damaged("a record in %q cannot be read (%v)", name, err)
+	}
+	if running, ok := any(record).(interface{ interrupt() bool }); ok && r.abandoned {
+		running.interrupt()
+	}
+	return record, nil
+}
+
+// interrupt marks a Running run as Interrupted, and reports whether it was.
+func (r *Run) interrupt() bool {
+	if r.Outcome != Running {
+		return false
+	}
+	r.Outcome = Interrupted
+	return true
+}
+
+// interrupt marks Running operations as Interrupted, and reports whether there were any.
+func (n *Node) interrupt() (found bool) {
+	for name, operation := range n.Operations {
+		if operation.Outcome == Running {
+			operation.Outcome = Interrupted
+			n.Operations[name] = operation
+			found = true
+		}
+	}
+	return found
+}

@@ -1,0 +1,117 @@
+// Package state keeps what exists, and the record of runs, in one folder.
+//
+// Records live in a bbolt database that is held only for the length of one
+// View or Commit, so that a reader answers during a run. The source's content,
+// logs and saved plans are files beside it. Only a Writer changes a
+// deployment, and a kernel lock that names its holder admits one at a time.
+//
+// A state that is damaged or of a newer format is refused, never replaced and
+// never read as empty. With an age key everything is encrypted at rest. The
+// format and the order of writes are in docs/state.md; the invariants are in
+// check.go. The package knows nothing of TOSCA.
+package state
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"filippo.io/age"
+)
+
+// Format is the version of the stored format that this package writes.
+const Format = 1
+
+// The state takes two names in its folder, which may also hold xOpera's files
+// or the user's own.
+const (
+	databaseName = "state.db"
+	privateName  = "state.d"
+)
+
+// The names inside the private folder.
+const (
+	backupsName = "backups"
+	filesName   = "files"
+	holderName  = "holder"
+	keyName     = "key.age"
+	lockName    = "lock"
+	logsName    = "logs"
+	plansName   = "plans"
+	tempName    = "tmp"
+)
+
+// The reasons why a state is refused, for errors.Is.
+var (
+	ErrDamaged = errors.New("damaged")
+	ErrNewer   = errors.New("written by a newer opera")
+	ErrKey     = errors.New("encrypted")
+)
+
+// Options configure a Store.
+type Options struct {
+	// AgeKey is an age identity (AGE-SECRET-KEY-...) or a key file's content.
+	AgeKey string
+}
+
+// A Store is the state of one deployment. It is safe for concurrent use.
+type Store struct {
+	dir string
+	// identities is empty when no key was given.
+	identities func() ([]age.Identity, error)
+
+	mu sync.Mutex
+	// unwrapped is the codec of the key file whose content is wrapped.
+	wrapped   []byte
+	unwrapped codec
+}
+
+// Open returns the Store in dir, which need not exist. It does no I/O.
+func Open(dir string, options Options) *Store {
+	return &Store{
+		dir:        filepath.Clean(dir),
+		identities: sync.OnceValues(func() ([]age.Identity, error) { return parseIdentities(options.AgeKey) }),
+	}
+}
+
+func (s *Store) databasePath() string { return filepath.Join(s.dir, databaseName) }
+
+// path names something inside the private folder.
+func (s *Store) path(names ...string) string {
+	return filepath.Join(s.dir, privateName, filepath.Join(names...))
+}
+
+func (s *Store) damaged(format string, args ...any) error {
+	return fmt.Errorf("the state in %s is %w: %s. It was left as it is; restore the folder from a copy, "+
+		"or set it aside with `opera deploy --clean-state`", s.dir, ErrDamaged, fmt.Sprintf(format, args...))
+}
+
+func newer(what string, format int) error {
+	return fmt.Errorf("%s was %w (format %d; this one reads format %d): upgrade opera", what, ErrNewer, format, Format)
+}
+
+// createFolder makes the state's folder, and keeps it out of git.
+func (s *Store) createFolder() error {
+	entries, err := readDir(s.dir)
+	if err != nil {
+		return err
+	}
+	if err := makeDir(s.path()); err != nil {
+		return err
+	}
+	ignored := "*\n"
+	if len(entries) > 0 && filepath.Base(s.dir) != ".opera" {
+		// The folder is the user's, so git must go on seeing the rest of it.
+		ignored = "/.gitignore\n/" + databaseName + "\n/" + privateName + "/\n"
+	}
+	path := filepath.Join(s.dir, ".gitignore")
+	if info, err := os.Lstat(path); err == nil && info.Size() > 0 {
+		return nil
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return os.WriteFile(path, []byte(ignored), fileMode)
+}

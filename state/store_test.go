@@ -1,0 +1,280 @@
+package state
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"filippo.io/age"
+)
+
+// secret is planted in every kind of thing that is stored.
+const secret = "hunter2-planted"
+
+func must[T any](value T, err error) T {
+	ok(err)
+	return value
+}
+
+func ok(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func equal(t *testing.T, what string, got, want any) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Fatalf("%s: got %+v, want %+v", what, got, want)
+	}
+}
+
+func wantError(t *testing.T, err, target error) {
+	t.Helper()
+	if !errors.Is(err, target) {
+		t.Fatalf("got error %v, want %v", err, target)
+	}
+}
+
+func wantMessage(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Fatalf("got error %v, want one with %q", err, part)
+	}
+}
+
+func newKey() string { return must(age.GenerateX25519Identity()).String() }
+
+func newDir(t testing.TB) string { return filepath.Join(t.TempDir(), ".opera") }
+
+// plainAndEncrypted runs a test on a new store of each kind.
+func plainAndEncrypted(t *testing.T, test func(*testing.T, *Store)) {
+	t.Run("plain", func(t *testing.T) { test(t, Open(newDir(t), Options{})) })
+	t.Run("encrypted", func(t *testing.T) { test(t, Open(newDir(t), Options{AgeKey: newKey()})) })
+}
+
+func lock(t testing.TB, s *Store) *Writer {
+	w := must(s.Lock(t.Context(), Holder{Command: "deploy", By: "tester"}, false))
+	t.Cleanup(func() { w.Close() })
+	return w
+}
+
+func put(w *Writer, text string) File {
+	digest, size, err := w.PutFile(strings.NewReader(text))
+	ok(err)
+	return File{Location: "file.yaml", Digest: digest, Size: size}
+}
+
+func content(s *Store, digest string) (string, error) {
+	var text bytes.Buffer
+	err := s.copyContent(&text, digest)
+	return text.String(), err
+}
+
+func writeLog(w *Writer, run int, node, text string) {
+	log := must(w.CreateLog(run, node, "create"))
+	must(io.WriteString(log, text))
+	ok(log.Close())
+}
+
+func revision(number int, files ...File) *Revision {
+	return &Revision{Number: number, Files: files, Reading: json.RawMessage(`{}`), Inputs: json.RawMessage(`{"password":"` + secret + `"}`)}
+}
+
+// deploy stores a small, finished deployment and releases the lock.
+func deploy(t testing.TB, s *Store) snapshot {
+	w := lock(t, s)
+	defer w.Close()
+	done := map[string]Operation{"create": {Outcome: Done, Run: 1, Fingerprint: json.RawMessage(`{"a":"<&>"}`)}}
+	change := Change{
+		Deployment: &Deployment{Status: Deployed, Attempted: 1, Applied: 1, LastRun: 1},
+		Revision:   revision(1, put(w, "playbook "+secret)),
+		Run:        &Run{Number: 1, Command: "deploy", Revision: 1, Outcome: Done, Started: time.Unix(1e9, 0).UTC()},
+		Nodes: []*Node{
+			{ID: "vm-" + secret, Order: 0, Revision: 1, Spec: []byte("vm " + secret), Operations: done},
+			{ID: "app", Order: 1, Revision: 1, Spec: []byte("app"), Links: map[string]Link{"host": {Target: "vm-" + secret}}},
+		},
+	}
+	ok(w.Commit(change))
+	writeLog(w, 1, "vm-"+secret, "log "+secret)
+	ok(s.SavePlan("plan", []byte(secret)))
+	return snapshot{change.Deployment, []*Revision{change.Revision}, []*Run{change.Run}, change.Nodes}
+}
+
+// wantDeployed checks that s holds all that deploy stored, but for the plan.
+func wantDeployed(t *testing.T, s *Store, want snapshot) {
+	t.Helper()
+	equal(t, "records", must(s.snapshot()), want)
+	ok(s.View(Check))
+	equal(t, "content", must(content(s, want.revisions[0].Files[0].Digest)), "playbook "+secret)
+	logs := must(s.Logs(0))
+	equal(t, "logs", logs, []LogEntry{{1, "vm-" + secret, "create", 1}})
+	equal(t, "log", string(must(s.ReadLog(logs[0]))), "log "+secret)
+}
+
+// tree returns the content of every file below dir, but for the lock's holder.
+func tree(dir string) map[string]string {
+	files := map[string]string{}
+	ok(eachFile(dir, func(path string, info fs.FileInfo) error {
+		if info.Name() != holderName {
+			files[must(filepath.Rel(dir, path))] = string(must(os.ReadFile(path)))
+		}
+		return nil
+	}))
+	return files
+}
+
+func TestNoStateReadsAsEmptyAndCreatesNothing(t *testing.T) {
+	plainAndEncrypted(t, func(t *testing.T, s *Store) {
+		equal(t, "records", must(s.snapshot()), snapshot{})
+		ok(s.View(func(r *Reader) error {
+			equal(t, "node", must(r.Node("a")), (*Node)(nil))
+			equal(t, "run", must(r.Run(1)), (*Run)(nil))
+			return Check(r)
+		}))
+		equal(t, "holder", must(s.Holder()), (*Holder)(nil))
+		equal(t, "logs", len(must(s.Logs(0))), 0)
+		_, err := s.Plan("p")
+		wantError(t, err, fs.ErrNotExist)
+		equal(t, "folder exists", exists(s.dir), false)
+	})
+}
+
+func TestRecordsComeBackAsStored(t *testing.T) {
+	plainAndEncrypted(t, func(t *testing.T, s *Store) {
+		want := deploy(t, s)
+		wantDeployed(t, s, want)
+		ok(s.View(func(r *Reader) error {
+			equal(t, "node", must(r.Node("app")), want.nodes[1])
+			equal(t, "absent node", must(r.Node("db")), (*Node)(nil))
+			equal(t, "revision", must(r.Revision(1)), want.revisions[0])
+			equal(t, "run", must(r.Run(1)), want.runs[0])
+			return nil
+		}))
+	})
+}
+
+func TestCommit(t *testing.T) {
+	plainAndEncrypted(t, func(t *testing.T, s *Store) {
+		want := deploy(t, s)
+		w := lock(t, s)
+
+		bad := &Node{ID: "zz", Results: map[string]map[string]Result{"": {"": {Value: json.RawMessage("{")}}}}
+		wantMessage(t, w.Commit(Change{Removed: []string{"app"}, Nodes: []*Node{bad}}), "cannot store")
+		equal(t, "after a failed commit", must(s.snapshot()), want)
+
+		ok(w.Commit(Change{Nodes: []*Node{{ID: "app", Order: 1, State: "error"}}}))
+		equal(t, "a nil spec is kept", must(s.snapshot()).nodes[1], &Node{ID: "app", Order: 1, State: "error", Spec: []byte("app")})
+
+		again := &Node{ID: "app", Spec: []byte("new")}
+		ok(w.Commit(Change{Removed: []string{"app", want.nodes[0].ID, "absent"}, Nodes: []*Node{again}}))
+		equal(t, "removal comes first", must(s.snapshot()).nodes, []*Node{again})
+
+		ok(w.Close())
+		wantError(t, w.Commit(Change{}), errClosed)
+	})
+}
+
+func TestCommitRefusesAStateThatVanished(t *testing.T) {
+	s := Open(newDir(t), Options{})
+	deploy(t, s)
+	w := lock(t, s)
+	ok(os.Remove(s.databasePath()))
+	wantError(t, w.Commit(Change{Run: &Run{Number: 2}}), fs.ErrNotExist)
+}
+
+func TestFolderIsPrivateAndIgnored(t *testing.T) {
+	s := Open(newDir(t), Options{})
+	deploy(t, s)
+	equal(t, "mode", must(os.Stat(s.dir)).Mode().Perm(), fs.FileMode(dirMode))
+	equal(t, ".gitignore", tree(s.dir)[".gitignore"], "*\n")
+}
+
+func TestOtherFilesInTheFolderAreLeftAlone(t *testing.T) {
+	dir := t.TempDir()
+	others := []string{"root_file", "inputs", "instances/a_0", "csars/csar/a.yaml", "files/mine", "logs/1/mine", "tmp/mine"}
+	for _, name := range others {
+		ok(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		ok(os.WriteFile(filepath.Join(dir, name), []byte(name), 0o644))
+	}
+	deploy(t, Open(dir, Options{}))
+	s := Open(dir, Options{AgeKey: newKey()})
+	w := lock(t, s)
+	ok(w.Import(must(os.Open(must(w.Reset())))))
+	ok(w.Prune())
+
+	files := tree(dir)
+	for _, name := range others {
+		equal(t, name, files[name], name)
+	}
+	equal(t, ".gitignore", files[".gitignore"], "/.gitignore\n/state.db\n/state.d/\n")
+	for _, root := range []string{s.databasePath(), s.path()} {
+		ok(filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
+			equal(t, "others' access to "+path, info.Mode().Perm()&0o077, fs.FileMode(0))
+			return err
+		}))
+	}
+}
+
+func manyNodes(n int) []*Node {
+	nodes := make([]*Node, n)
+	for i := range nodes {
+		nodes[i] = &Node{
+			ID: fmt.Sprintf("node_%d", i*7919%n), Order: i, Revision: 1, State: "started", Spec: bytes.Repeat([]byte("s"), 500),
+			Operations: map[string]Operation{"create": {Outcome: Done, Run: 1}},
+		}
+	}
+	return nodes
+}
+
+func BenchmarkNodes(b *testing.B) {
+	for _, n := range []int{10_000, 100_000} {
+		nodes := manyNodes(n)
+		s := Open(newDir(b), Options{})
+		w := lock(b, s)
+		ok(w.Commit(Change{Nodes: nodes}))
+		measure := func(name string, do func()) {
+			b.Run(fmt.Sprintf("%s/%d", name, n), func(b *testing.B) {
+				for b.Loop() {
+					do()
+				}
+			})
+		}
+		measure("commit-one", func() {
+			nodes[0].Order--
+			ok(w.Commit(Change{Nodes: nodes[:1]}))
+		})
+		measure("read-all", func() { must(s.snapshot()) })
+		measure("lock", func() {
+			ok(w.Close())
+			w = lock(b, s)
+		})
+		var ids []string
+		for _, node := range nodes {
+			ids = append(ids, node.ID)
+		}
+		measure("remove-and-add-all", func() {
+			ok(w.Commit(Change{Removed: ids}))
+			ok(w.Commit(Change{Nodes: nodes}))
+		})
+	}
+}
+
+func BenchmarkThousandSmallFiles(b *testing.B) {
+	for b.Loop() {
+		w := lock(b, Open(newDir(b), Options{}))
+		for i := range 1000 {
+			put(w, fmt.Sprint(i))
+		}
+		ok(w.Commit(Change{}))
+	}
+}

@@ -1,0 +1,197 @@
+package state
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"sync"
+)
+
+const (
+	// reserveSize is the room that a run sets aside before it acts. It is given
+	// up when the disk fills, so that the results in hand can still be saved.
+	reserveSize = 1 << 20
+	reserveName = "reserve"
+)
+
+var errClosed = errors.New("the state's lock has been released")
+
+// A Writer changes the state while it holds the lock. It is safe for
+// concurrent use.
+type Writer struct {
+	store *Store
+	logs  *logFolder
+
+	// mu guards the rest, and admits one transaction at a time.
+	mu    sync.Mutex
+	lock  *runLock
+	codec codec
+	// refusal is why nothing may be written.
+	refusal error
+	// stored is set when the database exists.
+	stored bool
+	// incoming holds the names of content that waits for the next Commit, and
+	// wanted the digests that were put since the last revision was committed.
+	incoming map[string]bool
+	wanted   map[string]bool
+	// sweep is set when there may be content that no revision lists.
+	sweep bool
+}
+
+// Lock takes the deployment's lock, or fails with a *LockedError unless wait
+// is set. It fills in the holder's PID, Host and Since where they are zero.
+//
+// What a dead run left Running becomes Interrupted, and a plain state is
+// encrypted if there is a key. A damaged or newer state can be locked, but
+// only Reset and Close then work.
+func (s *Store) Lock(ctx context.Context, holder Holder, wait bool) (*Writer, error) {
+	if _, err := s.identities(); err != nil {
+		return nil, err
+	}
+	if err := s.createFolder(); err != nil {
+		return nil, s.explainWrite(err)
+	}
+	lock, err := s.acquire(ctx, holder, wait)
+	if err != nil {
+		return nil, s.explainWrite(err)
+	}
+	w := &Writer{store: s, lock: lock, logs: &logFolder{dir: s.path(logsName)}}
+	if err := w.prepare(); errors.Is(err, ErrDamaged) || errors.Is(err, ErrNewer) {
+		w.refusal = err
+	} else if err != nil {
+		return nil, errors.Join(s.explainWrite(err), w.Close())
+	}
+	return w, nil
+}
+
+// prepare makes the state ready for a run, whatever the last one left.
+func (w *Writer) prepare() (err error) {
+	if err := w.clearTemp(); err != nil {
+		return err
+	}
+	if w.codec, err = w.store.codec(); err != nil {
+		return err
+	}
+	var left snapshot
+	var encrypted bool
+	err = w.store.View(func(r *Reader) error {
+		if w.stored = r.tables != nil; !w.stored {
+			return nil
+		}
+		encrypted = r.tables.header.Encrypted
+		left, err = r.leftRunning()
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if len(left.runs)+len(left.nodes) > 0 {
+		if err := w.update(left.writeTo); err != nil {
+			return err
+		}
+	}
+	if identities, _ := w.store.identities(); len(identities) > 0 && !encrypted {
+		return w.encrypt()
+	}
+	return nil
+}
+
+// clearTemp drops all temporary files and sets the reserve aside.
+func (w *Writer) clearTemp() error {
+	w.incoming, w.wanted = map[string]bool{}, map[string]bool{}
+	if err := os.RemoveAll(w.store.path(tempName)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(w.store.path(tempName), dirMode); err != nil {
+		return err
+	}
+	return os.WriteFile(w.store.path(tempName, reserveName), make([]byte, reserveSize), fileMode)
+}
+
+// leftRunning verifies every record, and returns those that were Running as
+// Interrupted.
+func (r *Reader) leftRunning() (left snapshot, err error) {
+	for _, name := range allTables {
+		if err := r.tables.verify(name); err != nil {
+			return left, err
+		}
+	}
+	if left.runs, err = interruptAll[Run](r, runTable); err != nil {
+		return left, err
+	}
+	left.nodes, err = interruptAll[Node](r, nodeTable)
+	return left, err
+}
+
+func interruptAll[T any, P interface {
+	*T
+	interrupt() bool
+}](r *Reader, name table) (records []*T, err error) {
+	running := []byte(`"outcome":"` + Running + `"`)
+	err = r.tables.each(name, func(_ string, data []byte) error {
+		if !bytes.Contains(data, running) {
+			return nil
+		}
+		record, err := decodeRecord[T](r, name, data)
+		if err == nil && P(record).interrupt() {
+			records = append(records, record)
+		}
+		return err
+	})
+	return records, err
+}
+
+// Commit stores a change in one durable transaction, after the content that
+// was put. A Node with a nil Spec keeps the one it has.
+//
+// When it fails on a full disk it frees the reserve, so a run that then stops
+// can commit once more to save its results.
+func (w *Writer) Commit(change Change) error {
+	return w.exclusively(func() error {
+		if err := w.publishContent(); err != nil {
+			return err
+		}
+		if err := w.update(func(t *tables) error { return t.apply(change) }); err != nil {
+			return err
+		}
+		if change.Revision != nil {
+			clear(w.wanted)
+		}
+		return nil
+	})
+}
+
+// exclusively runs one write, unless the state is refused.
+func (w *Writer) exclusively(write func() error) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.refusal != nil {
+		return w.refusal
+	}
+	err := write()
+	if isDiskFull(err) {
+		os.Remove(w.store.path(tempName, reserveName))
+	}
+	return w.store.explainWrite(err)
+}
+
+// currentCodec returns the codec for files that are written outside mu.
+func (w *Writer) currentCodec() (codec, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.codec, w.refusal
+}
+
+// Close drops content that was never committed and releases the lock. A
+// second call does nothing.
+func (w *Writer) Close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.lock == nil {
+		return nil
+	}
+	err := errors.Join(os.RemoveAll(w.store.path(tempName)), w.lock.release())
+	w.lock, w.refusal = nil, errClosed
+	return err
+}
