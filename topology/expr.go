@@ -1,5 +1,12 @@
 package topology
 
+import (
+	"iter"
+	"slices"
+
+	"opera/parser/value"
+)
+
 // An Expr is a value, or what is left of a function once all that is known
 // before a run has been worked out. The zero Expr is the constant nil.
 //
@@ -21,7 +28,7 @@ type Expr struct {
 
 // Text is a string that Ansible must never evaluate: a result, a value from
 // someone who may not bring templates, or a string built from either.
-type Text string
+type Text = value.Text
 
 // A Ref names an attribute of an Entity.
 type Ref struct {
@@ -35,3 +42,102 @@ const WorkflowInputs = ""
 
 // A Lookup returns an attribute's value, or nil if it has none yet.
 type Lookup func(Ref) (any, error)
+
+// Eval works out the value. A function of an attribute that has no value yet
+// has none either, so that no half-built string gets out. Lists and maps hold
+// nil in its place, and "and" and "or" decide without it where they can.
+func (e Expr) Eval(lookup Lookup) (any, error) {
+	v, err := e.eval(lookup)
+	if e.Func != "" {
+		v = value.Bare(v)
+	}
+	return v, err
+}
+
+// eval is Eval, but leaves versions, timestamps and scalars as such.
+func (e Expr) eval(lookup Lookup) (any, error) {
+	switch {
+	case e.Ref != nil:
+		return lookup(*e.Ref)
+	case e.Func == "" || e.Func == unknownFunc:
+		return e.Value, nil
+	}
+	args := make([]any, len(e.Args))
+	for i, arg := range e.Args {
+		var err error
+		if args[i], err = arg.eval(lookup); err != nil {
+			return nil, err
+		}
+		if decides(e.Func, args[i]) {
+			return args[i], nil
+		}
+	}
+	return apply(e.Func, args)
+}
+
+// decides tells whether one argument settles the function's result.
+func decides(function string, arg any) bool {
+	return function == "and" && arg == false || function == "or" && arg == true
+}
+
+// apply calls a function of package value, unless it lacks an argument.
+func apply(function string, args []any) (any, error) {
+	isNil := func(v any) bool { return v == nil }
+	switch function {
+	case value.MakeList, value.MakeMap:
+		return value.Call(function, args...)
+	case holdsFunc:
+		return slices.Equal(args, []any{true}), nil
+	case "join":
+		if len(args) > 0 {
+			if parts, _ := args[0].([]any); slices.ContainsFunc(parts, isNil) {
+				return nil, nil
+			}
+		}
+	}
+	if slices.ContainsFunc(args, isNil) {
+		return nil, nil
+	}
+	return value.Call(function, args...)
+}
+
+// The functions that package value does not have.
+const (
+	// unknownFunc stands for what cannot be known, such as an input that
+	// validation was not given. It evaluates to nil.
+	unknownFunc = "unknown"
+	// holdsFunc makes false of a comparison with an attribute that has no value.
+	holdsFunc = "holds"
+)
+
+// Walk calls visit for e and each expression within it, outermost first.
+func (e Expr) Walk(visit func(Expr)) {
+	e.contains(func(part Expr) bool {
+		visit(part)
+		return false
+	})
+}
+
+// Refs yields the attributes that e reads, as often as it names them.
+func (e Expr) Refs() iter.Seq[Ref] {
+	return func(yield func(Ref) bool) {
+		e.contains(func(part Expr) bool { return part.Ref != nil && !yield(*part.Ref) })
+	}
+}
+
+// HasSecret tells whether e or any part of it is Secret.
+func (e Expr) HasSecret() bool {
+	return e.contains(func(part Expr) bool { return part.Secret })
+}
+
+func (e Expr) contains(match func(Expr) bool) bool {
+	if match(e) {
+		return true
+	}
+	for _, arg := range e.Args {
+		if arg.contains(match) {
+			return true
+		}
+	}
+	return false
+}

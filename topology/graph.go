@@ -1,6 +1,10 @@
 package topology
 
-import "time"
+import (
+	"time"
+
+	"opera/parser/diag"
+)
 
 // A Graph is a service with its inputs bound, its instances made and its
 // requirements fulfilled. All that is known before a run is folded into
@@ -131,6 +135,8 @@ type Mapping struct {
 type File struct {
 	// Location is as csar.Files takes it.
 	Location string `json:"location"`
+	// At is where the template names it. It is not stored.
+	At diag.Position `json:"-"`
 }
 
 // An Artifact is a file that belongs to a node, from its type or template.
@@ -143,14 +149,4 @@ type Artifact struct {
 	DeployPath        string `json:"deploy_path,omitempty"`
 	Checksum          string `json:"checksum,omitempty"`
 	ChecksumAlgorithm string `json:"checksum_algorithm,omitempty"`
-}
-
-// A Shape is as much of a TOSCA type as is needed to store a result.
-type Shape struct {
-	// Kind is string, integer, float, boolean, list or map, or empty for any.
-	// Versions, timestamps and scalars are strings; complex types are maps.
-	Kind   string           `json:"kind,omitempty"`
-	Entry  *Shape           `json:"entry,omitempty"`
-	Fields map[string]Shape `json:"fields,omitempty"`
-	Secret bool             `json:"secret,omitempty"`
 }

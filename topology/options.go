@@ -1,0 +1,32 @@
+package topology
+
+import "opera/parser"
+
+// Options is all that a Graph depends on besides the templates.
+type Options struct {
+	// Inputs are the given values. They are plain data, never function calls.
+	Inputs map[string]Given
+	// Kept holds the evaluated inputs of the last revision. One is used, and
+	// checked again, where the input still exists and is not given anew.
+	Kept map[string]any
+	// UnknownInputs takes a missing input for one that will be given later, so
+	// that neither it nor what depends on it is an error. Such a Graph is only
+	// good for looking at.
+	UnknownInputs bool
+	// Counts overrides the number of instances, by Node.Template. A template
+	// that is gone, or no longer scales, is passed over.
+	Counts map[string]int
+	// Chosen holds the IDs of the targets of the existing Automatic
+	// relationships, in order. They stay for as long as they fit.
+	Chosen map[Choice][]string
+}
+
+// Given is a value for an input.
+type Given struct {
+	Raw parser.Raw
+	// Untrusted makes Text of its strings.
+	Untrusted bool
+}
+
+// A Choice names a requirement of a node instance.
+type Choice struct{ Node, Requirement string }
