@@ -1,0 +1,156 @@
+package state
+
+import (
+	"archive/tar"
+	"bytes"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"os"
+	"reflect"
+	"testing"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+func editDatabase(s *Store, edit func(*bolt.Tx) error) {
+	db := must(bolt.Open(s.databasePath(), fileMode, nil))
+	ok(errors.Join(db.Update(edit), db.Close()))
+}
+
+func editBytes(edit func([]byte) []byte) func(*Store) {
+	return func(s *Store) {
+		ok(os.WriteFile(s.databasePath(), edit(must(os.ReadFile(s.databasePath()))), fileMode))
+	}
+}
+
+func TestDamagedOrNewerStateIsRefusedAndKept(t *testing.T) {
+	page := os.Getpagesize()
+	cases := map[string]struct {
+		damage func(*Store)
+		want   error
+	}{
+		"zero length":    {editBytes(func([]byte) []byte { return nil }), ErrDamaged},
+		"truncated":      {editBytes(func(b []byte) []byte { return b[:3*page] }), ErrDamaged},
+		"not a database": {editBytes(func([]byte) []byte { return bytes.Repeat([]byte("text"), page) }), ErrDamaged},
+		"meta page":      {editBytes(func(b []byte) []byte { b[40]++; return b }), ErrDamaged},
+		"zeroed pages":   {editBytes(func(b []byte) []byte { clear(b[2*page:]); return b }), ErrDamaged},
+		"garbage pages": {editBytes(func(b []byte) []byte {
+			must(rand.NewChaCha8([32]byte{}).Read(b[2*page:]))
+			return b
+		}), ErrDamaged},
+		"changed record": {editBytes(func(b []byte) []byte {
+			return bytes.ReplaceAll(b, []byte(`"order":1`), []byte(`"order":7`))
+		}), ErrDamaged},
+		"lost record": {func(s *Store) {
+			editDatabase(s, func(tx *bolt.Tx) error { return tx.Bucket([]byte(nodeTable)).Delete([]byte("app")) })
+		}, ErrDamaged},
+		"another program's": {func(s *Store) {
+			editDatabase(s, func(tx *bolt.Tx) error { return tx.DeleteBucket([]byte(metaBucket)) })
+		}, ErrDamaged},
+		"newer": {func(s *Store) {
+			editDatabase(s, func(tx *bolt.Tx) error { return tx.Bucket([]byte(metaBucket)).Put([]byte(formatKey), []byte("2")) })
+		}, ErrNewer},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			s := Open(newDir(t), Options{})
+			deploy(t, s)
+			var archive bytes.Buffer
+			ok(s.Export(&archive))
+			c.damage(s)
+			before := tree(s.dir)
+
+			wantError(t, s.View(func(r *Reader) error { _, err := r.Node("app"); return err }), c.want)
+			wantError(t, s.View(Check), c.want)
+			w := lock(t, s)
+			wantError(t, w.Commit(Change{Run: &Run{Number: 2}}), c.want)
+			wantError(t, w.Prune(), c.want)
+			wantError(t, w.Import(&archive), c.want)
+			ok(w.Close())
+			equal(t, "files", tree(s.dir), before)
+
+			w = lock(t, s)
+			delete(before, ".gitignore")
+			delete(before, privateName+"/"+lockName)
+			equal(t, "raw backup", untar(must(os.ReadFile(must(w.Reset())))), before)
+			equal(t, "after Reset", must(s.snapshot()), snapshot{})
+			ok(w.Commit(Change{Deployment: &Deployment{}}))
+		})
+	}
+}
+
+func untar(data []byte) map[string]string {
+	files := map[string]string{}
+	archive := tar.NewReader(bytes.NewReader(data))
+	for {
+		header, err := archive.Next()
+		if err == io.EOF {
+			return files
+		}
+		ok(err)
+		files[header.Name] = string(must(io.ReadAll(archive)))
+	}
+}
+
+// A changed byte either does no harm or is refused: it never changes an answer.
+func TestNoChangedByteChangesAnAnswer(t *testing.T) {
+	plainAndEncrypted(t, func(t *testing.T, s *Store) {
+		deploy(t, s)
+		w := lock(t, s)
+		ok(w.Commit(Change{Nodes: manyNodes(12)}))
+		ok(w.Close())
+		want := must(s.snapshot())
+		data := must(os.ReadFile(s.databasePath()))
+		file := must(os.OpenFile(s.databasePath(), os.O_WRONLY, 0))
+		defer file.Close()
+
+		random, refused := rand.New(rand.NewPCG(1, 2)), 0
+		for offset, original := range data {
+			// Pages keep their structure in their first bytes; the rest is sampled.
+			if offset%os.Getpagesize() > 128 && (original == 0 || random.IntN(16) > 0) {
+				continue
+			}
+			must(file.WriteAt([]byte{original ^ 1<<random.IntN(8)}, int64(offset)))
+			got, err := s.snapshot()
+			if errors.Is(err, ErrDamaged) {
+				refused++
+			} else if err != nil || !reflect.DeepEqual(got, want) {
+				t.Fatalf("a change at %d gave other records, with error %v", offset, err)
+			}
+			must(file.WriteAt([]byte{original}, int64(offset)))
+		}
+		if refused == 0 {
+			t.Fatal("no change was noticed")
+		}
+	})
+}
+
+func TestEachInvariantIsChecked(t *testing.T) {
+	running := map[string]Operation{"create": {Outcome: Running, Run: 1}}
+	cases := map[string]func(*snapshot){
+		`invariant 2: node "app" has no spec`:      func(s *snapshot) { s.nodes[1].Spec = nil },
+		`invariant 2: node "app" names revision 9`: func(s *snapshot) { s.nodes[1].Revision = 9 },
+		`invariant 3:`:                              func(s *snapshot) { s.nodes = s.nodes[1:] },
+		`invariant 4: links form a cycle: vm-`:      func(s *snapshot) { s.nodes[0].Links = map[string]Link{"r": {Target: "app"}} },
+		`invariant 5:`:                              func(s *snapshot) { s.revisions[0].Files[0].Digest = digestOf(nil) },
+		`invariant 6:`:                              func(s *snapshot) { s.deployment.Applied = 9 },
+		`invariant 7:`:                              func(s *snapshot) { s.runs[0].Number = 2 },
+		`invariant 8: runs [0 1] are all running`:   func(s *snapshot) { s.runs = []*Run{{Outcome: Running}, {Number: 1, Outcome: Running}} },
+		`invariant 8: create of node "app" is runn`: func(s *snapshot) { s.nodes[1].Operations = running },
+		`invariant 9:`:                              func(s *snapshot) { s.deployment.Unfinished = "update" },
+		`invariant 10:`:                             func(s *snapshot) { s.deployment.Status = Undeployed },
+		`invariant 11:`:                             func(s *snapshot) { s.deployment = nil },
+	}
+	for want, edit := range cases {
+		t.Run(want, func(t *testing.T) {
+			s := Open(newDir(t), Options{})
+			all := deploy(t, s)
+			edit(&all)
+			w := lock(t, s)
+			ok(w.replaceDatabase(all.writeTo))
+			ok(w.Close())
+			wantMessage(t, s.View(Check), want)
+		})
+	}
+}
