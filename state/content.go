@@ -148,7 +148,7 @@ type checkedContent struct {
 func (c *checkedContent) Read(p []byte) (int, error) {
 	n, err := c.ReadCloser.Read(p)
 	c.sum.Write(p[:n])
-	if errors.Is(err, errBadFrame) || err == io.EOF && hex.EncodeToString(c.sum.Sum(nil)) != c.digest {
+	if errors.Is(err, errBadFrame) || errors.Is(err, io.EOF) && hex.EncodeToString(c.sum.Sum(nil)) != c.digest {
 		err = c.store.damaged("its copy of the content %s has changed", c.digest)
 	}
 	return n, err

@@ -118,9 +118,10 @@ func flock(file *os.File, how int) error {
 }
 
 // unlockAndClose drops the lock first, since a child between fork and exec
-// still shares the open file.
-func unlockAndClose(file *os.File) error {
-	return errors.Join(flock(file, syscall.LOCK_UN), file.Close())
+// still shares the open file. Closing drops it in any case.
+func unlockAndClose(file *os.File) {
+	_ = flock(file, syscall.LOCK_UN)
+	file.Close()
 }
 
 func isDiskFull(err error) bool {

@@ -80,7 +80,8 @@ func (s *Store) acquire(ctx context.Context, holder Holder, wait bool) (*runLock
 	}
 	named, err := s.announce(holder)
 	if err != nil {
-		return nil, errors.Join(err, unlockAndClose(exclusive))
+		unlockAndClose(exclusive)
+		return nil, err
 	}
 	return &runLock{exclusive, named}, nil
 }
@@ -135,6 +136,7 @@ func (s *Store) announce(holder Holder) (*os.File, error) {
 	return file, nil
 }
 
-func (l *runLock) release() error {
-	return errors.Join(unlockAndClose(l.named), unlockAndClose(l.exclusive))
+func (l *runLock) release() {
+	unlockAndClose(l.named)
+	unlockAndClose(l.exclusive)
 }

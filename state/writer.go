@@ -191,7 +191,8 @@ func (w *Writer) Close() error {
 	if w.lock == nil {
 		return nil
 	}
-	err := errors.Join(os.RemoveAll(w.store.path(tempName)), w.lock.release())
+	err := os.RemoveAll(w.store.path(tempName))
+	w.lock.release()
 	w.lock, w.refusal = nil, errClosed
 	return err
 }
