@@ -1,0 +1,94 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"opera/workflow"
+)
+
+// Plan writes what a plan would do to each node, and why.
+func (s *Stream) Plan(plan *workflow.Plan) {
+	var rows table
+	counts := map[workflow.Action]int{}
+	for _, change := range plan.Changes {
+		counts[change.Action]++
+		sign, verb := actionWords(change.Action)
+		details := changeDetails(change)
+		rows.add(span{sign.style, sign.text + " " + change.Name}, plain(verb), details[0])
+		for _, detail := range details[1:] {
+			rows.add(plain(""), plain(""), detail)
+		}
+	}
+	s.table("  ", rows)
+	for _, note := range plan.Notes {
+		s.indented("  ", note)
+	}
+	s.Line("%s %s", bold("Plan:"), planTotals(counts, plan.Unchanged))
+}
+
+func actionWords(action workflow.Action) (sign span, verb string) {
+	switch action {
+	case workflow.Create:
+		return green("+"), "create"
+	case workflow.Finish:
+		return green(">"), "finish"
+	case workflow.Replace:
+		return red("±"), "replace"
+	case workflow.Delete:
+		return red("-"), "delete"
+	case workflow.Record:
+		return cyan("="), "record only"
+	}
+	return yellow("~"), "run again"
+}
+
+// changeDetails returns at least one line: the reasons, then what would run.
+func changeDetails(change workflow.Change) []span {
+	var details []span
+	for _, reason := range change.Reasons {
+		details = append(details, plain(reason))
+	}
+	if len(change.After) > 0 {
+		details = append(details, plain("if needed, which is known after running "+few(change.After, len(change.After))))
+	}
+	if len(change.Operations) > 0 || len(details) == 0 {
+		details = append(details, faint(operationList(change.Operations)))
+	}
+	return details
+}
+
+// operationList names each host once for the operations that it runs in a row.
+func operationList(operations []workflow.PlannedOperation) string {
+	if len(operations) == 0 {
+		return "nothing to run"
+	}
+	var out strings.Builder
+	for i, operation := range operations {
+		out.WriteString(operation.Operation)
+		switch {
+		case i == len(operations)-1:
+			out.WriteString(" on " + operation.Host)
+		case operations[i+1].Host != operation.Host:
+			out.WriteString(" on " + operation.Host + "; ")
+		default:
+			out.WriteString(", ")
+		}
+	}
+	return out.String()
+}
+
+func planTotals(counts map[workflow.Action]int, unchanged int) string {
+	if len(counts) == 0 {
+		return fmt.Sprintf("nothing to run. %d unchanged.", unchanged)
+	}
+	always := []workflow.Action{workflow.Create, workflow.Rerun, workflow.Delete}
+	var totals []string
+	for _, action := range []workflow.Action{workflow.Create, workflow.Finish, workflow.Rerun, workflow.Record, workflow.Replace, workflow.Delete} {
+		if counts[action] > 0 || slices.Contains(always, action) {
+			totals = append(totals, fmt.Sprintf("%d to %s", counts[action], action))
+		}
+	}
+	return fmt.Sprintf("%s. %d unchanged.", strings.Join(totals, ", "), unchanged)
+}

@@ -1,0 +1,115 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"opera/parser/diag"
+	"opera/workflow"
+)
+
+// Problems writes the errors and warnings of a template, with their source lines.
+func (s *Stream) Problems(problems []workflow.Problem) {
+	_ = diag.Render(s, problems, s.color) // a Stream's writes do not fail
+}
+
+// Error writes what went wrong and what to do next. target is the flags that a
+// suggested command needs to reach the same deployment, if any.
+func (s *Stream) Error(e *workflow.Error, target string) {
+	s.Problems(e.Problems)
+	switch {
+	case e.Report != nil && len(e.Report.Failures) > 0:
+		s.failures(e.Report, target)
+		s.Text(e.Message)
+	case e.Report != nil:
+		s.Text(e.Message)
+		s.notStarted(e.Report)
+	case slices.ContainsFunc(e.Problems, func(p workflow.Problem) bool { return p.Severity == diag.Error }):
+		s.Text(e.Message)
+	default:
+		s.labelled(red("error:"), e.Message)
+	}
+	s.Text(aimed(e.Hint, target))
+}
+
+// aimed adds target to each `opera ...` command that a hint suggests.
+func aimed(hint, target string) string {
+	parts := strings.Split(hint, "`")
+	for i := 1; i < len(parts) && target != ""; i += 2 {
+		if strings.HasPrefix(parts[i], "opera ") {
+			parts[i] += " " + target
+		}
+	}
+	return strings.Join(parts, "`")
+}
+
+func (s *Stream) failures(report *workflow.Report, target string) {
+	for _, failure := range report.Failures {
+		s.Line("%s %s: %s", red("✗"), bold(failure.Name), failureHeading(&failure))
+		s.indented("  ", failureCause(&failure))
+		s.Line("  full log: opera logs %s %s", failure.Name, target)
+	}
+	s.notStarted(report)
+}
+
+func (s *Stream) notStarted(report *workflow.Report) {
+	if names := report.NotStarted; len(names) > 0 {
+		s.Line("  not started: %s", few(names, len(names)))
+	}
+}
+
+func failureHeading(f *workflow.Failure) string {
+	verb := "failed"
+	switch f.Cause {
+	case "timed-out":
+		verb = "timed out"
+	case "interrupted":
+		verb = "was interrupted"
+	}
+	return fmt.Sprintf("%s %s%s after %s", f.Operation, verb, on(f.Host), seconds(f.Seconds))
+}
+
+func failureCause(f *workflow.Failure) string {
+	switch {
+	case f.Task != "" && f.Where != "":
+		return fmt.Sprintf("task %q (%s): %s", f.Task, f.Where, f.Message)
+	case f.Task != "":
+		return fmt.Sprintf("task %q: %s", f.Task, f.Message)
+	case f.Where != "":
+		return f.Where + ": " + f.Message
+	}
+	return f.Message
+}
+
+// report writes the end of a run that did what was asked.
+func (s *Stream) report(report *workflow.Report) {
+	var rows table
+	for _, node := range report.Drift {
+		rows.add(plain(node.Name), verdictSpan(node.Verdict))
+		for i, reason := range node.Reasons {
+			if i > 0 {
+				rows.add(plain(""), plain(""))
+			}
+			rows[len(rows)-1] = append(rows[len(rows)-1], plain(reason))
+		}
+	}
+	for _, output := range report.Outputs {
+		rows.add(plain(output.Name+":"), plain(inline(output.Value)))
+	}
+	s.table("  ", rows)
+	if names := report.Untouched; len(names) > 0 {
+		s.Line("Not created again, since that may not be safe (see --rerun): %s", strings.Join(names, ", "))
+	}
+	s.Text(report.Summary)
+}
+
+func verdictSpan(verdict workflow.Verdict) span {
+	switch verdict {
+	case workflow.Unchanged:
+		return green(string(verdict))
+	case workflow.Drifted:
+		return red(string(verdict))
+	}
+	return yellow(string(verdict))
+}
