@@ -1,0 +1,54 @@
+- hosts: all
+  gather_facts: false
+  become: "{{ as_root }}"
+  vars:
+    variables: "{{ file_variables }}"
+  tasks:
+    - name: Check the properties
+      ansible.builtin.assert:
+        that: "[ file_content, file_source, file_template ] | reject('none') | list | length == 1"
+        fail_msg: Give the file exactly one of content, source and template.
+        quiet: true
+
+    - name: Make its folder
+      ansible.builtin.file:
+        path: "{{ full_path | dirname }}"
+        state: directory
+      when: full_path | dirname in created_paths
+
+    # Without "string", older Ansible reads text that looks like JSON as data.
+    - name: Write the file
+      ansible.builtin.copy:
+        content: "{{ file_content | string }}"
+        dest: "{{ full_path }}"
+        mode: &mode "{{ path_mode or omit }}"
+        owner: &owner "{{ path_owner or omit }}"
+        group: &group "{{ path_group or omit }}"
+      register: written
+      when: file_content is not none
+
+    - name: Copy the file
+      ansible.builtin.copy:
+        src: "{{ file_source }}"
+        dest: "{{ full_path }}"
+        mode: *mode
+        owner: *owner
+        group: *group
+      register: copied
+      when: file_source is not none
+
+    - name: Fill in the template
+      ansible.builtin.template:
+        src: "{{ file_template }}"
+        dest: "{{ full_path }}"
+        mode: *mode
+        owner: *owner
+        group: *group
+      register: filled
+      when: file_template is not none
+
+    - name: Return the checksum
+      ansible.builtin.set_stats:
+        data:
+          checksum: "{{ [ written, copied, filled ] | selectattr('checksum', 'defined') | map(attribute='checksum') | first }}"
+      when: not ansible_check_mode

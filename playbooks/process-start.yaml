@@ -1,0 +1,44 @@
+- hosts: all
+  gather_facts: false
+  become: "{{ as_root }}"
+  vars:
+    folder: "~/.{{ own_id }}"
+  tasks:
+    - name: Make a folder for its log
+      ansible.builtin.file:
+        path: "{{ folder }}"
+        state: directory
+        mode: "0700"
+      register: made
+
+    - name: Write its command
+      ansible.builtin.copy:
+        content: |
+          # Watching {{ watched | to_json | hash('sha256') }}
+          cd {{ program_directory | regex_replace('^~(/|$)', './') | quote }} || exit
+          {% for key, value in program_environment.items() %}
+          export {{ (key ~ '=' ~ value) | quote }}
+          {% endfor %}
+          {{ program_command }}
+        dest: "{{ folder }}/run"
+        mode: "0600"
+      register: written
+
+    - name: Start the process
+      ansible.builtin.script:
+        cmd: process-control.py {{ 'status' if ansible_check_mode else 'restart' if written is changed else 'start' }} {{ own_id }}
+        executable: python3
+      register: control
+      check_mode: false
+      changed_when: control.stdout is not search('running')
+      failed_when: false
+
+    - name: Check that it runs
+      ansible.builtin.fail:
+        msg: "{{ (control.stdout ~ control.stderr) | trim }}"
+      when: control.rc != 0
+
+    - name: Return where it is
+      ansible.builtin.set_stats:
+        data: "{{ {'pid': control.stdout.split() | last | int, 'log': made.path ~ '/log'} }}"
+      when: not ansible_check_mode

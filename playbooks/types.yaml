@@ -1,0 +1,370 @@
+tosca_definitions_version: tosca_simple_yaml_1_3
+
+description: The node types that come with opera, so that a first service needs no playbook.
+
+dsl_definitions:
+  repeatable: &repeatable { opera.repeatable: "true" }
+
+  path: &path
+    type: string
+    description: Where it is on the host, starting with / or ~/. Missing parent folders are made.
+    constraints: [ pattern: "(/|~/).*" ]
+  mode: &mode
+    type: string
+    required: false
+    description: The permissions, such as "0640".
+  owner: &owner
+    type: string
+    required: false
+    description: The user who owns it.
+  group: &group
+    type: string
+    required: false
+    description: The group that owns it.
+  directory: &directory
+    type: string
+    default: "~"
+    description: The folder in which it runs.
+  id: &id
+    type: string
+    default: ""
+    description: A random name that tells this node's work from any other.
+
+node_types:
+  opera.nodes.Host:
+    derived_from: tosca.nodes.Compute
+    description: >-
+      A machine that exists already and answers SSH. Name it as the host of other nodes and their work is done there.
+      The machine itself is neither made nor deleted.
+    metadata: *repeatable
+    properties:
+      public_address: { type: string, description: Its name or IP address. The name localhost means this machine without SSH. }
+      ssh_user: { type: string, required: false, description: The user to log in as. }
+      ssh_port: { type: integer, required: false, description: The port on which SSH listens., constraints: [ in_range: [ 1, 65535 ] ] }
+      ssh_key_file: { type: string, required: false, description: The path of the private key on the machine that runs opera. }
+      ssh_jump_host: { type: string, required: false, description: "A machine to go through, as user@host:port." }
+      worker_queue: { type: string, required: false, description: The queue of the workers that can reach it. }
+
+  opera.nodes.Root:
+    derived_from: tosca.nodes.SoftwareComponent
+    description: The parent of the built-in types that act on a host. With no host, they act on this machine.
+    metadata: *repeatable
+    properties:
+      become: { type: boolean, default: false, description: Whether to act as root through sudo. }
+    requirements:
+      - host:
+          capability: tosca.capabilities.Compute
+          node: tosca.nodes.Compute
+          relationship: tosca.relationships.HostedOn
+          occurrences: [ 0, 1 ]
+    interfaces:
+      Standard:
+        inputs:
+          as_root: { value: { get_property: [ SELF, become ] } }
+
+  opera.nodes.Package:
+    derived_from: opera.nodes.Root
+    description: >-
+      A package of the host's own package manager, such as apt or dnf. Installing one needs `become: true`.
+      It is removed again only if this node installed it.
+    metadata: *repeatable
+    properties:
+      name: { type: string, description: The package's name. }
+    attributes:
+      installed: { type: boolean, default: false, description: Whether this node installed it. }
+    interfaces:
+      Standard:
+        operations:
+          create:
+            implementation: package-create.yaml
+            inputs: &package_inputs
+              package_name: { value: { get_property: [ SELF, name ] } }
+              installed: { value: { get_attribute: [ SELF, installed ] } }
+          delete:
+            implementation: package-delete.yaml
+            inputs: *package_inputs
+
+  opera.nodes.Path:
+    derived_from: opera.nodes.Root
+    description: The parent of the built-in types that live at a path.
+    metadata: *repeatable
+    properties:
+      path: *path
+    attributes:
+      full_path: { type: string, default: "", description: The path with ~ spelt out. }
+      created:
+        type: list
+        entry_schema: { type: string }
+        default: []
+        description: The path and those of its parents that were not there before.
+    interfaces:
+      Standard:
+        inputs:
+          wanted_path: { value: { get_property: [ SELF, path ] } }
+          full_path: { value: { get_attribute: [ SELF, full_path ] } }
+          created_paths: { value: { get_attribute: [ SELF, created ] } }
+
+  opera.nodes.Directory:
+    derived_from: opera.nodes.Path
+    description: A folder. It is removed again if this node made it and it is empty by then.
+    metadata: *repeatable
+    properties:
+      mode: *mode
+      owner: *owner
+      group: *group
+      purge:
+        type: boolean
+        default: false
+        description: Whether to remove a folder that this node made together with whatever is in it.
+    interfaces:
+      Standard:
+        operations:
+          create:
+            implementation: { primary: directory-create.yaml, dependencies: [ path-claim.yaml ] }
+          configure:
+            implementation: directory-configure.yaml
+            inputs:
+              path_mode: &mode_input { value: { get_property: [ SELF, mode ] } }
+              path_owner: &owner_input { value: { get_property: [ SELF, owner ] } }
+              path_group: &group_input { value: { get_property: [ SELF, group ] } }
+          delete:
+            implementation: { primary: directory-delete.yaml, dependencies: [ path-release.yaml ] }
+            inputs:
+              purge: { value: { get_property: [ SELF, purge ] } }
+
+  opera.nodes.File:
+    derived_from: opera.nodes.Path
+    description: >-
+      A file, made from one of content, source and template. A file that was there before is kept aside, and put back
+      when this node is deleted.
+    metadata: *repeatable
+    properties:
+      content: { type: string, required: false, description: The file's text. }
+      source: { type: string, required: false, description: "An artifact of this node to copy, as { get_artifact: [ SELF, NAME ] }." }
+      template: { type: string, required: false, description: "An artifact of this node to fill in with Jinja, given like source." }
+      variables: { type: map, default: {}, description: Values that the template reads as variables.NAME. }
+      mode: *mode
+      owner: *owner
+      group: *group
+    attributes:
+      checksum: { type: string, default: "", description: A digest of the content for other nodes to watch. }
+    interfaces:
+      Standard:
+        operations:
+          create:
+            implementation: { primary: file-create.yaml, dependencies: [ path-claim.yaml ] }
+          configure:
+            implementation: file-configure.yaml
+            inputs:
+              file_content: { value: { get_property: [ SELF, content ] } }
+              file_source: { value: { get_property: [ SELF, source ] } }
+              file_template: { value: { get_property: [ SELF, template ] } }
+              file_variables: { value: { get_property: [ SELF, variables ] } }
+              path_mode: *mode_input
+              path_owner: *owner_input
+              path_group: *group_input
+          delete:
+            implementation: { primary: file-delete.yaml, dependencies: [ path-release.yaml ] }
+
+  opera.nodes.Checkout:
+    derived_from: opera.nodes.Path
+    description: >-
+      A git repository, cloned into a new or empty folder. Deleting the node removes the clone with all that is in it.
+    metadata: *repeatable
+    properties:
+      repository: { type: string, description: The URL to clone. }
+      ref: { type: string, default: HEAD, description: "The branch, tag or commit to check out." }
+    attributes:
+      commit: { type: string, default: "", description: The commit that is checked out. }
+      cloned: { type: boolean, default: false, description: Whether the folder's content is this node's. }
+    interfaces:
+      Standard:
+        inputs:
+          cloned: { value: { get_attribute: [ SELF, cloned ] } }
+        operations:
+          create:
+            implementation: { primary: checkout-create.yaml, dependencies: [ path-claim.yaml ] }
+          configure:
+            implementation: checkout-configure.yaml
+            inputs:
+              git_repository: { value: { get_property: [ SELF, repository ] } }
+              git_ref: { value: { get_property: [ SELF, ref ] } }
+          delete:
+            implementation: { primary: checkout-delete.yaml, dependencies: [ path-release.yaml ] }
+
+  opera.nodes.Program:
+    derived_from: opera.nodes.Root
+    description: The parent of the built-in types that run something.
+    metadata: *repeatable
+    properties:
+      environment: { type: map, default: {}, description: Environment variables by name. }
+      watch:
+        type: list
+        default: []
+        description: "Values whose change makes it run again, such as a file's checksum or a checkout's commit."
+    interfaces:
+      Standard:
+        inputs:
+          program_environment: { value: { get_property: [ SELF, environment ] } }
+          watched: { value: { get_property: [ SELF, watch ] } }
+
+  opera.nodes.Command:
+    derived_from: opera.nodes.Program
+    description: A shell command that runs to its end. It runs again when its settings change, so it should be safe to repeat.
+    metadata: *repeatable
+    properties:
+      command: { type: string, description: What /bin/sh runs. It stops at the first line that fails. }
+      unless:
+        type: string
+        required: false
+        description: A command that changes nothing and succeeds if the work is done already. Drift is told by it.
+      undo: { type: string, required: false, description: A command to run when the node is deleted if its command has run. }
+      directory: *directory
+    attributes:
+      output: { type: string, default: "", description: What the command printed. }
+      ran: { type: boolean, default: false, description: Whether the command has ever succeeded. }
+      watch_digest: &watch_digest { type: string, default: "", description: A digest of the watched values when it last ran. }
+    interfaces:
+      Standard:
+        inputs:
+          program_directory: &directory_input { value: { get_property: [ SELF, directory ] } }
+        operations:
+          configure:
+            implementation: { primary: command-configure.yaml, dependencies: [ command-run.yaml ] }
+            inputs:
+              program_command: &command_input { value: { get_property: [ SELF, command ] } }
+              unless_command: { value: { get_property: [ SELF, unless ] } }
+          delete:
+            implementation: { primary: command-delete.yaml, dependencies: [ command-run.yaml ] }
+            inputs:
+              undo_command: { value: { get_property: [ SELF, undo ] } }
+              has_run: { value: { get_attribute: [ SELF, ran ] } }
+
+  opera.nodes.Process:
+    derived_from: opera.nodes.Program
+    description: >-
+      A program that goes on running in the background, with no need for root or systemd. Nothing starts it again after a
+      crash or a reboot but `opera redeploy --mode heal`.
+    metadata: *repeatable
+    properties:
+      command: { type: string, description: What /bin/sh runs. It must stay in the foreground. }
+      directory: *directory
+    attributes:
+      id: *id
+      pid: { type: integer, default: 0, description: The ID of its process group. }
+      log: { type: string, default: "", description: The file on the host that gets what it prints. }
+    interfaces:
+      Standard:
+        inputs:
+          own_id: &id_input { value: { get_attribute: [ SELF, id ] } }
+        operations:
+          create: program-create.yaml
+          start:
+            implementation: { primary: process-start.yaml, dependencies: [ process-control.py ] }
+            inputs:
+              program_command: *command_input
+              program_directory: *directory_input
+          stop:
+            implementation: { primary: process-stop.yaml, dependencies: [ process-control.py ] }
+          delete:
+            implementation: { primary: process-delete.yaml, dependencies: [ process-stop.yaml, process-control.py ] }
+
+  opera.nodes.Service:
+    derived_from: opera.nodes.Program
+    description: >-
+      A systemd service that is running and enabled: the system's with `become: true`, otherwise the user's own. With a command
+      this node writes the unit. Without one it uses a unit that exists, and leaves it in the end as it found it.
+    metadata: *repeatable
+    properties:
+      name:
+        type: string
+        description: The unit's name without .service.
+        constraints: [ pattern: "[A-Za-z0-9_][A-Za-z0-9_.@:-]*" ]
+      command: { type: string, required: false, description: The unit's ExecStart line. }
+      user: { type: string, required: false, description: The user as whom a system service runs. }
+      directory: *directory
+    attributes:
+      found:
+        type: map
+        entry_schema: { type: boolean }
+        default: {}
+        description: "Whether the unit was present, active and enabled before."
+      watch_digest: *watch_digest
+    interfaces:
+      Standard:
+        inputs:
+          unit_name: { value: { get_property: [ SELF, name ] } }
+          found_unit: { value: { get_attribute: [ SELF, found ] } }
+        operations:
+          create:
+            implementation: { primary: service-create.yaml, dependencies: [ service-vars.yaml ] }
+          start:
+            implementation: { primary: service-start.yaml, dependencies: [ service-vars.yaml ] }
+            inputs:
+              program_command: *command_input
+              program_directory: *directory_input
+              unit_user: { value: { get_property: [ SELF, user ] } }
+              last_digest: { value: { get_attribute: [ SELF, watch_digest ] } }
+          stop:
+            implementation: { primary: service-stop.yaml, dependencies: [ service-vars.yaml ] }
+          delete:
+            implementation: { primary: service-delete.yaml, dependencies: [ service-stop.yaml, service-vars.yaml ] }
+            inputs:
+              program_command: *command_input
+
+  opera.nodes.Container:
+    derived_from: opera.nodes.Program
+    description: >-
+      A container, run by Docker or Podman. It is made anew when its settings change, so keep its data in volumes.
+      Images and volumes are never removed.
+    metadata: *repeatable
+    properties:
+      name: { type: string, description: The container's name. }
+      image: { type: string, description: "The image, such as nginx:1.27." }
+      arguments: { type: list, entry_schema: { type: string }, default: [], description: What to run instead of the image's own command. }
+      ports: { type: list, entry_schema: { type: string }, default: [], description: "Ports to publish, such as 127.0.0.1:8080:80." }
+      volumes: { type: list, entry_schema: { type: string }, default: [], description: "Volumes to mount, such as data:/var/lib/data." }
+      network: { type: string, required: false, description: An existing network to join. }
+      engine: { type: string, default: docker, description: The program that runs it., constraints: [ valid_values: [ docker, podman ] ] }
+    attributes:
+      id: *id
+    interfaces:
+      Standard:
+        inputs:
+          own_id: *id_input
+          container_engine: { value: { get_property: [ SELF, engine ] } }
+        operations:
+          create:
+            implementation: { primary: container-create.yaml, dependencies: [ program-create.yaml ] }
+          start:
+            implementation: container-start.yaml
+            inputs:
+              container_name: { value: { get_property: [ SELF, name ] } }
+              container_image: { value: { get_property: [ SELF, image ] } }
+              container_arguments: { value: { get_property: [ SELF, arguments ] } }
+              container_ports: { value: { get_property: [ SELF, ports ] } }
+              container_volumes: { value: { get_property: [ SELF, volumes ] } }
+              container_network: { value: { get_property: [ SELF, network ] } }
+          stop: container-stop.yaml
+          delete:
+            implementation: container-delete.yaml
+
+  opera.nodes.Wait:
+    derived_from: opera.nodes.Root
+    description: A pause until a port or a URL answers, as seen from the host. Nodes that depend on it start after that.
+    metadata: *repeatable
+    properties:
+      url: { type: string, required: false, description: A URL that must answer with status 200. }
+      port: { type: integer, required: false, description: A TCP port that must accept connections., constraints: [ in_range: [ 1, 65535 ] ] }
+      address: { type: string, default: 127.0.0.1, description: The address of that port. }
+      timeout: { type: integer, default: 60, description: How many seconds to wait before failing., constraints: [ greater_than: 0 ] }
+    interfaces:
+      Standard:
+        operations:
+          start:
+            implementation: wait-start.yaml
+            inputs:
+              wait_url: { value: { get_property: [ SELF, url ] } }
+              wait_port: { value: { get_property: [ SELF, port ] } }
+              wait_address: { value: { get_property: [ SELF, address ] } }
+              wait_seconds: { value: { get_property: [ SELF, timeout ] } }
