@@ -47,7 +47,7 @@ func (s *Store) codec() (codec, error) {
 	if s.wrapped != nil && bytes.Equal(wrapped, s.wrapped) {
 		return s.unwrapped, nil
 	}
-	dataKey, err := s.decryptAll("the state in "+s.dir, wrapped)
+	dataKey, err := s.Unseal("the state in "+s.dir, wrapped)
 	if errors.Is(err, ErrKey) {
 		return codec{}, err
 	}
@@ -116,7 +116,16 @@ func (s *Store) decrypt(what string, r io.Reader) (io.Reader, error) {
 	return plain, err
 }
 
-func (s *Store) decryptAll(what string, data []byte) ([]byte, error) {
+// Seal encrypts data with the age key, for a caller that keeps it elsewhere.
+// Without a key it stays plain.
+func (s *Store) Seal(data []byte) ([]byte, error) {
+	var sealed bytes.Buffer
+	err := s.encrypted(copyFrom(bytes.NewReader(data)))(&sealed)
+	return sealed.Bytes(), err
+}
+
+// Unseal undoes Seal. what names the data in an error.
+func (s *Store) Unseal(what string, data []byte) ([]byte, error) {
 	plain, err := s.decrypt(what, bytes.NewReader(data))
 	if err != nil {
 		return nil, err

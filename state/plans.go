@@ -15,7 +15,11 @@ func (s *Store) SavePlan(id string, data []byte) error {
 	if _, err := s.codec(); err != nil {
 		return err
 	}
-	return s.explainWrite(s.savePlan(id, data))
+	sealed, err := s.Seal(data)
+	if err != nil {
+		return err
+	}
+	return s.explainWrite(s.savePlan(id, sealed))
 }
 
 func (s *Store) savePlan(id string, data []byte) error {
@@ -25,7 +29,7 @@ func (s *Store) savePlan(id string, data []byte) error {
 	if err := makeDir(s.path(plansName)); err != nil {
 		return err
 	}
-	if err := writeAtomically(s.path(plansName), s.planPath(id), s.encrypted(copyFrom(bytes.NewReader(data)))); err != nil {
+	if err := writeAtomically(s.path(plansName), s.planPath(id), copyFrom(bytes.NewReader(data))); err != nil {
 		return err
 	}
 	return s.prunePlans()
@@ -37,7 +41,7 @@ func (s *Store) Plan(id string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the saved plan is not in %s: %w", s.dir, err)
 	}
-	return s.decryptAll("the saved plan", data)
+	return s.Unseal("the saved plan", data)
 }
 
 func (s *Store) planPath(id string) string { return s.path(plansName, digestOf([]byte(id))) }
