@@ -1,0 +1,12 @@
+- hosts: all
+  gather_facts: false
+  tasks:
+    - ansible.builtin.import_tasks: launch.yaml
+      vars:
+        program: /usr/sbin/nginx
+        arguments: -p . -c nginx.conf -e error.log
+
+    - name: Return the address
+      ansible.builtin.set_stats:
+        data:
+          url: "http://{{ listen_address }}:{{ listen_port }}/"
