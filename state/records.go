@@ -69,6 +69,12 @@ type Node struct {
 	ID string `json:"id"`
 	// State is a TOSCA node state, such as initial, started or error.
 	State string `json:"state"`
+	// Exists says that a delete is owed, and Up that a stop is. Each is set
+	// before the operation that makes it so, which may fail half-way.
+	Exists bool `json:"exists,omitempty"`
+	Up     bool `json:"up,omitempty"`
+	// Finished says that no step of the node's lifecycle is left to take.
+	Finished bool `json:"finished,omitempty"`
 	// Order is the node's place in the template.
 	Order int `json:"order"`
 	// Revision is the one whose files Spec names.
@@ -78,6 +84,9 @@ type Node struct {
 	Spec []byte `json:"-"`
 	// Links holds the relationships that have been begun, by their ID.
 	Links map[string]Link `json:"links,omitempty"`
+	// Notices holds the IDs of the relationships that are owed a target_changed
+	// because their target was replaced.
+	Notices map[string]bool `json:"notices,omitempty"`
 	// Operations holds the last attempt at each operation that is part of the
 	// node's life so far.
 	Operations map[string]Operation `json:"operations,omitempty"`
@@ -91,6 +100,10 @@ type Node struct {
 // A Link is a relationship that has been begun.
 type Link struct {
 	Target string `json:"target"`
+	// Automatic says that opera chose the target.
+	Automatic bool `json:"automatic,omitempty"`
+	// Added says that the remove operations are owed.
+	Added bool `json:"added,omitempty"`
 	// TargetValues is a digest of the target's values as the source last knew them.
 	TargetValues string `json:"target_values,omitempty"`
 }
@@ -100,9 +113,30 @@ type Operation struct {
 	Outcome Outcome `json:"outcome"`
 	Run     int     `json:"run"`
 	// Attempt is the ID under which an executor ran it.
-	Attempt string `json:"attempt,omitempty"`
-	// Fingerprint holds the host, files and inputs that it ran with.
-	Fingerprint json.RawMessage `json:"fingerprint,omitempty"`
+	// It is kept only until the attempt's end is recorded.
+	Attempt     string      `json:"attempt,omitempty"`
+	Fingerprint Fingerprint `json:"fingerprint,omitzero"`
+}
+
+// A Fingerprint holds what an operation used when it ran.
+type Fingerprint struct {
+	Host string `json:"host,omitempty"`
+	// Files holds short digests by staged path. The primary's path is "".
+	Files  map[string]string          `json:"files,omitempty"`
+	Inputs map[string]json.RawMessage `json:"inputs,omitempty"`
+	Reads  []Read                     `json:"reads,omitempty"`
+	// Settled says that the Reads have been given their Later values.
+	Settled bool `json:"settled,omitempty"`
+}
+
+// A Read is an attribute that went into a Fingerprint.
+type Read struct {
+	Entity string          `json:"entity"`
+	Name   string          `json:"name"`
+	Value  json.RawMessage `json:"value"`
+	// Later is what another operation of the same run wrote there afterwards.
+	// It does not count as a change, or a plan would never settle.
+	Later json.RawMessage `json:"later,omitempty"`
 }
 
 // A Result is an attribute's value as an operation returned it.

@@ -94,7 +94,7 @@ func revision(number int, files ...File) *Revision {
 func deploy(t testing.TB, s *Store) snapshot {
 	w := lock(t, s)
 	defer w.Close()
-	done := map[string]Operation{"create": {Outcome: Done, Run: 1, Fingerprint: json.RawMessage(`{"a":"<&>"}`)}}
+	done := map[string]Operation{"create": {Outcome: Done, Run: 1, Fingerprint: Fingerprint{Inputs: map[string]json.RawMessage{"a": json.RawMessage(`"<&>"`)}}}}
 	change := Change{
 		Deployment: &Deployment{Status: Deployed, Attempted: 1, Applied: 1, LastRun: 1},
 		Revision:   revision(1, put(w, "playbook "+secret)),
