@@ -13,10 +13,10 @@ import (
 
 // An Executor runs operations. It is safe for concurrent use.
 type Executor interface {
-	// Run blocks until the operation and all that it started in its process
-	// group have ended. Cancelling ctx stops it and yields an Interrupted
-	// failure. watch is called from one goroutine at a time, and never after
-	// Run returns.
+	// Run blocks until the operation has ended; a daemon that it left running
+	// lives on. Cancelling ctx kills its process group and yields an
+	// Interrupted failure. watch is called from one goroutine at a time, and
+	// never after Run returns.
 	Run(ctx context.Context, op Operation, contents Contents, watch func(Line)) Result
 }
 

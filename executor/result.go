@@ -1,5 +1,7 @@
 package executor
 
+import "errors"
+
 // A Result is what came of an operation.
 type Result struct {
 	// Outputs holds what the operation returned, also when it then failed.
@@ -43,3 +45,14 @@ const (
 	// Interrupted means stopped part-way, by the caller or a worker's death.
 	Interrupted Cause = "interrupted"
 )
+
+// Refused is the Result of an operation that could not begin.
+func Refused(err error) Result {
+	return Result{Failure: &Failure{Cause: Failed, Message: err.Error(), Untouched: true}}
+}
+
+// MaxOutputBytes bounds the Outputs of one operation.
+const MaxOutputBytes = 16 << 20
+
+// ErrOutputsTooLarge says that an operation returned more than MaxOutputBytes.
+var ErrOutputsTooLarge = errors.New("the results are larger than the limit of 16 MiB; write them to a file and return its path")

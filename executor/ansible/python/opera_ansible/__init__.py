@@ -1,0 +1,1 @@
+"""The part of opera that runs inside Ansible."""

@@ -1,0 +1,134 @@
+"""Turns Ansible's callbacks into events for opera."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from ansible import constants
+from ansible.executor.stats import AggregateStats
+from ansible.plugins.callback import CallbackBase
+from ansible.plugins.loader import callback_loader
+
+from . import containment, events, settings, wording
+from .patching import Function, around
+
+# These report a change although they touch only Ansible's own inventory.
+_INVENTORY_ACTIONS = ("add_host", "group_by")
+
+
+class Reporter(CallbackBase):  # type: ignore[misc]
+    """Is created once, before the first task and before any worker is forked."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._folder = os.getcwd() + os.sep
+        self._tasks_begun = 0
+        self._plays: list[str] = []
+        self._plays_without_hosts = 0
+        events.hide_from_children()
+        containment.install(settings.take())
+        _send_stats_as_they_are_set()
+        for folder in constants.config.get_config_value("DEFAULT_CALLBACK_PLUGIN_PATH"):
+            callback_loader.add_directory(folder)
+
+    def v2_playbook_on_play_start(self, play: Any) -> None:
+        self._plays.append(", ".join(map(str, play.hosts)) if events.is_list(play.hosts) else str(play.hosts))
+
+    def v2_playbook_on_no_hosts_matched(self) -> None:
+        self._plays_without_hosts += 1
+        events.log(f"skipped a play: no host matches {self._plays[-1]}")
+
+    def v2_playbook_on_stats(self, stats: Any) -> None:
+        if self._plays and self._plays_without_hosts == len(self._plays):
+            events.log(f'the playbook did nothing: no host matches "{self._plays[0]}"; write "hosts: all"', "warning")
+
+    def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
+        self._tasks_begun += 1
+        events.send(task=self._described(task))
+
+    def v2_playbook_on_handler_task_start(self, task: Any) -> None:
+        self.v2_playbook_on_task_start(task, False)
+
+    def v2_runner_on_ok(self, result: Any) -> None:
+        host, task, data = _parts(result)
+        self._log_success(host, data)
+        if data.get("changed") and task.action.rpartition(".")[2] not in _INVENTORY_ACTIONS:
+            events.send(changed=self._described(task))
+
+    def v2_runner_on_skipped(self, result: Any) -> None:
+        host, task, data = _parts(result)
+        events.log(_outcome("skipped", host))
+        if task.check_mode and task.changed_when != [False] and _skipped_by_module(data):
+            events.send(unchecked=self._described(task))
+
+    def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
+        host, task, data = _parts(result)
+        self._handle_warnings(data)
+        events.log(_outcome("failed, ignored" if ignore_errors else "failed", host, wording.details(data)))
+        if not ignore_errors:
+            events.send(failure={"cause": "failed", "message": wording.summary(data), "task": self._described(task)})
+
+    def v2_runner_on_unreachable(self, result: Any) -> None:
+        host, task, data = _parts(result)
+        events.log(_outcome("unreachable", host, wording.details(data)))
+        if not task.ignore_unreachable:
+            items = [item for item in data.get("results") or [] if item.get("unreachable")]
+            untouched = self._tasks_begun == 1 and not items
+            failure = {"cause": "unreachable", "message": wording.summary(items[0] if items else data)}
+            events.send(failure={**failure, "task": self._described(task), "untouched": untouched})
+
+    def v2_runner_item_on_ok(self, result: Any) -> None:
+        host, _, data = _parts(result)
+        self._log_success(host, data, f" (item {self._get_item_label(data)})")
+
+    def v2_runner_item_on_failed(self, result: Any) -> None:
+        host, _, data = _parts(result)
+        events.log(_outcome(f"failed (item {self._get_item_label(data)})", host, wording.details(data)))
+
+    def v2_runner_retry(self, result: Any) -> None:
+        host, _, data = _parts(result)
+        events.log(_outcome(f"trying again after attempt {data.get('attempts')}", host))
+
+    def _log_success(self, host: str, data: Any, item: str = "") -> None:
+        self._handle_warnings(data)
+        shown = wording.shown(data) if data.get("_ansible_verbose_always") and "censored" not in data else ""
+        events.log(_outcome(("changed" if data.get("changed") else "ok") + item, host, shown))
+
+    def _described(self, task: Any) -> dict[str, object]:
+        path, _, line = (task.get_path() or "").rpartition(":")
+        described: dict[str, object] = {"name": str(task.get_name())}
+        if path.startswith(self._folder) and line.isdigit():
+            described.update(file=path[len(self._folder) :], line=int(line))
+        return described
+
+
+def _parts(result: Any) -> tuple[str, Any, Any]:
+    """Returns the host's name, the task and its data, which are public from 2.19 on."""
+    if hasattr(result, "result"):
+        return result.host.get_name(), result.task, result.result
+    return result._host.get_name(), result._task, result._result
+
+
+def _outcome(word: str, host: str, text: str = "") -> str:
+    return word + ("" if host == "opera" else f" on {host}") + (f": {text}" if text else "")
+
+
+def _skipped_by_module(data: Any) -> bool:
+    """Tells a module without check mode from a false condition or an empty loop."""
+    if data.get("results"):
+        return any(_skipped_by_module(item) for item in data["results"])
+    return "skip_reason" not in data and "skipped_reason" not in data
+
+
+def _send_stats_as_they_are_set() -> None:
+    """A callback would see them only at the end, or censored by no_log."""
+    outputs = events.Outputs()
+
+    def send(original: Function, stats: Any, which: str, what: object, host: str | None = None) -> None:
+        original(stats, which, what, host)
+        if host is None:
+            outputs.set(which, stats.custom["_run"][which])
+
+    around(AggregateStats, "set_custom_stats")(send)
+    around(AggregateStats, "update_custom_stats")(send)

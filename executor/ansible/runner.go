@@ -1,0 +1,124 @@
+// Package ansible runs one playbook with Ansible, by one of two paths.
+//
+// The plain path starts ansible-playbook. The warm path asks a Python process
+// that has Ansible imported already (python/serve.py) for a fork of itself,
+// which then runs the same command line. Whatever the warm path cannot do
+// exactly takes the plain one. Both plug in behind go-ansible, and both load
+// the callback in python/callbacks, which reports tasks and results on a file
+// descriptor that a playbook's own processes never get.
+package ansible
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"sync"
+
+	"github.com/apenella/go-ansible/v2/pkg/execute"
+	"github.com/apenella/go-ansible/v2/pkg/playbook"
+
+	"opera/executor"
+	"opera/executor/internal/process"
+	"opera/executor/internal/ssh"
+)
+
+var errNoAnsible = errors.New("ansible-playbook is not on the PATH; install Ansible with " +
+	"`apt install ansible-core`, `brew install ansible` or `pipx install ansible-core`")
+
+// A Runner runs playbooks. It is safe for concurrent use.
+type Runner struct {
+	watchdog *process.Watchdog
+	plain    bool
+	env      process.Env
+
+	mu    sync.Mutex
+	setup *setup
+	warm  *server
+}
+
+// NewRunner returns a Runner whose playbooks inherit env. With plain, it never
+// takes the warm path.
+func NewRunner(env process.Env, watchdog *process.Watchdog, plain bool) *Runner {
+	return &Runner{env: env, watchdog: watchdog, plain: plain}
+}
+
+// Warm starts the warm Ansible without waiting for it to be ready.
+func (r *Runner) Warm() {
+	if program, found := r.env.LookPath(playbook.DefaultAnsiblePlaybookBinary); found && !r.plain {
+		_, _ = r.server(program) // Run meets the same error, and reports it
+	}
+}
+
+// Close ends the warm Ansible.
+func (r *Runner) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.warm != nil {
+		r.warm.kill()
+		r.warm = nil
+	}
+}
+
+// Run runs op's playbook, whose files are staged in folder.
+func (r *Runner) Run(ctx context.Context, op executor.Operation, folder string, link *ssh.Link, watch func(executor.Line)) executor.Result {
+	program, found := r.env.LookPath(playbook.DefaultAnsiblePlaybookBinary)
+	if !found {
+		return executor.Refused(errNoAnsible)
+	}
+	scratch, err := r.watchdog.Folder("ansible-")
+	if err != nil {
+		return executor.Refused(err)
+	}
+	defer r.watchdog.Discard(scratch)
+	commandLine, err := newCommandLine(program, op, folder, scratch, link.Host)
+	if err != nil {
+		return executor.Refused(err)
+	}
+	job := &job{runner: r, folder: folder, scratch: scratch, primary: op.Primary, link: link, watch: watch}
+	report := newReport(folder, watch)
+	err = execute.NewDefaultExecute(
+		execute.WithCmd(commandLine), execute.WithExecutable(job), execute.WithOutput(report),
+	).Execute(ctx)
+	if job.err != nil || err != nil {
+		return executor.Refused(cmp.Or(job.err, err))
+	}
+	return report.result(job.status)
+}
+
+// newCommandLine writes the inventory and the inputs to files, which keeps
+// their values out of the process's arguments.
+func newCommandLine(program string, op executor.Operation, folder, scratch string, host executor.Host) (*playbook.AnsiblePlaybookCmd, error) {
+	inventoryFile, inputsFile := filepath.Join(scratch, "inventory.yaml"), filepath.Join(scratch, "inputs.yaml")
+	if err := errors.Join(writeYAML(inventoryFile, inventory(host)), writeYAML(inputsFile, op.Inputs)); err != nil {
+		return nil, err
+	}
+	return playbook.NewAnsiblePlaybookCmd(
+		playbook.WithBinary(program),
+		playbook.WithPlaybooks(filepath.Join(folder, op.Primary)),
+		playbook.WithPlaybookOptions(&playbook.AnsiblePlaybookOptions{
+			Inventory:     inventoryFile,
+			ExtraVarsFile: []string{"@" + inputsFile},
+			Check:         op.Mode == executor.Check,
+			SyntaxCheck:   op.Mode == executor.SyntaxCheck,
+		}),
+	), nil
+}
+
+// inventory has the one host that xOpera's playbooks expect.
+func inventory(host executor.Host) map[string]any {
+	variables := map[string]any{"ansible_host": host.Address}
+	if host.Address == executor.LocalAddress {
+		variables["ansible_connection"] = "local"
+		variables["ansible_python_interpreter"] = executor.Jinja("{{ ansible_playbook_python }}")
+	} else {
+		variables["ansible_user"] = host.User
+	}
+	if host.Port != 0 {
+		variables["ansible_port"] = int64(host.Port)
+	}
+	if host.KeyFile != "" {
+		variables["ansible_ssh_private_key_file"] = host.KeyFile
+	}
+	return map[string]any{"all": map[string]any{"hosts": map[string]any{"opera": variables}}}
+}

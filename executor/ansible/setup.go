@@ -1,0 +1,115 @@
+package ansible
+
+import (
+	"embed"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"opera/executor/internal/process"
+	"opera/executor/internal/ssh"
+)
+
+//go:embed python/*.py python/*/*.py
+var python embed.FS
+
+const configName = "ansible.cfg"
+
+// A setup is what both paths need before the first playbook.
+type setup struct {
+	// python is the folder with opera's Python code.
+	python string
+	env    process.Env
+	// restore holds the user's values of the variables that opera sets only to
+	// start Ansible. The callback puts them back; nil stands for unset.
+	restore map[string]*string
+}
+
+func (r *Runner) prepared() (*setup, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.setup != nil {
+		return r.setup, nil
+	}
+	folder, err := r.watchdog.Folder("code-")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.CopyFS(folder, python); err != nil {
+		return nil, err
+	}
+	s := &setup{python: filepath.Join(folder, "python"), env: withUTF8(r.env), restore: map[string]*string{}}
+	if config := userConfig(r.env); config != "" {
+		s.env = s.env.With("ANSIBLE_CONFIG=" + config)
+	}
+	s.override("ANSIBLE_STDOUT_CALLBACK", "opera")
+	s.override("ANSIBLE_CALLBACK_PLUGINS", filepath.Join(s.python, "callbacks"))
+	s.override("ANSIBLE_LOCAL_TEMP", folder)
+	s.override("ANSIBLE_FORCE_COLOR", "false")
+	// Every host is called "opera", so a lasting cache would mix up their facts.
+	s.override("ANSIBLE_CACHE_PLUGIN", "memory")
+	r.setup = s
+	return s, nil
+}
+
+func (s *setup) override(name, value string) {
+	s.restore[name] = nil
+	if old, set := s.env.Lookup(name); set {
+		s.restore[name] = &old
+	}
+	s.env = s.env.With(name + "=" + value)
+}
+
+// settings returns the JSON that python/opera_ansible/settings.py reads.
+func (s *setup) settings(link *ssh.Link) string {
+	text, _ := json.Marshal(map[string]any{ // strings always marshal
+		"restore":          s.restore,
+		"address":          link.Host.Address,
+		"socket_folder":    link.Folder,
+		"ssh_options":      link.Options,
+		"ssh_host_options": append([]string{}, link.HostOptions...),
+	})
+	return string(text)
+}
+
+// userConfig returns the ansible.cfg that Ansible would find only if it ran
+// where opera was started. Those in the home folder and /etc it finds itself.
+func userConfig(env process.Env) string {
+	if named := env.Get("ANSIBLE_CONFIG"); named != "" {
+		return env.Abs(named)
+	}
+	const worldWritable = 0o002 // Ansible distrusts such a folder
+	if folder, err := os.Stat(env.Dir); err != nil || folder.Mode()&worldWritable != 0 {
+		return ""
+	}
+	return configIn(env.Dir)
+}
+
+// configIn returns the ansible.cfg of the first folder that has one, or "".
+func configIn(folders ...string) string {
+	for _, folder := range folders {
+		path := filepath.Join(folder, configName)
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// withUTF8 replaces a locale that is not UTF-8 or not installed, under which
+// Ansible refuses to start. With none set, Python picks one itself.
+func withUTF8(env process.Env) process.Env {
+	program, found := env.LookPath("locale")
+	if !found || env.Get("LC_ALL")+env.Get("LC_CTYPE")+env.Get("LANG") == "" {
+		return env
+	}
+	if output, _ := env.Command(program, "charmap").CombinedOutput(); strings.TrimSpace(string(output)) == "UTF-8" {
+		return env
+	}
+	if runtime.GOOS == "darwin" {
+		return env.With("LC_ALL=en_US.UTF-8")
+	}
+	return env.With("LC_ALL=C.UTF-8")
+}

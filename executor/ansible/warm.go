@@ -1,0 +1,196 @@
+package ansible
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"opera/executor/internal/process"
+)
+
+var errServerGone = errors.New("the warm Ansible has ended")
+
+// A server is the warm Ansible: python/serve.py.
+type server struct {
+	program  string
+	requests *net.UnixConn
+	group    process.Group
+	exited   chan struct{}
+}
+
+// A reply is a line that the server or its fork writes on a job's own socket.
+type reply struct {
+	Refused string `json:"refused"`
+	PID     int    `json:"pid"`
+	Version string `json:"version"`
+	Status  int    `json:"status"`
+}
+
+// fork takes the warm path. An error says why it cannot, and nothing has run.
+func (j *job) fork(setup *setup) (child, error) {
+	for retried := false; ; retried = true {
+		warm, err := j.runner.server(j.args[0])
+		if err != nil {
+			return child{}, err
+		}
+		forked, err := j.forkFrom(warm, setup)
+		if !errors.Is(err, errServerGone) || j.ctx.Err() != nil {
+			return forked, err
+		}
+		warm.kill()
+		if retried {
+			return child{}, err
+		}
+	}
+}
+
+func (j *job) forkFrom(warm *server, setup *setup) (child, error) {
+	conn, theirs, err := socketPair()
+	if err != nil {
+		return child{}, err
+	}
+	rights := syscall.UnixRights(int(theirs.Fd()), int(j.printed.Writer.Fd()), int(j.events.Writer.Fd()))
+	_, _, err = warm.requests.WriteMsgUnix([]byte{0}, rights, nil)
+	defer theirs.Close()
+	replies := json.NewDecoder(conn)
+	var greeting reply
+	if err == nil {
+		theirs.Close()
+		unwatch := context.AfterFunc(j.ctx, func() { conn.Close() })
+		err = replies.Decode(&greeting)
+		unwatch()
+	}
+	if err != nil || greeting.Refused != "" {
+		conn.Close()
+		if err != nil {
+			return child{}, errServerGone
+		}
+		return child{}, errors.New(greeting.Refused)
+	}
+	// The fork does nothing until it has the request, by when it is watched.
+	group := j.runner.watchdog.Adopt(greeting.PID)
+	j.note("warm Ansible " + greeting.Version)
+	request := map[string]any{"args": j.args, "folder": j.folder, "scratch": j.scratch, "settings": setup.settings(j.link)}
+	return child{group, func() int {
+		defer conn.Close()
+		var last reply
+		if json.NewEncoder(conn).Encode(request) != nil || replies.Decode(&last) != nil {
+			return killed
+		}
+		return last.Status
+	}}, nil
+}
+
+// server returns the warm Ansible of the given ansible-playbook, starting one if none runs.
+func (r *Runner) server(program string) (*server, error) {
+	setup, err := r.prepared()
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.warm != nil {
+		select {
+		case <-r.warm.exited:
+		default:
+			if r.warm.program == program {
+				return r.warm, nil
+			}
+			r.warm.requests.Close() // it ends, and its forks finish
+		}
+	}
+	r.warm, err = r.startServer(program, setup)
+	return r.warm, err
+}
+
+func (r *Runner) startServer(program string, setup *setup) (*server, error) {
+	interpreter, err := interpreterOf(program)
+	if err != nil {
+		return nil, err
+	}
+	requests, theirs, err := socketPair()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	folder, err := r.watchdog.SocketFolder()
+	if err != nil {
+		requests.Close()
+		return nil, err
+	}
+	cmd := setup.env.Command(interpreter[0], append(interpreter[1:], filepath.Join(setup.python, "serve.py"), program)...)
+	cmd.Dir, cmd.ExtraFiles = folder, []*os.File{theirs}
+	s := &server{program: program, requests: requests, exited: make(chan struct{})}
+	s.group, err = r.watchdog.Start(cmd)
+	go s.outlive(cmd, func() { r.watchdog.Discard(folder) })
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// outlive frees all that the server held once it has ended.
+func (s *server) outlive(cmd *exec.Cmd, discard func()) {
+	if cmd.Process != nil {
+		_ = cmd.Wait() // the next job starts another
+		s.group.Release()
+	}
+	s.requests.Close()
+	discard()
+	close(s.exited)
+}
+
+// kill ends the server and the module agents, which share its process group.
+func (s *server) kill() {
+	select {
+	case <-s.exited:
+	default:
+		s.group.Kill()
+		<-s.exited
+	}
+}
+
+// interpreterOf returns the command that an ansible-playbook names in its
+// first line. A wrapper around the real one could do anything, so it has none.
+func interpreterOf(program string) ([]string, error) {
+	text, err := os.ReadFile(program)
+	if err != nil {
+		return nil, err
+	}
+	first, _, _ := bytes.Cut(text, []byte("\n"))
+	shebang, found := strings.CutPrefix(string(first), "#!")
+	if !found || !strings.Contains(shebang, "python") || !bytes.Contains(text, []byte("ansible.cli")) {
+		return nil, fmt.Errorf("%s is a wrapper, not Ansible's own script", program)
+	}
+	return strings.Fields(shebang), nil
+}
+
+// socketPair returns our end of a new connection, and the end to give away.
+func socketPair() (*net.UnixConn, *os.File, error) {
+	syscall.ForkLock.RLock()
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(fds[0])
+		syscall.CloseOnExec(fds[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, nil, err
+	}
+	ours, theirs := os.NewFile(uintptr(fds[0]), "socket"), os.NewFile(uintptr(fds[1]), "socket")
+	defer ours.Close()
+	conn, err := net.FileConn(ours)
+	if err != nil {
+		theirs.Close()
+		return nil, nil, err
+	}
+	return conn.(*net.UnixConn), theirs, nil
+}

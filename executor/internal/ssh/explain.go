@@ -1,0 +1,54 @@
+package ssh
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+var (
+	changedKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)sent by the remote host is\s+(\S+?)\.\s.*[Hh]ost key for (\S+) has changed`)
+	})
+	neverConnected = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`ssh: connect to host|Could not resolve hostname|Permission denied \(|` +
+			`Host key verification failed|kex_exchange_identification|during banner exchange`)
+	})
+)
+
+// Explain puts what ssh printed about a lost or refused connection in plain
+// words, and reports whether it is certain that the host never answered.
+func (p *Pool) Explain(ctx context.Context, link *Link, printed string) (message string, neverAnswered bool) {
+	// With a control socket, ssh hides the errors of a jump host behind this.
+	if strings.Contains(printed, "UNKNOWN port 65535") && link.program != "" {
+		printed = p.probe(ctx, link) + printed
+	}
+	message = strings.TrimSpace(strings.ReplaceAll(printed, "\r", ""))
+	if match := changedKey().FindStringSubmatch(printed); match != nil {
+		message = fmt.Sprintf("the host key of %s has changed (it is now %s), so opera did not connect. "+
+			"Someone may be intercepting the connection. If the machine was rebuilt, replace or forget its node, "+
+			"or run once with OPERA_SSH_HOST_KEY_CHECKING=false", match[2], match[1])
+	} else if strings.Contains(printed, "Permission denied (") {
+		message += "\nSet the user and key with ssh_user and ssh_key_file on the Compute, or OPERA_SSH_USER and OPERA_SSH_IDENTITY_FILE."
+	}
+	return message, neverConnected().MatchString(printed)
+}
+
+// probe connects without a control socket and returns what ssh prints.
+func (p *Pool) probe(ctx context.Context, link *Link) string {
+	var printed strings.Builder
+	cmd := link.command([]string{"-o", "ControlPath=none"}, "exit")
+	cmd.Stderr = &printed
+	group, err := p.watchdog.Start(cmd)
+	if err != nil {
+		return ""
+	}
+	defer group.Release()
+	defer context.AfterFunc(ctx, group.Kill)()
+	if cmd.Wait() == nil {
+		return ""
+	}
+	return printed.String()
+}

@@ -1,0 +1,121 @@
+// Package ssh decides how OpenSSH reaches a host, and keeps its connections.
+//
+// An operation leases a Link: a folder with an SSH configuration, the
+// deployment's host keys and the control sockets of open connections. A Link
+// serves one operation at a time, and afterwards only operations with the same
+// host settings and the same trusted keys, so a connection is never shared
+// with one that would not have been allowed to open it.
+package ssh
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"opera/executor"
+	"opera/executor/internal/process"
+)
+
+// idleLimit is how long an unused connection stays open.
+const idleLimit = time.Minute
+
+// A Pool holds the Links that no operation is using.
+type Pool struct {
+	env      process.Env
+	watchdog *process.Watchdog
+
+	mu   sync.Mutex
+	idle map[identity][]*Link
+}
+
+// identity holds all that two operations must agree on to share a Link.
+type identity struct {
+	host       executor.Host
+	keyWritten int64
+	knownHosts [sha256.Size]byte
+}
+
+// NewPool returns an empty Pool. Closing the watchdog closes its connections.
+func NewPool(env process.Env, watchdog *process.Watchdog) *Pool {
+	return &Pool{env: env, watchdog: watchdog, idle: map[identity][]*Link{}}
+}
+
+// Lease returns a Link to host that trusts knownHosts. A local operation needs
+// one too, for the hosts that its playbook adds.
+func (p *Pool) Lease(host executor.Host, knownHosts []string) (*Link, error) {
+	host, err := withDefaults(host, p.env)
+	if err != nil {
+		return nil, err
+	}
+	id := identity{host: host, knownHosts: digest(knownHosts)}
+	if host.KeyFile != "" {
+		key, err := os.Stat(host.KeyFile)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the SSH key for %s: %w; correct ssh_key_file or OPERA_SSH_IDENTITY_FILE", host.Address, err)
+		}
+		id.keyWritten = key.ModTime().UnixNano()
+	}
+	if link := p.take(id, nil); link != nil {
+		link.expiry.Stop()
+		return link, nil
+	}
+	return p.open(id, knownHosts)
+}
+
+// Return ends a lease and gives the host keys that were trusted on first use.
+// Connections that are no longer sound are closed.
+func (p *Pool) Return(link *Link, sound bool) []string {
+	learnt := link.learnKeys()
+	if !sound {
+		p.watchdog.Discard(link.Folder)
+		return learnt
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	id := link.id
+	p.idle[id] = append(p.idle[id], link)
+	link.expiry = time.AfterFunc(idleLimit, func() {
+		if p.take(id, link) != nil {
+			p.watchdog.Discard(link.Folder)
+		}
+	})
+	return learnt
+}
+
+// Close stops the timers of the idle Links.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, links := range p.idle {
+		for _, link := range links {
+			link.expiry.Stop()
+		}
+	}
+	clear(p.idle)
+}
+
+// take removes an idle Link: the one wanted, or else the one used last.
+func (p *Pool) take(id identity, wanted *Link) *Link {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	links := p.idle[id]
+	i := len(links) - 1
+	if wanted != nil {
+		i = slices.Index(links, wanted)
+	}
+	if i < 0 {
+		return nil
+	}
+	link := links[i]
+	if p.idle[id] = slices.Delete(links, i, i+1); len(links) == 1 {
+		delete(p.idle, id)
+	}
+	return link
+}
+
+func digest(lines []string) [sha256.Size]byte {
+	return sha256.Sum256(fmt.Appendf(nil, "%q", slices.Compact(slices.Sorted(slices.Values(lines)))))
+}

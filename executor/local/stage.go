@@ -1,0 +1,68 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"opera/executor"
+)
+
+// check refuses an operation that contradicts itself or reaches outside its folder.
+func check(op executor.Operation) error {
+	if !slices.Contains([]executor.Kind{executor.Playbook, executor.Shell, executor.Python, executor.Delivery}, op.Kind) {
+		return fmt.Errorf("an operation of the kind %q cannot be run", op.Kind)
+	}
+	if op.Mode != executor.Apply && (op.Kind != executor.Playbook || op.Mode != executor.Check && op.Mode != executor.SyntaxCheck) {
+		return fmt.Errorf("a %s operation cannot be run in %s mode", op.Kind, op.Mode)
+	}
+	hasPrimary := op.Kind == executor.Delivery
+	for _, file := range op.Files {
+		if !filepath.IsLocal(file.Path) {
+			return fmt.Errorf("the file %q lies outside the operation's folder", file.Path)
+		}
+		hasPrimary = hasPrimary || file.Path == op.Primary
+	}
+	if !hasPrimary {
+		return fmt.Errorf("%q is not among the operation's files", op.Primary)
+	}
+	return nil
+}
+
+// stage fills an owner-only folder. The files have the usual modes, since
+// playbooks copy them on with `mode: preserve`.
+func stage(ctx context.Context, folder string, files []executor.File, contents executor.Contents) error {
+	for _, file := range files {
+		if err := stageFile(ctx, filepath.Join(folder, file.Path), file, contents); err != nil {
+			return fmt.Errorf("cannot stage %s: %w", file.Path, err)
+		}
+	}
+	return nil
+}
+
+func stageFile(ctx context.Context, path string, file executor.File, contents executor.Contents) error {
+	if err := errors.Join(ctx.Err(), os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
+		return err
+	}
+	source, err := contents.Open(file.Digest)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	mode := fs.FileMode(0o644)
+	if file.Executable {
+		mode = 0o755
+	}
+	target, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { target.Close() })()
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}

@@ -1,0 +1,154 @@
+// Package script runs shell and Python scripts and delivers files, on this
+// machine or over SSH, without Ansible.
+//
+// Either way it talks to one POSIX shell (driver.sh), which receives the
+// files, runs the script, reports its outputs and removes its folder. Inputs
+// travel on that shell's standard input, never in arguments. When standard
+// input ends early, the shell kills the script's process group.
+package script
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os/exec"
+	"path"
+	"strconv"
+
+	"opera/executor"
+	"opera/executor/internal/process"
+	"opera/executor/internal/ssh"
+)
+
+// A Runner runs operations of the kinds Shell, Python and Delivery.
+type Runner struct {
+	env      process.Env
+	watchdog *process.Watchdog
+}
+
+// NewRunner returns a Runner whose local scripts inherit env.
+func NewRunner(env process.Env, watchdog *process.Watchdog) *Runner {
+	return &Runner{env: env, watchdog: watchdog}
+}
+
+// Run runs op on the link's host.
+func (r *Runner) Run(ctx context.Context, op executor.Operation, contents executor.Contents, link *ssh.Link, watch func(executor.Line)) executor.Result {
+	work := func(s *session) error { return deliver(s, op.Files, contents, watch) }
+	remote := link.Host.Address != executor.LocalAddress
+	if op.Kind != executor.Delivery {
+		launch, err := newLaunch(op, contents)
+		if err != nil {
+			return executor.Refused(err)
+		}
+		var parent string
+		if !remote {
+			if parent, err = r.watchdog.Folder("script-"); err != nil {
+				return executor.Refused(err)
+			}
+			defer r.watchdog.Discard(parent)
+		}
+		work = func(s *session) error { return runScript(s, parent, launch, op, contents, watch) }
+	}
+	s, err := startSession(ctx, r.watchdog, r.shell(link, remote), watch)
+	if err != nil {
+		return executor.Refused(err)
+	}
+	if err = s.greet(); err == nil {
+		err = work(s)
+	}
+	result := s.end(err, remote)
+	if result.Failure != nil {
+		result.Failure.Task.File = op.Primary
+	}
+	return result
+}
+
+func (r *Runner) shell(link *ssh.Link, remote bool) *exec.Cmd {
+	if remote {
+		return link.Shell()
+	}
+	return r.env.Command("/bin/sh")
+}
+
+func runScript(s *session, parent string, launch launch, op executor.Operation, contents executor.Contents, watch func(executor.Line)) error {
+	if err := s.call(nil, "enter", parent); err != nil {
+		return fmt.Errorf("cannot make a temporary folder: %w", err)
+	}
+	for _, file := range op.Files {
+		if err := stage(s, file, op, contents); err != nil {
+			return fmt.Errorf("cannot stage %s: %w", file.Path, err)
+		}
+	}
+	for name, text := range launch {
+		if err := receive(s, name, []byte(text), ""); err != nil {
+			return fmt.Errorf("cannot stage the inputs: %w", err)
+		}
+	}
+	watch(executor.Line{Kind: executor.TaskLine, Text: op.Primary})
+	return s.run(op.Primary)
+}
+
+func stage(s *session, file executor.File, op executor.Operation, contents executor.Contents) error {
+	target := path.Join(workFolder, file.Path)
+	if (file.Path == op.Primary || path.Ext(file.Path) == ".sh") && file.Size <= maxScriptBytes {
+		text, err := readScript(file, contents)
+		if err != nil {
+			return err
+		}
+		return receive(s, target, text, mode(file))
+	}
+	return send(s, file, contents, "receive", "./"+target)
+}
+
+func receive(s *session, name string, data []byte, mode string) error {
+	return s.call(bytes.NewReader(data), "receive", "./"+name, strconv.Itoa(len(data)), mode)
+}
+
+func deliver(s *session, files []executor.File, contents executor.Contents, watch func(executor.Line)) error {
+	for _, file := range files {
+		if file.DeployPath == "" {
+			continue
+		}
+		watch(executor.Line{Kind: executor.TaskLine, Text: "Copy " + file.Path + " to " + file.DeployPath})
+		if err := send(s, file, contents, "deliver", file.DeployPath); err != nil {
+			return fmt.Errorf("cannot copy %s to %s: %w", file.Path, file.DeployPath, err)
+		}
+		s.touched = true
+	}
+	return nil
+}
+
+// send streams a file to the driver's receive or deliver.
+func send(s *session, file executor.File, contents executor.Contents, function, target string) error {
+	source, err := contents.Open(file.Digest)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	body := &exactReader{source, file.Size}
+	return s.call(body, function, target, strconv.FormatInt(file.Size, 10), mode(file), path.Base(file.Path))
+}
+
+func mode(file executor.File) string {
+	if file.Executable {
+		return "+x"
+	}
+	return ""
+}
+
+// An exactReader fails unless its source has the size that the driver expects:
+// with less the driver would wait for ever, and more it would take for commands.
+type exactReader struct {
+	source io.Reader
+	left   int64
+}
+
+func (r *exactReader) Read(buffer []byte) (int, error) {
+	n, err := r.source.Read(buffer)
+	r.left -= int64(n)
+	if r.left < 0 || r.left > 0 && err == io.EOF {
+		return 0, errChangedSize
+	}
+	return n, err
+}
