@@ -1,0 +1,68 @@
+package api
+
+import (
+	"time"
+
+	"opera/workflow"
+)
+
+// A RunRequest asks for a run or a plan.
+type RunRequest struct {
+	workflow.Request
+	From       Source `json:"source,omitzero" doc:"A new source, which only an admin may bring."`
+	OnlyIfIdle bool   `json:"only_if_idle,omitempty" doc:"Refuse as locked, and do not queue, if the deployment is busy."`
+}
+
+// A Run is one request's way through the queue. It never shows its inputs.
+type Run struct {
+	ID         string           `json:"id"`
+	Deployment string           `json:"deployment"`
+	Command    workflow.Command `json:"command"`
+	By         string           `json:"by"`
+	Schedule   string           `json:"schedule,omitempty"`
+	Status     RunStatus        `json:"status" enum:"queued,running,done,failed,interrupted,cancelled,skipped"`
+	Queued     time.Time        `json:"queued"`
+	Started    time.Time        `json:"started,omitzero"`
+	Ended      time.Time        `json:"ended,omitzero"`
+	Summary    string           `json:"summary,omitempty"`
+	Number     int              `json:"number,omitempty" doc:"Its number in the deployment's history, if it got that far."`
+	Result
+}
+
+// A Result is how a run ended. Lists leave it out.
+type Result struct {
+	Report *workflow.Report `json:"report,omitempty"`
+	Error  *workflow.Error  `json:"error,omitempty"`
+}
+
+// RunStatus says how far a Run has come.
+type RunStatus string
+
+// The statuses of a Run.
+const (
+	Queued      RunStatus = "queued"
+	Running     RunStatus = "running"
+	Done        RunStatus = "done"
+	Failed      RunStatus = "failed"
+	Interrupted RunStatus = "interrupted"
+	Cancelled   RunStatus = "cancelled"
+	// Skipped is a schedule's turn that was not taken.
+	Skipped RunStatus = "skipped"
+)
+
+// Ended reports whether the status is final.
+func (s RunStatus) Ended() bool { return s != Queued && s != Running }
+
+// The names of server-sent events.
+const (
+	// ProgressEvent holds a workflow.Event.
+	ProgressEvent = "progress"
+	// RunEvent holds the Run whose progress follows.
+	RunEvent = "run"
+	// EndEvent holds the Run that has ended, with its Result.
+	EndEvent = "end"
+	// NodeEvent holds a workflow.Node that a run outside the daemon has changed.
+	NodeEvent = "node"
+	// DeploymentEvent holds the Deployment, at first and when it has changed.
+	DeploymentEvent = "deployment"
+)

@@ -1,0 +1,125 @@
+// Package auth creates, checks and revokes the daemon's tokens. Only their
+// hashes are stored. What each role may do is decided route by route, in rest.
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"opera/daemon/api"
+	"opera/daemon/records"
+	"opera/workflow"
+)
+
+// AdminFile is the file in the data folder that holds the first token.
+const AdminFile = "admin-token"
+
+const adminName = "admin"
+
+// byHash needs no slow hash or salt, as a token is 128 random bits.
+const byHash records.Table[api.Token] = "tokens"
+
+// Tokens are those of one data folder.
+type Tokens struct{ file *records.File }
+
+// Open returns the tokens kept in file.
+func Open(file *records.File) *Tokens { return &Tokens{file} }
+
+// Create returns a new token with its secret.
+func (t *Tokens) Create(_ context.Context, request api.TokenRequest) (token api.Token, err error) {
+	if err := api.CheckName(request.Name); err != nil {
+		return token, err
+	}
+	if !request.Role.Includes(api.Viewer) {
+		return token, api.Errorf(workflow.Invalid, "there is no role %q; use viewer, operator or admin", request.Role)
+	}
+	err = t.file.Update(func(tx *records.Tx) error {
+		if _, taken := find(tx, request.Name); taken {
+			return api.Errorf(workflow.Refused, "there is already a token named %q; choose another name, or revoke that one", request.Name)
+		}
+		token = create(tx, request)
+		return nil
+	})
+	return token, err
+}
+
+// Bootstrap writes AdminFile, unless that file or its token exists. Revoking
+// the first token therefore lasts, and deleting the file too asks for a new one.
+func (t *Tokens) Bootstrap() error {
+	path := filepath.Join(t.file.Dir(), AdminFile)
+	return t.file.Update(func(tx *records.Tx) error {
+		_, err := os.Lstat(path)
+		if _, exists := find(tx, adminName); exists || err == nil {
+			return nil
+		}
+		token := create(tx, api.TokenRequest{Name: adminName, Role: api.Admin})
+		return os.WriteFile(path, []byte(token.Secret+"\n"), 0o600)
+	})
+}
+
+// List returns the tokens by name, without secrets.
+func (t *Tokens) List(context.Context) (tokens []api.Token, err error) {
+	err = t.file.View(func(tx *records.Tx) error {
+		for _, token := range byHash.All(tx, "") {
+			tokens = append(tokens, token)
+		}
+		return nil
+	})
+	slices.SortFunc(tokens, func(a, b api.Token) int { return strings.Compare(a.Name, b.Name) })
+	return tokens, err
+}
+
+// Revoke ends a token at once.
+func (t *Tokens) Revoke(_ context.Context, name string) error {
+	return t.file.Update(func(tx *records.Tx) error {
+		key, found := find(tx, name)
+		if !found {
+			return api.Errorf(workflow.NotFound, "there is no token named %q; see `opera token list`", name)
+		}
+		byHash.Delete(tx, key)
+		return nil
+	})
+}
+
+// Authenticate returns the token that has this secret.
+func (t *Tokens) Authenticate(secret string) (token api.Token, err error) {
+	if secret == "" {
+		return token, api.Errorf(api.Unauthorized, "the daemon needs a token; set OPERA_TOKEN, or send it as \"Authorization: Bearer TOKEN\"")
+	}
+	err = t.file.View(func(tx *records.Tx) error {
+		var found bool
+		if token, found = byHash.Get(tx, hash(secret)); !found {
+			return api.Errorf(api.Unauthorized, "the token is unknown or was revoked; ask an admin to run `opera token create`")
+		}
+		return nil
+	})
+	return token, err
+}
+
+func create(tx *records.Tx, request api.TokenRequest) api.Token {
+	secret := "opera_" + rand.Text()
+	token := api.Token{Name: request.Name, Role: request.Role, Created: time.Now().UTC()}
+	byHash.Put(tx, hash(secret), token)
+	token.Secret = secret
+	return token
+}
+
+func find(tx *records.Tx, name string) (key string, found bool) {
+	for key, token := range byHash.All(tx, "") {
+		if token.Name == name {
+			return key, true
+		}
+	}
+	return "", false
+}
+
+func hash(secret string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(secret)))
+}

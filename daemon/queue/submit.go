@@ -1,0 +1,153 @@
+package queue
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"opera/daemon/api"
+	"opera/daemon/records"
+	"opera/workflow"
+)
+
+// A Submission asks for a run.
+type Submission struct {
+	Deployment, By string
+	// Schedule is the ID of the schedule whose turn this is. Such a run is
+	// recorded as skipped where another would be refused.
+	Schedule string
+	// IdempotencyKey makes a repeat by the same caller return the first run.
+	IdempotencyKey string
+	Order          Order
+}
+
+// A receipt remembers which run an idempotency key was answered with.
+type receipt struct {
+	Run  string    `json:"run"`
+	Time time.Time `json:"time"`
+	// Digest is keyed with the idempotency key, which is not stored, so that it
+	// cannot be used to guess at secret inputs.
+	Digest []byte `json:"digest"`
+}
+
+const (
+	receipts     records.Table[receipt] = "receipts"
+	keepReceipts                        = 24 * time.Hour
+)
+
+// Submit queues a run, and returns once that is on disk.
+func (q *Queue) Submit(s Submission) (api.Run, error) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	if earlier, err := q.repeated(s); err != nil || earlier.ID != "" {
+		return earlier, err
+	}
+	if !q.open {
+		return api.Run{}, api.Errorf(api.Unavailable, "the daemon is shutting down; try again once it is back")
+	}
+	j := newJob(api.Run{
+		ID: q.newID(), Deployment: s.Deployment, Command: s.Order.Command, By: s.By, Schedule: s.Schedule,
+		Status: api.Queued, Queued: time.Now().UTC(),
+	})
+	if err := q.refusal(s); err != nil {
+		if s.Schedule == "" {
+			return api.Run{}, err
+		}
+		q.counts[q.finish(j, nil, api.Errorf(api.NotTaken, "%v", err))]++
+		return q.Get(s.Deployment, j.run.ID)
+	}
+	if err := q.store(j.run, s); err != nil {
+		return api.Run{}, errors.Join(err, q.dropOrder(j.run))
+	}
+	q.waiting = append(q.waiting, j)
+	q.dispatch()
+	return j.run, nil
+}
+
+// Sweep forgets old idempotency keys.
+func (q *Queue) Sweep(now time.Time) error {
+	return q.file.Update(func(tx *records.Tx) error {
+		receipts.DeleteFunc(tx, "", func(r receipt) bool { return now.Sub(r.Time) > keepReceipts })
+		return nil
+	})
+}
+
+func (q *Queue) refusal(s Submission) error {
+	pending := q.pending(s.Deployment)
+	switch {
+	case len(pending) > 0 && s.Order.OnlyIfIdle:
+		return busy(pending[0].run)
+	case len(pending) >= maxWaitingPerDeployment:
+		return api.Errorf(api.TooMany, "%s has reached the limit of %d queued runs; wait, or cancel some", s.Deployment, maxWaitingPerDeployment)
+	case len(q.waiting) >= maxWaiting:
+		return api.Errorf(api.TooMany, "the daemon has reached the limit of %d queued runs; wait, or cancel some", maxWaiting)
+	}
+	return nil
+}
+
+func busy(with api.Run) error {
+	return &workflow.Error{
+		Kind:    workflow.Locked,
+		Message: fmt.Sprintf("%s is busy with %s by %s since %s", with.Deployment, with.Command, with.By, with.Queued.Format(time.RFC3339)),
+		Hint:    "Try again when that has ended, or queue behind it with --wait.",
+	}
+}
+
+// newID returns IDs that sort in the order they were made.
+func (q *Queue) newID() string {
+	q.lastID = max(q.lastID+1, time.Now().UnixNano())
+	return strconv.FormatInt(q.lastID, idBase)
+}
+
+const idBase = 36
+
+// store writes the order first, so that no queued run is without one.
+func (q *Queue) store(run api.Run, s Submission) error {
+	if err := q.writeOrder(run, s.Order); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(q.eventsDir(run.Deployment), 0o700); err != nil {
+		return err
+	}
+	return q.file.Update(func(tx *records.Tx) error {
+		runs.Put(tx, key(run.Deployment, run.ID), run)
+		if s.IdempotencyKey != "" {
+			receipts.Put(tx, s.receiptKey(), receipt{Run: run.ID, Time: run.Queued, Digest: s.digest()})
+		}
+		return nil
+	})
+}
+
+// repeated returns the run that a submission was answered with before, if any.
+func (q *Queue) repeated(s Submission) (api.Run, error) {
+	if s.IdempotencyKey == "" {
+		return api.Run{}, nil
+	}
+	var earlier receipt
+	err := q.file.View(func(tx *records.Tx) error {
+		earlier, _ = receipts.Get(tx, s.receiptKey())
+		return nil
+	})
+	if err != nil || earlier.Run == "" {
+		return api.Run{}, err
+	}
+	if !hmac.Equal(earlier.Digest, s.digest()) {
+		return api.Run{}, api.Errorf(workflow.Invalid, "this Idempotency-Key was used for another request; use a new one")
+	}
+	return q.Get(s.Deployment, earlier.Run)
+}
+
+func (s Submission) receiptKey() string {
+	return key(s.Deployment, fmt.Sprintf("%x", sha256.Sum256([]byte(s.By+"\n"+s.IdempotencyKey))))
+}
+
+func (s Submission) digest() []byte {
+	mac := hmac.New(sha256.New, []byte(s.IdempotencyKey))
+	_ = json.NewEncoder(mac).Encode(s.Order) // It was decoded from JSON.
+	return mac.Sum(nil)
+}

@@ -1,0 +1,236 @@
+// Package schedule keeps schedules and works out their turns. A Book stores
+// them, and can be changed from any process. A Scheduler, in the daemon, hands
+// each turn that is due to the queue, notes how it ended, and calls the webhook
+// of one that failed.
+package schedule
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"net/url"
+	"reflect"
+	"slices"
+	"time"
+
+	"opera/daemon/api"
+	"opera/daemon/records"
+	"opera/daemon/source"
+	"opera/workflow"
+)
+
+const maxPerDeployment = 100
+
+// An entry is a schedule as it is stored. Its Webhook shows only the host.
+type entry struct {
+	api.Schedule
+	Due           time.Time `json:"due,omitzero"`
+	SealedWebhook []byte    `json:"sealed_webhook,omitempty"`
+}
+
+const entries records.Table[entry] = "schedules"
+
+// Key orders schedules, and is the cursor of their pages.
+func Key(s api.Schedule) string { return key(s.Deployment, s.ID) }
+
+func key(deployment, id string) string { return deployment + "/" + id }
+
+// A Book is the schedules that one daemon runs. It is safe for concurrent use.
+type Book struct{ shared, local *records.File }
+
+// Open returns the schedules in shared, and those of api.Local in local. These
+// lie with their deployment, so that a daemon started there finds them whatever
+// its data folder. The two may be the same.
+func Open(shared, local *records.File) *Book { return &Book{shared: shared, local: local} }
+
+// Add stores a schedule. A repeat with the same idempotency key returns the first.
+func (b *Book) Add(deployment string, request api.ScheduleRequest, by, idempotencyKey string) (api.Schedule, error) {
+	now := time.Now()
+	added, err := b.newEntry(deployment, request, now)
+	if err != nil {
+		return api.Schedule{}, err
+	}
+	added.By, added.ID = by, fmt.Sprintf("%.4x", sha256.Sum256([]byte(by+"\n"+cmp.Or(idempotencyKey, rand.Text()))))
+	err = b.fileOf(deployment).Update(func(tx *records.Tx) error {
+		count := 0
+		for _, e := range entries.All(tx, key(deployment, "")) {
+			if count++; e.ID != added.ID {
+				continue
+			}
+			if !reflect.DeepEqual(e.ScheduleRequest, added.ScheduleRequest) {
+				return api.Errorf(workflow.Invalid, "this Idempotency-Key was used for another schedule; use a new one")
+			}
+			added = e
+			return nil
+		}
+		if count >= maxPerDeployment {
+			return api.Errorf(api.TooMany, "%s has reached the limit of %d schedules; remove some", deployment, maxPerDeployment)
+		}
+		entries.Put(tx, Key(added.Schedule), added)
+		return nil
+	})
+	return added.show(now), err
+}
+
+func (b *Book) newEntry(deployment string, request api.ScheduleRequest, now time.Time) (e entry, err error) {
+	next, err := parseTiming(request)
+	if err := cmp.Or(err, checkAction(request)); err != nil {
+		return e, err
+	}
+	if e.Due = next(now, now); e.Due.IsZero() {
+		return e, api.Errorf(workflow.Invalid, "%q names a day that never comes; check its day and month", request.Cron)
+	}
+	if request.Workflow == "" {
+		request.Mode = cmp.Or(request.Mode, workflow.ModeUpdate)
+	}
+	if len(request.Rerun) == 0 {
+		request.Rerun = nil // as it is read back
+	}
+	if request.Webhook != "" {
+		e.SealedWebhook, err = b.fileOf(deployment).Seal(request.Webhook)
+		address, _ := url.Parse(request.Webhook)
+		request.Webhook = address.Scheme + "://" + address.Host + "/…"
+	}
+	e.Deployment, e.ScheduleRequest = deployment, request
+	return e, err
+}
+
+func checkAction(request api.ScheduleRequest) error {
+	switch {
+	case request.Workflow != "" && (request.Mode != "" || request.AllowDelete || len(request.Rerun) > 0):
+		return api.Errorf(workflow.Invalid, "--mode, --allow-delete and --rerun are for a redeploy; leave them out with --workflow")
+	case request.Webhook != "" && !source.IsWebURL(request.Webhook):
+		return api.Errorf(workflow.Invalid, "the webhook is not valid; write it like https://host/path")
+	}
+	return nil
+}
+
+// List returns a deployment's schedules, or with no name all, in order of Key.
+func (b *Book) List(_ context.Context, deployment string) ([]api.Schedule, error) {
+	return b.Page(deployment, "", -1)
+}
+
+// Page is List for up to limit schedules whose Key follows after, or with a negative limit all.
+func (b *Book) Page(deployment, after string, limit int) (list []api.Schedule, err error) {
+	all, err := b.entries(deployment)
+	now := time.Now()
+	for _, e := range all {
+		if Key(e.Schedule) > after && len(list) != limit {
+			list = append(list, e.show(now))
+		}
+	}
+	return list, err
+}
+
+// SetPaused pauses or resumes a schedule. Turns that fell in a pause are not made up.
+func (b *Book) SetPaused(_ context.Context, deployment, id string, paused bool) (api.Schedule, error) {
+	now := time.Now()
+	changed, err := b.change(deployment, id, func(e *entry) {
+		if e.Paused && !paused && !e.Due.After(now) {
+			e.advance(now)
+		}
+		e.Paused = paused
+	})
+	return changed.show(now), err
+}
+
+// Remove deletes a schedule.
+func (b *Book) Remove(_ context.Context, deployment, id string) error {
+	return b.fileOf(deployment).Update(func(tx *records.Tx) error {
+		if _, found := entries.Get(tx, key(deployment, id)); !found {
+			return notFound(deployment, id)
+		}
+		entries.Delete(tx, key(deployment, id))
+		return nil
+	})
+}
+
+// Clear deletes all schedules of a deployment.
+func (b *Book) Clear(deployment string) error {
+	return b.fileOf(deployment).Update(func(tx *records.Tx) error {
+		entries.Clear(tx, key(deployment, ""))
+		return nil
+	})
+}
+
+func (b *Book) change(deployment, id string, edit func(*entry)) (e entry, err error) {
+	err = b.fileOf(deployment).Update(func(tx *records.Tx) error {
+		var found bool
+		if e, found = entries.Get(tx, key(deployment, id)); !found {
+			return notFound(deployment, id)
+		}
+		edit(&e)
+		entries.Put(tx, key(deployment, id), e)
+		return nil
+	})
+	return e, err
+}
+
+func notFound(deployment, id string) error {
+	return api.Errorf(workflow.NotFound, "%s has no schedule %.40q; see `opera schedule list`", deployment, id)
+}
+
+func (b *Book) entries(deployment string) (all []entry, err error) {
+	prefix := ""
+	if deployment != "" {
+		prefix = key(deployment, "")
+	}
+	for _, file := range b.files() {
+		err = cmp.Or(err, file.View(func(tx *records.Tx) error {
+			for _, e := range entries.All(tx, prefix) {
+				if b.fileOf(e.Deployment) == file {
+					all = append(all, e)
+				}
+			}
+			return nil
+		}))
+	}
+	slices.SortFunc(all, func(x, y entry) int { return cmp.Compare(Key(x.Schedule), Key(y.Schedule)) })
+	return all, err
+}
+
+// version changes whenever a schedule may have.
+func (b *Book) version() (sum int, err error) {
+	for _, file := range b.files() {
+		err = cmp.Or(err, file.View(func(tx *records.Tx) error {
+			sum += tx.Version()
+			return nil
+		}))
+	}
+	return sum, err
+}
+
+func (b *Book) files() []*records.File { return slices.Compact([]*records.File{b.shared, b.local}) }
+
+func (b *Book) fileOf(deployment string) *records.File {
+	if deployment == api.Local {
+		return b.local
+	}
+	return b.shared
+}
+
+func (e entry) isDue(now time.Time) bool { return !e.Paused && !e.Due.IsZero() && !e.Due.After(now) }
+
+// advance moves to the first turn after now, however many were missed.
+func (e *entry) advance(now time.Time) {
+	next, err := parseTiming(e.ScheduleRequest)
+	if err != nil {
+		e.Due = time.Time{}
+		return
+	}
+	e.Due = next(e.Due, now)
+}
+
+func (e entry) show(now time.Time) api.Schedule {
+	const shownTurns = 3
+	for !e.Paused && !e.Due.IsZero() && len(e.Next) < shownTurns {
+		e.Next = append(e.Next, e.Due)
+		if e.Due.After(now) {
+			now = e.Due
+		}
+		e.advance(now)
+	}
+	return e.Schedule
+}

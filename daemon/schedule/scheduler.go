@@ -1,0 +1,116 @@
+package schedule
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"opera/daemon/api"
+	"opera/daemon/queue"
+	"opera/workflow"
+)
+
+// pollInterval bounds how long it takes to notice a new schedule, a changed
+// clock, or that the machine was asleep.
+const pollInterval = 500 * time.Millisecond
+
+// A Scheduler takes the turns of a Book's schedules.
+type Scheduler struct {
+	book     *Book
+	submit   func(queue.Submission) (api.Run, error)
+	log      *zap.Logger
+	webhooks sync.WaitGroup
+
+	// known is the book as it was at version.
+	known   []entry
+	version int
+}
+
+// NewScheduler returns a scheduler that hands turns to submit.
+func NewScheduler(book *Book, submit func(queue.Submission) (api.Run, error), log *zap.Logger) *Scheduler {
+	return &Scheduler{book: book, submit: submit, log: log}
+}
+
+// Run takes turns as they fall due, until ctx ends.
+func (s *Scheduler) Run(ctx context.Context) {
+	for {
+		s.takeTurns(ctx, time.Now())
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+func (s *Scheduler) takeTurns(ctx context.Context, now time.Time) {
+	version, err := s.book.version()
+	if version != s.version {
+		if s.known, err = s.book.entries(""); err == nil {
+			s.version = version
+		}
+	}
+	if err != nil {
+		s.log.Error("schedules cannot be read", zap.Error(err))
+	}
+	for _, e := range s.known {
+		if e.isDue(now) && ctx.Err() == nil {
+			if err := s.takeTurn(e, now); err != nil {
+				s.log.Error("a schedule's turn could not be queued", zap.String("schedule", Key(e.Schedule)), zap.Error(err))
+			}
+		}
+	}
+}
+
+// takeTurn claims the turn before it queues the run, so that none runs twice.
+func (s *Scheduler) takeTurn(known entry, now time.Time) error {
+	claimed := false
+	e, err := s.book.change(known.Deployment, known.ID, func(e *entry) {
+		if claimed = e.isDue(now); claimed {
+			e.advance(now)
+		}
+	})
+	if err != nil || !claimed {
+		return err
+	}
+	request := workflow.Request{Command: workflow.Redeploy, Mode: e.Mode, AllowDelete: e.AllowDelete, Rerun: e.Rerun}
+	if e.Workflow != "" {
+		request = workflow.Request{Command: workflow.Invoke, Workflow: e.Workflow}
+	}
+	_, err = s.submit(queue.Submission{
+		Deployment: e.Deployment, Schedule: e.ID, By: fmt.Sprintf("schedule %s of %s", e.ID, e.By),
+		Order: queue.Order{RunRequest: api.RunRequest{Request: request, OnlyIfIdle: true}},
+	})
+	return err
+}
+
+// Ended notes the end of a run on its schedule, if it has one.
+func (s *Scheduler) Ended(run api.Run) {
+	if run.Schedule == "" {
+		return
+	}
+	brief := run
+	brief.Result = api.Result{}
+	e, err := s.book.change(run.Deployment, run.Schedule, func(e *entry) {
+		if e.Last = &brief; run.Status == api.Skipped {
+			e.Skipped++
+		}
+	})
+	log := s.log.With(zap.String("schedule", key(run.Deployment, run.Schedule)), zap.String("run", run.ID))
+	if err != nil && api.AsError(err).Kind != workflow.NotFound {
+		log.Error("a schedule's result could not be recorded", zap.Error(err))
+	}
+	if e.SealedWebhook != nil && (run.Status == api.Failed || run.Status == api.Interrupted) {
+		s.webhooks.Go(func() {
+			if err := s.callWebhook(e, run); err != nil {
+				log.Warn("the webhook failed", zap.String("webhook", e.Webhook), zap.Error(err))
+			}
+		})
+	}
+}
+
+// Wait returns once the webhooks have been called.
+func (s *Scheduler) Wait() { s.webhooks.Wait() }

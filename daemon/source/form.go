@@ -1,0 +1,109 @@
+package source
+
+import (
+	"cmp"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"opera/daemon/api"
+	"opera/workflow"
+)
+
+// Redact returns a source without the login and query of its URL.
+func Redact(from api.Source) api.Source {
+	from.URL, from.Git = redactURL(from.URL), redactURL(from.Git)
+	return from
+}
+
+// Describe names a source as the command line does, without credentials.
+func Describe(from api.Source) string {
+	from = Redact(from)
+	switch {
+	case from.Git == "":
+		return cmp.Or(from.URL, from.Name, "the upload")
+	case from.Path != "":
+		return "git+" + from.Git + "#" + from.Ref + ":" + from.Path
+	case from.Ref != "":
+		return "git+" + from.Git + "#" + from.Ref
+	}
+	return "git+" + from.Git
+}
+
+func redactURL(text string) string {
+	if !strings.Contains(text, "://") {
+		return text
+	}
+	address, err := url.Parse(text)
+	if err != nil {
+		return "an invalid URL"
+	}
+	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
+}
+
+// checkForm never quotes a URL, since it may hold a password.
+func checkForm(from api.Source) error {
+	given := slices.DeleteFunc([]string{from.Upload, from.URL, from.Git}, func(text string) bool { return text == "" })
+	switch {
+	case len(given) != 1:
+		return api.Errorf(workflow.Invalid, "a source needs exactly one of upload, url and git")
+	case from.Git == "" && from.Ref+from.Path != "":
+		return api.Errorf(workflow.Invalid, "only a git source has a ref and a path; leave them out")
+	case from.URL != "" && !IsWebURL(from.URL):
+		return api.Errorf(workflow.Invalid, "the source's URL is not valid; write it like https://host/service.csar")
+	case from.Git != "" && !isGitURL(from.Git):
+		return api.Errorf(workflow.Invalid, "the git URL is not valid; write it like https://host/repo.git, ssh://user@host/repo.git, user@host:repo.git or /srv/repo.git")
+	case !isRef(from.Ref):
+		return api.Errorf(workflow.Invalid, "%.80q is not a git ref; give a branch, a tag or a full commit", from.Ref)
+	case from.Path != "" && !filepath.IsLocal(from.Path):
+		return api.Errorf(workflow.Invalid, "the path %.80q leads outside the repository; give it from the repository's top", from.Path)
+	}
+	return nil
+}
+
+// IsWebURL reports whether text is an HTTP or HTTPS URL.
+func IsWebURL(text string) bool {
+	address, err := url.Parse(text)
+	return err == nil && (address.Scheme == "http" || address.Scheme == "https") && address.Hostname() != ""
+}
+
+// isGitURL refuses what git or ssh could take for an option or a helper to run,
+// and credentials that could not be kept out of their arguments.
+func isGitURL(text string) bool {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return false
+	}
+	if filepath.IsAbs(text) {
+		return true
+	}
+	if !strings.Contains(text, "://") {
+		host, path, found := strings.Cut(text, ":")
+		return found && isHost(host) && !strings.HasPrefix(path, ":") && !strings.HasPrefix(path, "-") && !strings.Contains(path, "@")
+	}
+	address, err := url.Parse(text)
+	if err != nil || address.RawQuery != "" || address.Fragment != "" {
+		return false
+	}
+	_, hasPassword := address.User.Password()
+	switch address.Scheme {
+	case "http", "https":
+		return address.Hostname() != ""
+	case "ssh", "git":
+		return !hasPassword && isHost(address.Host) && !strings.HasPrefix(address.User.Username(), "-")
+	case "file":
+		return address.User == nil
+	}
+	return false
+}
+
+func isHost(text string) bool {
+	return text != "" && !strings.HasPrefix(text, "-") && !strings.Contains(text, "@-") && !strings.ContainsAny(text, "/ ")
+}
+
+// isRef refuses options and refspecs. git judges the rest.
+func isRef(text string) bool {
+	return !strings.HasPrefix(text, "-") && !strings.HasPrefix(text, "+") &&
+		!strings.ContainsAny(text, ` :*^~?[\`) && !strings.ContainsFunc(text, unicode.IsControl)
+}
