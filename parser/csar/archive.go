@@ -134,15 +134,27 @@ func (a *archive) account(size int64) error {
 }
 
 func (a *archive) add(name string, entry archiveEntry) error {
-	if old, found := a.entries[name]; found && (!old.mode.IsDir() || !entry.mode.IsDir()) {
-		return fmt.Errorf("holds %q twice; pack it again into a new file", name)
+	if !entry.mode.IsDir() || !a.entries[name].mode.IsDir() {
+		if err := a.refuseDuplicate(name); err != nil {
+			return err
+		}
 	}
 	a.entries[name] = entry
 	return nil
 }
 
+func (a *archive) refuseDuplicate(name string) error {
+	if _, found := a.entries[name]; found || a.links[name] != "" {
+		return fmt.Errorf("holds %q twice; pack it again into a new file", name)
+	}
+	return nil
+}
+
 // addLink records a link whose target is relative to the folder dir.
 func (a *archive) addLink(name, dir, target string) error {
+	if err := a.refuseDuplicate(name); err != nil {
+		return err
+	}
 	target = cleanName(target)
 	a.links[name] = path.Join(dir, target)
 	if path.IsAbs(target) || leavesRoot(a.links[name]) {
