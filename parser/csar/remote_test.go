@@ -3,7 +3,6 @@ package csar
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
@@ -31,7 +30,7 @@ func TestAURLIsFetchedOnce(t *testing.T) {
 	body := strings.Repeat("0123456789", 30_000)
 	url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		requests.Add(1)
-		io.WriteString(w, body)
+		fmt.Fprint(w, body)
 	}) + "/a.yaml"
 	source := plainSource(t, Options{})
 	var readers sync.WaitGroup
@@ -54,7 +53,7 @@ func TestOfflineAsksNobody(t *testing.T) {
 
 func TestCredentialsStayWithTheirRepository(t *testing.T) {
 	echo := func(w http.ResponseWriter, r *http.Request) {
-		io.WriteString(w, r.Header.Get("Authorization")+r.Header.Get("Referer"))
+		fmt.Fprint(w, r.Header.Get("Authorization")+r.Header.Get("Referer"))
 	}
 	elsewhere := serve(t, echo)
 	base := serve(t, func(w http.ResponseWriter, r *http.Request) {
@@ -94,7 +93,7 @@ func TestFailedDownloads(t *testing.T) {
 			w.Header().Set("Content-Length", fmt.Sprint(2<<20))
 		case "/endless":
 			for r.Context().Err() == nil {
-				w.Write(make([]byte, 1<<16))
+				fmt.Fprint(w, strings.Repeat("x", 1<<16))
 			}
 		default:
 			http.NotFound(w, r)
@@ -117,7 +116,7 @@ func TestSlowServersAreGivenUp(t *testing.T) {
 	base := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		for r.Context().Err() == nil {
 			if r.URL.Path == "/trickle" {
-				io.WriteString(w, "x")
+				fmt.Fprint(w, "x")
 				w.(http.Flusher).Flush()
 			}
 			time.Sleep(5 * time.Millisecond)

@@ -108,7 +108,9 @@ func TestUnknownVersionHasNoFiles(t *testing.T) {
 func BenchmarkParse13(b *testing.B) {
 	for b.Loop() {
 		for _, file := range Files("1.3") {
-			yamldoc.Parse(&diag.File{Location: file.Name, Text: file.Text})
+			if _, problems := yamldoc.Parse(&diag.File{Location: file.Name, Text: file.Text}); problems.Err() != nil {
+				b.Fatal(problems.Err())
+			}
 		}
 	}
 }
