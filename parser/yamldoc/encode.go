@@ -15,6 +15,10 @@ import (
 // Encode writes v as block YAML. It takes whatever encoding/json takes and keeps
 // the order of keys. YAML 1.1 and 1.2 read the result alike.
 func Encode(w io.Writer, v any) error {
+	return encode(w, v, func(*yaml.Node) {})
+}
+
+func encode(w io.Writer, v any, restyle func(root *yaml.Node)) error {
 	data, err := json.Marshal(v)
 	if err != nil {
 		return err
@@ -25,6 +29,7 @@ func Encode(w io.Writer, v any) error {
 	if err != nil {
 		return err
 	}
+	restyle(root)
 	encoder := yaml.NewEncoder(w)
 	encoder.SetIndent(2)
 	if err := encoder.Encode(root); err != nil {
