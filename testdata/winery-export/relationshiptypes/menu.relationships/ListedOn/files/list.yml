@@ -1,0 +1,5 @@
+- hosts: all
+  gather_facts: false
+  tasks:
+    - name: List the dish
+      lineinfile: { path: "{{ heading_file }}", line: "{{ dish }}" }
