@@ -1,0 +1,4 @@
+#!/bin/bash
+set -e
+mkdir "$Parent/guestbook"
+echo "Path=$Parent/guestbook"

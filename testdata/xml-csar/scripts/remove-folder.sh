@@ -1,0 +1,4 @@
+#!/bin/bash
+set -e
+rm -f "${Path:?}"/*.txt
+rmdir "$Path"

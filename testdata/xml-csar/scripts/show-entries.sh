@@ -1,0 +1,2 @@
+#!/bin/bash
+head -n "$Lines" "$SOURCE_Path/$FileName" >> "$SOURCE_Path/page.txt"

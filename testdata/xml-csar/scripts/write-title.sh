@@ -1,0 +1,2 @@
+#!/bin/bash
+echo "$Title" > "$Path/page.txt"
