@@ -47,6 +47,8 @@ type Header struct {
 type Repository struct {
 	Header
 	URL string
+
+	from string // the file that defines it
 }
 
 // A Function is one that a TOSCA 2.0 file defines.

@@ -43,6 +43,8 @@ type Expr struct {
 	Literal any     // a value of package value
 	Args    []*Expr // a call's arguments, a list's items or a map's values
 	*Detail         // nil for a literal or a list
+
+	text string // a number or boolean as it was written
 }
 
 // Detail is the part of an Expr that only maps and calls have.

@@ -49,6 +49,10 @@ type Implementation struct {
 	Dependencies []*Artifact
 	Timeout      time.Duration // 0 for no limit
 	Host         string        // "", SELF, HOST, SOURCE, TARGET or ORCHESTRATOR
+
+	// names holds how Primary and each dependency were referred to, since a
+	// derived type or a template may define an artifact of that name.
+	names []string
 }
 
 // An Artifact is a file that belongs to a node or an operation. One that an

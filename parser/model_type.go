@@ -2,6 +2,7 @@ package parser
 
 import (
 	"opera/parser/diag"
+	"opera/parser/value"
 )
 
 // Kind tells the kinds of type apart.
@@ -58,7 +59,8 @@ type Type struct {
 
 	// Data types.
 	Primitive Primitive
-	Schema    Schema // the key and entry schemas and validation clauses; its Type is this one
+	Units     *value.Units // of a Scalar
+	Schema    Schema       // the key and entry schemas and validation clauses; its Type is this one
 
 	resolution
 }
@@ -70,7 +72,7 @@ func (t *Type) DerivesFrom(ancestor *Type) bool {
 		return true
 	}
 	for ; t != nil; t = t.Parent {
-		if t == ancestor || t.role != "" && t.role == ancestor.role {
+		if t == ancestor || ancestor.role != "" && (t.role == ancestor.role || t.formerRole == ancestor.role) {
 			return true
 		}
 	}
@@ -170,6 +172,7 @@ type Definition struct {
 	// workflow: a call of get_attribute that reads it.
 	Mapping *Expr
 
+	fixed    bool // Value may not be changed
 	assigned bool // by a template rather than a type
 }
 

@@ -1,6 +1,17 @@
 // Package parser reads TOSCA 1.0 to 2.0 into one typed model with source
 // positions, and checks all that can be judged from the text. Nothing that uses
 // the model needs to know which version it came from.
+//
+// The model is declared in the files model*.go. Parse fills it in phases:
+//
+//	load       read the entry file and its imports, and declare their names
+//	resolve    flatten each type's inheritance and refinements
+//	assemble   merge the service templates, and read their templates
+//	verify     check what each function refers to
+//
+// Grammar is spelt out in the methods of reader, which know the version of the
+// file at hand. Values are read into an Expr and then conformed to a Schema;
+// inputs and results that arrive later take the same path (raw.go).
 package parser
 
 import (
@@ -21,19 +32,82 @@ type Options struct {
 	ProfileFolders int
 }
 
+// A parser holds what the files of one Parse share.
+type parser struct {
+	files    csar.Files
+	options  Options
+	problems diag.List
+	slips    map[slip]*tally
+
+	entry      *unit
+	units      []*unit
+	byLocation map[string]*unit // nil for a file that could not be read
+	byFile     map[*diag.File]*unit
+	textSize   int
+	profiles   profileFinder
+	// missingImport says that names may be unknown only for a reported error.
+	missingImport bool
+
+	declarations map[symbol][]*declaration
+	normative    map[version]map[symbol]*declaration
+	simple       *unit    // the Simple Profile of TOSCA 2.0, once imported
+	types        []*Type  // those that the user's files define
+	linking      []*Type  // the chain of derivations being followed
+	pending      []func() // work that waits until the type at hand is complete
+}
+
 // Parse reads the file at entry and all that it imports, and reports every
 // problem. The model is safe to walk even then: what is broken is left out.
-func Parse(_ csar.Files, entry string, _ Options) (*Definitions, diag.List) {
-	var problems diag.List
-	problems.Errorf(diag.Position{}, "reading templates is not written yet")
-	return &Definitions{Location: entry, Service: &Service{}, entry: nil}, problems
+func Parse(files csar.Files, entry string, options Options) (*Definitions, diag.List) {
+	p := &parser{
+		files:        files,
+		options:      options,
+		slips:        map[slip]*tally{},
+		byLocation:   map[string]*unit{},
+		byFile:       map[*diag.File]*unit{},
+		declarations: map[symbol][]*declaration{},
+		normative:    map[version]map[symbol]*declaration{},
+	}
+	definitions := &Definitions{Location: entry, Service: &Service{}}
+	if p.load(entry) {
+		p.resolve()
+		services := p.assemble()
+		p.verify(services)
+		p.publish(definitions, services)
+	}
+	p.countSlips()
+	return definitions, p.problems.Tidy()
+}
+
+// publish hands over the model, and lets go of the YAML trees.
+func (p *parser) publish(d *Definitions, services []*assembly) {
+	p.runPending()
+	d.entry, d.Types = p.entry, p.types
+	d.Version = p.entry.root.Get(versionKey).Text
+	d.Description, d.Metadata = p.entry.header.Description, p.entry.header.Metadata
+	d.Service = services[0].Service
+	for _, other := range services[1:] {
+		if other.Substitution != nil {
+			d.Substitutes = append(d.Substitutes, other.Service)
+		}
+	}
+	for _, u := range p.units {
+		u.root = nil
+	}
 }
 
 // FindTypes returns the types, of any kind, that name means in the entry file.
-func (d *Definitions) FindTypes(string) []*Type { return nil }
-
-type unit struct{}
-
-type resolution struct{ role Role }
-
-func (t *Type) isCalled(name string) bool { return t != nil && t.Name == name }
+// It reads normative types on demand, so it is not safe for concurrent use.
+func (d *Definitions) FindTypes(name string) []*Type {
+	if d.entry == nil {
+		return nil
+	}
+	var types []*Type
+	for kind := range kindCount {
+		if t := d.entry.findType(kind, name); t != nil {
+			types = append(types, t)
+		}
+	}
+	d.entry.runPending()
+	return types
+}

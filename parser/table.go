@@ -99,3 +99,17 @@ func (t *Table[T]) set(name string, item T) {
 func (t Table[T]) clone() Table[T] {
 	return Table[T]{rows: slices.Clone(t.rows), index: maps.Clone(t.index)}
 }
+
+// mapped returns the table with each entry changed, sharing it if none is.
+func mapped[T comparable](t Table[T], change func(T) T) Table[T] {
+	shared := true
+	for i, r := range t.rows {
+		if item := change(r.item); item != r.item {
+			if shared {
+				t.rows, shared = slices.Clone(t.rows), false
+			}
+			t.rows[i].item = item
+		}
+	}
+	return t
+}

@@ -32,6 +32,8 @@ type Diagnostic struct {
 	Related  []Related
 	// Sensitive hides the value on the source line, whatever its key is called.
 	Sensitive bool
+
+	late bool // found after so many others that a suggestion is not worth its cost
 }
 
 // Related points to another place that helps to understand a problem.
@@ -68,7 +70,7 @@ func (l *List) Warnf(at Position, format string, args ...any) *Diagnostic {
 }
 
 func (l *List) add(severity Severity, at Position, summary string) *Diagnostic {
-	d := &Diagnostic{Severity: severity, Summary: summary, Position: at}
+	d := &Diagnostic{Severity: severity, Summary: summary, Position: at, late: len(*l) > 2*MaxShown}
 	*l = append(*l, d)
 	return d
 }

@@ -45,7 +45,7 @@ func excerpt(at Position, sensitive bool) Excerpt {
 		return Excerpt{}
 	}
 	e := Excerpt{File: at.File.Location, Line: int(at.Line), Column: int(at.Column), Length: int(at.Length)}
-	source := []rune(at.File.Line(e.Line))
+	source := []rune(maskedLine(at.File, e.Line, sensitive))
 	if len(source) > maxSourceWidth {
 		e.Skipped = min(max(0, e.Column-maxSourceWidth/2), len(source)-maxSourceWidth)
 		source = source[e.Skipped : e.Skipped+maxSourceWidth]

@@ -44,6 +44,9 @@ func Closest(name string, candidates iter.Seq[string]) string {
 // Suggest sets the remedy to the candidate closest to name. If none is close it
 // lists the candidates when they are few, and otherwise leaves the remedy alone.
 func (d *Diagnostic) Suggest(name string, candidates iter.Seq[string]) *Diagnostic {
+	if d.late {
+		return d
+	}
 	if closest := Closest(name, candidates); closest != "" && closest != name {
 		return d.Hint("did you mean %q?", closest)
 	}

@@ -42,6 +42,7 @@ func (b *builder) build(node *Node, from *yaml.Node, depth int) extent {
 	case from.Kind == yaml.ScalarNode:
 		node.Text = from.Value
 		node.Kind, node.Quoted = scalarKind(from)
+		node.Foreign = node.Quoted && from.Tag != "!!str"
 	default:
 		size = b.collection(node, from, depth)
 	}

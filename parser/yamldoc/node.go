@@ -35,6 +35,7 @@ func (k Kind) String() string {
 type Node struct {
 	Kind     Kind
 	Quoted   bool   // a string that was quoted, tagged or written as a block
+	Foreign  bool   // tagged as a type outside the core schema, such as !!binary
 	Text     string // a scalar as written, so that 1.10 is not 1.1
 	Children []Node // a list's items, or a map's keys and values in turn
 	Position diag.Position

@@ -31,7 +31,7 @@ func Read(location string, r io.Reader) (*Node, diag.List) {
 	var problems diag.List
 	file := &diag.File{Location: location}
 	var text strings.Builder
-	size, err := io.Copy(&text, io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxSize+1))
+	size, err := io.Copy(&text, Decoded(r))
 	switch {
 	case err != nil:
 		problems.Errorf(diag.Position{File: file}, "cannot read %s: %v", location, err)
@@ -43,6 +43,11 @@ func Read(location string, r io.Reader) (*Node, diag.List) {
 	}
 	file.Text = text.String()
 	return Parse(file)
+}
+
+// Decoded returns r as UTF-8 without a byte order mark, cut just past MaxSize.
+func Decoded(r io.Reader) io.Reader {
+	return io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxSize+1)
 }
 
 // Parse is Read for a text that is already in memory as UTF-8.

@@ -1,0 +1,297 @@
+package parser
+
+import (
+	"slices"
+	"strings"
+
+	"opera/parser/value"
+	"opera/parser/yamldoc"
+)
+
+// sensitiveKey is the metadata entry that marks a secret.
+const sensitiveKey = "sensitive"
+
+// A use is the kind of thing that a Definition declares.
+type use struct {
+	noun    string
+	grammar grammar
+	// parameter needs no type, and may be a bare value or mapping at once.
+	parameter bool
+	// incoming is mapped to an attribute instead of given a value.
+	incoming bool
+	// closed only refines what is already defined.
+	closed bool
+}
+
+const (
+	attributeKeys = "type default status key_schema entry_schema"
+	propertyKeys  = attributeKeys + " required value"
+	legacyKeys    = "constraints external-schema external_schema"
+)
+
+var (
+	propertyUse  = use{noun: "property", grammar: grammar{"a property definition", propertyKeys, legacyKeys, "validation"}}
+	attributeUse = use{noun: "attribute", grammar: grammar{"an attribute definition", attributeKeys, legacyKeys + " required", "validation"}}
+
+	parameterGrammar = grammar{"a parameter definition", propertyKeys + " mapping", legacyKeys, "validation"}
+	inputUse         = use{noun: "input", grammar: parameterGrammar, parameter: true}
+	outputUse        = use{noun: "output", grammar: parameterGrammar, parameter: true}
+	resultUse        = use{noun: "output", grammar: parameterGrammar, parameter: true, incoming: true}
+)
+
+func (u use) refining() use {
+	u.closed = true
+	return u
+}
+
+// Sensitive reports whether the definition holds a secret, going by its name,
+// its metadata and its type.
+func (d *Definition) Sensitive() bool {
+	return d != nil && (strings.EqualFold(d.Metadata[sensitiveKey], "true") || value.SensitiveName(d.Name) || d.Schema.sensitive())
+}
+
+func (s *Schema) sensitive() bool {
+	return s != nil && (s.Type.Is(Credential) || strings.EqualFold(s.Type.Meta(sensitiveKey), "true"))
+}
+
+// definitions reads the section at key over the inherited definitions.
+func (r reader) definitions(parent *yamldoc.Node, key string, inherited Table[*Definition], as use) Table[*Definition] {
+	if parent.Get(key) == nil {
+		return inherited
+	}
+	all := inherited.clone()
+	for name, body := range r.section(parent, key) {
+		if as.closed && !inherited.Has(name.Text) {
+			r.refinementf(name.Position, "the type has no %s %q to refine", as.noun, name.Text).Suggest(name.Text, inherited.Names())
+		}
+		all.set(name.Text, r.definition(name, body, inherited.Get(name.Text), as))
+	}
+	return all
+}
+
+// definition reads one definition, which refines inherited unless that is nil.
+func (r reader) definition(name, body *yamldoc.Node, inherited *Definition, as use) *Definition {
+	d := &Definition{Required: as.noun != attributeUse.noun}
+	if inherited != nil {
+		*d = *inherited
+		if d.fixed && !r.legacy() && !r.onlyDescribes(body) {
+			r.errorf(name.Position, "the %s %q is fixed, so it cannot be refined", as.noun, name.Text).See(inherited.Position, "fixed here")
+			return d
+		}
+	}
+	if (inherited != nil || as.parameter) && !r.isDefinition(body, d, as) {
+		d.Header = r.headerOf(name, nil, d.Header)
+		r.shortDefinition(d, body, as)
+		return d
+	}
+	d.Header = r.headerOf(name, body, d.Header)
+	if !r.fields(name, body, as.grammar) {
+		d.Required = false
+		return d
+	}
+	if inherited == nil && !as.parameter && !as.closed && !body.Get("type").Is(yamldoc.String) && (body.Get("type") == nil || body.Get("type").Text == "") {
+		r.require(name, body, "type")
+	}
+	if !r.retype(&d.Schema, body.Get("type")) {
+		d.Default, d.Value = nil, nil
+	}
+	r.refineSchema(&d.Schema, body)
+	r.readRequired(d, body, inherited)
+	if n := body.Get("status"); n != nil && r.strict() && !hasWord("supported unsupported experimental deprecated", strings.ToLower(n.Text)) {
+		r.choice(n, "status", "supported unsupported experimental deprecated")
+	}
+	r.readValues(d, body, as)
+	return d
+}
+
+func (r reader) onlyDescribes(body *yamldoc.Node) bool {
+	for key := range body.Entries() {
+		if !r.allows(grammar{}, key.Text) {
+			return false
+		}
+	}
+	return body.Is(yamldoc.Map)
+}
+
+// isDefinition tells the long form of a definition from a bare value.
+func (r reader) isDefinition(body *yamldoc.Node, d *Definition, as use) bool {
+	if !body.Is(yamldoc.Map) || r.isCall(body) {
+		return body.Is(yamldoc.Null) && d.primitive() != Nil
+	}
+	known := 0
+	for key := range body.Entries() {
+		if hasWord(as.grammar.common, key.Text) || hasWord("description metadata constraints validation", key.Text) {
+			known++
+		}
+	}
+	switch d.primitive() {
+	case Map, Object:
+		return known == body.Len()
+	case Any:
+		return known == body.Len() || body.Get("type").IsScalar() || body.Get("value") != nil || body.Get("default") != nil
+	}
+	return true
+}
+
+func (r reader) shortDefinition(d *Definition, body *yamldoc.Node, as use) {
+	switch {
+	case as.incoming:
+		d.Mapping, d.fixed = r.mapping(body), true
+	case as.noun == attributeUse.noun || as.noun == propertyUse.noun && r.version < "1.3":
+		d.Default = r.valueFor(d, as.noun, body)
+	default:
+		d.Value, d.fixed = r.valueFor(d, as.noun, body), true
+	}
+}
+
+func (r reader) readRequired(d *Definition, body *yamldoc.Node, inherited *Definition) {
+	d.Required = r.boolean(body, "required", d.Required)
+	if inherited != nil && inherited.Required && !d.Required {
+		r.refinementf(body.Get("required").Position, "%q is required by the parent type, so it cannot become optional", d.Name).Hint("give it a default instead")
+	}
+}
+
+func (r reader) readValues(d *Definition, body *yamldoc.Node, as use) {
+	given := func(key string) *yamldoc.Node {
+		if n := body.Get(key); n != nil && (!n.Is(yamldoc.Null) || r.pedantic() || d.primitive() == Nil) {
+			return n
+		}
+		return nil
+	}
+	if n := given("default"); n != nil {
+		d.Default = r.defaultFor(d, as, n)
+		if r.legacy() && as.parameter {
+			d.Value = nil // xOpera's inputs take either key, and the derived type's wins
+		}
+	} else if d.Default != nil && d.Default.Form == LiteralForm && !d.Default.Invalid && given("value") == nil {
+		r.recheckDefault(d, as)
+	}
+	fixed, mapping := given("value"), given("mapping")
+	switch {
+	case fixed != nil && mapping != nil:
+		r.errorf(mapping.Position, `a parameter takes "value" or "mapping", not both`).Hint("remove one of them")
+	case mapping != nil:
+		d.Mapping, d.fixed = r.mapping(mapping), true
+	case fixed != nil && as.incoming && r.legacy():
+		d.Mapping = r.mapping(fixed)
+	case fixed != nil:
+		d.Value, d.fixed = r.valueFor(d, as.noun, fixed), true
+	}
+}
+
+// defaultFor reads a default. Those of data types are filled into one another,
+// so that a few lines could stand for a vast value.
+func (r reader) defaultFor(d *Definition, as use, n *yamldoc.Node) *Expr {
+	e := r.valueFor(d, as.noun, n)
+	parts := 0
+	if !e.fits(&parts) {
+		r.errorf(n.Position, "with the defaults of its type, %v", value.ErrTooLarge).Hint("nest fewer defaults")
+		return invalid(n.Position)
+	}
+	return e
+}
+
+// fits adds the size of e to total, and reports whether that stays in bounds.
+func (e *Expr) fits(total *int) bool {
+	const callSize = 64
+	*total += callSize + value.Size(e.Literal)
+	return *total <= value.MaxSize && !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.fits(total) })
+}
+
+// recheckDefault drops an inherited default that a refinement no longer allows,
+// so that templates must give a value.
+func (r reader) recheckDefault(d *Definition, as use) {
+	converted, problems := d.Convert(d.Default.Literal, as.noun, d.Default.Position)
+	if !problems.HasErrors() {
+		d.Default = &Expr{Position: d.Default.Position, Literal: converted}
+		return
+	}
+	r.refinementf(d.Position, "the inherited default of %q does not fit this refinement", d.Name).Hint("give it a new default").See(d.Default.Position, "inherited from here")
+	d.Default = nil
+}
+
+// assignments reads the values that a template gives to its type's definitions.
+func (r reader) assignments(body *yamldoc.Node, key string, t *Type) Table[*Expr] {
+	var values Table[*Expr]
+	noun := propertyUse.noun
+	if key == "attributes" {
+		noun = attributeUse.noun
+	}
+	for name, n := range r.section(body, key) {
+		d := t.Properties.Get(name.Text)
+		if key == "attributes" {
+			d = t.attribute(name.Text)
+			if n = r.attributeValue(n, d); n == nil {
+				continue
+			}
+		}
+		switch {
+		case d == nil:
+			r.unknownAssignment(name, noun, t)
+		case d.fixed && key == "properties":
+			r.assignFixed(name, n, d)
+		case n.Is(yamldoc.Null) && !r.pedantic() && d.primitive() != Nil: // as if it were left out
+		default:
+			values.set(name.Text, r.valueFor(d, noun, n))
+		}
+	}
+	return values
+}
+
+func (r reader) assignFixed(name, n *yamldoc.Node, d *Definition) {
+	if r.legacy() && d.Value.Form == LiteralForm && value.Equal(r.valueFor(d, "property", n).Literal, d.Value.Literal) {
+		return
+	}
+	r.errorf(name.Position, "the property %q has a fixed value, so it cannot be assigned", name.Text).Hint("remove this line").See(d.Position, "fixed here")
+}
+
+func (r reader) unknownAssignment(name *yamldoc.Node, noun string, t *Type) {
+	problem := r.errorf(name.Position, "the %s type %q has no %s %q", t.Kind, t.Name, noun, name.Text)
+	switch {
+	case noun == attributeUse.noun:
+		problem.Suggest(name.Text, t.Attributes.Names())
+	case t.Attributes.Has(name.Text):
+		problem.Hint(`it is an attribute: move it under "attributes"`)
+	default:
+		problem.Hint("declare it under the type's properties").Suggest(name.Text, t.Properties.Names())
+	}
+}
+
+// attribute returns an attribute's definition; every property is one too.
+func (t *Type) attribute(name string) *Definition {
+	if d := t.Attributes.Get(name); d != nil {
+		return d
+	}
+	return t.Properties.Get(name)
+}
+
+// attributeValue unwraps the long form of an attribute assignment. It returns
+// nil for one that only describes the attribute.
+func (r reader) attributeValue(n *yamldoc.Node, d *Definition) *yamldoc.Node {
+	described := n.Get("description") != nil
+	structured := d != nil && (d.primitive() == Map || d.primitive() == Object || d.primitive() == Any)
+	switch {
+	case described && n.Len() == 1 && !structured:
+		return nil
+	case r.legacy() && n.Get("value") != nil && (described && n.Len() == 2 || n.Len() == 1 && !structured):
+		return n.Get("value")
+	}
+	return n
+}
+
+// readEntity reads a template's properties and attributes.
+func (r reader) readEntity(e *Entity, body *yamldoc.Node) {
+	e.Properties = r.assignments(body, "properties", e.Type)
+	e.Attributes = r.assignments(body, "attributes", e.Type)
+}
+
+// checkRequired reports each required property that has no value.
+func (r reader) checkRequired(e *Entity, owner func() string) {
+	for name, d := range e.Type.Properties.All() {
+		if d.Required && d.Expr() == nil && !e.Properties.Has(name) {
+			r.errorf(e.Position, "%s lacks the required property %q", owner(), name).
+				Hint(`give it a value under "properties"`).See(shown(d.Position), "required here")
+			e.Properties.set(name, invalid(e.Position))
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package diag
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"opera/parser/value"
+)
+
+const (
+	blank = "********"
+	// maxLookBack bounds the search for the keys that a line is nested in.
+	maxLookBack = 200
+)
+
+var (
+	keyPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`([\pL\d_.$-]+)["']?\s*[:=]\s*`)
+	})
+	// harmlessPattern matches what may follow a sensitive key without holding
+	// its value: a reference to one, or a definition with only a type.
+	harmlessPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\{\s*(\$?get_\w+|type):\s*(\[[\w\s.,-]*\]|[\w.:-]+)\s*\}\s*$`)
+	})
+	passwordInURL = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(://[^/:@\s]*:)[^/@\s]+@`)
+	})
+)
+
+// maskedLine returns a line without the secrets that it may hold.
+func maskedLine(file *File, number int, sensitive bool) string {
+	line := passwordInURL().ReplaceAllString(file.Line(number), "${1}"+blank+"@")
+	keys := keyPattern().FindAllStringSubmatchIndex(line, -1)
+	if sensitive || belowSensitiveKey(file, number) {
+		start := indentation(line)
+		if leadingKey(line) != "" {
+			start = keys[0][1]
+		}
+		return blankFrom(line, start)
+	}
+	for _, key := range keys {
+		if value.SensitiveName(line[key[2]:key[3]]) {
+			return blankFrom(line, key[1])
+		}
+	}
+	return line
+}
+
+func blankFrom(line string, start int) string {
+	if start == len(line) || harmlessPattern().MatchString(line[start:]) {
+		return line
+	}
+	return line[:start] + blank
+}
+
+// belowSensitiveKey reports whether a line continues the value of a sensitive
+// key, or is part of the default or value in its definition.
+func belowSensitiveKey(file *File, number int) bool {
+	line := file.Line(number)
+	key, depth := leadingKey(line), indentation(line)
+	inValue := key == "" || key == "default" || key == "value"
+	for above := number - 1; above > max(0, number-maxLookBack) && depth > 0; above-- {
+		line = file.Line(above)
+		if indentation(line) >= depth || strings.TrimSpace(line) == "" {
+			continue
+		}
+		key, depth = leadingKey(line), indentation(line)
+		switch {
+		case key == "default" || key == "value":
+			inValue = true
+		case value.SensitiveName(key):
+			if inValue || strings.ContainsAny(line, "|>") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// leadingKey returns the YAML key that a line starts with, or "".
+func leadingKey(line string) string {
+	key, _, found := strings.Cut(line[indentation(line):]+" ", ": ")
+	key = strings.Trim(key, `"'`)
+	if match := keyPattern().FindStringSubmatch(key + ":"); !found || match == nil || match[1] != key {
+		return ""
+	}
+	return key
+}
+
+func indentation(line string) int {
+	return len(line) - len(strings.TrimLeft(line, " \t-"))
+}

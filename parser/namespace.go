@@ -1,0 +1,281 @@
+package parser
+
+import (
+	"iter"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"opera/parser/diag"
+	"opera/parser/yamldoc"
+)
+
+// Functions and repositories are named and imported as types are.
+const (
+	functionKind = kindCount + iota
+	repositoryKind
+)
+
+type symbol struct {
+	kind Kind
+	name string
+}
+
+func (s symbol) noun() string {
+	switch s.kind {
+	case functionKind:
+		return "function"
+	case repositoryKind:
+		return "repository"
+	}
+	return s.kind.String() + " type"
+}
+
+type declaration struct {
+	unit     *unit
+	position diag.Position
+	item     any // a *Type, *Function or *Repository
+}
+
+// declareAll enters the names that the file defines.
+func (u *unit) declareAll() {
+	for name, body := range u.section(u.root, "repositories") {
+		u.declare(repositoryKind, name, u.readRepository(name, body))
+	}
+	for kind := range kindCount {
+		for name, body := range u.section(u.root, kind.String()+"_types") {
+			if kind == DataKind && hasWord(reservedTypes, name.Text) && !u.legacy() {
+				u.errorf(name.Position, "%q is a built-in type and cannot be defined again", name.Text).Hint("choose another name")
+				continue
+			}
+			t := u.newType(kind, name, body)
+			u.declare(kind, name, t)
+			if !u.builtIn {
+				u.types = append(u.types, t)
+			}
+		}
+	}
+	if u.version == tosca2 {
+		u.declareFunctions()
+	}
+}
+
+func (u *unit) declare(kind Kind, name *yamldoc.Node, item any) {
+	s := symbol{kind, name.Text}
+	u.declarations[s] = append(u.declarations[s], &declaration{u, name.Position, item})
+}
+
+// reportDuplicates complains of each name that two files bring into the entry
+// file's namespace. TOSCA 2.0 lets a file hide a name that it imports.
+func (p *parser) reportDuplicates() {
+	for s, all := range p.declarations {
+		if len(all) == 1 {
+			continue
+		}
+		all = slices.DeleteFunc(slices.Clone(all), func(d *declaration) bool { return p.entry.distanceTo(d.unit) == unreachable })
+		slices.SortStableFunc(all, func(a, b *declaration) int { return int(p.entry.distanceTo(a.unit) - p.entry.distanceTo(b.unit)) })
+		for i := 1; i < len(all); i++ {
+			first, again := all[0], all[i]
+			switch hides := first.unit.version == tosca2 && s.kind < kindCount && first.unit.distanceTo(again.unit) != unreachable; {
+			case again.unit.builtIn || first.unit.builtIn || s.kind == repositoryKind && !p.entry.pedantic():
+			case hides:
+				p.problems.Warnf(first.position, "this hides the imported %s %q", s.noun(), s.name).
+					Hint("rename it, or give the import a namespace").See(again.position, "imported from here")
+			default:
+				p.errorf(again.position, "the %s %q is defined twice", s.noun(), s.name).
+					Hint("rename one, or give its import a %s", p.entry.byVersion("namespace_prefix", "namespace")).See(first.position, "also defined here")
+			}
+		}
+	}
+}
+
+const unreachable = math.MaxInt32
+
+// distanceTo counts the imports without a prefix that lead from u to other.
+func (u *unit) distanceTo(other *unit) int32 {
+	if u.distances == nil {
+		u.distances = slices.Repeat([]int32{unreachable}, len(u.units))
+		u.distances[u.id] = 0
+		for queue := []*unit{u}; len(queue) > 0; queue = queue[1:] {
+			for _, next := range queue[0].imports {
+				if next.prefix == "" && u.distances[next.id] == unreachable {
+					u.distances[next.id] = u.distances[queue[0].id] + 1
+					queue = append(queue, next.unit)
+				}
+			}
+		}
+	}
+	if other.id >= len(u.distances) {
+		return unreachable
+	}
+	return u.distances[other.id]
+}
+
+// visible returns the nearest declarations that s names through the imports.
+func (u *unit) visible(s symbol) []*declaration {
+	if found, known := u.found[s]; known {
+		return found
+	}
+	found := u.nearest(u.declarations[s])
+	if len(found) == 0 && strings.Contains(s.name, ":") {
+		found = u.prefixed(s)
+	}
+	if u.found == nil {
+		u.found = map[symbol][]*declaration{}
+	}
+	u.found[s] = found
+	return found
+}
+
+func (u *unit) nearest(all []*declaration) []*declaration {
+	var found []*declaration
+	best := int32(unreachable - 1)
+	for _, d := range all {
+		if d.unit == u {
+			return []*declaration{d}
+		}
+	}
+	for _, d := range all {
+		if distance := u.distanceTo(d.unit); distance < best {
+			found, best = []*declaration{d}, distance
+		} else if distance == best {
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+// prefixed follows the namespace prefix of a name: through the file's own
+// imports, or else those of the files that share its namespace.
+func (u *unit) prefixed(s symbol) []*declaration {
+	found := u.throughImports(s, nil)
+	if len(found) > 0 {
+		return found
+	}
+	for _, other := range u.units {
+		if u.distanceTo(other) != unreachable {
+			found = other.throughImports(s, found)
+		}
+	}
+	return found
+}
+
+func (u *unit) throughImports(s symbol, found []*declaration) []*declaration {
+	for _, imported := range u.imports {
+		if rest, ok := strings.CutPrefix(s.name, imported.prefix+":"); ok && imported.prefix != "" {
+			for _, d := range imported.visible(symbol{s.kind, rest}) {
+				if !slices.Contains(found, d) {
+					found = append(found, d)
+				}
+			}
+		}
+	}
+	return found
+}
+
+// lookup returns what s may mean in this file: more than one if it is ambiguous.
+func (u *unit) lookup(s symbol) []*declaration {
+	if !u.builtIn || u.version == tosca2 {
+		if found := u.visible(s); len(found) > 0 {
+			return found
+		}
+	}
+	if d := u.normativeNames(u.version)[s]; d != nil {
+		return []*declaration{d}
+	}
+	if u.strict() {
+		return nil
+	}
+	// xOpera and Winery use one namespace for all files, whatever they import.
+	return u.declarations[s]
+}
+
+// resolveName returns what name means as one of the kinds, or reports why not.
+func (u *unit) resolveName(name *yamldoc.Node, kinds ...Kind) any {
+	for _, kind := range kinds {
+		s := symbol{kind, name.Text}
+		found := u.lookup(s)
+		if len(found) > 1 && u.entry.distanceTo(found[1].unit) == unreachable {
+			u.errorf(name.Position, "%q may mean more than one %s", s.name, s.noun()).Hint("write it with the prefix of its import").
+				See(found[0].position, "this one").See(found[1].position, "or this one")
+		}
+		if len(found) > 0 {
+			return found[0].item
+		}
+	}
+	if !u.missingImport || kinds[0] == repositoryKind {
+		u.explainUnknown(symbol{kinds[0], name.Text}, name.Position)
+	}
+	return nil
+}
+
+func (u *unit) explainUnknown(s symbol, at diag.Position) {
+	problem := u.errorf(at, "there is no %s %q", s.noun(), s.name)
+	if elsewhere := u.declarations[s]; len(elsewhere) > 0 {
+		problem.Hint("import its file, and write the import's prefix if it has one").See(elsewhere[0].position, "defined here")
+		return
+	}
+	for kind := range kindCount {
+		if len(u.lookup(symbol{kind, s.name})) > 0 {
+			problem.Hint("%q is among the %s types", s.name, kind)
+			return
+		}
+	}
+	problem.Hint("define it, or import the file that does").Suggest(s.name, u.namesOf(s.kind))
+}
+
+// namesOf yields the names of one kind that a suggestion may draw on.
+func (u *unit) namesOf(kind Kind) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		var names []string
+		if kind == DataKind {
+			names = slices.Collect(maps.Keys(primitives()))
+		}
+		for s := range u.declarations {
+			if s.kind == kind {
+				names = append(names, s.name)
+			}
+		}
+		for s := range u.normativeNames(u.version) {
+			if s.kind == kind && strings.HasPrefix(s.name, "tosca.") {
+				names = append(names, s.name)
+			}
+		}
+		slices.Sort(names)
+		slices.Values(names)(yield)
+	}
+}
+
+// findType returns the type that name means, or nil, and reports nothing.
+func (u *unit) findType(kind Kind, name string) *Type {
+	found := u.lookup(symbol{kind, name})
+	if len(found) == 0 {
+		return nil
+	}
+	return found[0].item.(*Type).link()
+}
+
+// typeNamed returns the type of one of the kinds that n names. Its ancestors
+// are known, but its fields only after a call of complete.
+func (u *unit) typeNamed(n *yamldoc.Node, kinds ...Kind) *Type {
+	if !u.isName(n) {
+		return nil
+	}
+	if t := u.primitive(n.Text); t != nil && kinds[0] == DataKind && (hasWord(reservedTypes, n.Text) && !u.legacy() || len(u.visible(symbol{DataKind, n.Text})) == 0) {
+		if t.Units != nil && !u.legacy() {
+			u.advisef(slipUnitType, n.Position, "%q is a type of TOSCA 1.x", n.Text).Hint("TOSCA 2.0 defines it as a data type derived from scalar")
+		}
+		return t
+	}
+	t, _ := u.resolveName(n, kinds...).(*Type)
+	return t.link()
+}
+
+func (u *unit) repository(name *yamldoc.Node) *Repository {
+	if !u.isName(name) {
+		return nil
+	}
+	repository, _ := u.resolveName(name, repositoryKind).(*Repository)
+	return repository
+}

@@ -1,0 +1,252 @@
+package parser
+
+import (
+	"opera/parser/yamldoc"
+)
+
+var (
+	capabilityGrammar = grammar{"a capability definition", "type properties attributes", "valid_source_types occurrences",
+		"valid_source_node_types valid_relationship_types"}
+	requirementGrammar  = grammar{"a requirement definition", "capability node relationship node_filter", "occurrences", "count_range"}
+	relationshipGrammar = grammar{"a relationship", "type properties attributes interfaces", "", ""}
+)
+
+func (r reader) readValidSources(t *Type, body *yamldoc.Node) {
+	t.ValidSources = r.narrowed(body, "valid_source_types", t.ValidSources, NodeKind)
+	t.ValidSources = r.narrowed(body, "valid_source_node_types", t.ValidSources, NodeKind)
+	t.ValidRelationships = r.narrowed(body, "valid_relationship_types", t.ValidRelationships, RelationshipKind)
+}
+
+func (r reader) readRelationshipType(t *Type, body *yamldoc.Node) {
+	r.readValidSources(t, body)
+	t.ValidTargets = r.narrowed(body, "valid_target_node_types", t.ValidTargets, NodeKind)
+	t.ValidCapabilities = r.narrowed(body, "valid_capability_types", t.ValidCapabilities, CapabilityKind)
+	if body.Get("valid_target_types") != nil {
+		// The key is for capability types, but 1.x templates also list node types.
+		targets := r.narrowed(body, "valid_target_types", nil, CapabilityKind, NodeKind)
+		t.ValidCapabilities, t.ValidTargets = ofKind(targets, CapabilityKind), ofKind(targets, NodeKind)
+		if t.ValidCapabilities != nil && t.ValidTargets != nil {
+			t.ValidCapabilities, t.ValidTargets = nil, nil
+		}
+	}
+	r.readInterfaceDefinitions(t, body)
+}
+
+func ofKind(types []*Type, kind Kind) []*Type {
+	var kept []*Type
+	for _, t := range types {
+		if t.Kind == kind {
+			kept = append(kept, t)
+		}
+	}
+	return kept
+}
+
+func (r reader) readNodeType(t *Type, body *yamldoc.Node) {
+	if body.Get("capabilities") != nil {
+		t.Capabilities = t.Capabilities.clone()
+	}
+	for name, n := range r.section(body, "capabilities") {
+		if c := r.capabilityDefinition(name, n, t.Capabilities.Get(name.Text)); c != nil {
+			t.Capabilities.set(name.Text, c)
+		} else {
+			t.broken = true
+		}
+	}
+	r.readRequirementDefinitions(t, body)
+	t.Artifacts = r.artifacts(body, t.Artifacts)
+	r.readInterfaceDefinitions(t, body)
+	t.Interfaces = bindArtifacts(t.Interfaces, t.Artifacts)
+	if key, n := body.Entry("workflows"); n.Len() > 0 && !r.strict() {
+		r.problems.Warnf(key.Position, "opera does not run the workflows of a type").Hint("move them to the service template")
+	}
+}
+
+func (r reader) capabilityDefinition(name, body *yamldoc.Node, inherited *CapabilityDefinition) *CapabilityDefinition {
+	c := &CapabilityDefinition{Occurrences: Bounds{0, Unbounded}}
+	if inherited != nil {
+		*c = *inherited
+	}
+	named := body
+	if !body.IsScalar() {
+		if !r.fields(name, body, capabilityGrammar) {
+			return nil
+		}
+		if named = body.Get("type"); inherited == nil {
+			named = r.require(name, body, "type")
+		}
+	}
+	c.Header = r.headerOf(name, body, c.Header)
+	if c.Type = r.refinedType(named, c.Type, CapabilityKind); c.Type == nil {
+		return nil
+	}
+	if bounds, ok := r.bounds(body.Entry("occurrences")); ok {
+		c.Occurrences = bounds
+	}
+	if hasAny(body, "properties attributes valid_source_types valid_source_node_types valid_relationship_types") {
+		c.Type = r.refineDefinitions(c.Type, body)
+		r.readValidSources(c.Type, body)
+	}
+	return c
+}
+
+func hasAny(body *yamldoc.Node, keys string) bool {
+	for key := range body.Entries() {
+		if hasWord(keys, key.Text) {
+			return true
+		}
+	}
+	return false
+}
+
+// refinedType returns the complete type that named names in place of inherited,
+// or nil for an error. Naming the same type again keeps its refinements.
+func (r reader) refinedType(named *yamldoc.Node, inherited *Type, kind Kind) *Type {
+	if named == nil {
+		return inherited
+	}
+	t := r.typeNamed(named, kind).complete()
+	switch {
+	case t == nil || t.broken:
+		return nil
+	case inherited != nil && inherited.original() == t:
+		return inherited
+	}
+	r.checkRefines(named, t, inherited.original())
+	return t
+}
+
+// original returns the type that t is a refined copy of, or else t.
+func (t *Type) original() *Type {
+	for t != nil && t.Parent != nil && t.Parent.Position == t.Position {
+		t = t.Parent
+	}
+	return t
+}
+
+func (r reader) refineDefinitions(t *Type, body *yamldoc.Node) *Type {
+	t = t.refined()
+	t.Properties = r.definitions(body, "properties", t.Properties, propertyUse.refining())
+	t.Attributes = r.definitions(body, "attributes", t.Attributes, attributeUse.refining())
+	return t
+}
+
+func (r reader) readRequirementDefinitions(t *Type, body *yamldoc.Node) {
+	inherited := t.Requirements
+	if body.Get("requirements") != nil {
+		t.Requirements = inherited.clone()
+	}
+	for name, n := range r.sequence(body, "requirements") {
+		if !r.isName(name) {
+			continue
+		}
+		if earlier := t.Requirements.Get(name.Text); earlier != inherited.Get(name.Text) {
+			r.refinementf(name.Position, "the requirement %q is defined twice", name.Text).Hint("rename or remove one").See(earlier.Position, "first defined here")
+		}
+		before := len(r.problems)
+		d := r.about(RelationshipKind).requirementDefinition(name, n, inherited.Get(name.Text))
+		t.Requirements.set(name.Text, d)
+		t.broken = t.broken || r.problems[before:].HasErrors() || d.Capability == nil && d.CapabilityName == "" && r.missingImport
+	}
+}
+
+func (r reader) requirementDefinition(name, body *yamldoc.Node, inherited *RequirementDefinition) *RequirementDefinition {
+	d := &RequirementDefinition{Count: Bounds{1, 1}}
+	if inherited != nil {
+		*d = *inherited
+	} else if !r.legacy() || r.draft {
+		d.Count = Bounds{0, Unbounded}
+	}
+	d.Header = r.headerOf(name, body, d.Header)
+	if body.IsScalar() {
+		r.readRequiredCapability(d, body)
+		return d
+	}
+	if !r.fields(name, body, requirementGrammar) {
+		return d
+	}
+	if named := body.Get("node"); named != nil {
+		node := r.typeNamed(named, NodeKind)
+		r.checkRefines(named, node, d.Node)
+		d.Node = node
+	}
+	if inherited == nil && (!r.legacy() || d.Node == nil) {
+		r.require(name, body, "capability")
+	}
+	r.readRequiredCapability(d, body.Get("capability"))
+	r.readRelationshipDefinition(d, body)
+	d.Filter = allOf(d.Filter, r.nodeFilter(body, "node_filter", d.Node))
+	for _, key := range []string{"occurrences", "count_range"} {
+		if count, ok := r.bounds(body.Entry(key)); ok {
+			if inherited != nil && (count.Min < d.Count.Min || count.Max > d.Count.Max) {
+				r.refinementf(body.Get(key).Position, "%q reaches outside the inherited range", key).Hint("a refinement may only narrow it")
+			}
+			d.Count = count
+		}
+	}
+	if d.Node != nil && hasAny(body, "node capability") {
+		r.later(func() { r.checkOffered(d) })
+	}
+	return d
+}
+
+func (r reader) readRequiredCapability(d *RequirementDefinition, named *yamldoc.Node) {
+	if named.Is(yamldoc.Null) || !r.isName(named) || named.Text == d.CapabilityName {
+		return
+	}
+	if d.CapabilityName != "" {
+		r.refinementf(named.Position, "the inherited requirement names the capability %q, which may not change", d.CapabilityName)
+	}
+	if d.Node != nil && r.findType(CapabilityKind, named.Text) == nil {
+		d.CapabilityName = named.Text
+		return
+	}
+	t := r.typeNamed(named, CapabilityKind)
+	r.checkRefines(named, t, d.Capability)
+	d.Capability, d.CapabilityName = t, ""
+}
+
+// checkOffered checks that the required node type has the required capability.
+func (r reader) checkOffered(d *RequirementDefinition) {
+	node := d.Node.complete()
+	switch {
+	case node.broken || r.missingImport:
+	case d.CapabilityName != "" && !node.Capabilities.Has(d.CapabilityName):
+		r.errorf(d.Position, "%q is no capability type, and no capability of %q", d.CapabilityName, node.Name).
+			Suggest(d.CapabilityName, r.namesOf(CapabilityKind)).Suggest(d.CapabilityName, node.Capabilities.Names())
+	case d.CapabilityName == "" && d.Capability != nil && r.pedantic() && node.capabilityOfType(d.Capability) == nil:
+		r.problems.Warnf(d.Position, "%q has no capability of type %q, so only a type derived from it can meet this requirement", node.Name, d.Capability.Name)
+	}
+}
+
+func (t *Type) capabilityOfType(wanted *Type) *CapabilityDefinition {
+	for c := range t.Capabilities.Values() {
+		if c.Type.DerivesFrom(wanted) {
+			return c
+		}
+	}
+	return nil
+}
+
+func (r reader) readRelationshipDefinition(d *RequirementDefinition, requirement *yamldoc.Node) {
+	key, body := requirement.Entry("relationship")
+	if body == nil {
+		return
+	}
+	if body.IsScalar() {
+		d.Relationship = r.refinedType(body, d.Relationship, RelationshipKind)
+		return
+	}
+	if !r.fields(key, body, relationshipGrammar) {
+		return
+	}
+	named := body.Get("type")
+	if d.Relationship == nil {
+		named = r.require(key, body, "type")
+	}
+	d.Relationship = r.refinedType(named, d.Relationship, RelationshipKind)
+	if d.Relationship != nil && hasAny(body, "properties attributes interfaces") {
+		d.Relationship = r.refineDefinitions(d.Relationship, body)
+		r.readInterfaceDefinitions(d.Relationship, body)
+	}
+}

@@ -1,0 +1,109 @@
+package parser
+
+import (
+	"cmp"
+	"io"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"opera/parser/csar"
+	"opera/parser/diag"
+	"opera/parser/normative"
+	"opera/parser/yamldoc"
+)
+
+// publishedSimpleProfile is the name that OASIS's own copy of the profile gives itself.
+const publishedSimpleProfile = "org.oasis-open.simple:2.0"
+
+// A profileFinder searches files for profiles, only as far as needed.
+type profileFinder struct {
+	unread    []string          // likeliest first
+	locations map[string]string // by profile name; nil before the first search
+}
+
+func (u *unit) importProfile(name *yamldoc.Node) *unit {
+	switch {
+	case !u.isName(name):
+		return nil
+	case name.Text == normative.SimpleProfile || name.Text == publishedSimpleProfile:
+		return u.simpleProfile()
+	case name.Text == libraryName && !u.strict():
+		return u.loadFile(libraryLocation, name.Position)
+	}
+	location := u.findProfile(name.Text)
+	if location == "" {
+		known := append(slices.Sorted(maps.Keys(u.profiles.locations)), normative.SimpleProfile)
+		u.errorf(name.Position, "no file defines the profile %q", name.Text).
+			Hint("put the profile beside the service, or name its folder with --profile-path").Suggest(name.Text, slices.Values(known))
+		return nil
+	}
+	return u.loadFile(location, name.Position)
+}
+
+func (p *parser) findProfile(name string) string {
+	f := &p.profiles
+	if f.locations == nil {
+		f.locations = map[string]string{}
+		f.unread = p.profileCandidates(".")
+		for folder := range p.options.ProfileFolders {
+			f.unread = append(f.unread, p.profileCandidates(csar.ProfileRoot(folder))...)
+		}
+	}
+	for ; f.locations[name] == "" && len(f.unread) > 0; f.unread = f.unread[1:] {
+		if found := p.profileOf(f.unread[0]); found != "" && f.locations[found] == "" {
+			f.locations[found] = f.unread[0]
+		}
+	}
+	return f.locations[name]
+}
+
+// profileCandidates lists the YAML files below root: those beside the entry
+// file, then the shallowest, and those called "profile" before their neighbours.
+func (p *parser) profileCandidates(root string) []string {
+	entries, _ := p.files.List(root) // What cannot be listed holds no profile.
+	var locations []string
+	for _, entry := range entries {
+		if entry.Size <= yamldoc.MaxSize && hasWord(".yaml .yml .tosca", strings.ToLower(path.Ext(entry.Location))) {
+			locations = append(locations, entry.Location)
+		}
+	}
+	rank := func(location string) int {
+		rank := 2 * (1 + strings.Count(location, "/"))
+		if csar.Dir(location) == csar.Dir(p.entry.location) {
+			rank = 0
+		}
+		if !strings.Contains(path.Base(location), "profile") {
+			rank++
+		}
+		return rank
+	}
+	slices.SortStableFunc(locations, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
+	return locations
+}
+
+var profileLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^profile[ \t]*:.*$`)
+})
+
+// profileOf returns the name of the profile that a file defines, or "". It
+// parses only that line, since most files define none.
+func (p *parser) profileOf(location string) string {
+	file, err := p.files.Open(location)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	text, err := io.ReadAll(yamldoc.Decoded(file))
+	if err != nil || !strings.Contains(string(text), versionKey) {
+		return ""
+	}
+	line, _ := yamldoc.Parse(&diag.File{Text: string(profileLine().Find(text))})
+	if name := line.Get("profile"); name.IsScalar() {
+		return name.Text
+	}
+	return ""
+}

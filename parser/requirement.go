@@ -1,0 +1,361 @@
+package parser
+
+import (
+	"cmp"
+	"fmt"
+
+	"opera/parser/yamldoc"
+)
+
+var requirementAssignmentGrammar = grammar{"a requirement assignment", "node capability relationship node_filter",
+	"occurrences", "count optional allocation directives"}
+
+func (r serviceReader) readRequirements(n *NodeTemplate, body *yamldoc.Node) {
+	before := len(r.problems)
+	for name, assignment := range r.sequence(body, "requirements") {
+		if a := r.requirement(n, name, assignment); a != nil {
+			n.Requirements = append(n.Requirements, a)
+		} else {
+			n.Incomplete = true
+		}
+	}
+	if n.Incomplete = n.Incomplete || r.problems[before:].HasErrors(); !n.Incomplete {
+		r.checkCounts(n)
+	}
+}
+
+func (r serviceReader) requirement(source *NodeTemplate, name, body *yamldoc.Node) *RequirementAssignment {
+	a := &RequirementAssignment{Name: name.Text, Position: name.Position, Definition: source.Type.Requirements.Get(name.Text)}
+	if a.Definition == nil {
+		r.errorf(name.Position, "%q has no requirement %q", source.Name, name.Text).
+			Hint("declare it in the type %q", source.Type.Name).Suggest(name.Text, source.Type.Requirements.Names())
+		return nil
+	}
+	target := body
+	if !body.IsScalar() && !body.Is(yamldoc.List) {
+		if !r.fields(name, body, requirementAssignmentGrammar) {
+			return nil
+		}
+		target = body.Get("node")
+	}
+	if !r.readTarget(a, target) || !r.readTargetCapability(a, body.Get("capability")) || !r.readAssignedRelationship(source, a, body) {
+		return nil
+	}
+	if a.Target != nil && !r.checkTarget(source, a, target) {
+		return nil
+	}
+	a.Filter = r.nodeFilter(body, "node_filter", a.targetType().complete())
+	a.Count, a.Optional = r.countOf(body.Get("count")), r.boolean(body, "optional", false)
+	a.Directives = r.directives(body, "internal external")
+	r.readOccurrences(a, body)
+	r.readAllocation(a, body)
+	return a
+}
+
+// targetType returns the node type that the target is known to have, or nil.
+func (a *RequirementAssignment) targetType() *Type {
+	if a.Target != nil {
+		return a.Target.Type
+	}
+	return cmp.Or(a.NodeType, a.Definition.Node)
+}
+
+// relationshipType returns the type of the relationships to be made, or nil.
+func (a *RequirementAssignment) relationshipType() *Type {
+	if a.Relationship != nil {
+		return a.Relationship.Type
+	}
+	return a.Definition.Relationship
+}
+
+func (r serviceReader) readTarget(a *RequirementAssignment, n *yamldoc.Node) bool {
+	switch {
+	case n == nil || n.Is(yamldoc.Null) && r.legacy():
+		return true
+	case n.Is(yamldoc.List) && n.Len() == 2 && r.version == tosca2:
+		a.TargetIndex = r.about(NodeKind).countOf(&n.Children[1])
+		n = &n.Children[0]
+		a.Target = r.node(n)
+	case !r.isName(n):
+	case !r.has(nodeNoun, n) && r.findType(NodeKind, n.Text) != nil:
+		a.NodeType = r.typeNamed(n, NodeKind).complete()
+	default:
+		a.Target = r.node(n)
+	}
+	if a.Target == nil && (a.NodeType == nil || a.NodeType.broken) {
+		return false
+	}
+	if t, wanted := a.targetType(), a.Definition.Node; !t.DerivesFrom(wanted) && (a.Target != nil || !r.legacy() || !wanted.DerivesFrom(t)) {
+		r.errorf(n.Position, "%q needs a node of type %q, but %q is of type %q", a.Name, wanted.Name, n.Text, t.Name).
+			Hint("name another node").See(shown(a.Definition.Position), "required here")
+		return false
+	}
+	return true
+}
+
+func (r serviceReader) readTargetCapability(a *RequirementAssignment, n *yamldoc.Node) bool {
+	if n == nil || n.Is(yamldoc.Null) && r.legacy() {
+		return true
+	}
+	if !r.isName(n) {
+		return false
+	}
+	if fixed := a.Definition.CapabilityName; fixed != "" && n.Text != fixed {
+		r.errorf(n.Position, "%q is defined to target the capability %q", a.Name, fixed).Hint("remove this line")
+		return false
+	}
+	node := a.targetType().complete()
+	if node != nil && node.Capabilities.Has(n.Text) {
+		a.Capability = n.Text
+		return r.checkCapabilityType(a, n, node.Capabilities.Get(n.Text).Type)
+	}
+	if a.CapabilityType = r.findType(CapabilityKind, n.Text).complete(); a.CapabilityType != nil {
+		return r.checkCapabilityType(a, n, a.CapabilityType)
+	}
+	if a.Target != nil || a.NodeType != nil && r.strict() {
+		r.errorf(n.Position, "%q has no capability %q", cmp.Or(a.Target.name(), node.Name), n.Text).Suggest(n.Text, node.Capabilities.Names())
+		return false
+	}
+	a.Capability = n.Text
+	return true
+}
+
+func (n *NodeTemplate) name() string {
+	if n == nil {
+		return ""
+	}
+	return n.Name
+}
+
+func (r serviceReader) checkCapabilityType(a *RequirementAssignment, n *yamldoc.Node, t *Type) bool {
+	wanted := a.Definition.Capability
+	if t.DerivesFrom(wanted) || a.CapabilityType != nil && r.legacy() && wanted.DerivesFrom(t) {
+		return true
+	}
+	const message = "%q needs a capability of type %q, but %q is of type %q"
+	if r.options.Winery {
+		// Winery offers any capability once a type has redefined the requirement.
+		r.slipf(slipTarget, n.Position, message, a.Name, wanted.Name, n.Text, t.Name)
+		return true
+	}
+	r.errorf(n.Position, message, a.Name, wanted.Name, n.Text, t.Name).Hint("name another capability").See(shown(a.Definition.Position), "required here")
+	return false
+}
+
+func (r serviceReader) readAssignedRelationship(source *NodeTemplate, a *RequirementAssignment, parent *yamldoc.Node) bool {
+	owner := func() string { return fmt.Sprintf("the relationship for %q of %q", a.Name, source.Name) }
+	key, body := parent.Entry("relationship")
+	declared, named := a.Definition.Relationship, body
+	if !body.IsScalar() {
+		if body != nil && !r.fields(key, body, relationshipGrammar) {
+			return false
+		}
+		named = body.Get("type")
+	}
+	t := declared
+	switch {
+	case named == nil && declared == nil && body.Len() > 0:
+		r.require(key, body, "type")
+		return false
+	case named == nil && (declared == nil || body == nil && !declared.demandsValues()):
+		return true
+	case named == nil:
+	case r.namesTemplate(named):
+		if a.Relationship = r.service.Relationships.Get(named.Text); a.Relationship == nil {
+			return false
+		}
+		if body.Len() > 1 {
+			r.errorf(named.Position, "%q is a relationship template, so nothing can be added to it here", named.Text).Hint("name its type instead")
+		}
+		return r.checkRelationshipType(a, named)
+	default:
+		if t = r.assignedRelationshipType(named, declared); t == nil {
+			return false
+		}
+	}
+	a.Relationship = &RelationshipTemplate{Entity: Entity{Header: Header{Position: a.Position}, Type: t}}
+	r.readRelationship(a.Relationship, body, owner)
+	return r.checkRelationshipType(a, named)
+}
+
+// namesTemplate tells a relationship template from a type of the same name,
+// which comes first in TOSCA 2.0.
+func (r serviceReader) namesTemplate(n *yamldoc.Node) bool {
+	return (r.legacy() || r.findType(RelationshipKind, n.Text) == nil) && r.has(relationshipNoun, n)
+}
+
+func (r serviceReader) assignedRelationshipType(named *yamldoc.Node, declared *Type) *Type {
+	if named.IsScalar() && r.findType(RelationshipKind, named.Text) == nil {
+		r.service.unknown("relationship type or template", named.Text, named.Position).
+			Suggest(named.Text, r.namesOf(RelationshipKind)).Suggest(named.Text, r.service.Relationships.Names())
+		return nil
+	}
+	t := r.typeNamed(named, RelationshipKind).complete()
+	switch {
+	case t == nil || t.broken:
+		return nil
+	case t == declared.original():
+		return declared
+	}
+	return t
+}
+
+func (r serviceReader) checkRelationshipType(a *RequirementAssignment, named *yamldoc.Node) bool {
+	if t, wanted := a.Relationship.Type, a.Definition.Relationship.original(); !t.DerivesFrom(wanted) {
+		r.refinementf(named.Position, "%q needs a relationship of type %q, but this is of type %q", a.Name, wanted.Name, t.Name).
+			See(shown(a.Definition.Position), "required here")
+	}
+	return true
+}
+
+// checkTarget chooses the capability of an explicit target, and checks that all
+// three parties allow the relationship.
+func (r serviceReader) checkTarget(source *NodeTemplate, a *RequirementAssignment, named *yamldoc.Node) bool {
+	if a.Target == source && !r.strict() && a.TargetIndex == nil {
+		r.errorf(named.Position, "%q requires itself", source.Name).Hint("name another node")
+		return false
+	}
+	c := a.Target.Type.Capabilities.Get(cmp.Or(a.Capability, a.Definition.CapabilityName))
+	if c == nil {
+		if c = a.chooseCapability(source); c == nil {
+			wanted := cmp.Or(a.CapabilityType, a.Definition.Capability)
+			if wanted == nil {
+				return true
+			}
+			r.errorf(named.Position, "%q needs a capability of type %q, which %q lacks", a.Name, wanted.Name, a.Target.Name).
+				Hint("name another node, or add the capability to the type %q", a.Target.Type.Name).See(shown(a.Definition.Position), "required here")
+			return false
+		}
+	}
+	a.Capability = c.Name
+	if !source.Type.DerivesFromAny(c.Type.ValidSources) {
+		r.slipf(slipSource, named.Position, "the capability %q of %q is for nodes of type %s, which %q is not",
+			c.Name, a.Target.Name, typeNames(c.Type.ValidSources), source.Name)
+	}
+	if t := a.relationshipType(); t != nil {
+		if reason := t.refusal(source.Type, a.Target.Type, c.Type); reason != "" {
+			r.refinementf(named.Position, "a relationship of type %q cannot join %q to %q: %s", t.Name, source.Name, a.Target.Name, reason)
+		}
+	}
+	return true
+}
+
+// chooseCapability prefers a capability that accepts the source, and then one
+// that is called as the requirement is.
+func (a *RequirementAssignment) chooseCapability(source *NodeTemplate) (best *CapabilityDefinition) {
+	bestScore := 0
+	for name, c := range a.Target.Type.Capabilities.All() {
+		if !c.Type.DerivesFrom(a.Definition.Capability) || !c.Type.DerivesFrom(a.CapabilityType) {
+			continue
+		}
+		score := 1
+		if t := a.relationshipType(); source.Type.DerivesFromAny(c.Type.ValidSources) && (t == nil || t.refusal(source.Type, a.Target.Type, c.Type) == "") {
+			score += 2
+		}
+		if name == a.Name {
+			score++
+		}
+		if score > bestScore {
+			best, bestScore = c, score
+		}
+	}
+	return best
+}
+
+// refusal says why a relationship of type t cannot join two nodes, or "".
+func (t *Type) refusal(source, target, capability *Type) string {
+	switch {
+	case !source.DerivesFromAny(t.ValidSources):
+		return "its source must be of type " + typeNames(t.ValidSources)
+	case !target.DerivesFromAny(t.ValidTargets):
+		return "its target must be of type " + typeNames(t.ValidTargets)
+	case !capability.DerivesFromAny(t.ValidCapabilities):
+		return "it needs a capability of type " + typeNames(t.ValidCapabilities)
+	case !t.DerivesFromAny(capability.ValidRelationships):
+		return "the capability takes only " + typeNames(capability.ValidRelationships)
+	}
+	return ""
+}
+
+// readOccurrences reads the 1.3 way to say count and optional.
+func (r serviceReader) readOccurrences(a *RequirementAssignment, body *yamldoc.Node) {
+	key, n := body.Entry("occurrences")
+	if !n.Is(yamldoc.List) {
+		a.Count = cmp.Or(r.countOf(n), a.Count)
+	} else if bounds, ok := r.bounds(key, n); ok {
+		a.Optional = bounds.Min == 0 && a.Target == nil
+		if bounds.Min > 1 && a.Target == nil {
+			a.Count = literal(n.Position, int64(bounds.Min))
+		}
+	}
+}
+
+// readAllocation reads what a relationship takes of its target's properties:
+// those of the capability or, as OASIS's examples have it, of the node.
+func (r serviceReader) readAllocation(a *RequirementAssignment, body *yamldoc.Node) {
+	for name, n := range r.section(body, "allocation") {
+		var d *Definition
+		for _, t := range a.allocatable() {
+			d = cmp.Or(d, t.complete().Properties.Get(name.Text))
+		}
+		switch {
+		case d == nil:
+			r.errorf(name.Position, "the target capability has no property %q to allocate from", name.Text)
+		case d.primitive() != Integer && d.primitive() != Float && d.primitive() != Scalar && d.primitive() != Any:
+			r.errorf(name.Position, "%q cannot be allocated from, since it is no number or scalar", name.Text)
+		default:
+			a.Allocation.set(name.Text, r.value(n, d.unconstrained(), subject{noun: "allocation", name: name.Text}))
+		}
+	}
+}
+
+func (a *RequirementAssignment) allocatable() []*Type {
+	var types []*Type
+	wanted, name := cmp.Or(a.CapabilityType, a.Definition.Capability), cmp.Or(a.Capability, a.Definition.CapabilityName)
+	if wanted != nil {
+		types = append(types, wanted)
+	}
+	if node := a.targetType().complete(); node != nil {
+		for c := range node.Capabilities.Values() {
+			if c.Name == name || name == "" && c.Type.DerivesFrom(wanted) {
+				types = append(types, c.Type)
+			}
+		}
+		types = append(types, node)
+	}
+	return types
+}
+
+// checkCounts compares the assignments of each requirement with its bounds.
+// opera adds those that fall short; the standard does so only if there are none.
+func (r serviceReader) checkCounts(n *NodeTemplate) {
+	type total struct {
+		all, mandatory int
+		computed       bool
+		last           *RequirementAssignment
+	}
+	totals := map[*RequirementDefinition]total{}
+	for _, a := range n.Requirements {
+		t, count := totals[a.Definition], int64(1)
+		if a.Count != nil {
+			count, _ = a.Count.Literal.(int64)
+			count, t.computed = min(count, 1<<32), t.computed || a.Count.Form == CallForm
+		}
+		if t.all, t.last = t.all+int(count), a; !a.Optional {
+			t.mandatory += int(count)
+		}
+		totals[a.Definition] = t
+	}
+	for _, a := range n.Requirements {
+		switch t, bounds := totals[a.Definition], a.Definition.Count; {
+		case t.last != a:
+		case t.all > bounds.Max:
+			n.Incomplete = true
+			r.errorf(a.Position, "%q assigns %q %d times, but its type allows at most %d", n.Name, a.Name, t.all, bounds.Max).
+				Hint("remove some, or widen the requirement's %s", r.byVersion("occurrences", "count_range")).See(shown(a.Definition.Position), "defined here")
+		case t.mandatory < bounds.Min && !t.computed && r.pedantic():
+			r.errorf(a.Position, "%q assigns %q %d times without optional, but its type needs at least %d", n.Name, a.Name, t.mandatory, bounds.Min).
+				Hint("add more").See(a.Definition.Position, "defined here")
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package parser
+
+import (
+	"fmt"
+
+	"opera/parser/diag"
+	"opera/parser/yamldoc"
+)
+
+// A version is that of a file's grammar, spelt as package normative does.
+type version string
+
+const tosca2 version = "2.0"
+
+// A unit is one TOSCA file.
+type unit struct {
+	*parser
+	id       int // its place in parser.units
+	location string
+	root     *yamldoc.Node
+	header   Header
+	version  version
+	// draft marks xOpera's dialect of 2.0, which keeps the keys and functions of 1.3.
+	draft bool
+	// builtIn marks a file of normative types.
+	builtIn bool
+	imports []importation
+
+	found     map[symbol][]*declaration // results of visible
+	distances []int32                   // see distanceTo
+}
+
+// legacy reports whether the file may use the grammar of TOSCA 1.x.
+func (u *unit) legacy() bool { return u.version != tosca2 || u.draft }
+
+// strict reports whether the file is judged by the standard alone.
+func (u *unit) strict() bool { return u.options.Standard && !u.builtIn }
+
+// pedantic reports whether the file is judged by the letter of TOSCA 2.0. The
+// 1.x texts contradict their own examples too often to be held to theirs.
+func (u *unit) pedantic() bool { return u.strict() && !u.legacy() }
+
+// A reader reads the grammar of a unit.
+type reader struct {
+	*unit
+	// self is what SELF stands for, which decides how a TOSCA path reads.
+	self Kind
+}
+
+func (u *unit) about(self Kind) reader { return reader{u, self} }
+
+func (p *parser) errorf(at diag.Position, format string, args ...any) *diag.Diagnostic {
+	return p.problems.Errorf(at, format, args...)
+}
+
+// A slip is a kind of harmless mistake, of which a working template may hold
+// hundreds. Each kind is reported once, with a count.
+type slip uint8
+
+const (
+	slipScalar slip = iota
+	slipRefinement
+	slipConstraint
+	slipSource
+	slipTarget
+	slipQuotedFunction
+	slipInputType
+	slipRestatedInterface
+	slipShadowedType
+	slipUnitType
+	slipUndeclaredInterface
+	slipGrammar
+)
+
+type tally struct {
+	first  *diag.Diagnostic
+	places map[diag.Position]bool
+}
+
+// slipf reports a slip: an error by the standard, and otherwise a warning.
+func (u *unit) slipf(kind slip, at diag.Position, format string, args ...any) *diag.Diagnostic {
+	if u.strict() {
+		return u.errorf(at, format, args...)
+	}
+	return u.advisef(kind, at, format, args...)
+}
+
+// refinementf reports a derived type that breaks its parent's promise. That is
+// an error in TOSCA 2.0, but the 1.x standards do it in their own types.
+func (u *unit) refinementf(at diag.Position, format string, args ...any) *diag.Diagnostic {
+	if u.legacy() {
+		return u.advisef(slipRefinement, at, format, args...)
+	}
+	return u.errorf(at, format, args...)
+}
+
+// advisef reports a slip that is only ever a warning.
+func (u *unit) advisef(kind slip, at diag.Position, format string, args ...any) *diag.Diagnostic {
+	if u.builtIn {
+		return &diag.Diagnostic{}
+	}
+	if known := u.slips[kind]; known != nil {
+		known.places[at] = true
+		return &diag.Diagnostic{}
+	}
+	first := u.problems.Warnf(at, format, args...)
+	u.slips[kind] = &tally{first, map[diag.Position]bool{at: true}}
+	return first
+}
+
+func (p *parser) countSlips() {
+	for _, known := range p.slips {
+		if more := len(known.places) - 1; more > 0 {
+			known.first.Summary += fmt.Sprintf(" (and %d more like it)", more)
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package parser
+
+import (
+	"errors"
+	"fmt"
+
+	"opera/parser/value"
+)
+
+// errUnknown says that an expression depends on more than is known here.
+var errUnknown = errors.New("not known yet")
+
+func isUnknown(err error) bool { return errors.Is(err, errUnknown) }
+
+// A querier gives the value that a query function starts from, if it is known,
+// and how many of the call's arguments that has used up.
+type querier func(e *Expr) (v any, used int, known bool)
+
+// evaluate works out an expression whose queries ask can answer.
+func evaluate(e *Expr, ask querier) (any, error) {
+	if e.Invalid {
+		return nil, errUnknown
+	}
+	if e.Form == LiteralForm {
+		return e.Literal, nil
+	}
+	function, args := value.MakeList, make([]any, 0, len(e.Args)+1)
+	parts := e.Args
+	if e.Form == MapForm {
+		function = value.MakeMap
+	} else if e.Form == CallForm {
+		function = e.Function
+		if _, pure := value.Lookup(function); !pure || e.Declared != nil {
+			if ask == nil {
+				return nil, errUnknown
+			}
+			start, used, known := ask(e)
+			if !known {
+				return nil, errUnknown
+			}
+			function, args, parts = value.Pick, append(args, start), parts[used:]
+		}
+	}
+	for i, part := range parts {
+		v, err := evaluate(part, ask)
+		if err != nil {
+			return nil, err
+		}
+		if e.Form == MapForm {
+			args = append(args, e.Keys[i])
+		}
+		args = append(args, v)
+	}
+	result, err := value.Call(function, args...)
+	if function == value.Pick && (err != nil || result == nil) {
+		return nil, errUnknown // a clause does not apply to a part that was left out
+	}
+	return result, err
+}
+
+// asValue answers the function "value" with v.
+func asValue(v any) querier {
+	return func(e *Expr) (any, int, bool) { return v, 0, e.Calls("value") }
+}
+
+func (c *conformer) validate(e *Expr, clauses []*Expr) {
+	c.validateBy(e, clauses, asValue(e.Literal))
+}
+
+func (c *conformer) validateBy(e *Expr, clauses []*Expr, ask querier) {
+	for _, clause := range clauses {
+		if clause.Calls("and") {
+			c.validateBy(e, clause.Args, ask)
+		} else if held, err := evaluate(clause, ask); err != nil && !isUnknown(err) {
+			c.fail(e, "cannot be checked: %v", err).See(shown(clause.Position), "by this constraint")
+		} else if held == false {
+			c.violation(e, clause)
+		}
+		if e.Invalid {
+			return
+		}
+	}
+}
+
+// demands words the constraints that compare a value with a constant.
+var demands = map[string]string{
+	"equal": "must be %s", "greater_than": "must be more than %s", "greater_or_equal": "must be at least %s",
+	"less_than": "must be less than %s", "less_or_equal": "must be at most %s", "valid_values": "must be one of %s",
+	"matches": "must match %s", value.Pattern: "must match %s", value.InRange: "must be in the range %s",
+	value.HasLength: "must have a length of %s", value.MinLength: "must have a length of at least %s",
+	value.MaxLength: "must have a length of at most %s",
+}
+
+func (c *conformer) violation(e, clause *Expr) {
+	demand := "breaks a constraint"
+	if clause.Form == CallForm && demands[clause.Function] != "" && clause.Args[0].Calls("value") &&
+		len(clause.Args[0].Args) == 0 && clause.Args[1].Form == LiteralForm && !c.sensitive() {
+		demand = fmt.Sprintf(demands[clause.Function], value.Format(clause.Args[1].Literal))
+	}
+	if _, printable := value.Print(e.Literal); printable && !c.sensitive() {
+		demand += ", but is " + value.Format(e.Literal)
+	}
+	c.fail(e, "%s", demand).See(shown(clause.Position), "the constraint")
+}
