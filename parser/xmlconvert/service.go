@@ -87,7 +87,10 @@ func (c *converter) policies(boundary *element) []object {
 					properties = c.values(policyType, template)
 				}
 			}
-			name := freeName(cmp.Or(e.attr("name"), policyType.name), func(name string) bool { return taken[name] })
+			name := cmp.Or(e.attr("name"), policyType.name)
+			if taken[name] {
+				name = freeName(name+"_"+holder.attr("id"), func(name string) bool { return taken[name] })
+			}
 			taken[name] = true
 			policies = append(policies, object{{name, object{{"type", policyType.name}, {"properties", properties}, {"targets", targets}}}})
 		}
