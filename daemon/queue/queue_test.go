@@ -1,0 +1,190 @@
+package queue
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"filippo.io/age"
+	"go.uber.org/zap"
+
+	"opera/daemon/api"
+	"opera/daemon/records"
+	"opera/workflow"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// A rig is a queue whose runs emit two events around a wait for release.
+type rig struct {
+	*Queue
+	t       *testing.T
+	started chan api.Run
+	release chan struct{}
+}
+
+func newRig(t *testing.T, file *records.File, limit int) *rig {
+	r := &rig{t: t, started: make(chan api.Run, 1000), release: make(chan struct{})}
+	r.Queue = New(file, limit, r.work, zap.NewNop())
+	if err := r.Start(func(api.Run) {}); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		idle := r.Close()
+		r.Interrupt(true)
+		<-idle
+	})
+	return r
+}
+
+func (r *rig) work(_ context.Context, run api.Run, order Order, controls workflow.Controls) (*workflow.Report, error) {
+	if order.Node == "panic" {
+		panic("a fault")
+	}
+	controls.Events(workflow.Event{Text: "before"})
+	r.started <- run
+	select {
+	case <-r.release:
+	case <-controls.Drain:
+		return nil, api.Errorf(workflow.RunInterrupted, "drained")
+	}
+	controls.Events(workflow.Event{Text: "after"})
+	return &workflow.Report{Summary: order.Node}, nil
+}
+
+func submission(deployment, node string) Submission {
+	return Submission{Deployment: deployment, By: "ann", Order: Order{RunRequest: api.RunRequest{Request: workflow.Request{Command: workflow.Deploy, Node: node}}}}
+}
+
+func (r *rig) submit(deployment, node string) api.Run {
+	return must(r.Submit(submission(deployment, node)))
+}
+
+// ends waits for a run to end with a status, and returns it with its events after a number.
+func (r *rig) ends(run api.Run, status api.RunStatus, after int) (ended api.Run, texts []string) {
+	r.t.Helper()
+	err := r.Follow(r.t.Context(), run.Deployment, run.ID, after, func(_ int, line json.RawMessage) error {
+		var event workflow.Event
+		err := json.Unmarshal(line, &event)
+		texts = append(texts, event.Text)
+		return err
+	})
+	if ended = must(r.Get(run.Deployment, run.ID)); err != nil || ended.Status != status {
+		r.t.Fatalf("got %+v, %v; want %s", ended, err, status)
+	}
+	return ended, texts
+}
+
+func wantKind(t *testing.T, err error, kind workflow.ErrorKind) {
+	t.Helper()
+	if e, ok := errors.AsType[*workflow.Error](err); !ok || e.Kind != kind {
+		t.Fatalf("got %v, want %s", err, kind)
+	}
+}
+
+func TestRunsTakeTurnsWithinTheLimit(t *testing.T) {
+	r := newRig(t, records.Open(t.TempDir(), ""), 2)
+	all := []api.Run{r.submit("a", ""), r.submit("a", ""), r.submit("b", ""), r.submit("c", "")}
+	first := []string{(<-r.started).ID, (<-r.started).ID}
+	if slices.Sort(first); !slices.Equal(first, []string{all[0].ID, all[2].ID}) || r.Count(api.Queued) != 2 {
+		t.Fatalf("started %v of %v", first, all)
+	}
+	close(r.release)
+	for _, run := range all {
+		r.ends(run, api.Done, 0)
+	}
+	if _, texts := r.ends(all[0], api.Done, 1); !slices.Equal(texts, []string{"after"}) {
+		t.Fatalf("resumed with %v", texts)
+	}
+}
+
+func TestABusyDeploymentRefusesSkipsOrQueuesUpToItsLimit(t *testing.T) {
+	r := newRig(t, records.Open(t.TempDir(), ""), 1)
+	for range maxWaitingPerDeployment {
+		r.submit("a", "")
+	}
+	next := submission("a", "")
+	_, err := r.Submit(next)
+	wantKind(t, err, api.TooMany)
+	next.Order.OnlyIfIdle = true
+	_, err = r.Submit(next)
+	wantKind(t, err, workflow.Locked)
+	wantKind(t, r.Forget("a", nil), workflow.Locked)
+	next.Schedule = "hourly"
+	r.ends(must(r.Submit(next)), api.Skipped, 0)
+}
+
+func TestCancelling(t *testing.T) {
+	r := newRig(t, records.Open(t.TempDir(), ""), 1)
+	running, waiting := r.submit("a", ""), r.submit("a", "")
+	must(r.Cancel("a", waiting.ID, "ann", false))
+	must(r.Cancel("a", running.ID, "ann", false))
+	r.ends(running, api.Cancelled, 0)
+	if _, texts := r.ends(waiting, api.Cancelled, 0); texts != nil {
+		t.Fatal("the cancelled run started")
+	}
+}
+
+func TestAPanicFailsOnlyItsRun(t *testing.T) {
+	r := newRig(t, records.Open(t.TempDir(), ""), 1)
+	close(r.release)
+	bad, good := r.submit("a", "panic"), r.submit("a", "")
+	r.ends(bad, api.Failed, 0)
+	r.ends(good, api.Done, 0)
+}
+
+func TestAKeyStartsOneRun(t *testing.T) {
+	r := newRig(t, records.Open(t.TempDir(), ""), 1)
+	s := submission("a", "")
+	s.IdempotencyKey = "key"
+	if first, again := must(r.Submit(s)), must(r.Submit(s)); first.ID != again.ID {
+		t.Fatal("the repeat started another run")
+	}
+	s.Order.Node = "other"
+	_, err := r.Submit(s)
+	wantKind(t, err, workflow.Invalid)
+}
+
+func TestWhatACrashLeftIsTakenUp(t *testing.T) {
+	key, copied := must(age.GenerateX25519Identity()).String(), t.TempDir()
+	before := newRig(t, records.Open(t.TempDir(), key), 1)
+	running, waiting := before.submit("a", ""), before.submit("a", "s3cret")
+	<-before.started
+	order := before.orderPath(waiting)
+	if must(os.Stat(order)).Mode().Perm() != 0o600 || bytes.Contains(must(os.ReadFile(order)), []byte("s3cret")) {
+		t.Error("the waiting request can be read by others")
+	}
+	if err := os.CopyFS(copied, os.DirFS(before.file.Dir())); err != nil {
+		t.Fatal(err)
+	}
+
+	after := newRig(t, records.Open(copied, key), 1)
+	close(after.release)
+	if ended, texts := after.ends(running, api.Interrupted, 0); len(texts) != 1 || !strings.Contains(ended.Error.Hint, "redeploy") {
+		t.Errorf("got %+v with %v", ended.Error, texts)
+	}
+	if ended, _ := after.ends(waiting, api.Done, 0); ended.Summary != "s3cret" || len(must(os.ReadDir(after.ordersDir()))) != 0 {
+		t.Errorf("got %+v, or its request was kept", ended)
+	}
+}
+
+func TestHistoryIsBounded(t *testing.T) {
+	r := newRig(t, records.Open(t.TempDir(), ""), 1)
+	close(r.release)
+	for range keptRuns + 5 {
+		r.ends(r.submit("a", ""), api.Done, 0)
+	}
+	if kept, files := must(r.After("a", "")), must(os.ReadDir(r.eventsDir("a"))); len(kept) != keptRuns || len(files) != keptRuns {
+		t.Fatalf("%d runs and %d files of events", len(kept), len(files))
+	}
+}

@@ -1,0 +1,160 @@
+package source
+
+import (
+	"net/http"
+	"net/http/cgi"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"opera/daemon/api"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func newStore(t *testing.T) *Store { return Open(t.TempDir(), 1<<20) }
+
+func shell(t *testing.T, dir, script string) string {
+	t.Helper()
+	cmd := exec.Command("sh", "-ec", `commit() { git add -A; git -c user.name=t -c user.email=t@example.org commit -qm x; }; `+script)
+	cmd.Dir = dir
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func newRepo(t *testing.T) string {
+	dir := t.TempDir()
+	shell(t, dir, "git init -qb main; mkdir app; printf one > app/service.yaml; commit")
+	return dir
+}
+
+func wantError(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) || strings.Contains(err.Error(), "s3cret") {
+		t.Errorf("got %v, want %q and no secret", err, part)
+	}
+}
+
+func TestGitFollowsItsRef(t *testing.T) {
+	store, repo := newStore(t), newRepo(t)
+	first := shell(t, repo, "git -c user.name=t -c user.email=t@example.org tag -am x v1; git rev-parse HEAD; printf two > app/service.yaml; commit")
+	for ref, want := range map[string]string{"": "two", "main": "two", "v1": "one", first: "one"} {
+		fetched := must(store.Fetch(t.Context(), api.Source{Git: "file://" + repo, Ref: ref, Path: "app/service.yaml"}))
+		if got := string(must(os.ReadFile(fetched.Path))); got != want || (fetched.Revision == first) != (want == "one") {
+			t.Errorf("ref %q: got %q at %s", ref, got, fetched.Revision)
+		}
+	}
+	if kept := must(os.ReadDir(store.dir)); len(kept) != 2 {
+		t.Errorf("want one folder a commit, got %v", kept)
+	}
+}
+
+func TestGitFaultsAreNamed(t *testing.T) {
+	store, repo := newStore(t), newRepo(t)
+	shell(t, repo, "ln -s "+store.dir+" out; ln -s .. up; commit; git switch -qc big; head -c 2000000 /dev/zero > zeros; commit")
+	for want, from := range map[string]api.Source{
+		"couldn't find remote ref": {Ref: "gone"},
+		`has no "gone"`:            {Ref: "main", Path: "gone"},
+		`"out" does not lead`:      {Ref: "main", Path: "out"},
+		`"up" does not lead`:       {Ref: "main", Path: "up"},
+		"limit of 1 MiB":           {Ref: "big"},
+	} {
+		from.Git = repo
+		_, err := store.Fetch(t.Context(), from)
+		wantError(t, err, want)
+	}
+}
+
+func TestWhatCouldActAsAnOptionIsRefused(t *testing.T) {
+	store := newStore(t)
+	for _, from := range []api.Source{
+		{}, {Git: "/r", URL: "http://h/x"}, {URL: "file:///x"}, {URL: "http://u:s3cret@h:x/"}, {URL: "http://h/x", Ref: "main"},
+		{Upload: "../records.db"}, {Upload: strings.Repeat("a", 64)},
+		{Git: "--upload-pack=true:x"}, {Git: "ext::true"}, {Git: "helper://h/r"}, {Git: "ssh://-oX=y/r"}, {Git: "u@-oX:r"}, {Git: "relative/r"},
+		{Git: "ssh://u:s3cret@h/r"}, {Git: "u:s3cret@h/r"}, {Git: "https://h/r?token=s3cret"},
+		{Git: "/r", Ref: "--all"}, {Git: "/r", Ref: "a:b"}, {Git: "/r", Path: "../x"}, {Git: "/r", Path: "/x"},
+	} {
+		wantError(t, store.Check(from), "")
+	}
+	for _, url := range []string{"git@host:team/r.git", "ssh://git@host:22/r", "https://token@host/r", "git://host/r", "/srv/my repo"} {
+		if err := store.Check(api.Source{Git: url, Ref: "release/1.0"}); err != nil {
+			t.Errorf("%s: %v", url, err)
+		}
+	}
+}
+
+func withLogin(t *testing.T, next http.Handler) (host string) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "s3cret" {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	return server.Listener.Addr().String()
+}
+
+func TestAGitLoginIsSentButIsInNoArgumentOrName(t *testing.T) {
+	git, repo, bin := must(exec.LookPath("git")), newRepo(t), t.TempDir()
+	host := withLogin(t, &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + repo, "GIT_HTTP_EXPORT_ALL=1"}})
+	shell(t, bin, `printf '#!/bin/sh\necho "$@" >> `+bin+`/arguments\nexec `+git+` "$@"\n' > git; chmod +x git`)
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+
+	fetched := must(newStore(t).Fetch(t.Context(), api.Source{Git: "http://ann:s3cret@" + host + "/.git"}))
+	if shown := fetched.Name + string(must(os.ReadFile(filepath.Join(bin, "arguments")))); strings.Contains(shown, "s3cret") {
+		t.Fatalf("the password is in:\n%s", shown)
+	}
+	_, err := newStore(t).Fetch(t.Context(), api.Source{Git: "http://ann:s3cret-old@" + host + "/.git"})
+	wantError(t, err, "403")
+}
+
+func TestDownloads(t *testing.T) {
+	store := newStore(t)
+	base := "http://ann:s3cret@" + withLogin(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/ok":
+			_, _ = w.Write([]byte("content"))
+		case "/big":
+			_, _ = w.Write(make([]byte, 2<<20))
+		case "/loop":
+			http.Redirect(w, r, "/loop", http.StatusFound)
+		default:
+			http.NotFound(w, r)
+		}
+	}))
+	fetched := must(store.Fetch(t.Context(), api.Source{URL: base + "/ok?sig=s3cret"}))
+	if string(must(os.ReadFile(fetched.Path))) != "content" || strings.Contains(fetched.Name, "s3cret") {
+		t.Fatalf("got %+v", fetched)
+	}
+	for path, want := range map[string]string{"/big": "limit of 1 MiB", "/loop": "redirects", "/gone": "404"} {
+		_, err := store.Fetch(t.Context(), api.Source{URL: base + path + "?sig=s3cret"})
+		wantError(t, err, want)
+	}
+}
+
+func TestSweepKeepsWhatIsWantedOrFresh(t *testing.T) {
+	store := newStore(t)
+	wanted, other := must(store.Add(strings.NewReader("a"))), must(store.Add(strings.NewReader("b")))
+	for _, step := range []struct {
+		after time.Duration
+		want  int
+	}{{time.Hour, 2}, {25 * time.Hour, 1}} {
+		if err := store.Sweep(time.Now().Add(step.after), map[string]bool{wanted.ID: true}); err != nil || len(must(os.ReadDir(store.dir))) != step.want {
+			t.Fatalf("after %s: %v", step.after, err)
+		}
+	}
+	wantError(t, store.Check(api.Source{Upload: other.ID}), "upload the source again")
+}
