@@ -59,8 +59,10 @@ func (e Expr) eval(lookup Lookup) (any, error) {
 	switch {
 	case e.Ref != nil:
 		return lookup(*e.Ref)
-	case e.Func == "" || e.Func == unknownFunc:
+	case e.Func == "":
 		return e.Value, nil
+	case e.Func == unknownFunc:
+		return nil, nil
 	}
 	args := make([]any, len(e.Args))
 	for i, arg := range e.Args {
@@ -77,7 +79,7 @@ func (e Expr) eval(lookup Lookup) (any, error) {
 
 // decides tells whether one argument settles the function's result.
 func decides(function string, arg any) bool {
-	return function == "and" && arg == false || function == "or" && arg == true
+	return function == "and" && arg == false || function == "or" && arg == true || function == firstFunc && arg != nil
 }
 
 // apply calls a function of package value, unless it lacks an argument.
@@ -87,7 +89,9 @@ func apply(function string, args []any) (any, error) {
 	case value.MakeList, value.MakeMap:
 		return value.Call(function, args...)
 	case holdsFunc:
-		return slices.Equal(args, []any{true}), nil
+		return len(args) == 1 && args[0] == true, nil
+	case firstFunc:
+		return nil, nil // An argument with a value would have decided.
 	case "join":
 		if len(args) > 0 {
 			if parts, _ := args[0].([]any); slices.ContainsFunc(parts, isNil) {
@@ -108,6 +112,8 @@ const (
 	unknownFunc = "unknown"
 	// holdsFunc makes false of a comparison with an attribute that has no value.
 	holdsFunc = "holds"
+	// firstFunc gives the first of its arguments that has a value.
+	firstFunc = "first"
 )
 
 // Walk calls visit for e and each expression within it, outermost first.

@@ -39,6 +39,8 @@ type Input struct {
 	Given bool `json:"given,omitempty"`
 	// Value is constant, and nil where the input has none.
 	Value Expr `json:"value"`
+	// Checks are the constraints of a workflow's input, for BindInputs.
+	Checks []Condition `json:"checks,omitempty"`
 }
 
 // An Output is one of the service's outputs.

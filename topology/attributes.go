@@ -1,0 +1,111 @@
+package topology
+
+import (
+	"cmp"
+
+	"opera/parser"
+	"opera/parser/value"
+)
+
+// attributePart folds get_attribute into a Ref, or a part of one.
+func (b *builder) attributePart(c context, call *parser.Expr, r reading) Expr {
+	e := b.attribute(r.place, r.name)
+	definition := definitionOf(r.place.model().Type, r.name)
+	if e.Ref == nil {
+		return b.pick(c, call, e, r.nested)
+	}
+	// How secret the part is follows from its type and from its first value.
+	shape, secret := b.shapeOf(definition), false
+	for _, key := range r.nested {
+		secret = secret || shape.Secret || value.SensitiveName(nameOf(key))
+		shape = shape.part(nameOf(key))
+	}
+	first := b.pick(context{mode: filtering}, call, b.initial(r.place, r.name), r.nested)
+	e = b.pick(c, call, e, r.nested)
+	e.Secret = e.Secret || secret || shape.hasSecret() || first.HasSecret()
+	if len(r.nested) > 0 || definition == nil || definition.Type == nil {
+		return e
+	}
+	if r.name == "ip_address" && r.place.model().Type.Is(parser.Endpoint) {
+		return b.orHostAddress(e, r.place.node)
+	}
+	return cast(e, c.comparing, definition.Type.Primitive, definition.Type.Units)
+}
+
+// attribute returns a Ref to an attribute. For a place that is not in the graph
+// it returns what stands for the attribute.
+func (b *builder) attribute(p place, name string) Expr {
+	n := p.owner()
+	if n != nil && n.inner != nil {
+		if e, ok := b.mappedAttribute(n, p, name); ok {
+			return e
+		}
+	}
+	if inner, ok := p.mappedCapability(); ok {
+		return b.attribute(inner, name)
+	}
+	if p.relationship != nil && p.relationship.heir != nil && p.relationship.heir.place().declares(name, true) {
+		return b.attribute(p.relationship.heir.place(), name)
+	}
+	own := n != nil && p.capability == "" && !p.model().Attributes.Has(name)
+	switch entity := p.entity(); {
+	case own && name == "tosca_name" && p.relationship != nil:
+		return Expr{Value: cmp.Or(p.model().Name, p.relationship.need.Name)}
+	case own && name == "tosca_name":
+		return Expr{Value: n.template.Name}
+	case own && name == "tosca_id" && entity != nil:
+		return Expr{Value: entity.ID}
+	case entity != nil:
+		return Expr{Ref: &Ref{entity.ID, p.key(name)}}
+	case own && name == "tosca_id":
+		return Expr{Value: n.id}
+	case n != nil && n.inner == nil:
+		// The graph is not written yet, or the node lacks its substitute.
+		return Expr{Func: firstFunc, Args: []Expr{{Ref: &Ref{n.id, name}}}}
+	case own && name == "state" && n.spokesman() != nil:
+		return b.attribute(n.spokesman().place(), name)
+	}
+	return b.initial(p, name)
+}
+
+// orHostAddress lets an endpoint's ip_address fall back on its Compute's, which
+// the standard leaves to the orchestrator to fill in.
+func (b *builder) orHostAddress(e Expr, n *node) Expr {
+	if n.emitted == nil {
+		return e
+	}
+	compute := n.emitted.Host
+	if n.emitted.Compute {
+		compute = n.id
+	}
+	if compute == "" {
+		return e
+	}
+	return Expr{Func: firstFunc, Args: []Expr{e, {Ref: &Ref{compute, "private_address"}}, {Ref: &Ref{compute, "public_address"}}}}
+}
+
+// mapping returns where an operation's output goes.
+func (b *builder) mapping(c context, output *parser.Definition) (Mapping, bool) {
+	call := output.Mapping
+	if !call.Calls("get_attribute") {
+		return Mapping{}, false
+	}
+	c.at = call.Position
+	found := b.resolve(c, call.Path)
+	if len(found.places) == 0 {
+		return Mapping{}, false
+	}
+	r, _ := b.interpret(c, call, found.places[0], b.foldAll(c, call.Args))
+	if r.name == "" {
+		return Mapping{}, false
+	}
+	to := b.attribute(r.place, r.name)
+	if to.Ref == nil || found.many || len(r.nested) > 0 {
+		b.errorf(call.Position, "output %q cannot be stored there", output.Name).
+			Hint("map it to one whole attribute of a node, capability or relationship that operations may set")
+		return Mapping{}, false
+	}
+	shape := b.shapeOf(definitionOf(r.place.model().Type, r.name))
+	shape.Secret = shape.Secret || output.Sensitive()
+	return Mapping{Name: output.Name, To: *to.Ref, Shape: shape}, true
+}

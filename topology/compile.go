@@ -1,0 +1,246 @@
+package topology
+
+import (
+	"fmt"
+	"slices"
+
+	"opera/parser"
+)
+
+func (b *builder) emitWorkflows(s *scope) {
+	for workflow := range s.service.Workflows.Values() {
+		b.graph.Workflows = append(b.graph.Workflows, b.compileWorkflow(s, workflow))
+	}
+	if s.outer == nil {
+		return
+	}
+	for _, mapping := range s.service.Substitution.Operations {
+		if !s.service.Workflows.Has(mapping.Workflow.Name) {
+			b.graph.Workflows = append(b.graph.Workflows, b.compileWorkflow(s, mapping.Workflow))
+		}
+	}
+}
+
+func (b *builder) compileWorkflow(s *scope, workflow *parser.Workflow) Workflow {
+	c := context{self: place{scope: s}, workflow: workflow}
+	compiled := Workflow{Name: s.prefix + workflow.Name, Outputs: b.emitOutputs(c, workflow.Outputs)}
+	if workflow.Implementation != nil && workflow.Steps.Len() == 0 {
+		compiled.Unsupported = "it is implemented by a file, and opera runs only workflows that have steps"
+	}
+	for input := range workflow.Inputs.Values() {
+		compiled.Inputs = append(compiled.Inputs, b.compileInput(s, input))
+	}
+	for _, precondition := range workflow.Preconditions {
+		subjects := []place{c.self}
+		if precondition.Subject != (parser.Subject{}) {
+			subjects = b.subjectsOf(s, precondition.Subject)
+		}
+		for _, subject := range subjects {
+			compiled.Preconditions = append(compiled.Preconditions, b.conditions(c.on(subject), precondition.Condition)...)
+		}
+	}
+	for step := range workflow.Steps.Values() {
+		compiled.Steps = append(compiled.Steps, b.compileStep(c, step))
+	}
+	return compiled
+}
+
+// on returns the context with another SELF, and the same names.
+func (c context) on(self place) context {
+	c.scope, c.self = c.names(), self
+	return c
+}
+
+func (b *builder) compileInput(s *scope, definition *parser.Definition) Input {
+	c := context{self: place{scope: s}}
+	var initial Expr
+	if source := definition.Expr(); source != nil {
+		initial = markSecrets(b.assigned(c, source, definition, fmt.Sprintf("input %q", definition.Name)), b.shapeOf(definition))
+	}
+	input := b.describeInput(definition, initial)
+	given := b.workflowInput(definition, true)
+	c.validated = &given
+	for _, clause := range definition.Validation {
+		input.Checks = append(input.Checks, b.conditions(c, clause)...)
+	}
+	return input
+}
+
+func (b *builder) workflowInput(definition *parser.Definition, comparing bool) Expr {
+	e := Expr{Ref: &Ref{WorkflowInputs, definition.Name}, Secret: b.shapeOf(definition).hasSecret()}
+	if definition.Type == nil {
+		return e
+	}
+	return cast(e, comparing, definition.Type.Primitive, definition.Type.Units)
+}
+
+// conditions compiles a condition, which may be nil, into a list of those parts
+// that are not sure to hold.
+func (b *builder) conditions(c context, source *parser.Expr) []Condition {
+	if source == nil {
+		return nil
+	}
+	if source.Calls("and") {
+		var all []Condition
+		for _, clause := range source.Args {
+			all = append(all, b.conditions(c, clause)...)
+		}
+		return all
+	}
+	holds := b.assume(b.fold(c, source), true)
+	if holds.Value == true {
+		return nil
+	}
+	text := describe(source)
+	if c.self.owner() != nil {
+		text = c.self.owner().label() + ": " + text
+	}
+	return []Condition{{Holds: b.finish(holds, source.Position), Text: text}}
+}
+
+// subjectsOf returns the instances that a step or precondition is about.
+func (b *builder) subjectsOf(s *scope, subject parser.Subject) []place {
+	templates := []*parser.NodeTemplate{subject.Node}
+	if subject.Group != nil {
+		templates = subject.Group.Members
+	}
+	return b.instancesOf(s, templates, subject.Requirement)
+}
+
+// instancesOf returns the templates' nodes or, given the name of a requirement,
+// their relationships.
+func (b *builder) instancesOf(s *scope, templates []*parser.NodeTemplate, requirement string) []place {
+	var places []place
+	for _, template := range templates {
+		if s.families[template] == nil {
+			continue
+		}
+		for _, n := range s.families[template].members {
+			if requirement == "" {
+				places = append(places, n.place())
+			} else {
+				places = append(places, placesOf(b.outgoing(n, requirement))...)
+			}
+		}
+	}
+	return places
+}
+
+func (b *builder) compileStep(c context, step *parser.WorkflowStep) Step {
+	compiled := Step{Name: step.Name, OnSuccess: stepNames(step.OnSuccess), OnFailure: stepNames(step.OnFailure)}
+	subjects := []place{c.self}
+	if step.Subject != (parser.Subject{}) {
+		subjects = b.subjectsOf(c.names(), step.Subject)
+	}
+	for _, subject := range subjects {
+		compiled.Actions = append(compiled.Actions, b.actions(c.on(subject), b.conditions(c.on(subject), step.Filter), step.Activities, step.Host)...)
+	}
+	return compiled
+}
+
+func stepNames(steps []*parser.WorkflowStep) []string {
+	var names []string
+	for _, step := range steps {
+		names = append(names, step.Name)
+	}
+	return names
+}
+
+// actions applies activities to c.self. The state and the default lifecycle of
+// an abstract node are those of all its parts.
+func (b *builder) actions(c context, conditions []Condition, activities []*parser.Activity, side string) []Action {
+	main := Action{Conditions: conditions}
+	var others []*node
+	if n := c.self.owner(); n != nil && n.spokesman() != nil {
+		main.Node = n.spokesman().id
+		others = slices.DeleteFunc(n.parts(), func(part *node) bool { return part.id == main.Node })
+	}
+	var common []Activity
+	for _, activity := range activities {
+		compiled, ok := b.compileActivity(c, activity, side)
+		if ok {
+			main.Activities = append(main.Activities, compiled)
+		}
+		if compiled.State != "" || compiled.Delegate != "" {
+			common = append(common, compiled)
+		}
+	}
+	var actions []Action
+	for _, part := range others {
+		if len(common) > 0 {
+			actions = append(actions, Action{Node: part.id, Conditions: conditions, Activities: common})
+		}
+	}
+	if len(main.Activities) > 0 {
+		actions = append(actions, main)
+	}
+	return actions
+}
+
+// compileActivity is false for the call of an operation that c.self lacks.
+func (b *builder) compileActivity(c context, activity *parser.Activity, side string) (Activity, bool) {
+	var compiled Activity
+	switch activity.Kind {
+	case parser.SetState:
+		compiled.State = activity.Name
+	case parser.Inline:
+		compiled.Inline = c.names().prefix + activity.Name
+	case parser.Delegate:
+		compiled.Delegate = b.delegated(activity)
+	default:
+		if compiled = compileCall(c.self, activity, side); compiled.Operation == "" && compiled.Inline == "" {
+			return compiled, false
+		}
+	}
+	for name, source := range activity.Inputs.All() {
+		e := markSecrets(b.fold(c, source), Shape{}.under(name))
+		if b.unavailable(e); !isNil(e) {
+			put(&compiled.Inputs, name, b.finish(e, source.Position))
+		}
+	}
+	return compiled, true
+}
+
+func (b *builder) delegated(activity *parser.Activity) string {
+	switch activity.Name {
+	case "deploy", "install":
+		return "deploy"
+	case "undeploy", "uninstall":
+		return "undeploy"
+	}
+	b.errorf(activity.Position, "a node has no workflow %q to delegate to", activity.Name).Hint("choose deploy or undeploy")
+	return activity.Name
+}
+
+func compileCall(p place, activity *parser.Activity, side string) Activity {
+	for p.relationship != nil && p.relationship.heir != nil {
+		p = p.relationship.heir.place()
+	}
+	owner, operation := activity.FindOperation(p.interfaces())
+	if operation == nil {
+		return Activity{}
+	}
+	if p.node != nil && p.node.inner != nil {
+		return Activity{Inline: p.node.inner.mappedWorkflow(owner.Name, operation.Name)}
+	}
+	if p.entity() == nil {
+		return Activity{}
+	}
+	call := Activity{Operation: operationKey(p.interfaces(), owner, operation), Entity: p.entity().ID}
+	if side != "" {
+		host := hostFor(p, operation.Name, side)
+		call.Host = &host
+	}
+	return call
+}
+
+// mappedWorkflow names the workflow that implements an operation of the
+// abstract node, if there is one.
+func (s *scope) mappedWorkflow(owner, operation string) string {
+	for _, mapping := range s.service.Substitution.Operations {
+		if mapping.Interface == owner && mapping.Operation == operation && mapping.Workflow != nil {
+			return s.prefix + mapping.Workflow.Name
+		}
+	}
+	return ""
+}

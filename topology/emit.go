@@ -1,0 +1,271 @@
+package topology
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+
+	"opera/parser"
+)
+
+// shared holds what is worked out once for all that have it in common.
+type shared struct {
+	shapes      map[*parser.Definition]Shape
+	typeShapes  map[*parser.Type]map[string]Shape
+	literals    map[literalKey]Expr
+	operations  map[operationSource]*Operation
+	unallocated map[allocationKey]Expr
+	// poolIndexes finds candidates by ID, in the pool that starts with the key.
+	poolIndexes map[*candidate]map[string][]candidate
+}
+
+type literalKey struct {
+	source     *parser.Expr
+	definition *parser.Definition
+}
+
+func newShared() shared {
+	return shared{
+		shapes:      map[*parser.Definition]Shape{},
+		typeShapes:  map[*parser.Type]map[string]Shape{},
+		literals:    map[literalKey]Expr{},
+		operations:  map[operationSource]*Operation{},
+		unallocated: map[allocationKey]Expr{},
+		poolIndexes: map[*candidate]map[string][]candidate{},
+	}
+}
+
+// emit writes the graph. Order has each node after those that it depends on,
+// so that most values are ready by the time they are read.
+func (b *builder) emit(root *scope, order []*node) {
+	b.emitOutline(root)
+	for _, n := range order {
+		b.emitHost(n)
+	}
+	// Filters and counts saw an unfinished graph.
+	clear(b.slots)
+	b.emitInputs(root)
+	for _, n := range order {
+		b.emitEntity(n.place())
+		for r := range n.relationships() {
+			b.emitEntity(r.place())
+		}
+	}
+	b.graph.Outputs = b.emitOutputs(context{self: place{scope: root}}, root.service.Outputs)
+	for _, s := range b.scopes {
+		b.checkUnread(s)
+		b.emitWorkflows(s)
+		b.emitTriggers(s)
+	}
+	b.mapWantedOutputs()
+	b.orderReaders()
+}
+
+// emitOutline names the nodes and relationships, which Refs need.
+func (b *builder) emitOutline(root *scope) {
+	ids := make(map[string]bool, len(b.nodes))
+	for _, top := range root.nodes {
+		for _, n := range top.parts() {
+			if ids[n.id] {
+				b.errorf(n.position(), "two nodes would both be called %q", n.id).Hint("take the / out of the template's name")
+			}
+			ids[n.id] = true
+			n.emitted = newNode(n)
+			b.graph.Nodes = append(b.graph.Nodes, n.emitted)
+		}
+	}
+	repeats := map[string]int{}
+	for _, n := range b.nodes {
+		for r := range n.relationships() {
+			emitRelationship(r, repeats)
+		}
+	}
+}
+
+func newNode(n *node) *Node {
+	t := n.template
+	emitted := &Node{
+		Entity:     Entity{ID: n.id, Type: t.Type.Name},
+		Template:   n.name,
+		Index:      n.index,
+		Metadata:   t.Metadata,
+		Compute:    t.Type.Is(parser.Compute),
+		Repeatable: t.Type.Meta("opera.repeatable") == "true",
+	}
+	for artifact := range t.Artifacts.Values() {
+		emitted.Artifacts = append(emitted.Artifacts, emitArtifact(artifact))
+	}
+	return emitted
+}
+
+func emitArtifact(artifact *parser.Artifact) Artifact {
+	return Artifact{
+		Name:              artifact.Name,
+		File:              emitFile(artifact),
+		DeployPath:        artifact.DeployPath,
+		Checksum:          artifact.Checksum,
+		ChecksumAlgorithm: artifact.ChecksumAlgorithm,
+	}
+}
+
+func emitFile(artifact *parser.Artifact) File {
+	return File{Location: artifact.File.Location, At: artifact.File.Position}
+}
+
+// defaultRelationship is the type of a relationship for which none is named.
+const defaultRelationship = "tosca.relationships.Root"
+
+// emitRelationship gives r real nodes at both ends. An abstract node's
+// relationship that no mapping took goes to its spokesman, so that its
+// operations still run.
+func emitRelationship(r *relationship, repeats map[string]int) {
+	source, target := r.need.source.spokesman(), r.landing()
+	if r.heir != nil || source == nil || target.node == nil {
+		return
+	}
+	id := source.id + "--" + r.need.Name + "--" + target.node.id
+	if repeats[id]++; repeats[id] > 1 {
+		id += "#" + strconv.Itoa(repeats[id])
+	}
+	r.emitted = &Relationship{
+		Entity:      Entity{ID: id, Type: defaultRelationship},
+		Requirement: r.need.Name,
+		Source:      source.id,
+		Target:      target.node.id,
+		Capability:  target.capability,
+		Automatic:   r.automatic,
+	}
+	if r.kind != nil {
+		r.emitted.Type = r.kind.Name
+	}
+	source.emitted.Relationships = append(source.emitted.Relationships, r.emitted)
+}
+
+// emitHost needs the host's own host to be known.
+func (b *builder) emitHost(n *node) {
+	r := b.hosting(n)
+	if r == nil || n.emitted == nil || r.emitted == nil {
+		return
+	}
+	host := r.landing().node.emitted
+	n.emitted.HostedOn, n.emitted.Host = host.ID, host.Host
+	if host.Compute {
+		n.emitted.Host = host.ID
+	}
+}
+
+// emitEntity folds the values and operations of a node or relationship. Those of
+// one that is not in the graph are only checked.
+func (b *builder) emitEntity(p place) {
+	entity := p.entity()
+	if entity == nil {
+		b.emitValues(p, &Entity{})
+		return
+	}
+	entity.Shapes = b.shapesOf(p.model().Type)
+	b.emitValues(p, entity)
+	b.emitOperations(p, entity)
+	if p.node != nil && p.node.emitted.Compute {
+		copySettings(p.node.emitted)
+	}
+}
+
+func (b *builder) shapesOf(t *parser.Type) map[string]Shape {
+	shapes, ok := b.shared.typeShapes[t]
+	if !ok && t != untyped {
+		shapes = make(map[string]Shape, t.Properties.Len()+t.Attributes.Len())
+		for _, definitions := range []parser.Table[*parser.Definition]{t.Properties, t.Attributes} {
+			for name, definition := range definitions.All() {
+				shapes[name] = b.shapeOf(definition)
+			}
+		}
+		b.shared.typeShapes[t] = shapes
+	}
+	return shapes
+}
+
+// emitValues adds the properties and attributes of p and its capabilities.
+func (b *builder) emitValues(p place, entity *Entity) {
+	model := p.model()
+	add := func(values *map[string]Expr, name string, source *parser.Expr, e Expr) {
+		if !isNil(e) && definedCall(e) == nil {
+			put(values, p.key(name), b.finish(e, source.Position))
+		}
+	}
+	for name := range model.Type.Properties.Names() {
+		if source := model.Property(name); source != nil {
+			add(&entity.Properties, name, source, b.property(p, name))
+		}
+		if source := model.Attributes.Get(name); source != nil {
+			add(&entity.Attributes, name, source, b.initial(p, name))
+		}
+	}
+	for name := range model.Type.Attributes.Names() {
+		if source := model.Attribute(name); source != nil && (name != "state" || p.capability != "") {
+			add(&entity.Attributes, name, source, b.initial(p, name))
+		}
+	}
+	if p.node != nil && p.capability == "" {
+		for name := range model.Type.Capabilities.Names() {
+			b.emitValues(p.node.capability(name), entity)
+		}
+	}
+}
+
+// put sets an entry of a map that stays nil while it is empty.
+func put[T any](entries *map[string]T, key string, entry T) {
+	if *entries == nil {
+		*entries = map[string]T{}
+	}
+	(*entries)[key] = entry
+}
+
+// copySettings lets a Compute's metadata say how to reach it, which any type
+// and any editor allows.
+func copySettings(n *Node) {
+	for key := range maps.Keys(n.Metadata) {
+		name, ours := strings.CutPrefix(key, "opera.")
+		_, isAttribute := n.Attributes[name]
+		_, isProperty := n.Properties[name]
+		if ours && !isAttribute && !isProperty && (strings.HasPrefix(name, "ssh_") || name == "worker_queue") {
+			put(&n.Attributes, name, Expr{Value: n.Metadata[key]})
+		}
+	}
+}
+
+func (b *builder) emitOutputs(c context, definitions parser.Table[*parser.Definition]) []Output {
+	var outputs []Output
+	for definition := range definitions.Values() {
+		var e Expr
+		switch {
+		case definition.Expr() != nil:
+			e = b.parameter(c, definition, "output")
+		case definition.Mapping != nil:
+			e = b.fold(c, definition.Mapping)
+		}
+		b.unavailable(e)
+		outputs = append(outputs, Output{definition.Name, definition.Description, b.finish(e, definition.Position)})
+	}
+	return outputs
+}
+
+// checkUnread folds the values that nothing may have read, for their errors.
+func (b *builder) checkUnread(s *scope) {
+	for policy := range s.service.Policies.Values() {
+		b.emitValues(place{scope: s, template: &policy.Entity}, &Entity{})
+	}
+	for group := range s.service.Groups.Values() {
+		b.emitValues(place{scope: s, template: &group.Entity}, &Entity{})
+		for _, operation := range implemented(group.Interfaces) {
+			b.warnf(operation.Position, "operation %q of group %q will not run: opera runs those of nodes and relationships", operation.Name, group.Name)
+		}
+	}
+	if s.outer != nil {
+		for input := range s.service.Inputs.Values() {
+			b.input(s, input)
+		}
+		for output := range s.service.Outputs.Values() {
+			b.output(s, output)
+		}
+	}
+}

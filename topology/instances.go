@@ -1,0 +1,250 @@
+package topology
+
+import (
+	"slices"
+	"strconv"
+
+	"opera/parser"
+	"opera/parser/diag"
+)
+
+// A family is the instances of one node template in one scope.
+type family struct {
+	template *parser.NodeTemplate
+	scope    *scope
+	name     string
+	// members of a "select" template belong to another family.
+	members []*node
+	stage   stage
+	// leader is the family whose scalable capability sets this one's count: the
+	// family itself, or one that hosts it. Other families have none.
+	leader *family
+	// uncertain says that the count is unknown, so that one member stands for all.
+	uncertain bool
+}
+
+// A stage tells how far something that is made on demand has come.
+type stage uint8
+
+const (
+	notBegun stage = iota
+	begun
+	done
+)
+
+// A node is an instance of a family.
+type node struct {
+	*family
+	id            string
+	index, vertex int
+	needs         []*need
+	incoming      []*relationship
+	// incomplete says that a requirement was left unmet, so that nothing is to
+	// be concluded from a missing relationship.
+	incomplete bool
+	// inner is the scope that stands in for an abstract node.
+	inner *scope
+	// emitted is the node as the graph has it. An abstract one has none.
+	emitted *Node
+}
+
+// label names the node in a message.
+func (n *node) label() string {
+	if len(n.members) > 1 {
+		return n.id
+	}
+	return n.name
+}
+
+func (n *node) abstract() bool { return n.template.Abstract() }
+
+func (b *builder) makeInstances(s *scope) {
+	families := make([]family, 0, s.service.Nodes.Len())
+	for template := range s.service.Nodes.Values() {
+		families = append(families, family{template: template, scope: s, name: s.prefix + template.Name})
+		s.families[template] = &families[len(families)-1]
+	}
+	// Selection looks at the other nodes, so it comes after them.
+	for _, selects := range []bool{false, true} {
+		for i := range families {
+			if f := &families[i]; f.template.Selects() == selects {
+				b.instances(f)
+				if len(f.members) > 0 && f.members[0].family == f {
+					s.nodes = append(s.nodes, f.members...)
+				}
+			}
+		}
+		clear(s.pools)
+	}
+}
+
+// instances returns a family's members, making them and their hosts if need be.
+func (b *builder) instances(f *family) []*node {
+	var chain []*family
+	for link := f; link != nil && link.stage == notBegun; link = link.namedHost() {
+		link.stage = begun
+		chain = append(chain, link)
+	}
+	for _, link := range slices.Backward(chain) {
+		if !link.template.Selects() || !b.selectNode(link) {
+			b.addMembers(link, b.count(link))
+		}
+		link.stage = done
+	}
+	return f.members
+}
+
+// namedHost returns the family that the template names as its host, if any.
+func (f *family) namedHost() *family {
+	for _, assignment := range f.template.Requirements {
+		if assignment.Target != nil && assignment.TargetIndex == nil && hosts(assignment) {
+			return f.scope.families[assignment.Target]
+		}
+	}
+	return nil
+}
+
+func (b *builder) addMembers(f *family, count int) {
+	if count > maxNodes-len(b.nodes) {
+		b.exceed(f.template.Position, "%d instances of %q would pass the limit of %d nodes", count, f.name, maxNodes)
+		return
+	}
+	members := make([]node, count)
+	first := len(b.nodes)
+	for i := range members {
+		members[i] = node{family: f, id: f.name + "_" + strconv.Itoa(i), index: i, vertex: b.dependencies.AddVertex()}
+		b.nodes = append(b.nodes, &members[i])
+	}
+	f.members = slices.Clone(b.nodes[first:])
+}
+
+// count works out how many members a family has.
+func (b *builder) count(f *family) int {
+	// The count's own functions need a node to be SELF.
+	probe := &node{family: f, id: f.name + "_0"}
+	count, bounds, scales := 1, Bounds{Max: -1}, true
+	if f.template.Count != nil {
+		count = b.countOf(probe, f.template.Count)
+	} else if count, bounds, scales = b.scalable(probe); scales {
+		f.leader = f
+	}
+	if !scales {
+		if host := f.namedHost(); host != nil && host.leader != nil && host.stage == done {
+			f.leader, f.uncertain = host.leader, host.uncertain
+			return len(host.members)
+		}
+		return 1
+	}
+	b.graph.Bounds[f.name] = bounds
+	if wanted, ok := b.options.Counts[f.name]; ok {
+		count, f.uncertain = wanted, false
+	}
+	if !f.uncertain && (count < bounds.Min || bounds.Max >= 0 && count > bounds.Max) {
+		b.errorf(f.template.Position, "%q cannot have %d instances: it allows %s", f.name, count, bounds)
+		f.uncertain = true
+	}
+	if f.uncertain {
+		return 1
+	}
+	return count
+}
+
+// countOf evaluates a count of a node's family, which may prove uncertain.
+func (b *builder) countOf(probe *node, e *parser.Expr) int {
+	count, known := b.natural(context{self: probe.place()}, e, "the count")
+	probe.uncertain = probe.uncertain || !known
+	return count
+}
+
+// scalable reads the scalable capability of TOSCA 1.x. Every Compute has one,
+// so it counts only where it allows something other than one instance.
+func (b *builder) scalable(probe *node) (count int, bounds Bounds, ok bool) {
+	for capability := range probe.template.Type.Capabilities.Values() {
+		if !capability.Type.Is(parser.Scalable) {
+			continue
+		}
+		model := probe.capability(capability.Name).model()
+		read := func(name string, otherwise int) int {
+			if e := model.Property(name); e != nil {
+				return b.countOf(probe, e)
+			}
+			return otherwise
+		}
+		bounds = Bounds{read("min_instances", 1), read("max_instances", 1)}
+		count = read("default_instances", max(bounds.Min, min(1, bounds.Max)))
+		if !model.Properties.Has("max_instances") {
+			bounds.Max = max(bounds.Max, count)
+		}
+		if probe.uncertain {
+			bounds = Bounds{Max: -1}
+		}
+		return count, bounds, bounds != Bounds{1, 1} || count != 1
+	}
+	return 1, bounds, false
+}
+
+// natural evaluates a count or an index. It is false if that cannot be done,
+// for a reported error or an unknown input.
+func (b *builder) natural(c context, e *parser.Expr, what string) (int, bool) {
+	folded := b.fold(c, e)
+	if b.unavailable(folded) {
+		return 0, false
+	}
+	v, constant := constantOf(folded)
+	if !constant {
+		b.errorf(e.Position, "%s must be known before the run, so it cannot read an attribute", what)
+		return 0, false
+	}
+	converted, _ := Shape{Kind: "integer"}.Convert(v)
+	number, ok := converted.(int64)
+	if !ok || number < 0 {
+		b.errorf(e.Position, "%s must be a whole number from 0 up, not %s", what, show(folded))
+		return 0, false
+	}
+	return int(number), true
+}
+
+// String gives the bounds as in "from 1 to 5".
+func (b Bounds) String() string {
+	switch {
+	case b.Max < 0:
+		return strconv.Itoa(b.Min) + " or more"
+	case b.Min == b.Max:
+		return "exactly " + strconv.Itoa(b.Min)
+	}
+	return "from " + strconv.Itoa(b.Min) + " to " + strconv.Itoa(b.Max)
+}
+
+// selectNode makes a "select" template stand for a node made elsewhere. It is
+// false if the template is to be instantiated after all.
+func (b *builder) selectNode(f *family) bool {
+	if handed := f.scope.handed[parser.RequirementTarget{Node: f.template}]; len(handed) > 0 {
+		for _, r := range handed {
+			f.members = append(f.members, r.target)
+		}
+		return true
+	}
+	var misses []miss
+	for s := f.scope; s != nil; s = s.parent() {
+		for _, c := range s.pool(poolKey{nodeType: f.template.Type}) {
+			why := b.failsFilter(context{self: c.node.place(), scope: f.scope}, f.template.Filter)
+			if why == nil {
+				f.members = []*node{c.node}
+				return true
+			}
+			misses = addMiss(misses, c.node, why)
+		}
+	}
+	if f.template.Abstract() || slices.Contains(f.template.Directives, "create") {
+		return false
+	}
+	f.uncertain = true
+	if !f.scope.exposes(f.template, "") && !f.scope.incomplete() {
+		explain(b.errorf(f.template.Position, "no node can be selected as %q, which needs one of type %s", f.name, f.template.Type.Name).
+			Hint("add such a node to the service: opera selects only among its nodes"), misses)
+	}
+	return true
+}
+
+// position is where the node's template is written.
+func (n *node) position() diag.Position { return n.template.Position }

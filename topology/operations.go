@@ -1,0 +1,176 @@
+package topology
+
+import (
+	"fmt"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+
+	"opera/parser"
+)
+
+// An operationSource is all that an operation without functions depends on.
+type operationSource struct {
+	owner     *parser.Interface
+	operation *parser.Operation
+	host      string
+}
+
+// implemented yields the operations that have something to run.
+func implemented(interfaces parser.Table[*parser.Interface]) iter.Seq2[*parser.Interface, *parser.Operation] {
+	return func(yield func(*parser.Interface, *parser.Operation) bool) {
+		for owner := range interfaces.Values() {
+			for operation := range owner.Operations.Values() {
+				if operation.Implementation != nil && operation.Implementation.Primary != nil && !yield(owner, operation) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// The names that the lifecycle interfaces have in a graph.
+const (
+	standard  = "Standard"
+	configure = "Configure"
+)
+
+// operationKey names an operation in an Entity. An interface of a lifecycle's
+// type is that lifecycle, unless another has the name.
+func operationKey(all parser.Table[*parser.Interface], owner *parser.Interface, operation *parser.Operation) string {
+	name := owner.Name
+	switch {
+	case owner.Type.Is(parser.StandardInterface) && !all.Has(standard):
+		name = standard
+	case owner.Type.Is(parser.ConfigureInterface) && !all.Has(configure):
+		name = configure
+	}
+	return name + "." + operation.Name
+}
+
+func isLifecycle(key string) bool {
+	return strings.HasPrefix(key, standard+".") || strings.HasPrefix(key, configure+".")
+}
+
+func (b *builder) emitOperations(p place, entity *Entity) {
+	interfaces := p.interfaces()
+	for owner, operation := range implemented(interfaces) {
+		source := operationSource{owner, operation, hostFor(p, operation.Name, operation.Implementation.Host)}
+		key := operationKey(interfaces, owner, operation)
+		emitted := b.shared.operations[source]
+		if emitted == nil {
+			emitted = b.emitOperation(p, source, isLifecycle(key))
+		}
+		put(&entity.Operations, key, emitted)
+	}
+}
+
+// hostFor returns the ID of the Compute on which an operation of p runs, given
+// its operation_host.
+func hostFor(p place, operation, side string) string {
+	switch r := p.relationship; {
+	case side == "ORCHESTRATOR" || p.entity() == nil:
+		return ""
+	case r == nil:
+		return p.node.emitted.Host
+	case side == parser.Target || side != parser.Source && runsAtTarget(operation):
+		return r.landing().node.emitted.Host
+	}
+	return p.owner().spokesman().emitted.Host
+}
+
+// runsAtTarget tells whether a relationship's operation acts on its target.
+// add_target and its like tell the source about the target, and the other way.
+func runsAtTarget(operation string) bool {
+	switch operation {
+	case "add_source", "remove_source", "source_changed":
+		return true
+	case "add_target", "remove_target":
+		return false
+	}
+	return strings.HasSuffix(operation, "_target")
+}
+
+// emitOperation folds an operation. If it is needed, what stops it from running
+// is an error now rather than when it is called.
+func (b *builder) emitOperation(p place, source operationSource, needed bool) *Operation {
+	emitted := newOperation(source)
+	c := context{self: p, operation: emitted}
+	constant := true
+	for name, input := range source.owner.InputsOf(source.operation).All() {
+		if input.Expr() == nil {
+			continue
+		}
+		literal := input.Expr().Form == parser.LiteralForm
+		constant = constant && literal
+		e := b.parameter(c, input, "input")
+		if call := definedCall(e); needed {
+			b.unavailable(e)
+		} else if call != nil {
+			emitted.Kind, emitted.Unsupported = "", cannotCall(call)
+		}
+		if literal || !isNil(e) {
+			put(&emitted.Inputs, name, b.finish(e, input.Expr().Position))
+		}
+	}
+	b.emitMappings(c, source)
+	if constant && len(emitted.Outputs) == 0 {
+		b.shared.operations[source] = emitted
+	}
+	return emitted
+}
+
+func newOperation(source operationSource) *Operation {
+	implementation := source.operation.Implementation
+	emitted := &Operation{Primary: emitFile(implementation.Primary), Host: source.host, Timeout: implementation.Timeout}
+	switch implementation.Primary.Language {
+	case parser.Playbook:
+		emitted.Kind = "playbook"
+	case parser.Shell:
+		emitted.Kind = "shell"
+	case parser.Python:
+		emitted.Kind = "python"
+	default:
+		emitted.Unsupported = fmt.Sprintf("%s is not an Ansible playbook, a shell script or a Python script", path.Base(emitted.Primary.Location))
+	}
+	for _, dependency := range implementation.Dependencies {
+		emitted.Dependencies = append(emitted.Dependencies, emitFile(dependency))
+	}
+	return emitted
+}
+
+func (b *builder) emitMappings(c context, source operationSource) {
+	entity := c.self.entity()
+	for name, output := range source.operation.Outputs.All() {
+		if output.Mapping == nil {
+			key := operationKey(c.self.interfaces(), source.owner, source.operation)
+			c.operation.Outputs = wantedOutput{entity, key, name, b.shapeOf(output)}.addTo(c.operation.Outputs)
+		} else if mapping, ok := b.mapping(c, output); ok {
+			c.operation.Outputs = append(c.operation.Outputs, mapping)
+		}
+	}
+}
+
+// mapWantedOutputs has operations keep the results that functions read.
+func (b *builder) mapWantedOutputs() {
+	for _, wanted := range b.wantedOutputs {
+		if operation := wanted.entity.Operations[wanted.operation]; operation != nil {
+			own := *operation // It may be shared.
+			own.Outputs = wanted.addTo(slices.Clip(own.Outputs))
+			wanted.entity.Operations[wanted.operation] = &own
+		}
+	}
+}
+
+// addTo maps the result, which still sets an attribute of its own name too.
+func (w wantedOutput) addTo(mappings []Mapping) []Mapping {
+	if slices.ContainsFunc(mappings, func(m Mapping) bool { return m.To == w.ref() }) {
+		return mappings
+	}
+	mapped := slices.ContainsFunc(mappings, func(m Mapping) bool { return m.Name == w.name })
+	if shape, ok := w.entity.Shapes[w.name]; ok && !mapped {
+		mappings = append(mappings, Mapping{w.name, Ref{w.entity.ID, w.name}, shape, true})
+	}
+	return append(mappings, Mapping{w.name, w.ref(), w.shape, true})
+}

@@ -1,0 +1,242 @@
+package topology
+
+import (
+	"iter"
+	"path"
+	"slices"
+
+	"opera/parser"
+	"opera/parser/value"
+)
+
+// A reading is one meaning of the arguments of get_property or get_attribute.
+type reading struct {
+	place place
+	name  string
+	// nested holds the keys and indexes that follow the name.
+	nested []Expr
+}
+
+// read folds get_property and get_attribute.
+func (b *builder) read(c context, call *parser.Expr, args []Expr) Expr {
+	attribute := call.Function == "get_attribute"
+	return b.gather(b.resolve(c, call.Path), func(p place) Expr {
+		r, instead := b.interpret(c, call, p, args)
+		switch {
+		case r.name == "":
+			return instead
+		case !attribute:
+			return b.pick(c, call, b.property(r.place, r.name), r.nested)
+		case c.mode == filtering:
+			return b.pick(c, call, b.initial(r.place, r.name), r.nested)
+		}
+		return b.attributePart(c, call, r)
+	})
+}
+
+// interpret returns the reading that a call means at p, or else the value that
+// the call has instead. A property with a value comes before one without.
+func (b *builder) interpret(c context, call *parser.Expr, p place, args []Expr) (found reading, instead Expr) {
+	attribute := call.Function == "get_attribute"
+	if len(args) == 0 || isUnknown(args[0]) {
+		return found, unknown()
+	}
+	for r := range b.readings(c, call.Path, p, args) {
+		if !r.place.declares(r.name, attribute) {
+			continue
+		}
+		if model := r.place.model(); attribute || model.Property(r.name) != nil {
+			return r, instead
+		}
+		if found.name == "" {
+			found = r
+		}
+	}
+	if found.name != "" {
+		return found, instead
+	}
+	return found, b.unreadable(c, call, p, args)
+}
+
+// unreadable is the value of a call that names nothing.
+func (b *builder) unreadable(c context, call *parser.Expr, p place, args []Expr) Expr {
+	name := nameOf(args[0])
+	kind := p.model().Type
+	through := call.Path.Loose && len(args) > 1 && kind.Requirements.Has(name)
+	if n := c.self.owner(); through && p.node.incomplete || call.Path.Start == parser.Host && n != nil && n.incomplete {
+		return unknown()
+	}
+	if through {
+		relationships := b.outgoing(p.node, name)
+		if len(relationships) == 0 {
+			return Expr{}
+		}
+		p, name = relationships[0].target.place(), nameOf(args[1])
+	} else if call.Path.Loose && len(args) > 1 && kind.Capabilities.Has(name) {
+		p, name = p.node.capability(name), nameOf(args[1])
+	}
+	if c.mode != strict {
+		return c.mode.absent()
+	}
+	what, kind := "property", p.model().Type
+	names := slices.Collect(kind.Properties.Names())
+	if call.Function == "get_attribute" {
+		what, names = "attribute", slices.AppendSeq(names, kind.Attributes.Names())
+	}
+	problem := b.errorf(call.Position, "%s has no %s %q", p, what, name).Suggest(name, slices.Values(names))
+	if kind.Attributes.Has(name) {
+		problem.Hint("it is an attribute, so read it with get_attribute")
+	}
+	return unknown()
+}
+
+func nameOf(arg Expr) string {
+	name, _ := value.Print(arg.Value)
+	return name
+}
+
+// readings yields all that the arguments may mean, best first.
+func (b *builder) readings(c context, path *parser.Path, p place, args []Expr) iter.Seq[reading] {
+	return func(yield func(reading) bool) {
+		for subject := range b.subjects(c, path, p) {
+			if path.Loose && len(args) > 1 && subject.node != nil && subject.capability == "" {
+				for _, r := range b.looseReadings(subject.node, args) {
+					if !yield(r) {
+						return
+					}
+				}
+			}
+			if !yield(reading{subject, nameOf(args[0]), args[1:]}) {
+				return
+			}
+		}
+	}
+}
+
+// subjects yields the places to look in, where a path that led to p may also
+// mean others.
+func (b *builder) subjects(c context, path *parser.Path, p place) iter.Seq[place] {
+	return func(yield func(place) bool) {
+		direct := len(path.Steps) == 0
+		switch {
+		case direct && path.Start == parser.Host:
+			for host := range b.hostsOf(c.self.owner()) {
+				if !yield(host.place()) {
+					return
+				}
+			}
+		case direct && path.Start == parser.Self && p.capability != "":
+			_ = yield(p.node.place()) && yield(p)
+		case direct && path.Start == parser.Self && c.policy != nil && c.mode == watching:
+			_ = yield(p) && yield(place{scope: p.scope, template: c.policy})
+		case direct && path.Start == parser.Self && c.policy != nil:
+			_ = yield(place{scope: p.scope, template: c.policy}) && yield(p)
+		case c.self.relationship != nil && p.node != nil && p.node == c.self.owner() && p.scope != c.self.scope:
+			// The relationship was written for the abstract node, and then mapped.
+			_ = yield(p) && yield(p.scope.outer.place())
+		default:
+			yield(p)
+		}
+	}
+}
+
+// looseReadings takes the first argument for a capability or a requirement, as
+// TOSCA 1.x may. xOpera reads a requirement's target and the standard its
+// capability, so both are tried.
+func (b *builder) looseReadings(n *node, args []Expr) []reading {
+	via, name := nameOf(args[0]), nameOf(args[1])
+	var readings []reading
+	if n.template.Type.Capabilities.Has(via) {
+		readings = append(readings, reading{n.capability(via), name, args[2:]})
+	}
+	if relationships := b.outgoing(n, via); len(relationships) > 0 {
+		r := relationships[0]
+		if len(args) > 2 && r.target.template.Type.Capabilities.Has(name) {
+			readings = append(readings, reading{r.target.capability(name), nameOf(args[2]), args[3:]})
+		}
+		for _, p := range []place{r.target.place(), r.target.capability(r.capability), r.place()} {
+			readings = append(readings, reading{p, name, args[2:]})
+		}
+	}
+	return readings
+}
+
+// A wantedOutput is a result that get_operation_output reads.
+type wantedOutput struct {
+	entity          *Entity
+	operation, name string
+	shape           Shape
+}
+
+func (w wantedOutput) ref() Ref { return Ref{w.entity.ID, w.operation + ":" + w.name} }
+
+func (b *builder) operationOutput(c context, call *parser.Expr, args []Expr) Expr {
+	return b.gather(b.resolve(c, call.Path), func(p place) Expr {
+		if len(args) != 3 || slices.ContainsFunc(args, isUnknown) {
+			return unknown()
+		}
+		activity := parser.Activity{Interface: nameOf(args[0]), Name: nameOf(args[1])}
+		owner, operation := activity.FindOperation(p.interfaces())
+		if operation == nil {
+			return b.missing(c, call.Position, "%s has no operation %s.%s", p, activity.Interface, activity.Name)
+		}
+		if p.entity() == nil {
+			return unknown()
+		}
+		wanted := wantedOutput{p.entity(), operationKey(p.interfaces(), owner, operation), nameOf(args[2]), Shape{}}
+		wanted.shape.Secret = value.SensitiveName(wanted.name)
+		if declared := operation.Outputs.Get(wanted.name); declared != nil {
+			wanted.shape = b.shapeOf(declared)
+		}
+		b.wantedOutputs = append(b.wantedOutputs, wanted)
+		ref := wanted.ref()
+		return Expr{Ref: &ref, Secret: wanted.shape.Secret}
+	})
+}
+
+// artifact folds get_artifact into the name that the file has in an operation's
+// folder, or into the location that the call asks for.
+func (b *builder) artifact(c context, call *parser.Expr, args []Expr) Expr {
+	return b.gather(b.resolve(c, call.Path), func(p place) Expr {
+		if len(args) == 0 || slices.ContainsFunc(args, isUnknown) {
+			return unknown()
+		}
+		for subject := range b.subjects(c, call.Path, p) {
+			if n := subject.owner(); n != nil && n.template.Artifacts.Has(nameOf(args[0])) {
+				return b.useArtifact(c, n, emitArtifact(n.template.Artifacts.Get(nameOf(args[0]))), args[1:])
+			}
+		}
+		return b.missing(c, call.Position, "%s has no artifact %q", p, nameOf(args[0]))
+	})
+}
+
+// useArtifact sees to it that the artifact is where get_artifact says it is.
+func (b *builder) useArtifact(c context, holder *node, artifact Artifact, options []Expr) Expr {
+	if artifact.External {
+		return Expr{Value: artifact.Location}
+	}
+	result := Expr{Value: path.Base(artifact.Location)}
+	artifact.DeployPath = ""
+	if len(options) > 0 && nameOf(options[0]) != "" && nameOf(options[0]) != "LOCAL_FILE" {
+		result, artifact.DeployPath = options[0], nameOf(options[0])
+	}
+	switch reader := c.self.owner(); {
+	case c.self.relationship != nil && c.operation != nil && artifact.DeployPath == "":
+		c.operation.Dependencies = append(c.operation.Dependencies, artifact.File)
+	case reader == nil || reader.emitted == nil || reader == holder && artifact.DeployPath == "":
+	case !slices.Contains(reader.emitted.Artifacts, artifact):
+		reader.emitted.Artifacts = append(slices.Clip(reader.emitted.Artifacts), artifact)
+	}
+	return result
+}
+
+// nodesOfType folds get_nodes_of_type into the names of the node templates.
+func nodesOfType(s *scope, kind *parser.Type) Expr {
+	names := []any{}
+	for template := range s.service.Nodes.Values() {
+		if template.Type.DerivesFrom(kind) {
+			names = append(names, template.Name)
+		}
+	}
+	return Expr{Value: names}
+}

@@ -1,0 +1,159 @@
+package topology
+
+import (
+	"maps"
+	"slices"
+
+	"opera/parser"
+	"opera/parser/value"
+)
+
+// shapeOf returns the shape of a definition, which may be nil.
+func (b *builder) shapeOf(definition *parser.Definition) Shape {
+	if definition == nil {
+		return Shape{}
+	}
+	// Templates have their own definitions of operation inputs, mostly simple.
+	if t := definition.Type; t == nil || t.Primitive != parser.Object && definition.Entry == nil {
+		return definedShape(definition, 0)
+	}
+	shape, ok := b.shared.shapes[definition]
+	if !ok {
+		shape = definedShape(definition, 0)
+		b.shared.shapes[definition] = shape
+	}
+	return shape
+}
+
+func definedShape(definition *parser.Definition, depth int) Shape {
+	shape := schemaShape(&definition.Schema, depth)
+	// A switch such as use_password holds no secret.
+	shape.Secret = shape.Secret || shape.Kind != "boolean" && definition.Sensitive()
+	return shape
+}
+
+func schemaShape(schema *parser.Schema, depth int) Shape {
+	// A data type may hold itself, and what lies deeper is taken as it comes.
+	const maxDepth = 4
+	if schema == nil || schema.Type == nil {
+		return Shape{}
+	}
+	t := schema.Type
+	shape := Shape{Kind: kindOf(t), Secret: t.Is(parser.Credential) || t.Meta("sensitive") == "true"}
+	if depth == maxDepth {
+		return shape
+	}
+	if schema.Entry != nil {
+		entry := schemaShape(schema.Entry, depth+1)
+		shape.Entry = &entry
+	}
+	if t.Properties.Len() > 0 {
+		shape.Fields = make(map[string]Shape, t.Properties.Len())
+		for name, field := range t.Properties.All() {
+			shape.Fields[name] = definedShape(field, depth+1)
+		}
+	}
+	return shape
+}
+
+func kindOf(t *parser.Type) string {
+	switch t.Primitive {
+	case parser.Integer:
+		return "integer"
+	case parser.Float:
+		return "float"
+	case parser.Boolean:
+		return "boolean"
+	case parser.List, parser.Range:
+		return "list"
+	case parser.Map, parser.Object:
+		return "map"
+	case parser.Any, parser.Nil:
+		return ""
+	}
+	return "string"
+}
+
+func (s Shape) hasSecret() bool {
+	for _, field := range s.Fields {
+		if field.hasSecret() {
+			return true
+		}
+	}
+	return s.Secret || s.Entry != nil && s.Entry.hasSecret()
+}
+
+// under returns the shape of a map's entry, whose key may make it secret.
+func (s Shape) under(key string) Shape {
+	part := s.part(key)
+	part.Secret = part.Secret || value.SensitiveName(key)
+	return part
+}
+
+// markSecrets marks the parts of e that their shape or their key makes secret.
+// A constant list or map with such a part is taken apart for that.
+func markSecrets(e Expr, shape Shape) Expr {
+	if _, isSwitch := e.Value.(bool); e.Secret || isSwitch || isNil(e) {
+		return e
+	}
+	if shape.Secret {
+		e.Secret = true
+		return e
+	}
+	parts := takeApart(e)
+	if !builds(parts.Func) {
+		e.Secret = e.Value == nil && shape.hasSecret()
+		return e
+	}
+	parts.Args = slices.Clone(parts.Args)
+	for i, part := range parts.Args {
+		if parts.Func == value.MakeList {
+			parts.Args[i] = markSecrets(part, shape.part(""))
+		} else if i%2 == 1 {
+			parts.Args[i] = markSecrets(part, shape.under(nameOf(parts.Args[i-1])))
+		}
+	}
+	if parts.HasSecret() {
+		return parts
+	}
+	return e
+}
+
+// takeApart returns a constant list or map as the call that builds it, and any
+// other expression as it is.
+func takeApart(e Expr) Expr {
+	switch whole := e.Value.(type) {
+	case []any:
+		e = Expr{Func: value.MakeList}
+		for _, entry := range whole {
+			e.Args = append(e.Args, Expr{Value: entry})
+		}
+	case map[string]any:
+		e = Expr{Func: value.MakeMap}
+		for _, key := range slices.Sorted(maps.Keys(whole)) {
+			e.Args = append(e.Args, Expr{Value: key}, Expr{Value: whole[key]})
+		}
+	}
+	return e
+}
+
+// withMarks gives a converted value the secret marks of what it came from.
+func withMarks(v any, from Expr) Expr {
+	e := Expr{Value: v, Secret: from.HasSecret()}
+	parts := takeApart(e)
+	if from.Secret || !e.Secret || parts.Func != from.Func {
+		return e
+	}
+	for i, part := range parts.Args {
+		key := Expr{Value: int64(i)}
+		if parts.Func == value.MakeMap {
+			if i%2 == 0 {
+				continue
+			}
+			key = parts.Args[i-1]
+		}
+		earlier, _ := partOf(from, key)
+		parts.Args[i] = withMarks(part.Value, earlier)
+	}
+	return parts
+}

@@ -1,0 +1,64 @@
+package topology
+
+import (
+	"slices"
+
+	"opera/parser"
+)
+
+// applies tells whether a policy targets a template.
+func applies(policy *parser.Policy, template *parser.NodeTemplate) bool {
+	return len(policy.Nodes)+len(policy.Groups) == 0 || slices.Contains(policy.Nodes, template) ||
+		slices.ContainsFunc(policy.Groups, func(group *parser.Group) bool { return slices.Contains(group.Members, template) })
+}
+
+func (b *builder) emitTriggers(s *scope) {
+	for policy := range s.service.Policies.Values() {
+		for trigger := range policy.Triggers.Values() {
+			b.graph.Triggers = append(b.graph.Triggers, b.compileTrigger(s, policy, trigger))
+		}
+	}
+}
+
+func (b *builder) compileTrigger(s *scope, policy *parser.Policy, trigger *parser.Trigger) Trigger {
+	compiled := Trigger{Name: trigger.Name, Event: trigger.Event, Policy: s.prefix + policy.Name, Start: trigger.Start, End: trigger.End}
+	templates := targetsOf(s, policy, trigger)
+	for _, target := range b.instancesOf(s, templates, trigger.Requirement) {
+		c := context{self: target, scope: s, policy: &policy.Entity}
+		watch := c
+		if watch.mode = watching; trigger.Capability != "" && target.node != nil {
+			watch.self = target.node.capability(trigger.Capability)
+		}
+		compiled.Actions = append(compiled.Actions, b.actions(c, b.conditions(watch, trigger.Condition), trigger.Actions, "")...)
+	}
+	for _, activity := range trigger.Actions {
+		offers := func(template *parser.NodeTemplate) bool {
+			_, operation := activity.FindOperation(template.Interfaces)
+			return operation != nil
+		}
+		if activity.Kind == parser.CallOperation && trigger.Requirement == "" && !s.incomplete() && len(templates) > 0 && !slices.ContainsFunc(templates, offers) {
+			b.errorf(activity.Position, "none of the nodes that trigger %q targets has the operation %s.%s", trigger.Name, activity.Interface, activity.Name)
+		}
+	}
+	return compiled
+}
+
+// targetsOf returns the policy's targets that pass the trigger's filter, once each.
+func targetsOf(s *scope, policy *parser.Policy, trigger *parser.Trigger) []*parser.NodeTemplate {
+	templates := slices.Clone(policy.Nodes)
+	for _, group := range policy.Groups {
+		templates = append(templates, group.Members...)
+	}
+	if len(policy.Nodes)+len(policy.Groups) == 0 {
+		templates = slices.Collect(s.service.Nodes.Values())
+	}
+	seen := map[*parser.NodeTemplate]bool{}
+	return slices.DeleteFunc(templates, func(template *parser.NodeTemplate) bool {
+		repeated := seen[template]
+		seen[template] = true
+		if trigger.NodeType != nil {
+			return repeated || !template.Type.DerivesFrom(trigger.NodeType)
+		}
+		return repeated || trigger.Node != "" && trigger.Node != template.Name
+	})
+}

@@ -1,0 +1,294 @@
+package topology
+
+import (
+	"fmt"
+	"slices"
+
+	"opera/parser"
+	"opera/parser/diag"
+	"opera/parser/value"
+)
+
+// A slot holds a named value once it is folded, so that this happens once.
+type slot struct {
+	value Expr
+	done  bool
+}
+
+type slotKey struct {
+	place place
+	kind  slotKind
+	name  string
+}
+
+type slotKind uint8
+
+const (
+	propertySlot slotKind = iota
+	attributeSlot
+	inputSlot
+	outputSlot
+)
+
+// String names the value in a message.
+func (k slotKey) String() string {
+	what := fmt.Sprintf("%s %q", [...]string{"property", "attribute", "input", "output"}[k.kind], k.name)
+	if k.kind == inputSlot || k.kind == outputSlot {
+		return what
+	}
+	return what + " of " + k.place.String()
+}
+
+// memo returns a slot's value, folding it the first time. It finds values that
+// depend on themselves.
+func (b *builder) memo(key slotKey, at diag.Position, fold func() Expr) Expr {
+	s := b.slots[key]
+	switch {
+	case s != nil && s.done:
+		return s.value
+	case s != nil:
+		var names []string
+		for _, waiting := range b.folding[slices.Index(b.folding, key):] {
+			names = append(names, waiting.String())
+		}
+		b.errorf(at, "a value depends on itself: %s", circle(names))
+		return unknown()
+	case len(b.folding) == maxValueDepth:
+		b.exceed(at, "values depend on each other in a chain longer than the limit of %d", maxValueDepth)
+		return unknown()
+	}
+	s = &slot{}
+	b.slots[key] = s
+	b.folding = append(b.folding, key)
+	s.value, s.done = b.bounded(fold(), at), true
+	b.folding = b.folding[:len(b.folding)-1]
+	return s.value
+}
+
+// bounded counts a value against the limits on size.
+func (b *builder) bounded(e Expr, at diag.Position) Expr {
+	const partSize = 32
+	size := 0
+	if e.contains(func(part Expr) bool {
+		size += partSize + value.Size(part.Value)
+		return size > value.MaxSize
+	}) {
+		b.errorf(at, "%v", value.ErrTooLarge)
+		return unknown()
+	}
+	if b.valueBytes += size; b.valueBytes > maxValueBytes {
+		b.exceed(at, "the service's values together pass the limit of %d MiB", maxValueBytes>>20)
+	}
+	return e
+}
+
+// property returns the value that the template gives a property, or nil.
+func (b *builder) property(p place, name string) Expr {
+	model := p.model()
+	if inner, ok := p.mappedCapability(); ok && !model.Properties.Has(name) {
+		return b.property(inner, name)
+	}
+	source := model.Property(name)
+	if fixed := p.fixedCapability(); fixed != nil && fixed.Properties.Has(name) {
+		source = fixed.Properties.Get(name)
+	}
+	return b.stored(slotKey{p, propertySlot, name}, source, model.Type.Properties.Get(name))
+}
+
+// fixedCapability returns the constants that a substitution gives a capability.
+func (p place) fixedCapability() *parser.CapabilityMapping {
+	if p.capability == "" || p.node.inner == nil {
+		return nil
+	}
+	return p.node.inner.service.Substitution.Capabilities.Get(p.capability)
+}
+
+// initial returns the value that an attribute has until an operation sets it.
+func (b *builder) initial(p place, name string) Expr {
+	model := p.model()
+	source := model.Attribute(name)
+	if fixed := p.fixedCapability(); fixed != nil && fixed.Attributes.Has(name) {
+		source = fixed.Attributes.Get(name)
+	}
+	if source == nil {
+		return b.property(p, name)
+	}
+	return b.stored(slotKey{p, attributeSlot, name}, source, definitionOf(model.Type, name))
+}
+
+func definitionOf(kind *parser.Type, attribute string) *parser.Definition {
+	if definition := kind.Attributes.Get(attribute); definition != nil {
+		return definition
+	}
+	return kind.Properties.Get(attribute)
+}
+
+func (b *builder) stored(key slotKey, source *parser.Expr, definition *parser.Definition) Expr {
+	switch {
+	case source == nil:
+		return Expr{}
+	case source.Form == parser.LiteralForm:
+		return b.literal(source, definition)
+	}
+	return b.memo(key, source.Position, func() Expr {
+		e := b.fold(context{self: key.place}, source)
+		if definition == nil {
+			return e
+		}
+		if isNil(e) && definition.Required && key.kind == propertySlot {
+			b.errorf(source.Position, "%s is required, and its function gives no value", key)
+			return unknown()
+		}
+		if needsConverting(e, definition) {
+			e = b.conform(e, definition, source.Position, key.String())
+		}
+		return markSecrets(e, b.shapeOf(definition))
+	})
+}
+
+// literal folds a constant, which all that have it can share.
+func (b *builder) literal(source *parser.Expr, definition *parser.Definition) Expr {
+	switch source.Literal.(type) {
+	case []any, map[string]any:
+		key := literalKey{source, definition}
+		e, ok := b.shared.literals[key]
+		if !ok {
+			e = markSecrets(b.fold(context{}, source), b.shapeOf(definition))
+			b.shared.literals[key] = e
+		}
+		return e
+	}
+	return markSecrets(b.fold(context{}, source), b.shapeOf(definition))
+}
+
+// assigned folds the default of an input, and checks it.
+func (b *builder) assigned(c context, source *parser.Expr, definition *parser.Definition, what string) Expr {
+	if source.Form == parser.LiteralForm {
+		return b.fold(c, source)
+	}
+	return b.conform(b.fold(c, source), definition, source.Position, what)
+}
+
+// needsConverting spares the commonest values a look by the parser.
+func needsConverting(e Expr, definition *parser.Definition) bool {
+	if isNil(e) || !isConstant(e) || definition.Type == nil && len(definition.Validation) == 0 {
+		return false
+	}
+	if len(definition.Validation) > 0 {
+		return true
+	}
+	switch e.Value.(type) {
+	case string, Text:
+		return definition.Type.Primitive != parser.String
+	case int64:
+		return definition.Type.Primitive != parser.Integer
+	}
+	return true
+}
+
+// conform converts a folded value to its definition's type and checks it, if it
+// is known by now.
+func (b *builder) conform(e Expr, definition *parser.Definition, at diag.Position, what string) Expr {
+	if !needsConverting(e, definition) {
+		return e
+	}
+	converted, problems := convert(e, *definition, at, what)
+	if b.adopt(at, problems); problems.HasErrors() {
+		return unknown()
+	}
+	return withMarks(converted, e)
+}
+
+// convert checks a constant, showing in no message one that holds a secret.
+func convert(e Expr, definition parser.Definition, at diag.Position, what string) (any, diag.List) {
+	if e.HasSecret() {
+		definition.Metadata = parser.Metadata{"sensitive": "true"}
+	}
+	v, _ := constantOf(e)
+	return definition.Convert(v, what, at)
+}
+
+// parameter folds an input of an operation, or an output. A function may give
+// it another type than the declared one, as working xOpera templates do.
+func (b *builder) parameter(c context, definition *parser.Definition, kind string) Expr {
+	source := definition.Expr()
+	if source.Form == parser.LiteralForm {
+		return b.literal(source, definition)
+	}
+	e := b.fold(c, source)
+	if needsConverting(e, definition) {
+		what := fmt.Sprintf("%s %q", kind, definition.Name)
+		if _, problems := convert(e, *definition, source.Position, what); problems.HasErrors() {
+			b.reportParameter(e, definition, what, problems)
+		}
+	}
+	return markSecrets(e, b.shapeOf(definition))
+}
+
+func (b *builder) reportParameter(e Expr, definition *parser.Definition, what string, problems diag.List) {
+	at := definition.Expr().Position
+	v, _ := constantOf(e)
+	if _, fits := b.shapeOf(definition).Convert(value.Bare(v)); fits && len(definition.Validation) > 0 {
+		b.adopt(at, problems)
+		return
+	}
+	b.warnf(at, "%s is declared as %s, but its function gives %s", what, definition.Type.Name, value.Kind(v)).
+		Hint("the value is passed on as it is")
+}
+
+// output returns the value of one of a scope's outputs.
+func (b *builder) output(s *scope, definition *parser.Definition) Expr {
+	if definition.Expr() == nil {
+		if definition.Mapping == nil {
+			return Expr{}
+		}
+		return b.fold(context{self: place{scope: s}}, definition.Mapping)
+	}
+	return b.memo(slotKey{place{scope: s}, outputSlot, definition.Name}, definition.Position, func() Expr {
+		return b.parameter(context{self: place{scope: s}}, definition, "output")
+	})
+}
+
+// finish makes an expression fit to be stored. A version, timestamp or scalar
+// becomes a string, which a function left for the run reads again.
+func (b *builder) finish(e Expr, at diag.Position) Expr {
+	return storable(b.bounded(e, at), false)
+}
+
+func storable(e Expr, comparing bool) Expr {
+	switch {
+	case e.Func == unknownFunc:
+		return unknown()
+	case e.Func != "":
+		args := make([]Expr, len(e.Args))
+		for i, arg := range e.Args {
+			args[i] = storable(arg, compares(e.Func))
+		}
+		e.Args = args
+		return e
+	}
+	typed := e.Value
+	e.Value = value.Bare(typed)
+	switch typed := typed.(type) {
+	case value.Version:
+		return cast(e, comparing, parser.Version, nil)
+	case value.Timestamp:
+		return cast(e, comparing, parser.Timestamp, nil)
+	case value.Scalar:
+		return cast(e, comparing, parser.Scalar, typed.Units)
+	}
+	return e
+}
+
+// cast has a string read as its type during the run, if that is wanted.
+func cast(e Expr, wanted bool, primitive parser.Primitive, units *value.Units) Expr {
+	switch {
+	case wanted && primitive == parser.Version:
+		return Expr{Func: value.AsVersion, Args: []Expr{e}}
+	case wanted && primitive == parser.Timestamp:
+		return Expr{Func: value.AsTimestamp, Args: []Expr{e}}
+	case wanted && units != nil:
+		return Expr{Func: value.AsScalar, Args: []Expr{e, {Value: units.Data()}}}
+	}
+	return e
+}
