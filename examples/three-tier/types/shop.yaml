@@ -69,9 +69,9 @@ node_types:
               listen_address: *address
               listen_port: *port
               greeting: { type: string, value: { get_property: [ SELF, greeting ] } }
-              db_address: { type: string, value: { get_property: [ SELF, database, address ] } }
-              db_port: { type: integer, value: { get_property: [ SELF, database, port ] } }
-              db_password: { type: string, value: { get_property: [ SELF, database, password ] } }
+              db_address: { type: string, value: { get_attribute: [ SELF, database, address ] } }
+              db_port: { type: integer, value: { get_attribute: [ SELF, database, port ] } }
+              db_password: { type: string, value: { get_attribute: [ SELF, database, password ] } }
           start:
             implementation:
               primary: ../playbooks/application/start.yaml
@@ -95,8 +95,8 @@ node_types:
             inputs:
               listen_address: *address
               listen_port: *port
-              app_address: { type: string, value: { get_property: [ SELF, application, address ] } }
-              app_port: { type: integer, value: { get_property: [ SELF, application, port ] } }
+              app_address: { type: string, value: { get_attribute: [ SELF, application, address ] } }
+              app_port: { type: integer, value: { get_attribute: [ SELF, application, port ] } }
           start:
             implementation:
               primary: ../playbooks/proxy/start.yaml
