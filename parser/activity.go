@@ -92,6 +92,11 @@ func (r serviceReader) checkInline(a *Activity) *Workflow {
 
 // checkGiven compares an activity's inputs with those of what it calls.
 func (r serviceReader) checkGiven(w *Workflow, a *Activity, declared Table[*Definition]) {
+	for name, given := range a.Inputs.All() {
+		if !declared.Has(name) && r.pedantic() {
+			r.errorf(given.Position, "%q has no input %q", a.operationName(), name).Suggest(name, declared.Names())
+		}
+	}
 	for name, d := range declared.All() {
 		given := a.Inputs.Get(name)
 		switch {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"opera/parser/csar"
 	"opera/parser/yamldoc"
 )
 
@@ -57,12 +58,10 @@ func (r reader) artifact(name, body *yamldoc.Node, inherited *Artifact) *Artifac
 		return nil
 	}
 	var a Artifact
-	if inherited != nil && r.legacy() && body.Get("file") == nil {
+	file := body.Get("file")
+	if inherited != nil && r.legacy() && file == nil {
 		a = *inherited
-	} else if file := r.require(name, body, "file"); r.isName(file) {
-		a.Repository = r.repository(body.Get("repository"))
-		a.File = r.file(file, a.Repository)
-	} else {
+	} else if !r.isName(r.require(name, body, "file")) {
 		return nil
 	}
 	a.Header = r.headerOf(name, body, a.Header)
@@ -70,6 +69,13 @@ func (r reader) artifact(name, body *yamldoc.Node, inherited *Artifact) *Artifac
 		a.Type = r.typeNamed(named, ArtifactKind).complete()
 	} else if r.pedantic() {
 		r.require(name, body, "type")
+	}
+	if file != nil {
+		a.Repository = r.repository(body.Get("repository"))
+		a.File, a.External = File{file.Text, file.Position}, isImageName(file.Text, a.Type)
+		if !a.External {
+			a.File = r.file(file, a.Repository)
+		}
 	}
 	a.Language = languageOf(&a)
 	a.DeployPath = cmp.Or(r.text(body, "deploy_path"), a.DeployPath)
@@ -94,6 +100,16 @@ func (r reader) file(reference *yamldoc.Node, repository *Repository) File {
 		r.errorf(reference.Position, "%v", err)
 	}
 	return File{Location: location, Position: reference.Position}
+}
+
+// isImageName tells the name of an image in a registry, such as nginx:1.25, from
+// the path of an image file.
+func isImageName(file string, t *Type) bool {
+	if strings.HasPrefix(file, "docker://") {
+		return true
+	}
+	isImage := t.Is("artifact Deployment.Image") || t != nil && strings.Contains(strings.ToLower(t.Name), "docker")
+	return isImage && !csar.IsURL(file) && !strings.HasPrefix(file, "/") && (path.Ext(file) == "" || strings.Contains(file, ":"))
 }
 
 // languageOf goes by the file's extension first, since no artifact type is

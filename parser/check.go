@@ -177,7 +177,7 @@ func (c checker) pick(e *Expr, s *Schema, keys []*Expr) *Schema {
 		case s.primitive() != Object:
 			c.fail(e, key.Position, "a value of type %q has no such part", s.Type.Name).Hint("only lists have indexes, and only maps and data types have names")
 			return nil
-		case key.Form != LiteralForm || s.Type.complete().stage != completed && c.value == nil || s.Type.Properties.Len() == 0:
+		case key.Form != LiteralForm || s.Type.complete().stage != completed || s.Type.Properties.Len() == 0:
 			return nil
 		case !s.Type.Properties.Has(name):
 			c.fail(e, key.Position, "the data type %q has no property %q", s.Type.Name, name).Suggest(name, s.Type.Properties.Names())

@@ -55,7 +55,7 @@ func (r reader) constraint(operator, operand *yamldoc.Node, tested *Expr, s *Sch
 	if function == "" || function == "schema" {
 		return nil
 	}
-	if !appliesTo(function, s.primitive()) {
+	if !appliesTo(function, operand, s.primitive()) {
 		r.advisef(slipConstraint, operator.Position, "%s does not apply to the type %q, and is ignored", function, s.Type.Name)
 		return nil
 	}
@@ -83,8 +83,10 @@ func (r reader) constraint(operator, operand *yamldoc.Node, tested *Expr, s *Sch
 	return call(operator.Position, function, tested, given)
 }
 
-func appliesTo(operator string, p Primitive) bool {
+func appliesTo(operator string, operand *yamldoc.Node, p Primitive) bool {
 	switch {
+	case operator == "valid_values" && (p == List || p == Map):
+		return operand.Len() == 0 || !operand.Children[0].IsScalar()
 	case p == Any || operator == "equal" || operator == "valid_values":
 		return true
 	case operator == value.Pattern:
@@ -153,6 +155,9 @@ func (r reader) validation(n *yamldoc.Node, s Schema) *Expr {
 	e := r.condition(n)
 	c := checker{parser: r.parser, value: &s}
 	c.checkCondition(e)
+	if s.primitive() == Object {
+		r.later(func() { c.check(e) }) // once the type's properties are known
+	}
 	return e
 }
 

@@ -2,6 +2,7 @@ package parser
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -235,7 +236,7 @@ func (r reader) multipliers(body *yamldoc.Node, key string, inherited map[string
 			r.errorf(name.Position, "the names in %q must be strings without spaces", key)
 		case !size.Is(yamldoc.Int) && !size.Is(yamldoc.Float) || !(size.Float() > 0):
 			r.errorf(size.Position, "the multiplier of %q must be a number above zero", name.Text)
-		case number.Primitive == Integer && key == "units" && !size.Is(yamldoc.Int):
+		case number.Primitive == Integer && (key == "units" && !size.Is(yamldoc.Int) || size.Float() != math.Trunc(size.Float())):
 			r.errorf(size.Position, "the multiplier of %q must be an integer, as the data_type is", name.Text)
 		case known && former != size.Float():
 			r.errorf(size.Position, "a derived scalar type cannot change the multiplier of %q", name.Text)
@@ -250,7 +251,7 @@ func (r reader) checkScale(t *Type, s *scale, body *yamldoc.Node) {
 		r.errorf(t.Position, "%q has more than the limit of %d units", t.Name, maxUnits)
 		return
 	}
-	if len(s.prefixes) > 0 && len(s.units) > 1 {
+	if len(s.prefixes) > 0 && len(s.units) > 1 && t.scale == nil {
 		r.slipf(slipGrammar, t.Position, "%q has prefixes, so it may have only one unit", t.Name).Hint("list each prefixed unit under units instead")
 	}
 	var ones []string

@@ -127,7 +127,7 @@ func (p *parser) newUnit(location string, root *yamldoc.Node, builtIn bool) *uni
 func (u *unit) readHeader() {
 	u.fields(u.root, u.root, fileGrammar)
 	u.header = u.headerOf(&yamldoc.Node{Text: u.location, Position: u.root.Position}, u.root, Header{})
-	u.text(u.root, "profile")
+	u.isName(u.root.Get("profile"))
 	if !u.pedantic() {
 		return
 	}

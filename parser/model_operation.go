@@ -59,9 +59,11 @@ type Implementation struct {
 // implementation gives as a bare path has no Name and no Type.
 type Artifact struct {
 	Header
-	Type              *Type
-	File              File
-	Repository        *Repository // already part of File.Location
+	Type       *Type
+	File       File
+	Repository *Repository // already part of File.Location
+	// External marks an image in a registry. Its Location is the name as written.
+	External          bool
 	Language          Language
 	DeployPath        string
 	Version           string

@@ -18,6 +18,9 @@ type Service struct {
 	Policies      Table[*Policy]
 	Workflows     Table[*Workflow]
 	Substitution  *Substitution // nil unless it can stand in for a node
+	// Incomplete says that a template or an import was left out for an error, so
+	// that nothing is to be concluded from the absence of a node.
+	Incomplete bool
 }
 
 // An Entity is what all templates have. Its assignments hold only what the

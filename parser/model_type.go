@@ -208,6 +208,10 @@ type RequirementDefinition struct {
 	Relationship *Type
 	Filter       *Expr // see RequirementAssignment.Filter
 	Count        Bounds
+
+	// looseNode marks a Node that a 1.x type inherited while restating the rest.
+	// xOpera and Winery take such a definition to replace the inherited one.
+	looseNode bool
 }
 
 // A File is a reference to a file or a folder.

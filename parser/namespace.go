@@ -184,6 +184,12 @@ func (u *unit) lookup(s symbol) []*declaration {
 	if d := u.normativeNames(u.version)[s]; d != nil {
 		return []*declaration{d}
 	}
+	// A 2.0 file sees the normative types that its 1.x imports see.
+	for _, imported := range u.imports {
+		if imported.prefix == "" && u.version == tosca2 && u.normativeNames(imported.version)[s] != nil {
+			return imported.lookup(s)
+		}
+	}
 	if u.strict() {
 		return nil
 	}

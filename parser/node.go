@@ -18,7 +18,7 @@ var (
 func (r serviceReader) declareNodes(parent *yamldoc.Node) {
 	copies := copier{reader: r.reader, section: parent.Get("node_templates")}
 	for name, body := range r.section(parent, "node_templates") {
-		if body = copies.applied(name, body); !r.claim(nodeNoun, name) || body == nil {
+		if body = copies.applied(name, body); !r.claim(nodeNoun, name) {
 			continue
 		}
 		if e, ok := r.entity(name, body, nodeGrammar, NodeKind); ok {
@@ -115,7 +115,7 @@ func (t *Type) demandsValues() bool {
 func (r serviceReader) declareRelationships(parent *yamldoc.Node) {
 	copies := copier{reader: r.reader, section: parent.Get("relationship_templates")}
 	for name, body := range r.section(parent, "relationship_templates") {
-		if body = copies.applied(name, body); !r.claim(relationshipNoun, name) || body == nil {
+		if body = copies.applied(name, body); !r.claim(relationshipNoun, name) {
 			continue
 		}
 		if e, ok := r.entity(name, body, relationshipTemplateGrammar, RelationshipKind); ok {

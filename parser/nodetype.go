@@ -165,6 +165,7 @@ func (r reader) requirementDefinition(name, body *yamldoc.Node, inherited *Requi
 	if !r.fields(name, body, requirementGrammar) {
 		return d
 	}
+	d.looseNode = r.legacy() && body.Get("node") == nil && (d.looseNode || body.Get("capability") != nil)
 	if named := body.Get("node"); named != nil {
 		node := r.typeNamed(named, NodeKind)
 		r.checkRefines(named, node, d.Node)

@@ -91,6 +91,9 @@ func (p *parser) publish(d *Definitions, services []*assembly) {
 			d.Substitutes = append(d.Substitutes, other.Service)
 		}
 	}
+	for _, a := range services {
+		a.markImplicitlyAbstract(d.Substitutes)
+	}
 	for _, u := range p.units {
 		u.root = nil
 	}

@@ -53,6 +53,11 @@ func (p *parser) findProfile(name string) string {
 			f.unread = append(f.unread, p.profileCandidates(csar.ProfileRoot(folder))...)
 		}
 	}
+	// A profile's file may also be called as the profile is, without an extension.
+	family, _, _ := strings.Cut(name, ":")
+	if beside, err := csar.Resolve(p.entry.location, family); err == nil && f.locations[name] == "" && p.exists(beside) {
+		f.unread = append(f.unread, beside)
+	}
 	for ; f.locations[name] == "" && len(f.unread) > 0; f.unread = f.unread[1:] {
 		if found := p.profileOf(f.unread[0]); found != "" && f.locations[found] == "" {
 			f.locations[found] = f.unread[0]

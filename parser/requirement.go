@@ -85,9 +85,13 @@ func (r serviceReader) readTarget(a *RequirementAssignment, n *yamldoc.Node) boo
 	if a.Target == nil && (a.NodeType == nil || a.NodeType.broken) {
 		return false
 	}
-	if t, wanted := a.targetType(), a.Definition.Node; !t.DerivesFrom(wanted) && (a.Target != nil || !r.legacy() || !wanted.DerivesFrom(t)) {
-		r.errorf(n.Position, "%q needs a node of type %q, but %q is of type %q", a.Name, wanted.Name, n.Text, t.Name).
-			Hint("name another node").See(shown(a.Definition.Position), "required here")
+	const message = "%q needs a node of type %q, but %q is of type %q"
+	switch t, wanted := a.targetType(), a.Definition.Node; {
+	case t.DerivesFrom(wanted) || a.Target == nil && r.legacy() && wanted.DerivesFrom(t):
+	case a.Target != nil && a.Definition.looseNode:
+		r.advisef(slipTarget, n.Position, message, a.Name, wanted.Name, n.Text, t.Name).Hint(`give the requirement's definition a "node" of its own`)
+	default:
+		r.errorf(n.Position, message, a.Name, wanted.Name, n.Text, t.Name).Hint("name another node").See(shown(a.Definition.Position), "required here")
 		return false
 	}
 	return true

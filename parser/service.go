@@ -84,6 +84,7 @@ func (p *parser) assembleService(root *unit) *assembly {
 		read()
 	}
 	a.bodies = nil
+	a.Incomplete = a.Incomplete || p.missingImport
 	a.checkInlining()
 	if _, body := root.serviceTemplate(); body.Is(yamldoc.Map) {
 		a.Header = root.headerOf(&yamldoc.Node{Text: root.location, Position: body.Position}, body, root.header)
@@ -114,7 +115,7 @@ func (u *unit) fragments() []*unit {
 // may if it defines or imports it.
 func (a *assembly) sees(from *unit, at diag.Position) bool {
 	owner := a.byFile[at.File]
-	if from == owner || from.location == a.Name {
+	if owner == nil || from == owner || from.location == a.Name {
 		return true
 	}
 	if a.reach[from] == nil {
@@ -165,6 +166,7 @@ func (r serviceReader) claim(noun string, name *yamldoc.Node) bool {
 	key := templateName{noun, name.Text}
 	if first, taken := r.service.declared[key]; taken {
 		r.errorf(name.Position, "the %s %q is defined twice", noun, name.Text).Hint("rename one of them").See(first, "also defined here")
+		r.service.declared[key] = diag.Position{} // either file may name it now
 		return false
 	}
 	r.service.declared[key] = name.Position
@@ -216,10 +218,13 @@ func (r reader) serviceParameter(name, body *yamldoc.Node, as use) *Definition {
 }
 
 // entity starts a template, and reports whether it is whole enough to go on.
+// Its body is nil if it is a copy that failed.
 func (r serviceReader) entity(name, body *yamldoc.Node, g grammar, kind Kind) (Entity, bool) {
-	if !r.fields(name, body, g) {
-		return Entity{}, false
+	var t *Type
+	if body != nil && r.fields(name, body, g) {
+		t = r.typeNamed(r.require(name, body, "type"), kind).complete()
 	}
-	t := r.typeNamed(r.require(name, body, "type"), kind).complete()
-	return Entity{Header: r.headerOf(name, body, Header{}), Type: t}, t != nil && !t.broken
+	whole := t != nil && !t.broken
+	r.service.Incomplete = r.service.Incomplete || !whole
+	return Entity{Header: r.headerOf(name, body, Header{}), Type: t}, whole
 }

@@ -305,7 +305,7 @@ func (r serviceReader) requirementTarget(n *yamldoc.Node) (RequirementTarget, bo
 
 // checkMappedCounts compares the mappings of each requirement with its count_range.
 func (r serviceReader) checkMappedCounts(s *Substitution) {
-	taken, open := map[string]int{}, map[string]bool{}
+	taken, needed, open := map[string]int{}, map[string]int{}, map[string]bool{}
 	for _, m := range s.Requirements {
 		if open[m.Name] {
 			r.errorf(m.Position, "an earlier mapping takes all the assignments of %q", m.Name).Hint("move this one before it")
@@ -313,10 +313,22 @@ func (r serviceReader) checkMappedCounts(s *Substitution) {
 		if open[m.Name] = m.Count == Unbounded; !open[m.Name] {
 			taken[m.Name] += min(m.Count, 1<<32)
 		}
-		if limit := s.Type.Requirements.Get(m.Name).Count.Max; taken[m.Name] > limit {
-			r.errorf(m.Position, "%q is mapped %d times, but its type allows at most %d", m.Name, taken[m.Name], limit).Hint("remove this mapping")
+		if slices.ContainsFunc(m.Targets, RequirementTarget.mandatory) {
+			needed[m.Name]++
+		}
+		// OASIS's examples map requirements that have no lower bound as they please.
+		switch bounds := s.Type.Requirements.Get(m.Name).Count; {
+		case taken[m.Name] > bounds.Max:
+			r.errorf(m.Position, "%q is mapped %d times, but its type allows at most %d", m.Name, taken[m.Name], bounds.Max).Hint("remove this mapping")
+		case needed[m.Name] > bounds.Min && bounds.Min > 0:
+			r.errorf(m.Position, "%d mandatory requirements depend on %q, but its type promises only %d", needed[m.Name], m.Name, bounds.Min).
+				Hint("make this one optional, or raise the lower bound")
 		}
 	}
+}
+
+func (t RequirementTarget) mandatory() bool {
+	return t.Requirement != "" && t.Node.Type.Requirements.Get(t.Requirement).Count.Min > 0
 }
 
 func (r serviceReader) readInterfaceMapping(s *Substitution, name, body *yamldoc.Node) {
@@ -365,4 +377,23 @@ func (r serviceReader) mapInterfaceToNode(s *Substitution, outer *Interface, bod
 			s.Operations = append(s.Operations, &OperationMapping{body.Position, outer.Name, name, w})
 		}
 	}
+}
+
+// markImplicitlyAbstract gives directives to the nodes that are abstract before
+// TOSCA 1.3: those that nothing creates, and for which there is a substitute.
+func (a *assembly) markImplicitlyAbstract(substitutes []*Service) {
+	for n := range a.Nodes.Values() {
+		standard := n.Interfaces.Get("Standard")
+		if a.byFile[n.Position.File].version >= "1.3" || n.Directives != nil || standard != nil && standard.implements("create") {
+			continue
+		}
+		if slices.ContainsFunc(substitutes, func(s *Service) bool { return s != a.Service && s.Substitution.Type == n.Type }) {
+			n.Directives = []string{"substitute", "create"}
+		}
+	}
+}
+
+func (i *Interface) implements(operation string) bool {
+	o := i.Operations.Get(operation)
+	return o != nil && o.Implementation != nil
 }

@@ -2,7 +2,9 @@ package parser
 
 import (
 	"fmt"
+	"strings"
 
+	"opera/parser/csar"
 	"opera/parser/diag"
 	"opera/parser/yamldoc"
 )
@@ -69,6 +71,7 @@ const (
 	slipShadowedType
 	slipUnitType
 	slipUndeclaredInterface
+	slipAttributeDefault
 	slipGrammar
 )
 
@@ -96,7 +99,7 @@ func (u *unit) refinementf(at diag.Position, format string, args ...any) *diag.D
 
 // advisef reports a slip that is only ever a warning.
 func (u *unit) advisef(kind slip, at diag.Position, format string, args ...any) *diag.Diagnostic {
-	if u.builtIn {
+	if u.builtIn || strings.HasPrefix(u.location, csar.BuiltinRoot) {
 		return &diag.Diagnostic{}
 	}
 	if known := u.slips[kind]; known != nil {

@@ -2,6 +2,7 @@ package parser
 
 import (
 	"cmp"
+	"slices"
 
 	"opera/parser/diag"
 )
@@ -125,9 +126,22 @@ func (c checker) verifyEntity(e *Entity) {
 	}
 	for name, d := range e.Type.Attributes.All() {
 		if !e.Attributes.Has(name) {
-			c.checkFor(d.Expr(), d, attributeUse)
+			c.verifyAttributeDefault(d)
 		}
 	}
+}
+
+// verifyAttributeDefault leaves an attribute without its default where that
+// cannot be worked out: xOpera never notices, as long as nothing reads it.
+func (c checker) verifyAttributeDefault(d *Definition) {
+	before := len(c.problems)
+	c.checkFor(d.Default, d, attributeUse)
+	found := slices.Clone(c.problems[before:])
+	if !found.HasErrors() || !c.unitOf(d.Default).legacy() || c.options.Standard {
+		return
+	}
+	c.problems, *d.Default = c.problems[:before], *literal(d.Default.Position, nil)
+	c.unitOf(d.Default).advisef(slipAttributeDefault, found[0].Position, "the attribute %q has no default, since %s", d.Name, found[0].Summary).Remedy = found[0].Remedy
 }
 
 // validateAmongSiblings applies the clauses that compare a property with others

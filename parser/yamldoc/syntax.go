@@ -15,6 +15,13 @@ func (b *builder) syntaxError(err error) {
 	switch tabbed := tabIndentedLine(b.file, line); {
 	case strings.Contains(message, "max depth"):
 		b.tooDeep(at)
+	case strings.HasPrefix(message, "unknown anchor '"):
+		// The name is left to the source line, where it is masked if it is a password.
+		name, _, _ := strings.Cut(strings.TrimPrefix(message, "unknown anchor '"), "'")
+		before, _, _ := strings.Cut(b.file.Text, "*"+name)
+		at.Line = int32(1 + strings.Count(before, "\n"))
+		b.problems.Errorf(at, "this line has an alias without an anchor").
+			Hint("define the anchor with & above its first use, or quote a value that starts with *")
 	case !utf8.ValidString(b.file.Text):
 		at.Line = int32(firstInvalidLine(b.file.Text))
 		b.problems.Errorf(at, "the file is not UTF-8 text").Hint("save it as UTF-8")
@@ -65,7 +72,6 @@ func syntaxRemedy(message string) string {
 		{"did not find expected", "check the indentation of this block: its entries must start in the same column"},
 		{"could not find expected ':'", `write each entry as "key: value"`},
 		{"end of stream", "close the quote"},
-		{"unknown anchor", "define the anchor with & above its first use, or quote a value that starts with *"},
 		{"cannot start any token", "quote a value that starts with @, % or `"},
 		{"unknown escape", `use single quotes, or write each \ as \\`},
 		{"control characters", "save the file as UTF-8 text"},
