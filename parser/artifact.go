@@ -32,7 +32,7 @@ func (r reader) artifacts(parent *yamldoc.Node, inherited Table[*Artifact]) Tabl
 	if parent.Get("artifacts") == nil {
 		return inherited
 	}
-	all := inherited.clone()
+	all := cloned(r, inherited)
 	for name, body := range r.section(parent, "artifacts") {
 		if body.IsScalar() && !r.pedantic() {
 			a := r.bareArtifact(body)

@@ -56,7 +56,11 @@ func (r reader) constraint(operator, operand *yamldoc.Node, tested *Expr, s *Sch
 		return nil
 	}
 	if !appliesTo(function, operand, s.primitive()) {
-		r.advisef(slipConstraint, operator.Position, "%s does not apply to the type %q, and is ignored", function, s.Type.Name)
+		report := r.slipf
+		if s.isCollection() {
+			report = r.advisef // OASIS's examples mean these for the entries
+		}
+		report(slipConstraint, operator.Position, "%s does not apply to the type %q", function, s.Type.Name).Hint("it checks nothing: remove it")
 		return nil
 	}
 	var given *Expr
@@ -290,8 +294,8 @@ func (r reader) clause(key, body *yamldoc.Node, self *Type) *Expr {
 	case "or":
 		return combine("or", r.eachClause(body, self))
 	case "not":
-		if either := combine("or", r.eachClause(body, self)); either != nil {
-			return call(key.Position, "not", either)
+		if all := r.clauses(body, self); all != nil {
+			return call(key.Position, "not", all)
 		}
 		return nil
 	}

@@ -59,7 +59,7 @@ func (r reader) definitions(parent *yamldoc.Node, key string, inherited Table[*D
 	if parent.Get(key) == nil {
 		return inherited
 	}
-	all := inherited.clone()
+	all := cloned(r, inherited)
 	for name, body := range r.section(parent, key) {
 		if as.closed && !inherited.Has(name.Text) {
 			r.refinementf(name.Position, "the type has no %s %q to refine", as.noun, name.Text).Suggest(name.Text, inherited.Names())
@@ -287,6 +287,8 @@ func (r reader) readEntity(e *Entity, body *yamldoc.Node) {
 
 // checkRequired reports each required property that has no value.
 func (r reader) checkRequired(e *Entity, owner func() string) {
+	const inheritedPerPart = 8 // these cost time, but no memory here
+	r.spend(e.Type.Properties.Len()/inheritedPerPart, e.Position)
 	for name, d := range e.Type.Properties.All() {
 		if d.Required && d.Expr() == nil && !e.Properties.Has(name) {
 			r.errorf(e.Position, "%s lacks the required property %q", owner(), name).

@@ -48,6 +48,7 @@ func (r reader) value(n *yamldoc.Node, s *Schema, of subject) *Expr {
 
 // expr reads n as YAML types it, with its lists and maps not yet folded.
 func (r reader) expr(n *yamldoc.Node) *Expr {
+	r.spend(1, n.Position)
 	switch {
 	case r.isCall(n):
 		return r.call(n)

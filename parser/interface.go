@@ -59,7 +59,7 @@ func (r reader) readInterfaceType(t *Type, body *yamldoc.Node) {
 
 func (r reader) readInterfaceDefinitions(t *Type, parent *yamldoc.Node) {
 	if parent.Get("interfaces") != nil {
-		t.Interfaces = t.Interfaces.clone()
+		t.Interfaces = cloned(r, t.Interfaces)
 	}
 	for name, body := range r.section(parent, "interfaces") {
 		inherited := t.Interfaces.Get(name.Text)
@@ -105,6 +105,7 @@ func (r reader) typedInterface(name, body *yamldoc.Node, inherited *Interface, o
 		return nil
 	}
 	if t != i.Type {
+		r.spend(t.Interface.Inputs.Len()+t.Interface.Operations.Len()+t.Interface.Notifications.Len(), name.Position)
 		i.adopt(t)
 	}
 	return &i
@@ -156,7 +157,7 @@ func (r reader) interfaceAssignments(parent *yamldoc.Node, t *Type) Table[*Inter
 	if parent.Get("interfaces") == nil {
 		return t.Interfaces
 	}
-	all := t.Interfaces.clone()
+	all := cloned(r, t.Interfaces)
 	for name, body := range r.section(parent, "interfaces") {
 		if !r.interfaceFields(name, body, interfaceAssignmentGrammar) {
 			continue
@@ -198,7 +199,7 @@ func (r reader) operations(i *Interface, entries iter.Seq2[*yamldoc.Node, *yamld
 			continue
 		}
 		if shared {
-			all, shared = all.clone(), false
+			all, shared = cloned(r, all), false
 		}
 		all.set(name.Text, r.operation(i, name, body, inherited, at))
 	}
@@ -254,7 +255,7 @@ func (r reader) parameters(body *yamldoc.Node, key string, inherited, common Tab
 		}
 		return all
 	}
-	all := inherited.clone()
+	all := cloned(r, inherited)
 	for name, n := range r.section(body, key) {
 		var d Definition
 		if declared := cmp.Or(inherited.Get(name.Text), common.Get(name.Text)); declared != nil {

@@ -186,6 +186,9 @@ func (u *unit) readImport(n *yamldoc.Node) importation {
 	u.fields(n, n, importGrammar)
 	imported := importation{prefix: cmp.Or(u.text(n, "namespace"), u.text(n, "namespace_prefix"))}
 	file, profile, repository := cmp.Or(n.Get("url"), n.Get("file")), n.Get("profile"), n.Get("repository")
+	if imported.prefix == "tosca" && u.legacy() && u.strict() {
+		u.errorf(n.Position, `the prefix "tosca" is reserved for the normative types`).Hint("choose another")
+	}
 	switch {
 	case file == nil && profile == nil:
 		u.errorf(n.Position, "this import names no file").Hint("give it %s", u.byVersion(`"file"`, `"url" or "profile"`))

@@ -90,7 +90,10 @@ func (p *parser) reportDuplicates() {
 	}
 }
 
-const unreachable = math.MaxInt32
+const (
+	unreachable = math.MaxInt32
+	maxPrefixes = 100 // namespaces within one name
+)
 
 // distanceTo counts the imports without a prefix that lead from u to other.
 func (u *unit) distanceTo(other *unit) int32 {
@@ -118,7 +121,7 @@ func (u *unit) visible(s symbol) []*declaration {
 		return found
 	}
 	found := u.nearest(u.declarations[s])
-	if len(found) == 0 && strings.Contains(s.name, ":") {
+	if prefixes := strings.Count(s.name, ":"); len(found) == 0 && prefixes > 0 && prefixes <= maxPrefixes {
 		found = u.prefixed(s)
 	}
 	if u.found == nil {

@@ -44,7 +44,7 @@ func ofKind(types []*Type, kind Kind) []*Type {
 
 func (r reader) readNodeType(t *Type, body *yamldoc.Node) {
 	if body.Get("capabilities") != nil {
-		t.Capabilities = t.Capabilities.clone()
+		t.Capabilities = cloned(r, t.Capabilities)
 	}
 	for name, n := range r.section(body, "capabilities") {
 		if c := r.capabilityDefinition(name, n, t.Capabilities.Get(name.Text)); c != nil {
@@ -134,7 +134,7 @@ func (r reader) refineDefinitions(t *Type, body *yamldoc.Node) *Type {
 func (r reader) readRequirementDefinitions(t *Type, body *yamldoc.Node) {
 	inherited := t.Requirements
 	if body.Get("requirements") != nil {
-		t.Requirements = inherited.clone()
+		t.Requirements = cloned(r, inherited)
 	}
 	for name, n := range r.sequence(body, "requirements") {
 		if !r.isName(name) {

@@ -38,6 +38,7 @@ type parser struct {
 	options  Options
 	problems diag.List
 	slips    map[slip]*tally
+	parts    int // see spend
 
 	entry      *unit
 	units      []*unit
@@ -68,13 +69,16 @@ func Parse(files csar.Files, entry string, options Options) (*Definitions, diag.
 		declarations: map[symbol][]*declaration{},
 		normative:    map[version]map[symbol]*declaration{},
 	}
-	definitions := &Definitions{Location: entry, Service: &Service{}}
-	if p.load(entry) {
+	definitions := &Definitions{Location: entry, Service: &Service{Incomplete: true}}
+	withinBudget(func() {
+		if !p.load(entry) {
+			return
+		}
 		p.resolve()
 		services := p.assemble()
 		p.verify(services)
 		p.publish(definitions, services)
-	}
+	})
 	p.countSlips()
 	return definitions, p.problems.Tidy()
 }
@@ -106,11 +110,13 @@ func (d *Definitions) FindTypes(name string) []*Type {
 		return nil
 	}
 	var types []*Type
-	for kind := range kindCount {
-		if t := d.entry.findType(kind, name); t != nil {
-			types = append(types, t)
+	withinBudget(func() {
+		for kind := range kindCount {
+			if t := d.entry.findType(kind, name); t != nil {
+				types = append(types, t)
+			}
 		}
-	}
-	d.entry.runPending()
+		d.entry.runPending()
+	})
 	return types
 }

@@ -103,7 +103,7 @@ func (r serviceReader) subject(name *yamldoc.Node) Subject {
 }
 
 func (r reader) triggers(parent *yamldoc.Node, inherited Table[*Trigger]) Table[*Trigger] {
-	all := inherited.clone()
+	all := cloned(r, inherited)
 	for name, body := range r.section(parent, "triggers") {
 		if earlier := inherited.Get(name.Text); earlier != nil && !r.legacy() {
 			r.errorf(name.Position, "the inherited trigger %q cannot be changed", name.Text).Hint("give this one another name").See(earlier.Position, "defined here")

@@ -126,20 +126,8 @@ func (u *unit) parentOf(t *Type) (parent *Type, named *yamldoc.Node) {
 }
 
 func (u *unit) reportDerivationCycle(first *Type, named *yamldoc.Node) {
-	var names []string
-	for _, t := range u.linking[slices.Index(u.linking, first):] {
-		names = append(names, t.Name)
-	}
+	names := namesIn(u.linking[slices.Index(u.linking, first):])
 	u.errorf(named.Position, "%q derives from itself: %s", first.Name, cyclePath(names)).Hint("change one derived_from")
-}
-
-// cyclePath spells out a cycle, leaving out the middle of a long one.
-func cyclePath(names []string) string {
-	const shown = 10
-	if len(names) > 2*shown {
-		names = slices.Concat(names[:shown], []string{"…"}, names[len(names)-shown:])
-	}
-	return strings.Join(names, " → ") + " → " + names[0]
 }
 
 // complete fills in a linked type's fields and returns it. A data type may stay
@@ -247,13 +235,7 @@ func (r reader) narrowed(body *yamldoc.Node, key string, inherited []*Type, kind
 	return types
 }
 
-func typeNames(types []*Type) string {
-	names := make([]string, len(types))
-	for i, t := range types {
-		names[i] = t.Name
-	}
-	return strings.Join(names, " or ")
-}
+func typeNames(types []*Type) string { return strings.Join(namesIn(types), " or ") }
 
 // checkRefines reports a type that does not derive from the one that it refines.
 func (r reader) checkRefines(named *yamldoc.Node, t, inherited *Type) bool {

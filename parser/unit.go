@@ -51,10 +51,6 @@ type reader struct {
 
 func (u *unit) about(self Kind) reader { return reader{u, self} }
 
-func (p *parser) errorf(at diag.Position, format string, args ...any) *diag.Diagnostic {
-	return p.problems.Errorf(at, format, args...)
-}
-
 // A slip is a kind of harmless mistake, of which a working template may hold
 // hundreds. Each kind is reported once, with a count.
 type slip uint8

@@ -1,7 +1,6 @@
 package parser
 
 import (
-	"iter"
 	"slices"
 	"strings"
 
@@ -48,11 +47,7 @@ func (r serviceReader) readWorkflow(w *Workflow, body *yamldoc.Node) {
 	}
 	cycle := findCycle(w.Steps.Values(), func(s *WorkflowStep) []*WorkflowStep { return slices.Concat(s.OnSuccess, s.OnFailure) })
 	if cycle != nil && !r.strict() {
-		names := make([]string, len(cycle))
-		for i, step := range cycle {
-			names[i] = step.Name
-		}
-		r.errorf(cycle[0].Position, "the steps of %q wait for one another: %s", w.Name, cyclePath(names)).Hint("remove one of these links")
+		r.errorf(cycle[0].Position, "the steps of %q wait for one another: %s", w.Name, cyclePath(namesIn(cycle))).Hint("remove one of these links")
 		w.Steps = Table[*WorkflowStep]{}
 	}
 }
@@ -136,47 +131,16 @@ func (r serviceReader) nextSteps(w *Workflow, body *yamldoc.Node, key string) []
 	return steps
 }
 
-// findCycle returns a cycle in a graph, or nil.
-func findCycle[T comparable](all iter.Seq[T], next func(T) []T) []T {
-	var path []T
-	onPath, done := map[T]bool{}, map[T]bool{}
-	var visit func(T) []T
-	visit = func(item T) []T {
-		if onPath[item] {
-			return path[slices.Index(path, item):]
-		}
-		if done[item] {
-			return nil
-		}
-		path, onPath[item] = append(path, item), true
-		for _, following := range next(item) {
-			if cycle := visit(following); cycle != nil {
-				return cycle
-			}
-		}
-		path, onPath[item], done[item] = path[:len(path)-1], false, true
-		return nil
-	}
-	for item := range all {
-		if cycle := visit(item); cycle != nil {
-			return cycle
-		}
-	}
-	return nil
-}
-
-// checkInlining reports workflows that inline themselves, and empties them.
+// checkInlining reports a workflow that inlines itself. All steps are then left
+// out, since there may be more such cycles.
 func (a *assembly) checkInlining() {
-	for !a.options.Standard {
-		cycle := findCycle(a.Workflows.Values(), a.inlinedBy)
-		if cycle == nil {
-			return
-		}
-		names := make([]string, len(cycle))
-		for i, w := range cycle {
-			names[i], w.Steps = w.Name, Table[*WorkflowStep]{}
-		}
-		a.errorf(cycle[0].Position, "the workflow %q inlines itself: %s", names[0], cyclePath(names)).Hint("remove one of these inline activities")
+	cycle := findCycle(a.Workflows.Values(), a.inlinedBy)
+	if cycle == nil || a.options.Standard {
+		return
+	}
+	a.errorf(cycle[0].Position, "the workflow %q inlines itself: %s", cycle[0].Name, cyclePath(namesIn(cycle))).Hint("remove one of these inline activities")
+	for w := range a.Workflows.Values() {
+		w.Steps = Table[*WorkflowStep]{}
 	}
 }
 

@@ -14,6 +14,9 @@ import (
 // MaxShown is how many diagnostics of each severity Tidy keeps.
 const MaxShown = 200
 
+// maxSummary cuts short, in bytes, a summary that quotes an absurdly long name.
+const maxSummary = 1000
+
 // Severity says whether a problem stops the work.
 type Severity string
 
@@ -70,6 +73,9 @@ func (l *List) Warnf(at Position, format string, args ...any) *Diagnostic {
 }
 
 func (l *List) add(severity Severity, at Position, summary string) *Diagnostic {
+	if len(summary) > maxSummary {
+		summary = strings.ToValidUTF8(summary[:maxSummary], "") + "…"
+	}
 	d := &Diagnostic{Severity: severity, Summary: summary, Position: at, late: len(*l) > 2*MaxShown}
 	*l = append(*l, d)
 	return d

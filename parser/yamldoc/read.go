@@ -21,8 +21,8 @@ import (
 const (
 	MaxSize    = 64 << 20  // bytes
 	MaxDepth   = 200       // levels of nesting
-	MaxAliased = 5_000_000 // values that aliases may stand for
-	MaxValues  = 4_000_000 // lines, list items and flow entries
+	MaxAliased = 3_000_000 // values that aliases may stand for
+	MaxValues  = 4_000_000 // keys, values and list items
 )
 
 // Read parses one YAML or JSON document. An empty one gives a Null node. The
@@ -85,7 +85,9 @@ func Parse(file *diag.File) (*Node, diag.List) {
 // countValues estimates a document's values before the library, which needs
 // some hundred bytes for each, is let loose on it.
 func countValues(text string) int {
-	return max(strings.Count(text, "\n"), strings.Count(text, ": ")+strings.Count(text, "- ")) + strings.Count(text, ",")
+	count := func(mark string) int { return strings.Count(text, mark) }
+	keys, items := count(":")+count("? ")+count("?\n"), count("- ")+count("-\n")+count("-\r")+count("[")
+	return max(2*keys+items+count(","), 2*count(",")) // {a, b} has a null for each key
 }
 
 var versionDirective = sync.OnceValue(func() *regexp.Regexp {
