@@ -10,7 +10,7 @@ import (
 // attributePart folds get_attribute into a Ref, or a part of one.
 func (b *builder) attributePart(c context, call *parser.Expr, r reading) Expr {
 	e := b.attribute(r.place, r.name)
-	definition := definitionOf(r.place.model().Type, r.name)
+	definition := definitionOf(r.place.kind(), r.name)
 	if e.Ref == nil {
 		return b.pick(c, call, e, r.nested)
 	}
@@ -26,7 +26,7 @@ func (b *builder) attributePart(c context, call *parser.Expr, r reading) Expr {
 	if len(r.nested) > 0 || definition == nil || definition.Type == nil {
 		return e
 	}
-	if r.name == "ip_address" && r.place.model().Type.Is(parser.Endpoint) {
+	if r.name == "ip_address" && r.place.kind().Is(parser.Endpoint) {
 		return b.orHostAddress(e, r.place.node)
 	}
 	return cast(e, c.comparing, definition.Type.Primitive, definition.Type.Units)
@@ -47,10 +47,10 @@ func (b *builder) attribute(p place, name string) Expr {
 	if p.relationship != nil && p.relationship.heir != nil && p.relationship.heir.place().declares(name, true) {
 		return b.attribute(p.relationship.heir.place(), name)
 	}
-	own := n != nil && p.capability == "" && !p.model().Attributes.Has(name)
+	own := n != nil && p.capability == "" && !p.written().Attributes.Has(name)
 	switch entity := p.entity(); {
 	case own && name == "tosca_name" && p.relationship != nil:
-		return Expr{Value: cmp.Or(p.model().Name, p.relationship.need.Name)}
+		return Expr{Value: cmp.Or(p.written().Name, p.relationship.need.Name)}
 	case own && name == "tosca_name":
 		return Expr{Value: n.template.Name}
 	case own && name == "tosca_id" && entity != nil:
@@ -105,7 +105,7 @@ func (b *builder) mapping(c context, output *parser.Definition) (Mapping, bool) 
 			Hint("map it to one whole attribute of a node, capability or relationship that operations may set")
 		return Mapping{}, false
 	}
-	shape := b.shapeOf(definitionOf(r.place.model().Type, r.name))
+	shape := b.shapeOf(definitionOf(r.place.kind(), r.name))
 	shape.Secret = shape.Secret || output.Sensitive()
 	return Mapping{Name: output.Name, To: *to.Ref, Shape: shape}, true
 }

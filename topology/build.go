@@ -13,7 +13,7 @@ const (
 	maxNodes         = 250_000
 	maxRelationships = 1_000_000
 	// maxCandidates is how many targets may be tried for all open requirements.
-	maxCandidates = 20_000_000
+	maxCandidates = 5_000_000
 	// maxValueDepth is how many values may wait for each other at one time.
 	maxValueDepth = 20_000
 	// maxValueBytes is the size of all values together, as value.Size counts.
@@ -54,7 +54,10 @@ type builder struct {
 	// nodes holds the abstract ones too, by their vertex in dependencies.
 	nodes        []*node
 	dependencies dag.Graph
+	// byID holds the nodes that are in the graph.
+	byID map[string]*node
 
+	// slots holds those that belong to no node.
 	slots map[slotKey]*slot
 	// folding is the chain of values that are being worked out.
 	folding       []slotKey
@@ -76,7 +79,7 @@ type scope struct {
 	families map[*parser.NodeTemplate]*family
 	// nodes are those made from this service's templates, in their order.
 	nodes []*node
-	pools map[poolKey][]candidate
+	pools map[poolKey]*pool
 	// uses holds the relationships made from each named template.
 	uses map[*parser.RelationshipTemplate][]*relationship
 	// firstOfType remembers what a function that names a type reads.
@@ -90,7 +93,7 @@ func (b *builder) newScope(service *parser.Service, outer *node) *scope {
 		service:     service,
 		outer:       outer,
 		families:    make(map[*parser.NodeTemplate]*family, service.Nodes.Len()),
-		pools:       map[poolKey][]candidate{},
+		pools:       map[poolKey]*pool{},
 		uses:        map[*parser.RelationshipTemplate][]*relationship{},
 		firstOfType: map[*parser.Type][]place{},
 	}
@@ -105,9 +108,6 @@ func (s *scope) parent() *scope {
 	}
 	return s.outer.scope
 }
-
-// incomplete tells whether the parser left something out for an error.
-func (s *scope) incomplete() bool { return false }
 
 // populate makes a scope's nodes and relationships, and the scopes within it.
 func (b *builder) populate(s *scope) {

@@ -15,8 +15,6 @@ type shared struct {
 	literals    map[literalKey]Expr
 	operations  map[operationSource]*Operation
 	unallocated map[allocationKey]Expr
-	// poolIndexes finds candidates by ID, in the pool that starts with the key.
-	poolIndexes map[*candidate]map[string][]candidate
 }
 
 type literalKey struct {
@@ -31,7 +29,6 @@ func newShared() shared {
 		literals:    map[literalKey]Expr{},
 		operations:  map[operationSource]*Operation{},
 		unallocated: map[allocationKey]Expr{},
-		poolIndexes: map[*candidate]map[string][]candidate{},
 	}
 }
 
@@ -39,11 +36,12 @@ func newShared() shared {
 // so that most values are ready by the time they are read.
 func (b *builder) emit(root *scope, order []*node) {
 	b.emitOutline(root)
+	// Filters and counts folded values in an unfinished graph, so start afresh.
+	clear(b.slots)
 	for _, n := range order {
+		n.slots = nil
 		b.emitHost(n)
 	}
-	// Filters and counts saw an unfinished graph.
-	clear(b.slots)
 	b.emitInputs(root)
 	for _, n := range order {
 		b.emitEntity(n.place())
@@ -63,21 +61,34 @@ func (b *builder) emit(root *scope, order []*node) {
 
 // emitOutline names the nodes and relationships, which Refs need.
 func (b *builder) emitOutline(root *scope) {
-	ids := make(map[string]bool, len(b.nodes))
+	b.byID = make(map[string]*node, len(b.nodes))
+	b.graph.Nodes = make([]*Node, 0, len(b.nodes))
 	for _, top := range root.nodes {
 		for _, n := range top.parts() {
-			if ids[n.id] {
+			if b.byID[n.id] != nil {
 				b.errorf(n.position(), "two nodes would both be called %q", n.id).Hint("take the / out of the template's name")
 			}
-			ids[n.id] = true
+			b.byID[n.id] = n
 			n.emitted = newNode(n)
 			b.graph.Nodes = append(b.graph.Nodes, n.emitted)
 		}
 	}
-	repeats := map[string]int{}
 	for _, n := range b.nodes {
 		for r := range n.relationships() {
-			emitRelationship(r, repeats)
+			emitRelationship(r)
+		}
+	}
+	for _, n := range b.graph.Nodes {
+		numberRepeats(n.Relationships)
+	}
+}
+
+// numberRepeats tells apart a node's relationships that would have one ID.
+func numberRepeats(relationships []*Relationship) {
+	counts := map[string]int{}
+	for _, r := range relationships {
+		if counts[r.ID]++; counts[r.ID] > 1 {
+			r.ID += "#" + strconv.Itoa(counts[r.ID])
 		}
 	}
 }
@@ -102,6 +113,7 @@ func emitArtifact(artifact *parser.Artifact) Artifact {
 	return Artifact{
 		Name:              artifact.Name,
 		File:              emitFile(artifact),
+		External:          artifact.External,
 		DeployPath:        artifact.DeployPath,
 		Checksum:          artifact.Checksum,
 		ChecksumAlgorithm: artifact.ChecksumAlgorithm,
@@ -118,15 +130,12 @@ const defaultRelationship = "tosca.relationships.Root"
 // emitRelationship gives r real nodes at both ends. An abstract node's
 // relationship that no mapping took goes to its spokesman, so that its
 // operations still run.
-func emitRelationship(r *relationship, repeats map[string]int) {
+func emitRelationship(r *relationship) {
 	source, target := r.need.source.spokesman(), r.landing()
 	if r.heir != nil || source == nil || target.node == nil {
 		return
 	}
 	id := source.id + "--" + r.need.Name + "--" + target.node.id
-	if repeats[id]++; repeats[id] > 1 {
-		id += "#" + strconv.Itoa(repeats[id])
-	}
 	r.emitted = &Relationship{
 		Entity:      Entity{ID: id, Type: defaultRelationship},
 		Requirement: r.need.Name,
@@ -162,7 +171,7 @@ func (b *builder) emitEntity(p place) {
 		b.emitValues(p, &Entity{})
 		return
 	}
-	entity.Shapes = b.shapesOf(p.model().Type)
+	entity.Shapes = b.shapesOf(p.kind())
 	b.emitValues(p, entity)
 	b.emitOperations(p, entity)
 	if p.node != nil && p.node.emitted.Compute {
@@ -186,27 +195,27 @@ func (b *builder) shapesOf(t *parser.Type) map[string]Shape {
 
 // emitValues adds the properties and attributes of p and its capabilities.
 func (b *builder) emitValues(p place, entity *Entity) {
-	model := p.model()
+	kind := p.kind()
 	add := func(values *map[string]Expr, name string, source *parser.Expr, e Expr) {
 		if !isNil(e) && definedCall(e) == nil {
 			put(values, p.key(name), b.finish(e, source.Position))
 		}
 	}
-	for name := range model.Type.Properties.Names() {
-		if source := model.Property(name); source != nil {
+	for name := range kind.Properties.Names() {
+		if source := p.propertySource(name); source != nil {
 			add(&entity.Properties, name, source, b.property(p, name))
 		}
-		if source := model.Attributes.Get(name); source != nil {
+		if source := p.written().Attributes.Get(name); source != nil {
 			add(&entity.Attributes, name, source, b.initial(p, name))
 		}
 	}
-	for name := range model.Type.Attributes.Names() {
-		if source := model.Attribute(name); source != nil && (name != "state" || p.capability != "") {
+	for name := range kind.Attributes.Names() {
+		if source := p.attributeSource(name); source != nil && (name != "state" || p.capability != "") {
 			add(&entity.Attributes, name, source, b.initial(p, name))
 		}
 	}
 	if p.node != nil && p.capability == "" {
-		for name := range model.Type.Capabilities.Names() {
+		for name := range kind.Capabilities.Names() {
 			b.emitValues(p.node.capability(name), entity)
 		}
 	}

@@ -195,7 +195,7 @@ func (b *builder) readInput(c context, call *parser.Expr, args []Expr) Expr {
 	if input := s.service.Inputs.Get(name); input != nil {
 		return b.pick(c, call, b.input(s, input), args[1:])
 	}
-	if s.incomplete() {
+	if s.service.Incomplete {
 		return unknown()
 	}
 	// A type's functions are only now seen together with a service.

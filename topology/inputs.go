@@ -15,7 +15,7 @@ import (
 func (b *builder) checkInputNames(root *scope) {
 	declared := root.service.Inputs
 	for _, name := range slices.Sorted(maps.Keys(b.options.Inputs)) {
-		if !declared.Has(name) && !root.incomplete() {
+		if !declared.Has(name) && !root.service.Incomplete {
 			b.problems.Errorf(b.options.Inputs[name].Raw.Position(), "the service has no input %q", name).
 				Suggest(name, declared.Names())
 		}

@@ -39,6 +39,7 @@ type node struct {
 	index, vertex int
 	needs         []*need
 	incoming      []*relationship
+	slots         []*slot
 	// incomplete says that a requirement was left unmet, so that nothing is to
 	// be concluded from a missing relationship.
 	incomplete bool
@@ -60,6 +61,7 @@ func (n *node) abstract() bool { return n.template.Abstract() }
 
 func (b *builder) makeInstances(s *scope) {
 	families := make([]family, 0, s.service.Nodes.Len())
+	b.dependencies.Grow(cap(families))
 	for template := range s.service.Nodes.Values() {
 		families = append(families, family{template: template, scope: s, name: s.prefix + template.Name})
 		s.families[template] = &families[len(families)-1]
@@ -121,7 +123,7 @@ func (b *builder) addMembers(f *family, count int) {
 // count works out how many members a family has.
 func (b *builder) count(f *family) int {
 	// The count's own functions need a node to be SELF.
-	probe := &node{family: f, id: f.name + "_0"}
+	probe := &node{family: f}
 	count, bounds, scales := 1, Bounds{Max: -1}, true
 	if f.template.Count != nil {
 		count = b.countOf(probe, f.template.Count)
@@ -163,16 +165,16 @@ func (b *builder) scalable(probe *node) (count int, bounds Bounds, ok bool) {
 		if !capability.Type.Is(parser.Scalable) {
 			continue
 		}
-		model := probe.capability(capability.Name).model()
+		p := probe.capability(capability.Name)
 		read := func(name string, otherwise int) int {
-			if e := model.Property(name); e != nil {
+			if e := p.propertySource(name); e != nil {
 				return b.countOf(probe, e)
 			}
 			return otherwise
 		}
 		bounds = Bounds{read("min_instances", 1), read("max_instances", 1)}
 		count = read("default_instances", max(bounds.Min, min(1, bounds.Max)))
-		if !model.Properties.Has("max_instances") {
+		if !p.written().Properties.Has("max_instances") {
 			bounds.Max = max(bounds.Max, count)
 		}
 		if probe.uncertain {
@@ -226,7 +228,7 @@ func (b *builder) selectNode(f *family) bool {
 	}
 	var misses []miss
 	for s := f.scope; s != nil; s = s.parent() {
-		for _, c := range s.pool(poolKey{nodeType: f.template.Type}) {
+		for _, c := range s.pool(poolKey{nodeType: f.template.Type}).candidates {
 			why := b.failsFilter(context{self: c.node.place(), scope: f.scope}, f.template.Filter)
 			if why == nil {
 				f.members = []*node{c.node}
@@ -239,7 +241,7 @@ func (b *builder) selectNode(f *family) bool {
 		return false
 	}
 	f.uncertain = true
-	if !f.scope.exposes(f.template, "") && !f.scope.incomplete() {
+	if !f.scope.exposes(f.template, "") && !f.scope.service.Incomplete {
 		explain(b.errorf(f.template.Position, "no node can be selected as %q, which needs one of type %s", f.name, f.template.Type.Name).
 			Hint("add such a node to the service: opera selects only among its nodes"), misses)
 	}

@@ -135,7 +135,9 @@ func newOperation(source operationSource) *Operation {
 		emitted.Unsupported = fmt.Sprintf("%s is not an Ansible playbook, a shell script or a Python script", path.Base(emitted.Primary.Location))
 	}
 	for _, dependency := range implementation.Dependencies {
-		emitted.Dependencies = append(emitted.Dependencies, emitFile(dependency))
+		if !dependency.External {
+			emitted.Dependencies = append(emitted.Dependencies, emitFile(dependency))
+		}
 	}
 	return emitted
 }

@@ -41,16 +41,10 @@ func (b *builder) reportCycle(cycle []int) {
 // orderReaders sets each node's After. An order that would close a cycle is
 // dropped, so those that operations need come first.
 func (b *builder) orderReaders() {
-	w := waits{builder: b, owners: make(map[string]*node, len(b.nodes))}
+	w := waits{builder: b}
 	for _, n := range b.nodes {
-		w.owners[n.id] = n
 		for r := range n.relationships() {
-			if r.emitted != nil {
-				w.owners[r.emitted.ID] = n.spokesman()
-				w.addSubstituted(r)
-			} else if r.heir != nil {
-				w.addSubstituted(r)
-			}
+			w.addSubstituted(r)
 		}
 	}
 	for _, n := range b.nodes {
@@ -86,9 +80,9 @@ func tidyAfter(n *Node) {
 // waits collects which nodes should wait for which.
 type waits struct {
 	*builder
-	// owners holds, by an entity's ID, the node in whose turn it is finished.
-	owners map[string]*node
-	edges  []dag.Edge
+	// sources holds each relationship's source, once one is asked for.
+	sources map[string]*node
+	edges   []dag.Edge
 }
 
 func (w *waits) add(reader, writer *node) {
@@ -154,9 +148,25 @@ func (w *waits) addValues(n *node, entity *Entity, _ *node) {
 func (w *waits) addRefs(reader *node, values map[string]Expr) {
 	for _, e := range values {
 		for ref := range e.Refs() {
-			w.add(reader, w.owners[ref.Entity])
+			w.add(reader, w.writerOf(ref.Entity))
 		}
 	}
+}
+
+// writerOf returns the node in whose turn an entity's attributes are settled.
+func (w *waits) writerOf(entity string) *node {
+	if n := w.byID[entity]; n != nil {
+		return n
+	}
+	if w.sources == nil {
+		w.sources = map[string]*node{}
+		for _, n := range w.graph.Nodes {
+			for _, r := range n.Relationships {
+				w.sources[r.ID] = w.byID[n.ID]
+			}
+		}
+	}
+	return w.sources[entity]
 }
 
 // sortFrom undoes the chance order of maps in the edges added last.

@@ -160,13 +160,13 @@ func (b *builder) startAtType(c context, path *parser.Path) selection {
 	}
 	if len(s.firstOfType[path.Type]) == 0 {
 		for p := range b.placesIn(s) {
-			if p.model().Type.DerivesFrom(path.Type) {
+			if p.kind().DerivesFrom(path.Type) {
 				s.firstOfType[path.Type] = []place{p}
 				break
 			}
 		}
 	}
-	if found := s.firstOfType[path.Type]; len(found) > 0 || s.incomplete() {
+	if found := s.firstOfType[path.Type]; len(found) > 0 || s.service.Incomplete {
 		return selection{places: found, unknown: len(found) == 0}
 	}
 	return selection{unknown: !isNil(b.missing(c, path.Position, "the service has nothing of type %s to read", path.Type.Name))}
@@ -237,7 +237,7 @@ func (b *builder) follow(c context, from selection, steps []parser.Step) selecti
 			to.places, to.unknown = append(to.places, next.places...), to.unknown || next.unknown
 		}
 		if len(to.places) > maxRelationships {
-			b.exceed(to.places[0].model().Position, "a path leads to more than the limit of %d places", maxRelationships)
+			b.exceed(to.places[0].written().Position, "a path leads to more than the limit of %d places", maxRelationships)
 			return selection{unknown: true}
 		}
 		from = to

@@ -27,30 +27,57 @@ func (r *relationship) place() place { return place{scope: r.scope, relationship
 // untyped is the type of what has none.
 var untyped = &parser.Type{}
 
-// model returns what the template and the type say of the place.
-func (p place) model() parser.Entity {
-	model := parser.Entity{}
+// kind returns the place's type.
+func (p place) kind() *parser.Type {
+	switch {
+	case p.capability != "":
+		if definition := p.node.template.Type.Capabilities.Get(p.capability); definition != nil {
+			return definition.Type
+		}
+	case p.node != nil:
+		return p.node.template.Type
+	case p.relationship != nil && p.relationship.kind != nil:
+		return p.relationship.kind
+	case p.template != nil:
+		return p.template.Type
+	}
+	return untyped
+}
+
+// unwritten stands for a template where there is none.
+var unwritten = &parser.Entity{}
+
+// written returns what a template assigns to the place.
+func (p place) written() *parser.Entity {
 	switch {
 	case p.capability != "":
 		if assigned := p.node.template.Capabilities.Get(p.capability); assigned != nil {
-			model = assigned.Entity
-		} else if definition := p.node.template.Type.Capabilities.Get(p.capability); definition != nil {
-			model.Type = definition.Type
+			return &assigned.Entity
 		}
 	case p.node != nil:
-		model = p.node.template.Entity
-	case p.relationship != nil:
-		if p.relationship.template != nil {
-			model = p.relationship.template.Entity
-		}
-		model.Type = p.relationship.kind
+		return &p.node.template.Entity
+	case p.relationship != nil && p.relationship.template != nil:
+		return &p.relationship.template.Entity
 	case p.template != nil:
-		model = *p.template
+		return p.template
 	}
-	if model.Type == nil {
-		model.Type = untyped
+	return unwritten
+}
+
+// propertySource returns what the template or else the type gives a property.
+func (p place) propertySource(name string) *parser.Expr {
+	if assigned := p.written().Properties.Get(name); assigned != nil {
+		return assigned
 	}
-	return model
+	return p.kind().Properties.Get(name).Expr()
+}
+
+// attributeSource is propertySource for an attribute.
+func (p place) attributeSource(name string) *parser.Expr {
+	if assigned := p.written().Attributes.Get(name); assigned != nil {
+		return assigned
+	}
+	return p.kind().Attributes.Get(name).Expr()
 }
 
 // interfaces returns those of a node or relationship.
@@ -61,7 +88,7 @@ func (p place) interfaces() parser.Table[*parser.Interface] {
 	case r != nil && r.template != nil:
 		return r.template.Interfaces
 	}
-	return p.model().Type.Interfaces
+	return p.kind().Interfaces
 }
 
 // owner returns the node that the place is, or belongs to, or nil.
@@ -109,7 +136,7 @@ func (p place) String() string {
 // declares tells whether the place has a property, or an attribute, of a name.
 // Every property is an attribute too.
 func (p place) declares(name string, attribute bool) bool {
-	kind := p.model().Type
+	kind := p.kind()
 	if kind.Properties.Has(name) {
 		return true
 	}

@@ -20,7 +20,7 @@ type reading struct {
 // read folds get_property and get_attribute.
 func (b *builder) read(c context, call *parser.Expr, args []Expr) Expr {
 	attribute := call.Function == "get_attribute"
-	return b.gather(b.resolve(c, call.Path), func(p place) Expr {
+	readAt := func(p place) Expr {
 		r, instead := b.interpret(c, call, p, args)
 		switch {
 		case r.name == "":
@@ -31,7 +31,11 @@ func (b *builder) read(c context, call *parser.Expr, args []Expr) Expr {
 			return b.pick(c, call, b.initial(r.place, r.name), r.nested)
 		}
 		return b.attributePart(c, call, r)
-	})
+	}
+	if call.Path.Start == parser.Self && len(call.Path.Steps) == 0 {
+		return readAt(c.self)
+	}
+	return b.gather(b.resolve(c, call.Path), readAt)
 }
 
 // interpret returns the reading that a call means at p, or else the value that
@@ -45,7 +49,7 @@ func (b *builder) interpret(c context, call *parser.Expr, p place, args []Expr) 
 		if !r.place.declares(r.name, attribute) {
 			continue
 		}
-		if model := r.place.model(); attribute || model.Property(r.name) != nil {
+		if attribute || r.place.propertySource(r.name) != nil {
 			return r, instead
 		}
 		if found.name == "" {
@@ -61,7 +65,7 @@ func (b *builder) interpret(c context, call *parser.Expr, p place, args []Expr) 
 // unreadable is the value of a call that names nothing.
 func (b *builder) unreadable(c context, call *parser.Expr, p place, args []Expr) Expr {
 	name := nameOf(args[0])
-	kind := p.model().Type
+	kind := p.kind()
 	through := call.Path.Loose && len(args) > 1 && kind.Requirements.Has(name)
 	if n := c.self.owner(); through && p.node.incomplete || call.Path.Start == parser.Host && n != nil && n.incomplete {
 		return unknown()
@@ -78,7 +82,7 @@ func (b *builder) unreadable(c context, call *parser.Expr, p place, args []Expr)
 	if c.mode != strict {
 		return c.mode.absent()
 	}
-	what, kind := "property", p.model().Type
+	what, kind := "property", p.kind()
 	names := slices.Collect(kind.Properties.Names())
 	if call.Function == "get_attribute" {
 		what, names = "attribute", slices.AppendSeq(names, kind.Attributes.Names())

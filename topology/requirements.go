@@ -92,7 +92,7 @@ func (b *builder) byUrgency(needs []*need) []*need {
 		if d.Target == nil {
 			ranks[d] = 1
 			if len(b.options.Chosen[Choice{d.source.id, d.Name}]) == 0 {
-				ranks[d] += 1 + len(d.source.scope.pool(d.poolKey()))
+				ranks[d] += 1 + len(d.source.scope.pool(d.poolKey()).candidates)
 			}
 		}
 		if d.Optional {

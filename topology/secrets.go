@@ -13,10 +13,6 @@ func (b *builder) shapeOf(definition *parser.Definition) Shape {
 	if definition == nil {
 		return Shape{}
 	}
-	// Templates have their own definitions of operation inputs, mostly simple.
-	if t := definition.Type; t == nil || t.Primitive != parser.Object && definition.Entry == nil {
-		return definedShape(definition, 0)
-	}
 	shape, ok := b.shared.shapes[definition]
 	if !ok {
 		shape = definedShape(definition, 0)

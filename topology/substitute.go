@@ -81,7 +81,7 @@ func (b *builder) reportNoSubstitute(n *node, circular *parser.Service, refusals
 		b.errorf(n.position(), "substituting %q would never end, since the services form a cycle: %s", n.name, circle(path))
 		return
 	}
-	if b.scopes[0].incomplete() {
+	if b.definitions.Service.Incomplete {
 		return
 	}
 	problem := b.errorf(n.position(), "no service can substitute %q, of type %s", n.label(), n.template.Type.Name).

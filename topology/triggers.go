@@ -36,7 +36,7 @@ func (b *builder) compileTrigger(s *scope, policy *parser.Policy, trigger *parse
 			_, operation := activity.FindOperation(template.Interfaces)
 			return operation != nil
 		}
-		if activity.Kind == parser.CallOperation && trigger.Requirement == "" && !s.incomplete() && len(templates) > 0 && !slices.ContainsFunc(templates, offers) {
+		if activity.Kind == parser.CallOperation && trigger.Requirement == "" && !s.service.Incomplete && len(templates) > 0 && !slices.ContainsFunc(templates, offers) {
 			b.errorf(activity.Position, "none of the nodes that trigger %q targets has the operation %s.%s", trigger.Name, activity.Interface, activity.Name)
 		}
 	}

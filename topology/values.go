@@ -11,6 +11,7 @@ import (
 
 // A slot holds a named value once it is folded, so that this happens once.
 type slot struct {
+	key   slotKey
 	value Expr
 	done  bool
 }
@@ -42,7 +43,7 @@ func (k slotKey) String() string {
 // memo returns a slot's value, folding it the first time. It finds values that
 // depend on themselves.
 func (b *builder) memo(key slotKey, at diag.Position, fold func() Expr) Expr {
-	s := b.slots[key]
+	s := b.findSlot(key)
 	switch {
 	case s != nil && s.done:
 		return s.value
@@ -57,12 +58,29 @@ func (b *builder) memo(key slotKey, at diag.Position, fold func() Expr) Expr {
 		b.exceed(at, "values depend on each other in a chain longer than the limit of %d", maxValueDepth)
 		return unknown()
 	}
-	s = &slot{}
-	b.slots[key] = s
+	s = &slot{key: key}
+	if n := key.place.node; n != nil {
+		n.slots = append(n.slots, s)
+	} else {
+		b.slots[key] = s
+	}
 	b.folding = append(b.folding, key)
 	s.value, s.done = b.bounded(fold(), at), true
 	b.folding = b.folding[:len(b.folding)-1]
 	return s.value
+}
+
+// findSlot looks among a node's few, which is far quicker than in one big map.
+func (b *builder) findSlot(key slotKey) *slot {
+	if key.place.node == nil {
+		return b.slots[key]
+	}
+	for _, s := range key.place.node.slots {
+		if s.key.name == key.name && s.key == key {
+			return s
+		}
+	}
+	return nil
 }
 
 // bounded counts a value against the limits on size.
@@ -84,15 +102,14 @@ func (b *builder) bounded(e Expr, at diag.Position) Expr {
 
 // property returns the value that the template gives a property, or nil.
 func (b *builder) property(p place, name string) Expr {
-	model := p.model()
-	if inner, ok := p.mappedCapability(); ok && !model.Properties.Has(name) {
+	if inner, ok := p.mappedCapability(); ok && !p.written().Properties.Has(name) {
 		return b.property(inner, name)
 	}
-	source := model.Property(name)
+	source := p.propertySource(name)
 	if fixed := p.fixedCapability(); fixed != nil && fixed.Properties.Has(name) {
 		source = fixed.Properties.Get(name)
 	}
-	return b.stored(slotKey{p, propertySlot, name}, source, model.Type.Properties.Get(name))
+	return b.stored(slotKey{p, propertySlot, name}, source, p.kind().Properties.Get(name))
 }
 
 // fixedCapability returns the constants that a substitution gives a capability.
@@ -105,15 +122,14 @@ func (p place) fixedCapability() *parser.CapabilityMapping {
 
 // initial returns the value that an attribute has until an operation sets it.
 func (b *builder) initial(p place, name string) Expr {
-	model := p.model()
-	source := model.Attribute(name)
+	source := p.attributeSource(name)
 	if fixed := p.fixedCapability(); fixed != nil && fixed.Attributes.Has(name) {
 		source = fixed.Attributes.Get(name)
 	}
 	if source == nil {
 		return b.property(p, name)
 	}
-	return b.stored(slotKey{p, attributeSlot, name}, source, definitionOf(model.Type, name))
+	return b.stored(slotKey{p, attributeSlot, name}, source, definitionOf(p.kind(), name))
 }
 
 func definitionOf(kind *parser.Type, attribute string) *parser.Definition {

@@ -15,6 +15,11 @@ type Graph struct {
 	searches int
 }
 
+// Grow makes room for more vertices.
+func (g *Graph) Grow(vertices int) {
+	g.out, g.in, g.marks = slices.Grow(g.out, vertices), slices.Grow(g.in, vertices), slices.Grow(g.marks, vertices)
+}
+
 // AddVertex returns the number of a new vertex.
 func (g *Graph) AddVertex() int {
 	g.out, g.in, g.marks = append(g.out, nil), append(g.in, nil), append(g.marks, 0)
@@ -68,6 +73,19 @@ func (g *Graph) Reaches(from, to int) bool {
 			side.queue = append(side.queue, vertex)
 		}
 	}
+}
+
+// Dependants returns the vertices from which a path leads to the given one.
+func (g *Graph) Dependants(vertex int) map[int]bool {
+	found := map[int]bool{}
+	back := search{edges: g.in, pending: g.in[vertex]}
+	for next, ok := back.next(); ok; next, ok = back.next() {
+		if !found[next] {
+			found[next] = true
+			back.queue = append(back.queue, next)
+		}
+	}
+	return found
 }
 
 // Order returns every vertex after those that it depends on, and otherwise by

@@ -1,0 +1,154 @@
+package topology
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"opera/parser"
+	"opera/parser/diag"
+)
+
+// A candidate is a node with the capability that a requirement asks for.
+type candidate struct {
+	node       *node
+	capability string
+}
+
+// A poolKey is what a requirement asks of the types alone.
+type poolKey struct {
+	nodeType, capabilityType *parser.Type
+	// template is set instead of the types where the requirement names one.
+	template   *parser.NodeTemplate
+	capability string
+}
+
+func (d *need) poolKey() poolKey {
+	return poolKey{
+		nodeType:       cmp.Or(d.NodeType, d.Definition.Node),
+		capabilityType: cmp.Or(d.CapabilityType, d.Definition.Capability),
+		capability:     cmp.Or(d.Capability, d.Definition.CapabilityName),
+	}
+}
+
+func (k poolKey) String() string {
+	wanted := "a node"
+	if k.nodeType != nil {
+		wanted += " of type " + k.nodeType.Name
+	}
+	if k.capability != "" {
+		return fmt.Sprintf("%s with the capability %q", wanted, k.capability)
+	}
+	if k.capabilityType != nil {
+		wanted += " with a capability of type " + k.capabilityType.Name
+	}
+	return wanted
+}
+
+// offers returns the capabilities of a node type that the key asks for. A key
+// that asks for none is met by the empty name.
+func (k poolKey) offers(nodeType *parser.Type) []string {
+	if k.capabilityType == nil && k.capability == "" {
+		return []string{""}
+	}
+	var names []string
+	for name, capability := range nodeType.Capabilities.All() {
+		if (k.capability == "" || k.capability == name) && capability.Type.DerivesFrom(k.capabilityType) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// pool returns the scope's candidates for a key, in template order.
+func (s *scope) pool(key poolKey) *pool {
+	if p, ok := s.pools[key]; ok {
+		return p
+	}
+	p := &pool{}
+	if key.template != nil {
+		for _, member := range s.families[key.template].members {
+			p.candidates = append(p.candidates, candidate{member, key.capability})
+		}
+	}
+	for i := 0; key.template == nil && i < len(s.nodes); i++ {
+		if n := s.nodes[i]; n.template.Type.DerivesFrom(key.nodeType) {
+			for _, capability := range key.offers(n.template.Type) {
+				p.candidates = append(p.candidates, candidate{n, capability})
+			}
+		}
+	}
+	s.pools[key] = p
+	return p
+}
+
+// A reason finishes a sentence about a node that does not fit. It is put into
+// words only if nothing else fits.
+type reason func() string
+
+func because(text string) reason { return func() string { return text } }
+
+// A miss is a near candidate.
+type miss struct {
+	node *node
+	why  reason
+}
+
+// maxMisses is how many near candidates a message shows.
+const maxMisses = 8
+
+func addMiss(misses []miss, n *node, why reason) []miss {
+	if len(misses) == maxMisses {
+		return misses
+	}
+	return append(misses, miss{n, why})
+}
+
+func explain(problem *diag.Diagnostic, misses []miss) {
+	for _, m := range misses {
+		problem.See(m.node.position(), m.node.label()+" "+m.why())
+	}
+}
+
+// forbidden returns why the types at the ends of r do not allow it, or nil.
+func (r *relationship) forbidden() reason {
+	source, target := r.need.source.template.Type, r.target.template.Type
+	capability, kind := r.target.capability(r.capability).kind(), cmp.Or(r.kind, untyped)
+	switch {
+	case !source.DerivesFromAny(capability.ValidSources):
+		return func() string {
+			return fmt.Sprintf("has the capability %q only for nodes of type %s", r.capability, typeNames(capability.ValidSources))
+		}
+	case r.kind != nil && !kind.DerivesFromAny(capability.ValidRelationships):
+		return func() string {
+			return fmt.Sprintf("has the capability %q only for relationships of type %s", r.capability, typeNames(capability.ValidRelationships))
+		}
+	case !source.DerivesFromAny(kind.ValidSources) || !target.DerivesFromAny(kind.ValidTargets) ||
+		r.capability != "" && !capability.DerivesFromAny(kind.ValidCapabilities):
+		return func() string { return "cannot be linked to this node by a relationship of type " + kind.Name }
+	}
+	return nil
+}
+
+func typeNames(types []*parser.Type) string {
+	names := make([]string, len(types))
+	for i, t := range types {
+		names[i] = t.Name
+	}
+	return strings.Join(names, " or ")
+}
+
+// overfills tells whether the target capability has no room for r.
+func (r *relationship) overfills() bool {
+	capability := r.target.template.Type.Capabilities.Get(r.capability)
+	if capability == nil || len(r.target.incoming) < capability.Occurrences.Max {
+		return false
+	}
+	return len(r.target.targeting(r.capability)) >= capability.Occurrences.Max
+}
+
+// targeting returns the relationships to one of the node's capabilities.
+func (n *node) targeting(capability string) []*relationship {
+	return slices.DeleteFunc(slices.Clone(n.incoming), func(r *relationship) bool { return r.capability != capability })
+}
