@@ -8,6 +8,9 @@ import (
 // A Deployment is the record of the whole.
 type Deployment struct {
 	Status Status `json:"status"`
+	// Source is the service as the user last named it, and Path where it was read.
+	Source string `json:"source,omitempty"`
+	Path   string `json:"path,omitempty"`
 	// Attempted is the revision that the last run aimed for, and Applied the
 	// last one that was reached in full, or zero.
 	Attempted int `json:"attempted"`
@@ -41,9 +44,8 @@ type Revision struct {
 	Time   time.Time `json:"time"`
 	// Digest is the same for revisions that say the same.
 	Digest string `json:"digest"`
-	// Source is as the user named it, and Path where it was read.
+	// Source is as the user named it.
 	Source string `json:"source"`
-	Path   string `json:"path"`
 	// Files is a copy of all that was read from the source.
 	Files []File `json:"files"`
 	// Reading holds the entry file, metadata and options it was read with.

@@ -1,6 +1,12 @@
 package workflow
 
-import "opera/parser/diag"
+import (
+	"errors"
+	"fmt"
+
+	"opera/parser/diag"
+	"opera/state"
+)
 
 // An Error is a refusal or failure in a form that a terminal, the API and the
 // web page can all show. Secrets in it are masked.
@@ -40,3 +46,53 @@ const (
 
 // A Problem is a fault in a template or its inputs, with its source line.
 type Problem = diag.Report
+
+func refuse(kind ErrorKind, format string, args ...any) *Error {
+	return &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) hint(format string, args ...any) *Error {
+	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+func nothingDeployed() *Error {
+	return refuse(NotFound, "nothing is deployed here").hint("Start with `opera deploy SERVICE`, or name another state folder with -p.")
+}
+
+// invalid sums up problems of which at least one is an error.
+func invalid(problems []Problem) *Error {
+	found := 0
+	for _, problem := range problems {
+		if problem.Severity == diag.Error {
+			found++
+		}
+	}
+	return &Error{Kind: Invalid, Message: "found " + count(found, "error"), Problems: problems}
+}
+
+// asError makes an *Error of any error, and nil of nil.
+func asError(err error) error {
+	var known *Error
+	var problems diag.List
+	var locked *state.LockedError
+	switch {
+	case err == nil:
+		return nil
+	case errors.As(err, &known):
+		return known
+	case errors.As(err, &problems):
+		return invalid(problems.Reports())
+	case errors.As(err, &locked):
+		return refuse(Locked, "%v", err).hint("Add --wait to queue behind it, or follow it with `opera status`.")
+	}
+	return refuse(Refused, "%v", err)
+}
+
+// count writes a number with its noun.
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

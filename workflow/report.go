@@ -1,6 +1,10 @@
 package workflow
 
-import "time"
+import (
+	"time"
+
+	"opera/workflow/plan"
+)
 
 // A Report says what a run did. Secrets in it are masked.
 type Report struct {
@@ -101,17 +105,18 @@ type PlannedOperation struct {
 	Host string `json:"host"`
 }
 
+// Empty reports whether the plan changes nothing at all.
+func (p *Plan) Empty() bool { return len(p.Changes) == 0 && len(p.Notes) == 0 }
+
 // Action is the kind of a Change.
-type Action string
+type Action = plan.Action
 
 // The actions.
 const (
-	Create Action = "create"
-	// Finish runs what an earlier run left undone.
-	Finish  Action = "finish"
-	Rerun   Action = "change"
-	Replace Action = "replace"
-	Delete  Action = "delete"
-	// Record stores new values and runs nothing.
-	Record Action = "record"
+	Create  = plan.Create
+	Finish  = plan.Finish
+	Rerun   = plan.Rerun
+	Replace = plan.Replace
+	Delete  = plan.Delete
+	Record  = plan.Record
 )

@@ -120,6 +120,7 @@ type Revision struct {
 type Log struct {
 	Run       int    `json:"run"`
 	Node      string `json:"node"`
+	Name      string `json:"name"`
 	Operation string `json:"operation"`
 	Text      string `json:"text"`
 }

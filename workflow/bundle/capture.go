@@ -1,0 +1,230 @@
+package bundle
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/hex"
+	"errors"
+	"hash"
+	"io"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"opera/parser/csar"
+	"opera/parser/diag"
+	"opera/state"
+	"opera/topology"
+)
+
+// A Recorder passes reads on to a source and notes what a bundle must hold.
+type Recorder struct {
+	csar.Files
+
+	mu       sync.Mutex
+	needed   map[string]need
+	listed   map[string]bool
+	verified map[topology.Artifact]bool
+}
+
+// A need is a file for the bundle.
+type need struct {
+	executable bool
+	// optional files only lie beside a playbook, so may be unreadable.
+	optional bool
+	at       diag.Position
+}
+
+// Record starts to note what is read from source.
+func Record(source csar.Files) *Recorder {
+	return &Recorder{Files: source, needed: map[string]need{}, listed: map[string]bool{}, verified: map[topology.Artifact]bool{}}
+}
+
+// Open implements csar.Files.
+func (r *Recorder) Open(location string) (io.ReadCloser, error) {
+	content, err := r.Files.Open(location)
+	if err == nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.needed[location] = need{}
+	}
+	return content, err
+}
+
+// Find looks for the files that the nodes name. URLs are looked for only if
+// fetch is set.
+func (r *Recorder) Find(nodes []*topology.Node, fetch bool) diag.List {
+	var problems diag.List
+	find := func(file topology.File) {
+		if fetch || !csar.IsURL(file.Location) {
+			r.find(file, &problems)
+		}
+	}
+	for _, node := range nodes {
+		for _, operation := range runnable(node) {
+			find(operation.Primary)
+			for _, dependency := range operation.Dependencies {
+				find(dependency)
+			}
+			r.findNeighbours(operation)
+		}
+		for _, artifact := range node.Artifacts {
+			unused := len(node.Operations) == 0 && artifact.DeployPath == ""
+			if artifact.External || csar.IsURL(artifact.Location) && (unused || !fetch) {
+				continue
+			}
+			find(artifact.File)
+			r.verify(artifact, &problems)
+		}
+	}
+	return problems
+}
+
+// runnable lists the operations of a node and its relationships that opera can run.
+func runnable(node *topology.Node) []*topology.Operation {
+	var operations []*topology.Operation
+	add := func(entity *topology.Entity) {
+		for _, name := range slices.Sorted(maps.Keys(entity.Operations)) {
+			if operation := entity.Operations[name]; operation.Unsupported == "" {
+				operations = append(operations, operation)
+			}
+		}
+	}
+	add(&node.Entity)
+	for _, relationship := range node.Relationships {
+		add(&relationship.Entity)
+	}
+	return operations
+}
+
+func (r *Recorder) find(file topology.File, problems *diag.List) {
+	if r.listed[file.Location] {
+		return
+	}
+	r.listed[file.Location] = true
+	entries, err := r.List(file.Location)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && !csar.IsURL(file.Location):
+		problems.Errorf(file.At, "the file %q does not exist", file.Location).
+			Hint("%s", r.remedy(file.Location))
+	case err != nil:
+		problems.Errorf(file.At, "%v", err)
+	}
+	for _, entry := range entries {
+		r.needed[entry.Location] = need{executable: entry.Executable, at: file.At}
+	}
+}
+
+// remedy suggests a file like the missing one.
+func (r *Recorder) remedy(location string) string {
+	entries, _ := r.List(".") // with no list there is no suggestion
+	byName := map[string]string{}
+	for _, entry := range entries {
+		if name := path.Base(entry.Location); byName[name] == "" || path.Dir(entry.Location) == path.Dir(location) {
+			byName[name] = entry.Location
+		}
+	}
+	if name := diag.Closest(path.Base(location), slices.Values(slices.Sorted(maps.Keys(byName)))); name != "" {
+		return `did you mean "` + byName[name] + `"?`
+	}
+	return "a path is relative to the file that it is written in"
+}
+
+func (r *Recorder) findNeighbours(operation *topology.Operation) {
+	const suffix = "\x00neighbours"
+	key := path.Dir(operation.Primary.Location) + suffix
+	if operation.Kind != playbook || r.listed[key] {
+		return
+	}
+	r.listed[key] = true
+	for _, folder := range neighbourFolders(operation.Primary.Location) {
+		entries, _ := r.List(folder) // most do not exist
+		for _, entry := range entries {
+			known, isKnown := r.needed[entry.Location]
+			r.needed[entry.Location] = need{executable: entry.Executable, optional: !isKnown || known.optional, at: known.at}
+		}
+	}
+}
+
+func (r *Recorder) verify(artifact topology.Artifact, problems *diag.List) {
+	if _, exists := r.needed[artifact.Location]; !exists || artifact.Checksum == "" || r.verified[artifact] {
+		return
+	}
+	r.verified[artifact] = true
+	hash := newHash(artifact.ChecksumAlgorithm)
+	if hash == nil {
+		problems.Errorf(artifact.At, "the checksum of artifact %q uses the unknown algorithm %q", artifact.Name, artifact.ChecksumAlgorithm).
+			Hint("use SHA-256, SHA-384, SHA-512, SHA-1 or MD5")
+		return
+	}
+	sum, _, err := r.sum(artifact.Location, hash)
+	if err != nil {
+		problems.Errorf(artifact.At, "%v", err)
+	} else if !strings.EqualFold(sum, artifact.Checksum) {
+		problems.Errorf(artifact.At, "artifact %q does not match its checksum", artifact.Name).
+			Hint("the template says %s, but the file has %s", artifact.Checksum, sum)
+	}
+}
+
+func newHash(algorithm string) hash.Hash {
+	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(algorithm)) {
+	case "sha256", "":
+		return sha256.New()
+	case "sha384":
+		return sha512.New384()
+	case "sha512":
+		return sha512.New()
+	case "sha1":
+		return sha1.New()
+	case "md5":
+		return md5.New()
+	}
+	return nil
+}
+
+func (r *Recorder) sum(location string, hash hash.Hash) (string, int64, error) {
+	content, err := r.Files.Open(location)
+	if err != nil {
+		return "", 0, err
+	}
+	defer content.Close()
+	size, err := io.Copy(hash, content)
+	return hex.EncodeToString(hash.Sum(nil)), size, err
+}
+
+// Capture returns the bundle of all that was opened and found. Until it is
+// saved, its contents are read from the source.
+func (r *Recorder) Capture() (*Bundle, diag.List) {
+	var problems diag.List
+	var files []state.File
+	contents := sourceContents{source: r.Files, locations: map[string]string{}}
+	for _, location := range slices.Sorted(maps.Keys(r.needed)) {
+		need := r.needed[location]
+		digest, size, err := r.sum(location, sha256.New())
+		switch {
+		case err == nil:
+			files = append(files, state.File{Location: location, Digest: digest, Size: size, Executable: need.executable})
+			contents.locations[digest] = location
+		case need.optional:
+			problems.Warnf(need.at, "a file beside a playbook is left out: %v", err)
+		default:
+			problems.Errorf(need.at, "%v", err)
+		}
+	}
+	return New(files, contents), problems
+}
+
+// sourceContents reads a source by digest.
+type sourceContents struct {
+	source    csar.Files
+	locations map[string]string
+}
+
+func (c sourceContents) Open(digest string) (io.ReadCloser, error) {
+	return c.source.Open(c.locations[digest])
+}

@@ -1,0 +1,112 @@
+// Package workflow does all that can be done to a deployment.
+//
+// A command is a Request. It becomes a plan (package plan) from what is stored
+// (package world) to what the source wants, and the plan's steps are run in the
+// order that package schedule allows. For each operation the intent is
+// committed, then the executor acts, then the result is committed. Events tell
+// of it as it happens, and a Report afterwards.
+//
+// Nothing here prints or asks: a question comes back as an Error that the same
+// Request, with the answer set, gets past. So the CLI, the API and the web page
+// all drive the same code.
+package workflow
+
+import (
+	"context"
+	"io"
+	"io/fs"
+
+	"opera/executor"
+	"opera/state"
+)
+
+// Options are what a deployment needs from the program around it.
+type Options struct {
+	// Executor is needed only to run operations.
+	Executor executor.Executor
+	// Builtin holds the built-in node types and their playbooks.
+	Builtin fs.FS
+	// AgeKey encrypts the state at rest.
+	AgeKey string
+
+	// committed lets tests check the state after each commit.
+	committed func(*state.Store)
+}
+
+// A Deployment is one state folder. It is safe for concurrent use, and every
+// error of its methods is an *Error.
+type Deployment struct {
+	dir     string
+	store   *state.Store
+	options Options
+}
+
+// Open returns the deployment kept in dir, which need not exist. It does no I/O.
+func Open(dir string, options Options) *Deployment {
+	return &Deployment{dir: dir, store: state.Open(dir, state.Options{AgeKey: options.AgeKey}), options: options}
+}
+
+// Run carries out a request, holding the deployment's lock.
+func (d *Deployment) Run(ctx context.Context, request Request, controls Controls) (*Report, error) {
+	s := d.newSession(ctx, request, controls)
+	defer s.close()
+	if err := s.end(s.run()); err != nil {
+		return nil, asError(err)
+	}
+	return s.report, nil
+}
+
+func (s *session) run() error {
+	if err := s.check(); err != nil {
+		return err
+	}
+	if err := s.lock(); err != nil {
+		return err
+	}
+	switch s.request.Command {
+	case Deploy, Update, Redeploy, Rollback, Scale:
+		return s.change()
+	case Undeploy:
+		return s.undeploy()
+	}
+	if s.world.Deployment.Status == "" {
+		return nothingDeployed()
+	}
+	switch s.request.Command {
+	case Forget:
+		return s.forget()
+	case Invoke:
+		return s.invoke()
+	case Notify:
+		return s.notify()
+	case Drift:
+		return s.drift()
+	}
+	return refuse(Refused, "there is no command %q", s.request.Command)
+}
+
+// Plan says what a request would do. It runs nothing and takes no lock.
+func (d *Deployment) Plan(ctx context.Context, request Request) (*Plan, error) {
+	s := d.newSession(ctx, request, Controls{})
+	defer s.close()
+	plan, err := s.preview()
+	return plan, asError(err)
+}
+
+// Export writes the whole deployment as one archive.
+func (d *Deployment) Export(ctx context.Context, w io.Writer) error {
+	if err := d.takeOver(ctx); err != nil {
+		return asError(err)
+	}
+	return asError(d.store.Export(w))
+}
+
+// Import reads what Export wrote, into a folder where nothing is deployed.
+func (d *Deployment) Import(ctx context.Context, r io.Reader) error {
+	writer, err := d.store.Lock(ctx, state.Holder{Command: "state import"}, false)
+	if err != nil {
+		return asError(err)
+	}
+	defer writer.Close()
+	return asError(writer.Import(r))
+}

@@ -1,0 +1,157 @@
+package workflow
+
+import (
+	"slices"
+	"strings"
+
+	"opera/topology"
+	"opera/workflow/plan"
+	"opera/workflow/world"
+)
+
+// invoke runs an imperative workflow, or one operation.
+func (s *session) invoke() error {
+	if !s.isLive() {
+		return nothingDeployed()
+	}
+	programs, err := storedPrograms(s.world.Revision(s.world.Deployment.Attempted))
+	if err != nil {
+		return err
+	}
+	script := s.newScript(s.world.AsWanted(), programs, world.Invoked)
+	if s.request.Operation != "" {
+		return s.invokeOperation(script)
+	}
+	name := s.request.Workflow
+	workflow := programs.workflow(name)
+	switch {
+	case name == string(Deploy) || name == string(Undeploy):
+		return refuse(Refused, "the workflow %q changes what is deployed, so it has its own command", name).hint("Run `opera %s`.", name)
+	case workflow == nil:
+		return unknownName("workflow", name, programs.workflowNames())
+	}
+	inputs, err := s.workflowInputs(workflow, s.request.Inputs)
+	if err != nil {
+		return err
+	}
+	view := s.world.Current()
+	view.Inputs = inputs
+	if unmet, err := plan.Unmet(view, workflow.Preconditions); err != nil {
+		return err
+	} else if unmet != nil {
+		return refuse(Refused, "the workflow %q was not run, since this does not hold: %s", name, unmet.Text)
+	}
+	if _, err := script.Workflow(workflow, inputs, nil); err != nil {
+		return err
+	}
+	s.begin()
+	if err := s.execute(script.Tracks, nil); err != nil {
+		return err
+	}
+	view = s.world.Current()
+	view.Inputs = inputs
+	s.report.Outputs = evaluateOutputs(s.world, view, workflow.Outputs, true)
+	return s.done("Ran %s: %s", name, count(len(s.report.Operations), "operation"))
+}
+
+func (p programs) workflowNames() (names []string) {
+	for _, workflow := range p.Workflows {
+		names = append(names, workflow.Name)
+	}
+	return names
+}
+
+func (s *session) newScript(nodes *world.Wanted, programs programs, purpose world.Purpose) *plan.Script {
+	return &plan.Script{
+		World: s.world, Nodes: nodes, Workflows: programs.Workflows, Purpose: purpose,
+		PassOver: func(node string, unmet topology.Condition) {
+			s.note("Skipped a step on %s, since this does not hold: %s", s.name(node), unmet.Text)
+		},
+	}
+}
+
+func (s *session) workflowInputs(workflow *topology.Workflow, inputs Inputs) (map[string]any, error) {
+	var declared []string
+	for _, input := range workflow.Inputs {
+		declared = append(declared, input.Name)
+	}
+	given, problems := inputs.given(declared)
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	values, err := topology.BindInputs(workflow.Inputs, given)
+	for _, input := range workflow.Inputs {
+		s.world.Secrets.Learn(input.Name, input.Shape.Secret, values[input.Name])
+	}
+	return values, err
+}
+
+func (s *session) invokeOperation(script *plan.Script) error {
+	ids, err := s.resolve(s.request.Node)
+	if err != nil {
+		return err
+	}
+	given, problems := s.request.Inputs.given(nil)
+	if err := problems.Err(); err != nil {
+		return err
+	}
+	var actions []topology.Action
+	for _, spec := range script.Nodes.Specs {
+		if !ids[spec.ID] {
+			continue
+		}
+		name, err := operationOf(spec, s.request.Operation)
+		if err != nil {
+			return err
+		}
+		inputs, err := overrides(spec.Operations[name], given)
+		if err != nil {
+			return err
+		}
+		actions = append(actions, topology.Action{Node: spec.ID, Activities: []topology.Activity{{Entity: spec.ID, Operation: name, Inputs: inputs}}})
+	}
+	if _, err := script.Actions("run", actions, nil); err != nil {
+		return err
+	}
+	s.begin()
+	if err := s.execute(script.Tracks, nil); err != nil {
+		return err
+	}
+	return s.done("Ran %s on %s", s.request.Operation, s.request.Node)
+}
+
+// operationOf finds an operation by its full name, or by its own if only one
+// interface has it.
+func operationOf(spec *world.Spec, name string) (string, error) {
+	all := sortedKeys(spec.Operations)
+	matches := slices.DeleteFunc(slices.Clone(all), func(full string) bool {
+		return !strings.EqualFold(full, name) && !strings.HasSuffix(full, "."+name)
+	})
+	if len(matches) != 1 {
+		failure := unknownName("implemented operation", name, all)
+		failure.Message += " on " + spec.Template
+		return "", failure
+	}
+	return matches[0], nil
+}
+
+// overrides turns the inputs given for one operation into constants.
+func overrides(operation *topology.Operation, given map[string]topology.Given) (map[string]topology.Expr, error) {
+	inputs := map[string]topology.Expr{}
+	for name, input := range given {
+		old, declared := operation.Inputs[name]
+		if input.Untrusted && (!declared || strings.HasPrefix(name, "ansible_")) {
+			// A variable of their own choosing could make Ansible run any program.
+			return nil, refuse(Refused, "you may set only the inputs that the template gives this operation, and %q is not one of them", name)
+		}
+		value := input.Raw.Value()
+		if _, isString := old.Value.(string); isString {
+			value, _ = topology.Shape{Kind: "string"}.Convert(value)
+		}
+		if input.Untrusted {
+			value = topology.AsText(value)
+		}
+		inputs[name] = topology.Expr{Value: value, Secret: old.Secret}
+	}
+	return inputs, nil
+}

@@ -1,0 +1,190 @@
+package workflow
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"opera/executor"
+	"opera/parser/value"
+	"opera/state"
+	"opera/topology"
+	"opera/workflow/bundle"
+	"opera/workflow/schedule"
+	"opera/workflow/world"
+)
+
+// A launch is one attempt at an operation, from its intent to its result.
+type launch struct {
+	track     *schedule.Track
+	call      *world.Call
+	attempt   *world.Attempt
+	operation executor.Operation
+	files     *bundle.Bundle
+	stage     *bundle.Stage
+	locks     []string
+	// about is what every event of the launch has in common.
+	about Event
+	// mayFail is set for the stop of a node whose start never succeeded.
+	mayFail bool
+
+	log     *state.LogFile
+	started time.Time
+	seconds float64
+	result  executor.Result
+}
+
+// prepare works out a track's next operation and records the intent to run it,
+// unless it must wait for a lock.
+func (e *execution) prepare(track *schedule.Track) {
+	if !e.learntAll {
+		e.learntAll = true
+		e.world.LearnAll()
+	}
+	call := track.Step().Call
+	l := &launch{track: track, call: call, files: e.filesFor(call)}
+	l.stage = call.Stage(l.files)
+	var err error
+	l.operation, err = e.describe(call, l.stage)
+	if l.locks = e.locksFor(call, l.operation.Host); !e.queue.Acquire(track, l.locks) {
+		return
+	}
+	start, begun := e.world.Record(call.Node).Operations[world.Start]
+	l.mayFail = call.Name == world.Stop && call.Purpose == world.TearingDown && begun && start.Outcome != state.Done
+	e.tries[call]++
+	id := fmt.Sprintf("%s-%d-%d-%d", e.nonce, e.record.Number, e.launches, e.tries[call])
+	e.launches++
+	e.noteCreation(call.Node, func() { l.attempt = e.world.Attempt(call, e.wanted, id) })
+	if l.operation.ID = l.attempt.ID; l.attempt.Continues {
+		l.operation.Continues = l.attempt.ID
+	}
+	l.about = e.event("", call.Node)
+	l.about.Operation, l.about.Host = call.Title(e.name), e.world.Secrets.Text(l.operation.Host.Address)
+	if err != nil {
+		l.started, l.result = time.Now(), executor.Refused(err)
+		e.finish(l)
+		return
+	}
+	e.starting = append(e.starting, l)
+}
+
+// describe turns a call into plain data for an executor.
+func (e *execution) describe(call *world.Call, stage *bundle.Stage) (executor.Operation, error) {
+	operation := executor.Operation{
+		Kind: executor.Kind(call.Kind), Primary: stage.Primary, Files: stage.Files,
+		Timeout: call.Timeout, KnownHosts: e.world.Deployment.HostKeys,
+	}
+	for _, mapping := range call.Outputs {
+		operation.Outputs = append(operation.Outputs, mapping.Name)
+	}
+	view := e.world.Current()
+	switch call.Purpose {
+	case world.Deploying:
+		view = e.world.Toward(e.wanted)
+	case world.TearingDown:
+		view = e.world.AsDeployed(call.Spec.ID)
+	case world.Checking:
+		operation.Mode = executor.Check
+	}
+	var errs [4]error
+	if call.Unsupported != "" {
+		errs[0] = errors.New(call.Unsupported)
+	}
+	if call.WorkflowInputs != nil {
+		view.Inputs, errs[1] = call.WorkflowInputs()
+	}
+	operation.Host, errs[2] = view.Host(call.Host)
+	operation.Inputs, errs[3] = operationInputs(call, view)
+	return operation, cmp.Or(errs[:]...)
+}
+
+// operationInputs evaluates all of a call's inputs that can be.
+func operationInputs(call *world.Call, view *world.View) (inputs executor.Values, err error) {
+	inputs = executor.Values{}
+	for _, name := range sortedKeys(call.Inputs) {
+		evaluated, evalErr := view.Eval(name, call.Inputs[name])
+		if evalErr != nil {
+			err = cmp.Or(err, fmt.Errorf("its input %q cannot be worked out: %w", name, evalErr))
+			continue
+		}
+		inputs[name] = value.Transform(evaluated, func(part any) any {
+			switch part := part.(type) {
+			case string:
+				return executor.Jinja(part)
+			case topology.Text:
+				return string(part)
+			}
+			return part
+		})
+	}
+	return inputs, err
+}
+
+// locksFor names what an operation must have to itself: the attributes that it
+// may write and, by default, its Compute's address.
+func (e *execution) locksFor(call *world.Call, host executor.Host) []string {
+	locks := []string{"entity " + call.Entity().ID}
+	for _, mapping := range call.Outputs {
+		locks = append(locks, "entity "+mapping.To.Entity)
+	}
+	if call.Host != "" && e.request.Workers == 0 {
+		locks = append(locks, "host "+host.Address)
+	}
+	return locks
+}
+
+// withdraw takes back an operation whose intent could not be committed.
+func (e *execution) withdraw(l *launch) {
+	l.attempt.End(&executor.Failure{Cause: executor.Interrupted, Untouched: true})
+	e.queue.Release(l.locks)
+	e.queue.End(l.track, schedule.Blocked)
+}
+
+func (e *execution) start(l *launch) {
+	var err error
+	if l.log, err = e.writer.CreateLog(e.record.Number, l.call.Node, l.about.Operation); err != nil {
+		e.warn("the log of %s cannot be kept: %v", l.about.Name, err)
+	}
+	e.running++
+	l.started = time.Now()
+	e.emit(l.event(OperationStarted))
+	go func() {
+		defer func() {
+			if fault := recover(); fault != nil {
+				l.result.Failure = &executor.Failure{Cause: executor.Failed, Message: fmt.Sprint("internal error: ", fault)}
+			}
+			l.seconds = time.Since(l.started).Seconds()
+			e.ended <- l
+		}()
+		l.result = e.options.Executor.Run(e.ctx, l.operation, l.files.Contents(), func(line executor.Line) { e.watch(l, line) })
+	}()
+}
+
+func (l *launch) event(kind EventKind) Event {
+	event := l.about
+	event.Kind = kind
+	return event
+}
+
+// watch logs and shows a line. It runs in the operation's goroutine.
+func (e *execution) watch(l *launch, line executor.Line) {
+	event := l.event(Printed)
+	event.Text = e.world.Secrets.Text(line.Text)
+	logged := event.Text
+	switch line.Kind {
+	case executor.TaskLine:
+		event.Kind, logged = TaskStarted, "TASK "+logged
+	case executor.WarningLine:
+		event.Kind, logged = Warned, "warning: "+logged
+	}
+	l.write(logged)
+	e.emit(event)
+}
+
+func (l *launch) write(line string) {
+	if l.log != nil {
+		_, _ = io.WriteString(l.log, line+"\n") // a full disk must not stop the operation; the commit reports it
+	}
+}

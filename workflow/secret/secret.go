@@ -1,0 +1,162 @@
+// Package secret hides sensitive values in whatever is shown or logged.
+//
+// A value is hidden by what it is called and by what it holds. The second way
+// also finds a secret inside a longer text, such as a URL or a failed command.
+package secret
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"opera/parser/value"
+)
+
+// Hidden stands in for a secret.
+const Hidden = "(sensitive)"
+
+// minSearched is the length below which a secret is hidden only as a whole
+// value: to blank every "1" in a log would give it away and ruin the log.
+const minSearched = 4
+
+// A Masker knows the secrets of one deployment. Its zero value is ready, and it
+// is safe for concurrent use.
+type Masker struct {
+	mu       sync.Mutex
+	known    map[string]bool
+	replacer *strings.Replacer
+}
+
+// Learn takes note of the secrets in v: all of it if it is marked or has a
+// sensitive name, and otherwise the parts under sensitive keys. It reports
+// whether any of them is new.
+func (m *Masker) Learn(name string, marked bool, v any) (learnt bool) {
+	marked = marked || value.SensitiveName(name)
+	switch v := v.(type) {
+	case nil, bool:
+	case []any:
+		for _, item := range v {
+			learnt = m.Learn("", marked, item) || learnt
+		}
+	case map[string]any:
+		for key, item := range v {
+			// These keys of a Credential hold words such as "password" and "ssh".
+			if key != "token_type" && key != "protocol" {
+				learnt = m.Learn(key, marked, item) || learnt
+			}
+		}
+	default:
+		return marked && m.add(fmt.Sprint(v))
+	}
+	return learnt
+}
+
+func (m *Masker) add(secret string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if secret == "" || m.known[secret] {
+		return false
+	}
+	if m.known == nil {
+		m.known = map[string]bool{}
+	}
+	m.known[secret], m.replacer = true, nil
+	return true
+}
+
+// Text hides the known secrets in a text.
+func (m *Masker) Text(text string) string {
+	m.mu.Lock()
+	if m.replacer == nil {
+		m.replacer = newReplacer(m.known)
+	}
+	replacer := m.replacer
+	m.mu.Unlock()
+	return replacer.Replace(text)
+}
+
+func newReplacer(secrets map[string]bool) *strings.Replacer {
+	forms := map[string]bool{}
+	for secret := range secrets {
+		for _, form := range spellings(secret) {
+			if len(secret) >= minSearched && len(form) >= minSearched {
+				forms[form] = true
+			}
+		}
+	}
+	// The longest goes first, so that no tail is left of a secret that starts with another.
+	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
+	var pairs []string
+	for _, form := range slices.SortedFunc(maps.Keys(forms), longestFirst) {
+		pairs = append(pairs, form, Hidden)
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// spellings lists the ways in which programs commonly print a string.
+func spellings(secret string) []string {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(secret) // a string always encodes
+	escaped := quoted.String()[1 : quoted.Len()-2]
+	forms := []string{
+		secret, escaped,
+		strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(escaped),
+		strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(secret),
+		strings.ReplaceAll(secret, `'`, `'"'"'`),
+		strings.ReplaceAll(secret, `'`, `''`),
+		url.QueryEscape(secret), url.PathEscape(secret),
+		base64.StdEncoding.EncodeToString([]byte(secret)),
+	}
+	// Logs are masked a line at a time.
+	for line := range strings.Lines(secret) {
+		forms = append(forms, strings.TrimSpace(line))
+	}
+	return forms
+}
+
+// Value returns a copy of v with its secrets hidden.
+func (m *Masker) Value(name string, marked bool, v any) any {
+	if v != nil && (marked || value.SensitiveName(name)) {
+		return Hidden
+	}
+	switch v := v.(type) {
+	case nil, bool:
+		return v
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = m.Value("", false, item)
+		}
+		return items
+	case map[string]any:
+		entries := make(map[string]any, len(v))
+		for key, item := range v {
+			entries[m.Text(key)] = m.Value(key, false, item)
+		}
+		return entries
+	case string, value.Text:
+		if text := fmt.Sprint(v); !m.knows(text) {
+			return m.Text(text)
+		}
+		return Hidden
+	default:
+		if text := fmt.Sprint(v); m.Text(text) != text {
+			return Hidden
+		}
+		return v
+	}
+}
+
+func (m *Masker) knows(text string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.known[text]
+}

@@ -1,0 +1,182 @@
+package workflow
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"strings"
+
+	"opera/parser"
+	"opera/parser/csar"
+	"opera/parser/diag"
+	"opera/topology"
+	"opera/workflow/bundle"
+)
+
+// reading is how a source is read. It is stored with each revision, so that the
+// stored copy is read the same way.
+type reading struct {
+	Entry            string            `json:"entry"`
+	Kind             csar.Kind         `json:"kind"`
+	Meta             *csar.Meta        `json:"meta,omitempty"`
+	ProfilePaths     []string          `json:"profile_paths,omitempty"`
+	Offline          bool              `json:"offline,omitempty"`
+	TemplateMetadata *templateMetadata `json:"template_metadata,omitempty"`
+}
+
+// A service is a source that is being read.
+type service struct {
+	reading
+	files *bundle.Recorder
+	// source is nil where the files are a stored copy.
+	source *csar.Source
+	// display says how to spell a location in a message.
+	display  func(location string) string
+	graph    *topology.Graph
+	problems diag.List
+}
+
+func openService(source Source, standard bool, options Options) (*service, error) {
+	opened, err := csar.Open(source.Path, csar.Options{
+		ProfilePaths: source.ProfilePaths, Builtin: options.Builtin, Offline: source.Offline, Standard: standard,
+	})
+	if err != nil {
+		return nil, refuse(Invalid, "%v", err)
+	}
+	s := &service{files: bundle.Record(opened), source: opened}
+	s.reading = reading{Entry: opened.Entry, Kind: opened.Kind, Meta: opened.Meta, ProfilePaths: source.ProfilePaths, Offline: source.Offline}
+	if source.Name == "" || source.Name == source.Path {
+		s.display = opened.Display
+	}
+	return s, nil
+}
+
+func (s *service) close() {
+	if s != nil && s.source != nil {
+		s.source.Close()
+	}
+}
+
+func (s *service) parse(standard bool) *parser.Definitions {
+	options := parser.Options{Standard: standard, ProfileFolders: len(s.ProfilePaths)}
+	if s.Meta != nil {
+		options.OtherDefinitions, options.Winery = s.Meta.OtherDefinitions, strings.HasPrefix(s.Meta.CreatedBy, "Winery")
+	}
+	definitions, problems := parser.Parse(s.files, s.Entry, options)
+	s.problems = append(s.problems, problems...)
+	s.TemplateMetadata = metadataOf(func(key string) string { return definitions.Metadata[key] })
+	return definitions
+}
+
+// build parses the service and makes its graph. inputs may be nil.
+func (s *service) build(inputs *Inputs, options topology.Options) {
+	definitions := s.parse(false)
+	if inputs != nil {
+		var declared []string
+		for name := range definitions.Service.Inputs.All() {
+			declared = append(declared, name)
+		}
+		var problems diag.List
+		options.Inputs, problems = inputs.given(declared)
+		// Each input would be reported as missing from a file that cannot be read.
+		options.UnknownInputs = options.UnknownInputs || problems.HasErrors()
+		s.problems = append(s.problems, problems...)
+	}
+	graph, problems := topology.Build(definitions, options)
+	s.graph, s.problems = graph, append(s.problems, problems...)
+}
+
+// check looks for what only a deployment would need: files, and a way to run
+// each operation of the lifecycle.
+func (s *service) check(fetch bool) {
+	s.problems = append(s.problems, s.files.Find(s.graph.Nodes, fetch)...)
+	refuseUnsupported := func(entity *topology.Entity) {
+		for name, operation := range entity.Operations {
+			if operation.Unsupported != "" && (strings.HasPrefix(name, "Standard.") || strings.HasPrefix(name, "Configure.")) {
+				s.problems.Errorf(operation.Primary.At, "%s of %s cannot be run: %s", name, entity.Type, operation.Unsupported)
+			}
+		}
+	}
+	for _, node := range s.graph.Nodes {
+		refuseUnsupported(&node.Entity)
+		for _, relationship := range node.Relationships {
+			refuseUnsupported(&relationship.Entity)
+		}
+	}
+}
+
+// verdict returns the warnings, or an error that holds all the problems.
+func (s *service) verdict(inputs *Inputs) ([]Problem, error) {
+	problems := s.problems.Reports()
+	show := func(excerpt *diag.Excerpt) {
+		if s.display != nil && excerpt.File != "" && (inputs == nil || excerpt.File != inputs.FileName) {
+			excerpt.File = s.display(excerpt.File)
+		}
+	}
+	for i := range problems {
+		show(&problems[i].Excerpt)
+		for j := range problems[i].Related {
+			show(&problems[i].Related[j])
+		}
+	}
+	if s.problems.HasErrors() {
+		return nil, invalid(problems)
+	}
+	return problems, nil
+}
+
+// given reads the inputs. declared names those that the environment may set.
+func (in *Inputs) given(declared []string) (map[string]topology.Given, diag.List) {
+	raw := map[string]parser.Raw{}
+	for variable, text := range in.Environment {
+		for _, name := range declared {
+			if strings.EqualFold(strings.ReplaceAll(variable, "-", "_"), strings.ReplaceAll(name, "-", "_")) {
+				raw[name] = parser.RawText(text)
+			}
+		}
+	}
+	var problems diag.List
+	if in.File != nil {
+		var fromFile map[string]parser.Raw
+		fromFile, problems = parser.ReadInputs(in.FileName, bytes.NewReader(in.File))
+		maps.Copy(raw, fromFile)
+	}
+	for name, text := range in.Values {
+		raw[name] = parser.RawText(text)
+	}
+	given := make(map[string]topology.Given, len(raw))
+	for name, value := range raw {
+		given[name] = topology.Given{Raw: value, Untrusted: in.Untrusted}
+	}
+	return given, problems
+}
+
+// A Validation says what to check.
+type Validation struct {
+	Source Source
+	// Inputs of nil are unknown, and not an error.
+	Inputs *Inputs
+	// Standard judges the text by the OASIS standard alone.
+	Standard bool
+	// Executors also has Ansible check the syntax of each playbook.
+	Executors bool
+}
+
+// Validate reports every problem that would stop a deployment.
+func Validate(ctx context.Context, validation Validation, options Options) (warnings []Problem, err error) {
+	s, err := openService(validation.Source, validation.Standard, options)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	if validation.Standard {
+		s.parse(true)
+		return s.verdict(nil)
+	}
+	s.build(validation.Inputs, topology.Options{UnknownInputs: validation.Inputs == nil})
+	s.check(false)
+	if validation.Executors && !s.problems.HasErrors() {
+		s.checkSyntax(ctx, options.Executor)
+	}
+	return s.verdict(validation.Inputs)
+}

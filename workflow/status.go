@@ -1,0 +1,163 @@
+package workflow
+
+import (
+	"context"
+	"maps"
+	"strings"
+
+	"opera/state"
+	"opera/topology"
+	"opera/workflow/plan"
+	"opera/workflow/world"
+)
+
+// Status describes every node briefly or, if one is named, that one in full.
+func (d *Deployment) Status(ctx context.Context, node string) (*Service, error) {
+	s, err := d.lookAtSecrets(ctx)
+	if err != nil {
+		return nil, asError(err)
+	}
+	if s.world.Deployment.Status == "" {
+		return nil, nothingDeployed()
+	}
+	summary, err := d.Summary(ctx)
+	if err != nil {
+		return nil, err
+	}
+	revision := s.world.Revision(s.world.Deployment.Attempted)
+	inputs, _ := storedInputs(revision) // read above
+	programs, err := storedPrograms(revision)
+	if err != nil {
+		return nil, asError(err)
+	}
+	described, err := s.describeService(s.world.AsWanted(), node, inputs, programs)
+	if err != nil {
+		return nil, asError(err)
+	}
+	described.Summary = *summary
+	return described, nil
+}
+
+// Describe is Status for a template. inputs of nil are unknown.
+func Describe(ctx context.Context, source Source, inputs *Inputs, node string, options Options) (*Service, error) {
+	read, err := openService(source, false, options)
+	if err != nil {
+		return nil, err
+	}
+	defer read.close()
+	read.build(inputs, topology.Options{UnknownInputs: true})
+	warnings, err := read.verdict(inputs)
+	if err != nil {
+		return nil, err
+	}
+	s := (&Deployment{}).newSession(ctx, Request{}, Controls{})
+	graph := read.graph
+	for _, node := range graph.Nodes {
+		s.known[node.ID] = true
+	}
+	described, err := s.describeService(s.world.Want(graph, nil, 0), node, graph.Inputs, programs{graph.Workflows, graph.Triggers})
+	if err != nil {
+		return nil, asError(err)
+	}
+	described.Source, described.Warnings = source.Path, warnings
+	if source.Name != "" {
+		described.Source = source.Name
+	}
+	return described, nil
+}
+
+func (s *session) describeService(nodes *world.Wanted, name string, inputs []topology.Input, programs programs) (*Service, error) {
+	var only plan.Set
+	if name != "" {
+		var err error
+		if only, err = s.resolve(name); err != nil {
+			return nil, err
+		}
+	}
+	described := &Service{Nodes: []Node{}, Workflows: programs.workflowNames()}
+	for _, trigger := range programs.Triggers {
+		described.Triggers = append(described.Triggers, trigger.Name)
+	}
+	for _, input := range inputs {
+		isSecret := input.Shape.Secret || input.Value.Secret
+		described.Inputs = append(described.Inputs, Input{
+			Name: input.Name, Description: input.Description, Type: input.Type, Kind: input.Shape.Kind, Required: input.Required,
+			Secret: isSecret, Value: s.world.Secrets.Value(input.Name, isSecret, topology.Plain(constant(input.Value))),
+		})
+	}
+	view := s.world.Toward(nodes)
+	for _, spec := range nodes.Specs {
+		if only != nil && !only[spec.ID] {
+			continue
+		}
+		node := s.describeNode(spec, view)
+		if only != nil {
+			node.Values = s.values(spec, view)
+			node.Deploy = s.showCalls(nodes.Lifecycle(spec, world.Invoked), view)
+			node.Undeploy = s.showCalls(spec.Teardown(), view)
+		}
+		described.Nodes = append(described.Nodes, node)
+	}
+	return described, s.world.Err()
+}
+
+func (s *session) showCalls(calls []*world.Call, view *world.View) (shown []PlannedOperation) {
+	for _, call := range calls {
+		shown = append(shown, s.showCall(call, view, nil))
+	}
+	return shown
+}
+
+func (s *session) describeNode(spec *world.Spec, view *world.View) Node {
+	node := Node{ID: spec.ID, Name: s.name(spec.ID), Template: spec.Template, Type: spec.Type, Host: s.showHost(spec.Host, view)}
+	for key, text := range spec.Metadata {
+		if node.Metadata == nil {
+			node.Metadata = map[string]string{}
+		}
+		node.Metadata[key], _ = s.world.Secrets.Value(key, false, text).(string)
+	}
+	for _, relationship := range spec.Relationships {
+		node.Requirements = append(node.Requirements, Requirement{
+			Name: relationship.Requirement, Target: relationship.Target, Capability: relationship.Capability,
+			Relationship: relationship.Type, Hosts: relationship.Target == spec.HostedOn, Automatic: relationship.Automatic,
+		})
+	}
+	if record := s.world.Record(spec.ID); record != nil {
+		node.State = record.State
+		for _, key := range sortedKeys(record.Operations) {
+			if outcome := record.Operations[key].Outcome; outcome == state.Failed || outcome == state.Interrupted {
+				node.Trouble = key[strings.LastIndex(key, ".")+1:] + " " + string(outcome)
+			}
+		}
+	}
+	return node
+}
+
+// values puts what the template wants of a node beside what its operations returned.
+func (s *session) values(spec *world.Spec, view *world.View) (values []Value) {
+	wanted := map[string]topology.Expr{}
+	if record := s.world.Record(spec.ID); record != nil {
+		for name := range record.Results[spec.ID] {
+			wanted[name] = topology.Expr{}
+		}
+	}
+	maps.Copy(wanted, spec.Attributes)
+	maps.Copy(wanted, spec.Properties)
+	for _, name := range sortedKeys(wanted) {
+		if name == "tosca_id" || name == "tosca_name" || name == "state" {
+			continue
+		}
+		show := func(v any, _ error) any {
+			return s.world.Secrets.Value(name, wanted[name].Secret || spec.Shapes[name].Secret, topology.Plain(v))
+		}
+		value := Value{Name: name}
+		if _, isProperty := spec.Properties[name]; isProperty || s.world.Record(spec.ID) == nil {
+			value.Wanted = show(view.Eval(name, wanted[name]))
+		}
+		if s.world.Record(spec.ID) != nil {
+			value.Got = show(view.Lookup(topology.Ref{Entity: spec.ID, Name: name}))
+		}
+		values = append(values, value)
+	}
+	return values
+}

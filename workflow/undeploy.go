@@ -1,0 +1,90 @@
+package workflow
+
+import (
+	"errors"
+
+	"opera/state"
+	"opera/workflow/plan"
+)
+
+func (s *session) undeploy() error {
+	if !s.isLive() {
+		return s.done("Nothing is deployed here, so there is nothing to undeploy")
+	}
+	if s.request.Approved != "" && s.request.Approved != s.show(s.removal()).ID {
+		return refuse(Stale, "the deployment has changed since this plan was made").hint("Look at a new one with `opera plan`.")
+	}
+	nodes := s.world.Len()
+	err := s.takeDown(unfinishedUndeploy)
+	if err == nil {
+		s.markUndeployed()
+		return s.done("Undeployed %s", count(nodes, "node"))
+	}
+	var failure *Error
+	if errors.As(asError(err), &failure); failure.Kind == RunInterrupted {
+		return failure.hint("Go on with `opera undeploy`.")
+	}
+	if s.record != nil {
+		s.world.Deployment.Status = state.Errored
+	}
+	if failures := s.report.Failures; failures != nil {
+		failure.hint("Mend it and run `opera undeploy --resume`. If %[1]s is gone for good, drop it with `opera forget %[1]s`.", failures[0].Name)
+	}
+	return failure
+}
+
+func (s *session) removal() *plan.Plan {
+	ids := plan.Set{}
+	for _, record := range s.world.Records() {
+		ids[record.ID] = true
+	}
+	return plan.Removal(s.world, ids)
+}
+
+// takeDown deletes every node. unfinished names the work, should it stop.
+func (s *session) takeDown(unfinished string) error {
+	deployment := &s.world.Deployment
+	programs, err := storedPrograms(s.world.Revision(deployment.Attempted))
+	if err != nil {
+		return err
+	}
+	s.mended.always = s.request.Resume && deployment.Status != state.Deployed || deployment.Unfinished == unfinishedUndeploy
+	s.begin()
+	deployment.Status, deployment.Unfinished = state.Undeploying, unfinished
+	if workflow := programs.workflow(string(Undeploy)); workflow != nil {
+		err = s.undeployByWorkflow(programs, workflow)
+	} else {
+		err = s.execute(s.removal().Tracks, nil)
+	}
+	if err == nil {
+		deployment.Applied, deployment.HostKeys = 0, nil
+	}
+	return err
+}
+
+func (s *session) markUndeployed() {
+	deployment := &s.world.Deployment
+	deployment.Status, deployment.Applied, deployment.Unfinished = state.Undeployed, 0, ""
+}
+
+// forget drops a node that is gone, and those that it hosted.
+func (s *session) forget() error {
+	ids, err := s.resolve(s.request.Node)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, spec := range plan.Ordered(s.world.AsWanted()) {
+		if ids[spec.ID] || ids[spec.HostedOn] {
+			ids[spec.ID] = true
+			names = append(names, s.name(spec.ID))
+		}
+	}
+	s.begin()
+	s.world.Drop(ids)
+	if s.world.Len() == 0 && s.world.Deployment.Unfinished == unfinishedUndeploy {
+		s.markUndeployed()
+	}
+	s.report.Summary = "Forgot " + list(names) + ". Nothing was run."
+	return nil
+}
