@@ -50,7 +50,7 @@ func (s *Stream) Timeline(run *workflow.Report, target string) {
 // Logs writes each operation's log under a heading.
 func (s *Stream) Logs(logs []workflow.Log) {
 	for _, log := range logs {
-		s.Line("%s %s", bold("── "+log.Node+": "+log.Operation), faint("(run "+strconv.Itoa(log.Run)+")"))
+		s.Line("%s %s", bold("── "+log.Name+": "+log.Operation), faint("(run "+strconv.Itoa(log.Run)+")"))
 		s.Text(log.Text)
 	}
 }

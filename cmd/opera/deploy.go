@@ -1,0 +1,43 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"opera/workflow"
+)
+
+func (a *app) deployCommand() *cobra.Command {
+	f := newRequest(workflow.Deploy)
+	cmd := &cobra.Command{
+		Use:   "deploy [SERVICE]",
+		Short: "Create and start all the nodes of a service",
+		Long: `Create and start all the nodes of a service, each after those that it needs.
+
+SERVICE is a template, a folder or a CSAR; without it, the one used last. Deploying
+the same thing again does nothing. If it differs from what is deployed, opera shows
+the plan and asks.
+
+The first Ctrl-C lets running operations finish, and the second stops them.`,
+		Example: `  opera deploy service.yaml --input port=8080
+  opera deploy shop.zip --inputs production.yaml
+  opera deploy --resume`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if f.Resume && f.CleanState {
+				return usageErrorf("--resume and --clean-state cannot be used together")
+			}
+			if err := f.setSource(args); err != nil {
+				return err
+			}
+			return a.perform(cmd, f)
+		},
+	}
+	f.addServiceFlags(cmd)
+	flags := cmd.Flags()
+	flags.BoolVarP(&f.Resume, "resume", "r", false, "go on from where a run failed or was interrupted")
+	flags.BoolVarP(&f.CleanState, "clean-state", "c", false, "forget what is deployed, without deleting it, and start over")
+	flags.BoolVarP(&f.Force, "force", "f", false, "do not ask before --clean-state")
+	f.addChangeFlags(cmd)
+	a.addRunFlags(cmd, f)
+	return cmd
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+
+	"opera/cmd/opera/view"
+	"opera/workflow"
+)
+
+// execute carries out the request that a command's flags have made, and asks the
+// user whatever it needs answered.
+func (a *app) execute(cmd *cobra.Command, f *requestFlags) (*workflow.Report, error) {
+	request, err := f.build(cmd)
+	if err != nil {
+		return nil, err
+	}
+	if a.serverURL() == "" && request.Command != workflow.Forget {
+		a.startExecutor()
+	}
+	d, err := a.open()
+	if err != nil {
+		return nil, err
+	}
+	a.signals = newSignalWatch()
+	for {
+		progress := view.NewProgress(a.Console, view.ProgressOptions{JSON: f.json, Verbose: a.verbose, Approved: request.Approved})
+		report, err := a.attempt(cmd.Context(), d, request, progress)
+		refusal, ok := errors.AsType[*workflow.Error](err)
+		if !ok || a.signals.interrupted.Load() {
+			return report, err
+		}
+		if err := a.overcome(refusal, &request); err != nil {
+			return report, err
+		}
+	}
+}
+
+// perform is execute for a command that has no use for the report.
+func (a *app) perform(cmd *cobra.Command, f *requestFlags) error {
+	_, err := a.execute(cmd, f)
+	return err
+}
+
+func (a *app) attempt(ctx context.Context, d deployment, request workflow.Request, progress view.Progress) (*workflow.Report, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	note := func(text string) { progress.Event(workflow.Event{Time: time.Now(), Kind: workflow.Noted, Text: text}) }
+	drain := make(chan struct{})
+	stop := a.signals.onInterrupt(func() {
+		close(drain)
+		note("Stopping: running operations may finish, and no more will start. Interrupt again to stop them too.")
+	}, func() {
+		cancel()
+		note("Stopping the running operations.")
+	})
+	report, err := d.Run(ctx, request, workflow.Controls{Drain: drain, Events: func(e workflow.Event) {
+		a.logEvent(e)
+		progress.Event(e)
+	}})
+	stop()
+	progress.End(report, err)
+	return report, err
+}
+
+func (a *app) logEvent(e workflow.Event) {
+	if entry := a.log.Check(zap.DebugLevel, string(e.Kind)); entry != nil {
+		entry.Write(zap.String("node", e.Node), zap.String("operation", e.Operation), zap.String("host", e.Host), zap.String("text", e.Text))
+	}
+}
+
+// whoAmI names the user for the history and the lock.
+func whoAmI() string {
+	name := strconv.Itoa(os.Getuid())
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	host, _ := os.Hostname()
+	return fmt.Sprintf("%s@%s", name, host)
+}

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"opera/workflow"
+)
+
+func (a *app) forgetCommand() *cobra.Command {
+	f := newRequest(workflow.Forget)
+	cmd := &cobra.Command{
+		Use:   "forget NODE",
+		Short: "Drop a node that is gone for good from the state",
+		Long: `Drop a node from the state without running anything. This is for a node that is
+gone for good, such as a machine deleted by hand, whose own delete can only fail.`,
+		Example:           "  opera forget old_vm",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeFirstNode,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.Node = args[0]
+			return a.perform(cmd, f)
+		},
+	}
+	f.addWaitFlags(cmd)
+	a.addTargetFlags(cmd)
+	return cmd
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"opera/workflow"
+)
+
+const inputVariablePrefix = "OPERA_INPUT_"
+
+// inputFlags are the ways to give a service its inputs.
+type inputFlags struct {
+	file  string
+	pairs []string
+}
+
+func addInputFlags(cmd *cobra.Command) *inputFlags {
+	f := &inputFlags{}
+	cmd.Flags().StringVarP(&f.file, "inputs", "i", "", "read inputs from a YAML or JSON `FILE`, or from standard input with -")
+	cmd.Flags().StringArrayVar(&f.pairs, "input", nil, "set one input, as `NAME=VALUE` (repeatable)")
+	return f
+}
+
+func (f *inputFlags) given() bool { return f.file != "" || len(f.pairs) > 0 }
+
+func (f *inputFlags) read() (inputs workflow.Inputs, err error) {
+	inputs = workflow.Inputs{FileName: f.file, Values: map[string]string{}, Environment: map[string]string{}}
+	for _, pair := range f.pairs {
+		name, value, isPair := strings.Cut(pair, "=")
+		switch {
+		case isPair && name != "":
+			inputs.Values[name] = value
+		case inputs.FileName == "" && exists(pair):
+			inputs.FileName = pair // in xOpera, --input is short for --inputs
+		default:
+			// The text is not repeated, since it may be a secret that lost its name.
+			return inputs, usageErrorf("--input takes NAME=VALUE; a file of inputs is given with --inputs")
+		}
+	}
+	for _, variable := range os.Environ() {
+		if pair, ok := strings.CutPrefix(variable, inputVariablePrefix); ok {
+			name, value, _ := strings.Cut(pair, "=")
+			inputs.Environment[name] = value
+		}
+	}
+	if inputs.FileName != "" {
+		inputs.File, err = readArgument(inputs.FileName)
+	}
+	return inputs, err
+}
+
+// readIfGiven returns nil, which means unknown, unless a flag gave inputs.
+func (f *inputFlags) readIfGiven() (*workflow.Inputs, error) {
+	if !f.given() {
+		return nil, nil
+	}
+	inputs, err := f.read()
+	return &inputs, err
+}

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"opera/parser/csar"
+)
+
+func (a *app) packageCommand() *cobra.Command {
+	var entry, output string
+	cmd := &cobra.Command{
+		Use:   "package DIR",
+		Short: "Pack a service's folder into a CSAR",
+		Long: `Pack a service's folder into a CSAR: one zip file with its templates and playbooks.
+If the folder has no TOSCA-Metadata/TOSCA.meta, the CSAR gets one.`,
+		Example: "  opera package shop --output shop.zip",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			written, err := csar.Package(args[0], entry, output)
+			if err != nil {
+				return err
+			}
+			a.Out.Line("CSAR was created and packed to '%s'.", written)
+			return nil
+		},
+	}
+	cmd.Flags().StringVarP(&entry, "service-template", "t", "", "the `FILE` to read first, as a path within DIR")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, with .zip added if it lacks that (default: a new name)")
+	return cmd
+}

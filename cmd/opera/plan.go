@@ -1,0 +1,98 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"opera/cmd/opera/view"
+	"opera/workflow"
+)
+
+type planFlags struct {
+	*requestFlags
+	result   *resultFlags
+	mode     *choice
+	undeploy bool
+	detailed bool
+	out      string
+}
+
+func (a *app) planCommand() *cobra.Command {
+	f := &planFlags{requestFlags: newRequest(workflow.Update)}
+	cmd := &cobra.Command{
+		Use:   "plan [SERVICE]",
+		Short: "Show what a deploy or an update would do, and why",
+		Long: `Show which nodes would be created, run again, replaced or deleted, and why. Nothing
+is run. Without SERVICE, the one used last is read again.
+
+A plan saved with --out is applied by opera update --plan, which refuses it if the
+deployment or the service has changed since.`,
+		Example: `  opera plan service.yaml --input port=9090
+  opera plan --out change.json && opera update --plan change.json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.setSource(args); err != nil {
+				return err
+			}
+			return a.plan(cmd, f)
+		},
+	}
+	f.addServiceFlags(cmd)
+	a.addChoiceFlags(cmd, f.requestFlags)
+	f.mode = addModeFlag(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.undeploy, "undeploy", false, "plan an undeploy")
+	flags.StringVar(&f.out, "out", "", "save the plan in `FILE`")
+	flags.BoolVar(&f.detailed, "detailed-exitcode", false, "exit 2 if there are changes, and 0 if there are none")
+	cmd.MarkFlagsMutuallyExclusive("undeploy", "mode")
+	f.result = addReportFlags(cmd)
+	a.addTargetFlags(cmd)
+	return cmd
+}
+
+func (a *app) plan(cmd *cobra.Command, f *planFlags) error {
+	switch {
+	case f.undeploy:
+		f.Command = workflow.Undeploy
+	case cmd.Flags().Changed("mode"):
+		f.Command, f.Mode = workflow.Redeploy, workflow.Mode(f.mode.value)
+	}
+	f.SavePlan = f.out != ""
+	request, err := f.build(cmd)
+	if err != nil {
+		return err
+	}
+	d, err := a.open()
+	if err != nil {
+		return err
+	}
+	plan, err := d.Plan(cmd.Context(), request)
+	if err != nil {
+		return err
+	}
+	a.Err.Problems(plan.Warnings)
+	if err := a.show(f.result, plan, func() { a.Out.Plan(plan) }); err != nil {
+		return err
+	}
+	if err := a.savePlan(plan, f.out); err != nil {
+		return err
+	}
+	if f.detailed && !plan.Empty() {
+		return errChanges
+	}
+	return nil
+}
+
+func (a *app) savePlan(plan *workflow.Plan, path string) error {
+	if path == "" {
+		return nil
+	}
+	data, err := view.Encode(view.JSON, plan)
+	if err != nil {
+		return err
+	}
+	if err := a.writeResult(path, data); err != nil {
+		return err
+	}
+	a.Err.Line("Apply it with: opera update --plan %s %s", shellWord(path), a.targetFlags())
+	return nil
+}

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"opera/workflow"
+)
+
+func (a *app) scaleCommand() *cobra.Command {
+	f := newRequest(workflow.Scale)
+	cmd := &cobra.Command{
+		Use:   "scale NODE COUNT",
+		Short: "Set how many instances a node has",
+		Long: `Set how many instances a node has, within the bounds in its template. The nodes
+that depend on it are told of each one added or removed. The count stays through
+later updates.`,
+		Example:           "  opera scale web 3",
+		Args:              cobra.ExactArgs(2),
+		ValidArgsFunction: a.completeFirstNode,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			f.Node = args[0]
+			if f.Count, err = wholeNumber("count", args[1], 0); err != nil {
+				return err
+			}
+			return a.perform(cmd, f)
+		},
+	}
+	f.addChangeFlags(cmd)
+	a.addRunFlags(cmd, f)
+	return cmd
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"opera/workflow"
+)
+
+func (a *app) updateCommand() *cobra.Command {
+	f := newRequest(workflow.Update)
+	var planFile string
+	cmd := &cobra.Command{
+		Use:   "update [SERVICE]",
+		Short: "Bring the deployment in line with a changed service",
+		Long: `Bring the deployment in line with a changed service or changed inputs, running as
+little as possible. Without SERVICE, the one used last is read again. Inputs that
+are not given keep their values.
+
+Nothing is deleted or replaced without consent: an answer on the terminal,
+--allow-delete, --replace NODE or OPERA_ALLOW_DELETE=1.`,
+		Example: `  opera update --input greeting=Welcome
+  opera update service.yaml --allow-delete
+  opera update --plan change.json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			err := f.setSource(args)
+			if err == nil && cmd.Flags().Changed("plan") {
+				err = f.useSavedPlan(planFile)
+			}
+			if err != nil {
+				return err
+			}
+			return a.perform(cmd, f)
+		},
+	}
+	f.addServiceFlags(cmd)
+	cmd.Flags().StringVar(&planFile, "plan", "", "apply exactly the plan that opera plan --out saved in `FILE`")
+	a.addChoiceFlags(cmd, f)
+	f.addChangeFlags(cmd)
+	a.addRunFlags(cmd, f)
+	return cmd
+}
+
+func (f *requestFlags) useSavedPlan(path string) error {
+	if f.Source.Path != "" || f.inputs.given() || len(f.Target)+len(f.Replace)+len(f.Rerun)+len(f.Keep) > 0 {
+		return usageErrorf("a saved plan already holds its service, inputs and choices of nodes; give those to opera plan")
+	}
+	data, err := readArgument(path)
+	if err != nil {
+		return err
+	}
+	var plan workflow.Plan
+	if err := json.Unmarshal(data, &plan); err != nil || plan.ID == "" {
+		return fmt.Errorf("%s is not a saved plan; make one with `opera plan --out FILE`", path)
+	}
+	f.SavedPlan, f.inputs = plan.ID, nil
+	return nil
+}
