@@ -33,6 +33,7 @@ func (a *app) commands() []commandGroup {
 			a.stateCommand(),
 		}},
 		{"Write a service", []*cobra.Command{
+			a.initCommand(),
 			a.validateCommand(),
 			a.explainCommand(),
 			a.graphCommand(),
