@@ -32,7 +32,9 @@ func (a *app) execute(cmd *cobra.Command, f *requestFlags) (*workflow.Report, er
 	}
 	a.signals = newSignalWatch()
 	for {
-		progress := view.NewProgress(a.Console, view.ProgressOptions{JSON: f.json, Verbose: a.verbose, Approved: request.Approved})
+		progress := view.NewProgress(a.Console, view.ProgressOptions{
+			Command: request.Command, JSON: f.json, Verbose: a.verbose, Approved: request.Approved,
+		})
 		report, err := a.attempt(cmd.Context(), d, request, progress)
 		refusal, ok := errors.AsType[*workflow.Error](err)
 		if !ok || a.signals.interrupted.Load() {

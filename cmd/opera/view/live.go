@@ -57,7 +57,7 @@ func (p *liveProgress) Event(e workflow.Event) {
 	keepingUp := p.out.spool.backlog() == 0
 	p.erase()
 	if e.Kind == workflow.NodeFinished {
-		p.out.Line("%s %s: %s  %s", green("✓"), e.Name, finalState(e), faint(work))
+		p.out.Line("%s %s: %s  %s", green("✓"), e.Name, p.lines.finalState(e), faint(work))
 	} else {
 		p.lines.Event(e)
 	}

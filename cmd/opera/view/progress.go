@@ -17,6 +17,7 @@ type Progress interface {
 
 // ProgressOptions choose among the forms of Progress.
 type ProgressOptions struct {
+	Command workflow.Command
 	// JSON writes each event as a line of JSON.
 	JSON bool
 	// Verbose adds each task and what it printed.
@@ -104,7 +105,7 @@ func (p *lineProgress) Event(e workflow.Event) {
 	case workflow.OperationFailed:
 		p.failed(name, e)
 	case workflow.NodeFinished:
-		out.Line("%s %s: %s", green("✓"), name, finalState(e))
+		out.Line("%s %s: %s", green("✓"), name, p.finalState(e))
 	case workflow.TaskStarted, workflow.Printed:
 		p.stream(name, e)
 	}
@@ -147,8 +148,13 @@ func about(name, text string) string {
 }
 
 // finalState says where a node's last step has left it.
-func finalState(e workflow.Event) string {
-	if e.State == "initial" {
+func (p *lineProgress) finalState(e workflow.Event) string {
+	switch command := p.options.Command; {
+	case command == workflow.Drift:
+		return "checked"
+	case command == workflow.Invoke || command == workflow.Notify:
+		return "done"
+	case e.State == "initial":
 		return "deleted"
 	}
 	return cmp.Or(e.State, "done")
