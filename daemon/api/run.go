@@ -10,7 +10,7 @@ import (
 type RunRequest struct {
 	workflow.Request
 	From       Source `json:"source,omitzero" doc:"A new source, which only an admin may bring."`
-	OnlyIfIdle bool   `json:"only_if_idle,omitempty" doc:"Refuse as locked, and do not queue, if the deployment is busy."`
+	OnlyIfIdle bool   `json:"only_if_idle,omitempty" doc:"Refuse as locked, and do not queue, if the deployment is busy. It stands in for wait, which is ignored."`
 }
 
 // A Run is one request's way through the queue. It never shows its inputs.

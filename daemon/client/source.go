@@ -1,0 +1,64 @@
+package client
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"path/filepath"
+	"strings"
+
+	"opera/daemon/api"
+	"opera/workflow"
+)
+
+// A Packer writes the template, folder or CSAR at path as one CSAR.
+type Packer func(path string, w io.Writer) error
+
+// withSource turns a request's path into a source that the daemon can reach.
+func (d *Deployment) withSource(ctx context.Context, request workflow.Request) (api.RunRequest, error) {
+	body, given := api.RunRequest{Request: request}, request.Source
+	switch {
+	case len(given.ProfilePaths) > 0:
+		return body, api.Errorf(workflow.Refused, "the server cannot read --profile-path folders; copy the profiles into the service")
+	case given.Path == "" && given.Offline:
+		return body, api.Errorf(workflow.Refused, "on a server, --offline is a setting of the source; name the service with it")
+	case given.Path == "":
+		return body, nil
+	case strings.HasPrefix(given.Path, "git+"):
+		repository, within, _ := strings.Cut(strings.TrimPrefix(given.Path, "git+"), "#")
+		body.From.Git = repository
+		body.From.Ref, body.From.Path, _ = strings.Cut(within, ":")
+	case strings.Contains(given.Path, "://"):
+		body.From.URL = given.Path
+	default:
+		upload, err := d.upload(ctx, given.Path)
+		if err != nil {
+			return body, err
+		}
+		absolute, _ := filepath.Abs(given.Path)
+		body.From.Upload, body.From.Name = upload.ID, filepath.Base(absolute)
+	}
+	body.From.Offline = given.Offline
+	return body, nil
+}
+
+func (d *Deployment) upload(ctx context.Context, path string) (api.Upload, error) {
+	reader, writer := io.Pipe()
+	packed := make(chan error, 1)
+	go func() {
+		err := d.pack(path, writer)
+		packed <- err
+		writer.CloseWithError(err)
+	}()
+	// Only this function closes the pipe, so an error before that is the packer's own.
+	defer reader.Close()
+	upload, err := ask[api.Upload](ctx, d.client, call{method: http.MethodPost, path: "/uploads", body: io.NopCloser(reader)})
+	select {
+	case packErr := <-packed:
+		if packErr != nil {
+			return upload, api.Errorf(workflow.Invalid, "%v", packErr)
+		}
+	default:
+	}
+	return upload, err
+}

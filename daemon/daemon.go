@@ -1,0 +1,182 @@
+// Package daemon serves many deployments over HTTP and redeploys them on
+// schedules. This package starts and stops the parts, which lie below it:
+//
+//	api       the resources and errors that travel over HTTP
+//	rest      routes, roles and limits
+//	client    the other end of rest, shaped like workflow.Deployment
+//	auth      tokens
+//	fleet     named deployments, each an ordinary state folder
+//	source    uploads, CSAR URLs and git checkouts
+//	queue     runs: their order, their records and their events
+//	schedule  schedules and their webhooks
+//	records   the bbolt file that these share
+//
+// Nothing here plans or runs an operation: package workflow does, as it does
+// for the command line.
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"opera/daemon/auth"
+	"opera/daemon/queue"
+	"opera/daemon/rest"
+	"opera/daemon/schedule"
+	"opera/workflow"
+)
+
+const (
+	headerTimeout  = 10 * time.Second
+	idleTimeout    = 2 * time.Minute
+	maxHeaderBytes = 64 << 10
+	// farewell is how long open requests get once the runs have ended.
+	farewell      = 2 * time.Second
+	sweepInterval = time.Hour
+)
+
+// A Config says how to serve.
+type Config struct {
+	// Local is the state folder that is served as api.Local. It need not exist.
+	Local string
+	// Data is the daemon's own folder. The default lies inside Local.
+	Data string
+	Endpoint
+	// MaxRuns is how many deployments may be running at once.
+	MaxRuns int
+	// MaxSourceBytes bounds an upload, a download and a git checkout.
+	MaxSourceBytes int64
+	// DrainTimeout is how long runs may go on starting operations once the daemon is told to stop.
+	DrainTimeout time.Duration
+	Workflow     workflow.Options
+	Log          *zap.Logger
+}
+
+// A Daemon holds its data folder and its port.
+type Daemon struct {
+	config    Config
+	lock      *os.File
+	listener  net.Listener
+	parts     rest.Parts
+	scheduler *schedule.Scheduler
+}
+
+// Open takes the port and the data folder. The caller must go on to Serve.
+func Open(config Config) (*Daemon, error) {
+	listener, err := config.listen()
+	if err != nil {
+		return nil, err
+	}
+	d := &Daemon{config: config, listener: listener}
+	if err := d.assemble(); err != nil {
+		d.lock.Close()
+		listener.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+// URL returns where the daemon answers.
+func (d *Daemon) URL() string { return d.config.scheme() + "://" + d.listener.Addr().String() }
+
+func (d *Daemon) assemble() error {
+	stored, err := OpenStored(d.config)
+	if err != nil {
+		return err
+	}
+	if err := stored.file.CreateDir(); err != nil {
+		return err
+	}
+	if d.lock, err = lockFolder(stored.file.Dir(), d.URL()); err != nil {
+		return err
+	}
+	log := d.config.Log
+	runs := queue.New(stored.file, d.config.MaxRuns, stored.fleet.Run, log)
+	d.scheduler = schedule.NewScheduler(stored.Schedules, runs.Submit, log)
+	d.parts = rest.Parts{Tokens: stored.Tokens, Schedules: stored.Schedules, Sources: stored.sources, Fleet: stored.fleet, Queue: runs, Log: log}
+	return cmp.Or(stored.Tokens.Bootstrap(), stored.sources.Start(), stored.fleet.Start())
+}
+
+// Serve serves until drain is closed, and then until the running runs have
+// ended. Cancelling ctx stops their operations.
+func (d *Daemon) Serve(ctx context.Context, drain <-chan struct{}) (err error) {
+	defer d.lock.Close()
+	defer d.listener.Close()
+	log := d.config.Log
+	if err := d.parts.Queue.Start(d.scheduler.Ended); err != nil {
+		return err
+	}
+	server, failed := d.startHTTP()
+	chores, stopChores := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	background.Go(func() { d.scheduler.Run(chores) })
+	background.Go(func() { d.sweep(chores) })
+	log.Info("serving", zap.String("url", d.URL()), zap.String("admin_token_file", filepath.Join(d.config.data(), auth.AdminFile)))
+
+	select {
+	case <-drain:
+	case <-ctx.Done():
+	case err = <-failed:
+	}
+	stopChores()
+	background.Wait()
+	d.awaitRuns(ctx)
+	stopHTTP(server)
+	d.scheduler.Wait()
+	log.Info("stopped")
+	return err
+}
+
+func (d *Daemon) startHTTP() (*http.Server, <-chan error) {
+	parts := d.parts
+	closing, closeStreams := context.WithCancel(context.Background())
+	parts.Closing = closing
+	server := &http.Server{
+		Handler: rest.New(parts), ErrorLog: zap.NewStdLog(d.config.Log),
+		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
+	}
+	server.RegisterOnShutdown(closeStreams)
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(d.listener) }()
+	return server, failed
+}
+
+func stopHTTP(server *http.Server) {
+	ctx, cancel := context.WithTimeout(context.Background(), farewell)
+	defer cancel()
+	if server.Shutdown(ctx) != nil {
+		server.Close()
+	}
+}
+
+// awaitRuns lets the running runs end, while reads are still answered.
+func (d *Daemon) awaitRuns(ctx context.Context) {
+	runs := d.parts.Queue
+	idle := runs.Close()
+	d.config.Log.Info("draining")
+	defer time.AfterFunc(d.config.DrainTimeout, func() { runs.Interrupt(false) }).Stop()
+	defer context.AfterFunc(ctx, func() { runs.Interrupt(true) })()
+	<-idle
+}
+
+func (d *Daemon) sweep(ctx context.Context) {
+	for {
+		if err := errors.Join(d.parts.Queue.Sweep(time.Now()), d.parts.Fleet.Sweep(time.Now())); err != nil {
+			d.config.Log.Warn("old sources could not be swept away", zap.Error(err))
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(sweepInterval):
+		}
+	}
+}

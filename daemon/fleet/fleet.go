@@ -1,0 +1,198 @@
+// Package fleet holds the daemon's named deployments. Each is an ordinary state
+// folder, run by package workflow, with a record of where its source comes from
+// and of the revisions last attempted and applied. It fetches that source for
+// the commands that read it.
+package fleet
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"opera/daemon/api"
+	"opera/daemon/records"
+	"opera/daemon/source"
+	"opera/workflow"
+)
+
+type record struct {
+	Origin    origin       `json:"origin,omitzero"`
+	Attempted *api.Attempt `json:"attempted,omitempty"`
+	Applied   *api.Attempt `json:"applied,omitempty"`
+}
+
+const deployments records.Table[record] = "deployments"
+
+// A Fleet is the deployments of one data folder. It is safe for concurrent use.
+type Fleet struct {
+	file    *records.File
+	sources *source.Store
+	local   string
+	options workflow.Options
+}
+
+// Open returns the fleet kept in file, with the state folder local as api.Local.
+// It does no I/O.
+func Open(file *records.File, sources *source.Store, local string, options workflow.Options) *Fleet {
+	return &Fleet{file: file, sources: sources, local: local, options: options}
+}
+
+// Start gives the local deployment a record like any other.
+func (f *Fleet) Start() error { return f.create(api.Local) }
+
+// Import takes over an exported state, under a new name or one with nothing in it.
+func (f *Fleet) Import(ctx context.Context, name string, export io.Reader) error {
+	if err := api.CheckName(name); err != nil {
+		return err
+	}
+	if err := f.create(name); err != nil {
+		return err
+	}
+	return f.open(name).Import(ctx, export)
+}
+
+// create adds a deployment with nothing in it, unless there is one of that name.
+func (f *Fleet) create(name string) error {
+	return f.file.Update(func(tx *records.Tx) error {
+		if _, found := deployments.Get(tx, name); !found {
+			deployments.Put(tx, name, record{})
+		}
+		return nil
+	})
+}
+
+// Deployment returns the state of a deployment that exists.
+func (f *Fleet) Deployment(name string) (*workflow.Deployment, error) {
+	if _, err := f.record(name); err != nil {
+		return nil, err
+	}
+	return f.open(name), nil
+}
+
+// Get describes a deployment, even one whose state cannot be read.
+func (f *Fleet) Get(ctx context.Context, name string) (api.Deployment, error) {
+	r, err := f.record(name)
+	if err != nil {
+		return api.Deployment{}, err
+	}
+	return f.describe(ctx, name, r), nil
+}
+
+// List returns up to limit deployments whose names follow after. The local one
+// counts only once something was deployed there.
+func (f *Fleet) List(ctx context.Context, after string, limit int) (list []api.Deployment, err error) {
+	var names []string
+	var found []record
+	err = f.file.View(func(tx *records.Tx) error {
+		for name, r := range deployments.After(tx, "", after) {
+			if names, found = append(names, name), append(found, r); len(names) > limit {
+				break
+			}
+		}
+		return nil
+	})
+	for i, name := range names {
+		d := f.describe(ctx, name, found[i])
+		if len(list) < limit && (name != api.Local || d.Status+d.Error != "") {
+			list = append(list, d)
+		}
+	}
+	return list, err
+}
+
+// Remove deletes a deployment that has nothing deployed, with its history.
+func (f *Fleet) Remove(ctx context.Context, name string) error {
+	d, err := f.Deployment(name)
+	if err != nil {
+		return err
+	}
+	if name == api.Local {
+		return api.Errorf(workflow.Refused, "%s is the daemon's own folder, and cannot be removed", name)
+	}
+	summary, err := d.Summary(ctx)
+	if err != nil {
+		return err
+	}
+	if !isEmpty(summary) || summary.Running != "" {
+		return api.Errorf(workflow.Refused, "%s is still deployed; undeploy it first", name)
+	}
+	if err := os.RemoveAll(f.dir(name)); err != nil {
+		return err
+	}
+	return f.file.Update(func(tx *records.Tx) error {
+		deployments.Delete(tx, name)
+		savedPlans.Clear(tx, name+"/")
+		return nil
+	})
+}
+
+// Sweep drops old saved plans, and the sources that nothing needs any more.
+func (f *Fleet) Sweep(now time.Time) error {
+	wanted := map[string]bool{}
+	err := f.file.Update(func(tx *records.Tx) error {
+		savedPlans.DeleteFunc(tx, "", func(p savedPlan) bool { return now.Sub(p.Version.Time) > keepPlans })
+		for _, p := range savedPlans.All(tx, "") {
+			wanted[p.Version.Revision] = true
+		}
+		for _, r := range deployments.All(tx, "") {
+			wanted[r.Origin.Shown.Upload] = true
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return f.sources.Sweep(now, wanted)
+}
+
+func (f *Fleet) describe(ctx context.Context, name string, r record) api.Deployment {
+	d := api.Deployment{Name: name, Source: r.Origin.Shown, LastAttempted: r.Attempted, LastApplied: r.Applied}
+	if summary, err := f.open(name).Summary(ctx); err != nil {
+		d.Error = err.Error()
+	} else {
+		d.Status, d.Running, d.LastRun = summary.Status, summary.Running, summary.LastRun
+	}
+	return d
+}
+
+func (f *Fleet) record(name string) (r record, err error) {
+	err = f.file.View(func(tx *records.Tx) error {
+		var found bool
+		if r, found = deployments.Get(tx, name); !found && name != api.Local {
+			return notFound(name)
+		}
+		return nil
+	})
+	return r, err
+}
+
+func (f *Fleet) change(name string, edit func(*record)) error {
+	return f.file.Update(func(tx *records.Tx) error {
+		r, found := deployments.Get(tx, name)
+		if !found {
+			return notFound(name)
+		}
+		edit(&r)
+		deployments.Put(tx, name, r)
+		return nil
+	})
+}
+
+func notFound(name string) error {
+	return api.Errorf(workflow.NotFound, "there is no deployment named %.80q; check the name, or deploy a service under it", name)
+}
+
+func (f *Fleet) open(name string) *workflow.Deployment { return workflow.Open(f.dir(name), f.options) }
+
+func (f *Fleet) dir(name string) string {
+	if name == api.Local {
+		return f.local
+	}
+	return filepath.Join(f.file.Dir(), "deployments", name)
+}
+
+func isEmpty(summary *workflow.Summary) bool {
+	return summary.Status == "" || summary.Status == "undeployed"
+}

@@ -1,0 +1,144 @@
+package fleet
+
+import (
+	"context"
+	"time"
+
+	"opera/daemon/api"
+	"opera/daemon/queue"
+	"opera/daemon/records"
+	"opera/daemon/source"
+	"opera/workflow"
+)
+
+// An origin is a source as it is stored.
+type origin struct {
+	Shown api.Source `json:"shown"`
+	// Sealed is the source with its credentials.
+	Sealed []byte `json:"sealed"`
+}
+
+// A savedPlan remembers which source a plan was made from.
+type savedPlan struct {
+	// Brought is the source that the deployment gets by applying the plan, if any.
+	Brought origin      `json:"brought,omitzero"`
+	Version api.Attempt `json:"version"`
+}
+
+const (
+	savedPlans records.Table[savedPlan] = "plans"
+	keepPlans                           = 7 * 24 * time.Hour
+)
+
+// A prepared is an order whose source has been fetched.
+type prepared struct {
+	request workflow.Request
+	savedPlan
+}
+
+// SetSource creates a deployment or gives it another source. Nothing is run.
+func (f *Fleet) SetSource(name string, from api.Source) error {
+	if err := f.checkSource(name, from); err != nil {
+		return err
+	}
+	stored, err := f.seal(from)
+	if err != nil {
+		return err
+	}
+	if err := f.create(name); err != nil {
+		return err
+	}
+	return f.change(name, func(r *record) { r.Origin = stored })
+}
+
+func (f *Fleet) checkSource(name string, from api.Source) error {
+	if name == api.Local {
+		return api.Errorf(workflow.Refused, "%s is the deployment in the daemon's own folder, and takes no other source; choose another name", name)
+	}
+	if err := api.CheckName(name); err != nil {
+		return err
+	}
+	return f.sources.Check(from)
+}
+
+func (f *Fleet) seal(from api.Source) (origin, error) {
+	sealed, err := f.file.Seal(from)
+	return origin{Shown: source.Redact(from), Sealed: sealed}, err
+}
+
+// readsSource reports whether a request is about the source as it is now.
+func readsSource(request workflow.Request) bool {
+	switch request.Command {
+	case workflow.Deploy, workflow.Update, workflow.Redeploy:
+		return true
+	}
+	return false
+}
+
+// prepare turns an order into a request. Only here does one get a path.
+func (f *Fleet) prepare(ctx context.Context, name string, order queue.Order) (p prepared, err error) {
+	p.request = order.Request
+	p.request.Source, p.request.Inputs.Untrusted = workflow.Source{}, order.Untrusted
+	p.Version.Time = time.Now().UTC()
+	switch {
+	case name == api.Local:
+	case order.SavedPlan != "":
+		err = f.recallPlan(name, &p)
+	case readsSource(order.Request):
+		err = f.fetch(ctx, name, order.From, &p)
+	case order.Command == workflow.Undeploy && order.Resume:
+		// This picks up a mended playbook. Without a source, the stored ones serve.
+		_ = f.fetch(ctx, name, api.Source{}, &p)
+	}
+	return p, err
+}
+
+// fetch gets the source that was brought, or else the deployment's.
+func (f *Fleet) fetch(ctx context.Context, name string, from api.Source, p *prepared) (err error) {
+	if from != (api.Source{}) {
+		p.Brought, err = f.seal(from)
+	} else {
+		from, err = f.sourceOf(name)
+	}
+	if err != nil {
+		return err
+	}
+	p.Version.Source = source.Describe(from)
+	fetched, err := f.sources.Fetch(ctx, from)
+	if err != nil {
+		return err
+	}
+	p.request.Source, p.Version.Source, p.Version.Revision = fetched.Source, fetched.Name, fetched.Revision
+	return nil
+}
+
+func (f *Fleet) sourceOf(name string) (from api.Source, err error) {
+	r, err := f.record(name)
+	if err != nil {
+		return from, err
+	}
+	if r.Origin.Sealed == nil {
+		// The path in an imported state is another machine's, and is not read here.
+		return from, api.Errorf(workflow.Refused, "%s has no source on this daemon; give it one with `opera update SERVICE`", name)
+	}
+	err = f.file.Unseal("the source of "+name, r.Origin.Sealed, &from)
+	return from, err
+}
+
+func (f *Fleet) rememberPlan(name, id string, p savedPlan) error {
+	return f.file.Update(func(tx *records.Tx) error {
+		savedPlans.Put(tx, name+"/"+id, p)
+		return nil
+	})
+}
+
+func (f *Fleet) recallPlan(name string, p *prepared) error {
+	return f.file.View(func(tx *records.Tx) error {
+		saved, found := savedPlans.Get(tx, name+"/"+p.request.SavedPlan)
+		if !found {
+			return api.Errorf(workflow.Stale, "this plan was not saved for %s, or is more than a week old; make a new one with `opera plan --out FILE`", name)
+		}
+		p.Brought, p.Version.Source, p.Version.Revision = saved.Brought, saved.Version.Source, saved.Version.Revision
+		return nil
+	})
+}

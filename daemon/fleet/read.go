@@ -1,0 +1,84 @@
+package fleet
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"opera/daemon/api"
+	"opera/daemon/queue"
+	"opera/workflow"
+)
+
+// Plan says what an order would do.
+func (f *Fleet) Plan(ctx context.Context, name string, order queue.Order) (*workflow.Plan, error) {
+	check := f.Check
+	if order.SavePlan {
+		check = f.Admit
+	}
+	if err := check(name, order); err != nil {
+		return nil, err
+	}
+	p, err := f.prepare(ctx, name, order)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := f.open(name).Plan(ctx, p.request)
+	if err == nil && order.SavePlan {
+		err = f.rememberPlan(name, plan.ID, p.savedPlan)
+	}
+	return plan, err
+}
+
+// Diff compares a deployment with what an order asks for.
+func (f *Fleet) Diff(ctx context.Context, name string, order queue.Order, templateOnly bool) (json.RawMessage, error) {
+	if err := f.Check(name, order); err != nil {
+		return nil, err
+	}
+	p, err := f.prepare(ctx, name, order)
+	if err != nil {
+		return nil, err
+	}
+	return f.open(name).Diff(ctx, p.request, templateOnly)
+}
+
+// Status is the deployment's own, with a warning if the last revision attempted
+// was not applied.
+func (f *Fleet) Status(ctx context.Context, name, node string) (*workflow.Service, error) {
+	r, err := f.record(name)
+	if err != nil {
+		return nil, err
+	}
+	service, err := f.open(name).Status(ctx, node)
+	if err != nil {
+		return nil, err
+	}
+	tried, last := r.Attempted, service.LastRun
+	if tried != nil && tried.Error != "" && (last == nil || last.Started.Before(tried.Time)) {
+		warning := workflow.Problem{Severity: "warning", Summary: fmt.Sprintf("last attempted, and not applied: %s: %s", tried.Source, tried.Error)}
+		if r.Applied != nil {
+			warning.Remedy = "last applied: " + r.Applied.Source
+		}
+		service.Warnings = append(service.Warnings, warning)
+	}
+	return service, nil
+}
+
+// Describe shows a source's nodes and inputs.
+func (f *Fleet) Describe(ctx context.Context, reading api.Reading) (*workflow.Service, error) {
+	fetched, err := f.sources.Fetch(ctx, reading.Source)
+	if err != nil {
+		return nil, err
+	}
+	return workflow.Describe(ctx, fetched.Source, reading.Inputs, reading.Node, f.options)
+}
+
+// Validate checks a source.
+func (f *Fleet) Validate(ctx context.Context, reading api.Reading) (api.Validity, error) {
+	fetched, err := f.sources.Fetch(ctx, reading.Source)
+	if err != nil {
+		return api.Validity{}, err
+	}
+	warnings, err := workflow.Validate(ctx, workflow.Validation{Source: fetched.Source, Inputs: reading.Inputs}, f.options)
+	return api.Validity{Warnings: warnings}, err
+}

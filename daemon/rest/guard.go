@@ -1,0 +1,159 @@
+package rest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"go.uber.org/zap"
+
+	"opera/daemon/api"
+	"opera/workflow"
+)
+
+const (
+	roleKey = "x-role"
+	// anyone is the role of a route that needs no token. A route that names no
+	// role is closed to all.
+	anyone api.Role = "anyone"
+	// maxInFlight bounds one token's open requests and streams.
+	maxInFlight = 256
+)
+
+type callerKey struct{}
+
+func caller(ctx context.Context) api.Token {
+	token, _ := ctx.Value(callerKey{}).(api.Token)
+	return token
+}
+
+// guard admits a request before any of its body is read.
+func (s *server) guard(ctx huma.Context, next func(huma.Context)) {
+	needed, _ := ctx.Operation().Extensions[roleKey].(api.Role)
+	if needed == anyone {
+		next(ctx)
+		return
+	}
+	r, w := humago.Unwrap(ctx)
+	token, err := s.authenticate(r)
+	if err == nil && !token.Role.Includes(needed) {
+		err = api.Errorf(api.Forbidden, "the token %q has the role %s, and this needs %s; ask an admin for another", token.Name, token.Role, needed)
+	}
+	if err == nil {
+		err = s.inFlight.enter(token.Name)
+	}
+	if err != nil {
+		s.refuse(w, err)
+		return
+	}
+	defer s.inFlight.leave(token.Name)
+	next(huma.WithValue(ctx, callerKey{}, token))
+}
+
+func (s *server) authenticate(r *http.Request) (api.Token, error) {
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		secret = ""
+	}
+	token, err := s.Tokens.Authenticate(strings.TrimSpace(secret))
+	if err != nil && api.AsError(err).Kind == api.Internal {
+		s.Log.Error("tokens cannot be read", zap.Error(err))
+		return token, api.Errorf(api.Unavailable, "the daemon cannot check tokens; see its log")
+	}
+	return token, err
+}
+
+func (s *server) unknownRoute(w http.ResponseWriter, r *http.Request) {
+	_, err := s.authenticate(r)
+	if err == nil {
+		err = api.Errorf(workflow.NotFound, "there is no route %.10s %.200s; see %s/openapi.json", r.Method, r.URL.Path, api.Prefix)
+	}
+	s.refuse(w, err)
+}
+
+func (s *server) refuse(w http.ResponseWriter, err error) {
+	problem := s.problem(err)
+	if problem.Kind == api.Unauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	w.Header().Set("Content-Type", api.ProblemType)
+	w.WriteHeader(problem.Status)
+	_ = json.NewEncoder(w).Encode(problem) // Only a client that has left makes this fail.
+}
+
+// inFlight counts open requests by token, so that one caller cannot crowd out the rest.
+type inFlight struct {
+	mutex  sync.Mutex
+	counts map[string]int
+}
+
+func (f *inFlight) enter(name string) error {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.counts[name] >= maxInFlight {
+		return api.Errorf(api.TooMany, "this token has reached the limit of %d open requests; close some", maxInFlight)
+	}
+	f.counts[name]++
+	return nil
+}
+
+func (f *inFlight) leave(name string) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.counts[name]--; f.counts[name] == 0 {
+		delete(f.counts, name)
+	}
+}
+
+// logged logs requests, answers a panic, and keeps answers out of caches.
+func (s *server) logged(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		recorder, start := &statusRecorder{ResponseWriter: w, status: http.StatusOK}, time.Now()
+		defer func() {
+			if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // It is passed as it is.
+				panic(cause)
+			} else if cause != nil {
+				s.Log.Error("a request panicked", zap.Any("cause", cause), zap.Stack("stack"))
+				s.refuse(recorder, errors.New("opera met a fault of its own; please report it, with the daemon's log"))
+			}
+			level := zap.InfoLevel
+			if r.Method == http.MethodGet && recorder.status < http.StatusBadRequest {
+				level = zap.DebugLevel
+			}
+			s.Log.Log(level, "request", zap.String("method", r.Method), zap.String("path", r.URL.Path),
+				zap.Int("status", recorder.status), zap.String("from", r.RemoteAddr), zap.Duration("seconds", time.Since(start)))
+		}()
+		// A request whose body is refused unread must not be able to hold its connection.
+		if r.ContentLength != 0 {
+			_ = http.NewResponseController(w).SetReadDeadline(start.Add(silenceLimit))
+		}
+		next.ServeHTTP(recorder, r)
+	})
+}
+
+// A statusRecorder notes the status, and gives up on a client that stops reading.
+type statusRecorder struct {
+	http.ResponseWriter
+	status int
+}
+
+func (r *statusRecorder) WriteHeader(status int) {
+	r.status = status
+	r.ResponseWriter.WriteHeader(status)
+}
+
+func (r *statusRecorder) Write(data []byte) (int, error) {
+	controller := http.NewResponseController(r.ResponseWriter)
+	_ = controller.SetWriteDeadline(time.Now().Add(silenceLimit))
+	return r.ResponseWriter.Write(data)
+}
+
+func (r *statusRecorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }

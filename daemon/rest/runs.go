@@ -1,0 +1,94 @@
+package rest
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+
+	"opera/daemon/api"
+	"opera/daemon/queue"
+	"opera/workflow"
+)
+
+type planRequest struct {
+	Named
+	Body api.RunRequest
+}
+
+type diffRequest struct {
+	Named
+	TemplateOnly bool `query:"template_only"`
+	Body         api.RunRequest
+}
+
+type runRequest struct {
+	Named
+	Idempotent
+	Body api.RunRequest
+}
+
+type acceptedRun struct {
+	Location string `header:"Location"`
+	Body     api.Run
+}
+
+type namedPage struct {
+	Named
+	Paged
+}
+
+type cancellation struct {
+	Identified
+	Force bool `query:"force" doc:"Stop the running operations too. Otherwise they finish, and no more start."`
+}
+
+func (s *server) runRoutes() {
+	// A plan is not for viewers: it tells whether a guess at a secret input is right.
+	handle(s, route{pattern: "POST /deployments/{name}/plan", role: api.Operator, summary: "Plan a run"},
+		func(ctx context.Context, in *planRequest) (*workflow.Plan, error) {
+			return reading(ctx, s, func() (*workflow.Plan, error) { return s.Fleet.Plan(ctx, in.Name, order(ctx, in.Body)) })
+		})
+
+	handle(s, route{pattern: "POST /deployments/{name}/diff", role: api.Operator, summary: "Compare with a source"},
+		func(ctx context.Context, in *diffRequest) (json.RawMessage, error) {
+			return reading(ctx, s, func() (json.RawMessage, error) {
+				return s.Fleet.Diff(ctx, in.Name, order(ctx, in.Body), in.TemplateOnly)
+			})
+		})
+
+	handleRaw(s, route{pattern: "POST /deployments/{name}/runs", role: api.Operator, summary: "Start a run", status: http.StatusAccepted}, s.startRun)
+
+	handle(s, route{pattern: "GET /deployments/{name}/runs", role: api.Viewer, summary: "List runs newest first"}, s.listRuns)
+
+	handle(s, route{pattern: "GET /deployments/{name}/runs/{id}", role: api.Viewer, summary: "Get a run"},
+		func(_ context.Context, in *Identified) (api.Run, error) { return s.Queue.Get(in.Name, in.ID) })
+
+	handle(s, route{pattern: "POST /deployments/{name}/runs/{id}/cancel", role: api.Operator, summary: "Cancel a run", status: http.StatusAccepted},
+		func(ctx context.Context, in *cancellation) (api.Run, error) {
+			return s.Queue.Cancel(in.Name, in.ID, caller(ctx).Name, in.Force)
+		})
+}
+
+func order(ctx context.Context, request api.RunRequest) queue.Order {
+	return queue.Order{RunRequest: request, Untrusted: !caller(ctx).Role.Includes(api.Admin)}
+}
+
+func (s *server) startRun(ctx context.Context, in *runRequest) (*acceptedRun, error) {
+	submission := queue.Submission{Deployment: in.Name, By: caller(ctx).Name, IdempotencyKey: in.Key, Order: order(ctx, in.Body)}
+	if err := s.Fleet.Admit(in.Name, submission.Order); err != nil {
+		return nil, err
+	}
+	run, err := s.Queue.Submit(submission)
+	return &acceptedRun{Location: api.Prefix + "/deployments/" + run.Deployment + "/runs/" + run.ID, Body: run}, err
+}
+
+func (s *server) listRuns(_ context.Context, in *namedPage) (none api.Page[api.Run], err error) {
+	if _, err := s.Fleet.Deployment(in.Name); err != nil {
+		return none, err
+	}
+	runs, err := s.Queue.After(in.Name, "")
+	runs = slices.DeleteFunc(runs, func(run api.Run) bool { return in.After != "" && run.ID >= in.After })
+	slices.Reverse(runs)
+	return page(runs, in.Limit, func(run api.Run) string { return run.ID }), err
+}

@@ -1,0 +1,114 @@
+package rest
+
+import (
+	"context"
+	"io"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"opera/daemon/api"
+	"opera/workflow"
+)
+
+const binaryType = "application/octet-stream"
+
+type nodeQuery struct {
+	Named
+	Node string `query:"node" doc:"A template or instance. The default is all."`
+}
+
+type logQuery struct {
+	Named
+	Node string `query:"node" doc:"A template or instance. The default is all."`
+	Run  int    `query:"run" minimum:"-1" doc:"A run's number, 0 for the newest that has logs, or -1 for all."`
+}
+
+type numbered struct {
+	Named
+	Number int `path:"number" minimum:"1"`
+}
+
+type stateUpload struct {
+	Named
+	Streamed
+}
+
+func (n *Named) deployment() string { return n.Name }
+
+// handleRead adds a route that reads the state of a deployment.
+func handleRead[I any, In interface {
+	*I
+	deployment() string
+}, T any](s *server, pattern, summary string, read func(context.Context, *workflow.Deployment, In) (T, error)) {
+	handle(s, route{pattern: "GET /deployments/{name}" + pattern, role: api.Viewer, summary: summary},
+		func(ctx context.Context, in *I) (result T, err error) {
+			d, err := s.Fleet.Deployment(In(in).deployment())
+			if err != nil {
+				return result, err
+			}
+			return read(ctx, d, in)
+		})
+}
+
+func (s *server) stateRoutes() {
+	handleRead(s, "/summary", "Get the summary", func(ctx context.Context, d *workflow.Deployment, _ *Named) (*workflow.Summary, error) {
+		return d.Summary(ctx)
+	})
+	handleRead(s, "/outputs", "Get the outputs", func(ctx context.Context, d *workflow.Deployment, _ *Named) ([]workflow.Output, error) {
+		if caller(ctx).Role.Includes(api.Operator) {
+			return d.Outputs(ctx)
+		}
+		return d.MaskedOutputs(ctx)
+	})
+	handleRead(s, "/info", "Get the info", func(ctx context.Context, d *workflow.Deployment, _ *Named) (*workflow.Info, error) {
+		return d.Info(ctx, "")
+	})
+	handleRead(s, "/history", "Get the history", func(ctx context.Context, d *workflow.Deployment, _ *Named) (*workflow.History, error) {
+		return d.History(ctx)
+	})
+	handleRead(s, "/history/{number}", "Get a report", func(ctx context.Context, d *workflow.Deployment, in *numbered) (*workflow.Report, error) {
+		return d.Report(ctx, in.Number)
+	})
+	handleRead(s, "/logs", "Get logs", func(ctx context.Context, d *workflow.Deployment, in *logQuery) ([]workflow.Log, error) {
+		return d.Logs(ctx, in.Node, in.Run)
+	})
+	handle(s, route{pattern: "GET /deployments/{name}/status", role: api.Viewer, summary: "Get the status of nodes"},
+		func(ctx context.Context, in *nodeQuery) (*workflow.Service, error) {
+			return s.Fleet.Status(ctx, in.Name, in.Node)
+		})
+	handleRaw(s, route{pattern: "GET /deployments/{name}/state", role: api.Admin, summary: "Export the state", returns: binaryType}, s.exportState)
+	handleRaw(s, route{pattern: "PUT /deployments/{name}/state", role: api.Admin, summary: "Import a state", accepts: binaryType}, s.importState)
+}
+
+func (s *server) exportState(ctx context.Context, in *Named) (*huma.StreamResponse, error) {
+	d, err := s.Fleet.Deployment(in.Name)
+	return &huma.StreamResponse{Body: func(stream huma.Context) {
+		_, w := humago.Unwrap(stream)
+		w.Header().Set("Content-Type", binaryType)
+		out := &watchedWriter{Writer: w}
+		if err := d.Export(ctx, out); err != nil && out.used {
+			panic(http.ErrAbortHandler) // The client must not take a part for the whole.
+		} else if err != nil {
+			s.refuse(w, err)
+		}
+	}}, err
+}
+
+type watchedWriter struct {
+	io.Writer
+	used bool
+}
+
+func (w *watchedWriter) Write(data []byte) (int, error) {
+	w.used = true
+	return w.Writer.Write(data)
+}
+
+func (s *server) importState(ctx context.Context, in *stateUpload) (*nothing, error) {
+	if err := s.Sources.CheckSize(in.size); err != nil {
+		return nil, err
+	}
+	return nil, s.Fleet.Import(ctx, in.Name, s.Sources.Limit(&in.Streamed))
+}
