@@ -71,10 +71,6 @@ func (a *app) open() (deployment, error) {
 	return workflow.Open(cmp.Or(a.instancePath, defaultInstancePath), options), nil
 }
 
-func (a *app) openRemote() (deployment, error) {
-	return nil, usageErrorf("this build of opera cannot talk to a server")
-}
-
 func (a *app) workflowOptions() (workflow.Options, error) {
 	options := workflow.Options{Executor: a.executor, Builtin: playbooks.FS, AgeKey: os.Getenv("OPERA_AGE_KEY")}
 	if path := os.Getenv("OPERA_AGE_KEY_FILE"); path != "" && options.AgeKey == "" {

@@ -41,7 +41,10 @@ func (a *app) commands() []commandGroup {
 			a.unpackageCommand(),
 		}},
 		{"Run as a server", []*cobra.Command{
-			// serve, schedule, token, worker, ui
+			a.serveCommand(),
+			a.deploymentsCommand(),
+			a.scheduleCommand(),
+			a.tokenCommand(),
 		}},
 		{"About opera", []*cobra.Command{
 			a.versionCommand(),
@@ -72,6 +75,7 @@ Environment:
   OPERA_SSH_IDENTITY_FILE  the SSH key for hosts that name none
   OPERA_SERVER             the same as --server
   OPERA_TOKEN              the token for that server
+  OPERA_DATA               the same as --data
   OPERA_LOG                the same as --log-level
   NO_COLOR                 turns colours off`
 

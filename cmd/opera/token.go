@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"opera/daemon/api"
+)
+
+// tokens are a daemon's, whether reached by URL or in its data folder.
+type tokens interface {
+	Create(context.Context, api.TokenRequest) (api.Token, error)
+	List(context.Context) ([]api.Token, error)
+	Revoke(ctx context.Context, name string) error
+}
+
+func (a *app) tokenCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "token",
+		Short: "Say who may use the daemon",
+		Long: `Create, list and revoke the daemon's tokens: with --server and an admin's token, or
+on the daemon's machine without one. A change takes effect at once. The roles are:
+
+  viewer    reads, and never sees a secret
+  operator  also runs what is there, and schedules it
+  admin     also brings new sources, and so can run any code as the daemon's user`,
+		Example: "  opera token create ci --role operator",
+	}
+	cmd.AddCommand(a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand())
+	return cmd
+}
+
+func (a *app) tokenCreateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "create NAME",
+		Short:   "Create a token and print it",
+		Long:    "Create a token and print it, this once. The runs that it starts are recorded under NAME.",
+		Example: "  OPERA_TOKEN=$(opera token create ci --role operator)",
+		Args:    cobra.ExactArgs(1),
+	}
+	role := addChoice(cmd, "role", "", "give it this `ROLE`", string(api.Viewer), string(api.Operator), string(api.Admin))
+	result := addReportFlags(cmd)
+	return a.onTokens(cmd, func(ctx context.Context, all tokens, name string) error {
+		token, err := all.Create(ctx, api.TokenRequest{Name: name, Role: api.Role(role.value)})
+		if err != nil {
+			return err
+		}
+		return a.show(result, token, func() { a.Out.Line("%s", token.Secret) })
+	})
+}
+
+func (a *app) tokenListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List the tokens",
+		Long:    "List the names and roles of the tokens. The tokens themselves are not kept.",
+		Example: "  opera token list",
+		Args:    cobra.NoArgs,
+	}
+	result := addReportFlags(cmd)
+	return a.onTokens(cmd, func(ctx context.Context, all tokens, _ string) error {
+		list, err := all.List(ctx)
+		if err != nil {
+			return err
+		}
+		return a.show(result, append([]api.Token{}, list...), func() { a.Out.Tokens(list) })
+	})
+}
+
+func (a *app) tokenRevokeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "revoke NAME",
+		Short:   "End a token",
+		Long:    "End a token. The runs and schedules that were made with it stay.",
+		Example: "  opera token revoke ci",
+		Args:    cobra.ExactArgs(1),
+	}
+	return a.onTokens(cmd, func(ctx context.Context, all tokens, name string) error {
+		if err := all.Revoke(ctx, name); err != nil {
+			return err
+		}
+		a.Out.Line("Revoked %s.", name)
+		return nil
+	})
+}
+
+func (a *app) onTokens(cmd *cobra.Command, run func(ctx context.Context, all tokens, arg string) error) *cobra.Command {
+	f := a.addDaemonFlags(cmd)
+	a.addServerFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		all, err := f.tokens()
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), all, optional(args, 0))
+	}
+	return cmd
+}
+
+func (f *daemonFlags) tokens() (tokens, error) {
+	if f.isRemote() {
+		c, err := f.client()
+		return c.Tokens(), err
+	}
+	stored, err := f.stored()
+	if err != nil {
+		return nil, err
+	}
+	return stored.Tokens, nil
+}
