@@ -1,40 +1,26 @@
 package plan
 
+import "opera/topology/dag"
+
 // inOrder returns items with each after those that it needs, and otherwise as
-// they came. Unknown IDs are passed over, and so is a need that closes a cycle,
-// which is reported.
+// they came, unless they form a cycle. Unknown IDs are passed over.
 func inOrder[T any](items []T, id func(T) string, needs func(T) []string) (sorted []T, cyclic bool) {
 	index := make(map[string]int, len(items))
+	var graph dag.Graph
+	graph.Grow(len(items))
+	for _, item := range items {
+		index[id(item)] = graph.AddVertex()
+	}
 	for i, item := range items {
-		index[id(item)] = i
-	}
-	type visit struct {
-		item  int
-		needs []string
-	}
-	begun, placed := make([]bool, len(items)), make([]bool, len(items))
-	var stack []visit
-	push := func(i int) {
-		if !begun[i] {
-			begun[i] = true
-			stack = append(stack, visit{i, needs(items[i])})
-		} else if !placed[i] {
-			cyclic = true
-		}
-	}
-	for i := range items {
-		for push(i); len(stack) > 0; {
-			top := &stack[len(stack)-1]
-			if len(top.needs) == 0 {
-				placed[top.item] = true
-				sorted, stack = append(sorted, items[top.item]), stack[:len(stack)-1]
-				continue
-			}
-			next, known := index[top.needs[0]]
-			if top.needs = top.needs[1:]; known {
-				push(next)
+		for _, need := range needs(item) {
+			if j, known := index[need]; known {
+				graph.Add(i, j)
 			}
 		}
 	}
-	return sorted, cyclic
+	order, cycle := graph.Order()
+	for _, i := range order {
+		sorted = append(sorted, items[i])
+	}
+	return sorted, cycle != nil
 }
