@@ -24,7 +24,7 @@ Secrets are shown as they are. It also answers while a run is under way.`,
 		outputs, err := d.Outputs(ctx)
 		switch {
 		case isKind(err, workflow.NotFound) && a.serverURL() == "":
-			a.Err.Text(err.Error()) // as in xOpera, no deployment means no outputs
+			a.Err.Sentence(err.Error()) // as in xOpera, no deployment means no outputs
 		case err != nil:
 			return err
 		}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"strings"
 
@@ -22,15 +21,13 @@ func (a *app) overcome(refusal *workflow.Error, request *workflow.Request) error
 		if !term.IsTerminal(int(os.Stdin.Fd())) || !a.Err.IsTerminal() {
 			return refusal
 		}
-		a.Err.Text(refusal.Message)
 		if !a.confirm("Apply this plan? (y/N)", false) {
 			return &workflow.Error{Kind: workflow.Refused, Message: "the plan was not approved, so it was not applied", Hint: refusal.Hint}
 		}
 		request.Approved = refusal.Plan.ID
 	case refusal.Kind == workflow.NeedsForce && !request.Force:
 		// As in xOpera, the answer may come from a pipe, and an empty one means yes.
-		a.Err.Text(refusal.Message)
-		if !a.confirm("Continue? (Y/n)", true) {
+		if !a.confirm(refusal.Message+" (Y/n)", true) {
 			return &workflow.Error{Kind: workflow.Refused, Message: "not confirmed, so nothing was done", Hint: "Add --force to go ahead without the question."}
 		}
 		request.Force = true
@@ -43,7 +40,7 @@ func (a *app) overcome(refusal *workflow.Error, request *workflow.Request) error
 // confirm asks a yes-or-no question. No answer at all means no.
 func (a *app) confirm(question string, emptyMeansYes bool) bool {
 	for range maxAttempts {
-		fmt.Fprint(a.Err, question+" ")
+		a.Err.Ask(question)
 		line, err := a.answers.ReadSlice('\n')
 		if err != nil || !term.IsTerminal(int(os.Stdin.Fd())) {
 			a.Err.Line("")

@@ -38,7 +38,7 @@ func (a *app) findSubject(ctx context.Context, f *requestFlags, args []string) (
 		return nil, err
 	}
 	s.source.Path = cmp.Or(summary.Source, ".")
-	if summary.Status != "" && summary.Status != "undeployed" && inputs == nil {
+	if live := summary.Status != "" && summary.Status != "undeployed"; live && inputs == nil || a.serverURL() != "" {
 		s.deployment = d
 	}
 	return s, nil

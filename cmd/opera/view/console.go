@@ -100,6 +100,17 @@ func (s *Stream) labelled(label span, text string) {
 	s.indented("  ", rest)
 }
 
+// Sentence writes an error's message where it stands without a label.
+func (s *Stream) Sentence(message string) {
+	if message != "" && !strings.HasSuffix(message, ".") {
+		message += "."
+	}
+	s.Text(capitalised(message))
+}
+
+// Ask writes a question, and leaves the cursor after it.
+func (s *Stream) Ask(question string) { fmt.Fprint(s, printable(question)+" ") }
+
 // Warning writes a warning.
 func (s *Stream) Warning(text string) { s.labelled(yellow("warning:"), text) }
 

@@ -8,6 +8,10 @@ import (
 
 // History writes the runs and the revisions, oldest first.
 func (s *Stream) History(history *workflow.History) {
+	if len(history.Runs)+len(history.Revisions) == 0 {
+		s.Line("Nothing has been run here.")
+		return
+	}
 	rows := newTable("RUN", "STARTED", "COMMAND", "REVISION", "OUTCOME", "TOOK", "BY")
 	for _, run := range history.Runs {
 		took := "-"

@@ -113,13 +113,15 @@ func (p *lineProgress) Event(e workflow.Event) {
 
 func (p *lineProgress) failed(name string, e workflow.Event) {
 	out := p.console.Out
-	if e.Text == "" || e.Failure == nil {
-		out.Line("%s %s: %s did not succeed", red("✗"), name, e.Operation)
-		return
+	switch {
+	case e.Failure == nil:
+	case e.Text == "":
+		out.Line("  %s: %s %s", name, e.Operation, red(failureVerb(e.Failure)))
+	default:
+		// The report tells only of the last attempt, so an earlier one is told here.
+		out.Line("%s %s: %s; %s", yellow("↻"), name, failureHeading(e.Failure), e.Text)
+		out.indented("  ", failureCause(e.Failure))
 	}
-	// The report tells only of the last attempt, so an earlier one is told here.
-	out.Line("%s %s: %s; %s", yellow("↻"), name, failureHeading(e.Failure), e.Text)
-	out.indented("  ", failureCause(e.Failure))
 }
 
 func (p *lineProgress) stream(name string, e workflow.Event) {

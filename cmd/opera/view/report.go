@@ -21,16 +21,16 @@ func (s *Stream) Error(e *workflow.Error, target string) {
 	switch {
 	case e.Report != nil && len(e.Report.Failures) > 0:
 		s.failures(e.Report, target)
-		s.Text(e.Message)
+		s.Sentence(e.Message)
 	case e.Report != nil:
-		s.Text(e.Message)
+		s.Sentence(e.Message)
 		s.notStarted(e.Report)
 	case slices.ContainsFunc(e.Problems, func(p workflow.Problem) bool { return p.Severity == diag.Error }):
-		s.Text(e.Message)
+		s.Sentence(e.Message)
 	default:
 		s.labelled(red("error:"), e.Message)
 	}
-	s.Text(aimed(e.Hint, target))
+	s.Text(capitalised(aimed(e.Hint, target)))
 }
 
 // aimed adds target to each `opera ...` command that a hint suggests.
@@ -60,14 +60,17 @@ func (s *Stream) notStarted(report *workflow.Report) {
 }
 
 func failureHeading(f *workflow.Failure) string {
-	verb := "failed"
+	return fmt.Sprintf("%s %s%s after %s", f.Operation, failureVerb(f), on(f.Host), seconds(f.Seconds))
+}
+
+func failureVerb(f *workflow.Failure) string {
 	switch f.Cause {
 	case "timed-out":
-		verb = "timed out"
+		return "timed out"
 	case "interrupted":
-		verb = "was interrupted"
+		return "was interrupted"
 	}
-	return fmt.Sprintf("%s %s%s after %s", f.Operation, verb, on(f.Host), seconds(f.Seconds))
+	return "failed"
 }
 
 func failureCause(f *workflow.Failure) string {

@@ -13,7 +13,9 @@ func (s *Stream) Status(service *workflow.Service) {
 	if service.Source != "" {
 		rows.add(plain("Source:"), plain(service.Source))
 	}
-	rows.add(plain("Revision:"), plain(revisions(service.Summary)))
+	if len(service.Nodes) > 0 {
+		rows.add(plain("Revision:"), plain(revisions(service.Summary)))
+	}
 	if service.Running != "" {
 		rows.add(plain("Running:"), yellow(service.Running))
 	} else if run := service.LastRun; run != nil {
