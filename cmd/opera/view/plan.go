@@ -11,9 +11,7 @@ import (
 // Plan writes what a plan would do to each node, and why.
 func (s *Stream) Plan(plan *workflow.Plan) {
 	var rows table
-	counts := map[workflow.Action]int{}
 	for _, change := range plan.Changes {
-		counts[change.Action]++
 		sign, verb := actionWords(change.Action)
 		details := changeDetails(change)
 		rows.add(span{sign.style, sign.text + " " + change.Name}, plain(verb), details[0])
@@ -22,8 +20,25 @@ func (s *Stream) Plan(plan *workflow.Plan) {
 		}
 	}
 	s.table("  ", rows)
+	s.planEnd(plan)
+}
+
+// startingPlan leaves out the nodes of a deploy or undeploy, which its progress is about to list.
+func (s *Stream) startingPlan(plan *workflow.Plan, command workflow.Command) {
+	if command == workflow.Deploy || command == workflow.Undeploy {
+		s.planEnd(plan)
+	} else {
+		s.Plan(plan)
+	}
+}
+
+func (s *Stream) planEnd(plan *workflow.Plan) {
 	for _, note := range plan.Notes {
 		s.indented("  ", note)
+	}
+	counts := map[workflow.Action]int{}
+	for _, change := range plan.Changes {
+		counts[change.Action]++
 	}
 	s.Line("%s %s", bold("Plan:"), planTotals(counts, plan.Unchanged))
 }

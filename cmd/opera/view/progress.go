@@ -88,8 +88,8 @@ func (p *lineProgress) Event(e workflow.Event) {
 	out, name := p.console.Out, cmp.Or(e.Name, e.Node)
 	switch e.Kind {
 	case workflow.Planned:
-		if e.Plan != nil && e.Plan.ID != p.options.Approved && len(e.Plan.Changes)+len(e.Plan.Notes) > 0 {
-			out.Plan(e.Plan)
+		if e.Plan != nil && e.Plan.ID != p.options.Approved && !e.Plan.Empty() {
+			out.startingPlan(e.Plan, p.options.Command)
 		}
 	case workflow.Warned:
 		p.console.Err.Problems(e.Problems)
