@@ -32,6 +32,15 @@ type Deployment struct {
 	Error         string           `json:"error,omitempty" doc:"Why its state cannot be read."`
 }
 
+// FailedAttempt returns the last attempt if it failed before a run began, and
+// there has been no run since.
+func (d Deployment) FailedAttempt() *Attempt {
+	if tried := d.LastAttempted; tried != nil && tried.Error != "" && (d.LastRun == nil || d.LastRun.Started.Before(tried.Time)) {
+		return tried
+	}
+	return nil
+}
+
 // An Attempt is one try at deploying a revision of a source.
 type Attempt struct {
 	Time     time.Time `json:"time"`

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"slices"
 	"time"
 
 	"opera/workflow"
@@ -33,6 +34,21 @@ type Run struct {
 type Result struct {
 	Report *workflow.Report `json:"report,omitempty"`
 	Error  *workflow.Error  `json:"error,omitempty"`
+}
+
+// WithoutSourceLines returns the run without the lines that its problems quote.
+// One from a faulty inputs file may hold a secret under a misspelt name.
+func (r Run) WithoutSourceLines() Run {
+	if r.Error == nil {
+		return r
+	}
+	failure := *r.Error
+	failure.Problems = slices.Clone(failure.Problems)
+	for i := range failure.Problems {
+		failure.Problems[i].Source, failure.Problems[i].Related = "", nil
+	}
+	r.Error = &failure
+	return r
 }
 
 // RunStatus says how far a Run has come.

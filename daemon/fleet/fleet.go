@@ -14,6 +14,7 @@ import (
 	"opera/daemon/api"
 	"opera/daemon/records"
 	"opera/daemon/source"
+	"opera/state"
 	"opera/workflow"
 )
 
@@ -194,5 +195,5 @@ func (f *Fleet) dir(name string) string {
 }
 
 func isEmpty(summary *workflow.Summary) bool {
-	return summary.Status == "" || summary.Status == "undeployed"
+	return summary.Status == "" || summary.Status == string(state.Undeployed)
 }

@@ -53,8 +53,7 @@ func (f *Fleet) Status(ctx context.Context, name, node string) (*workflow.Servic
 	if err != nil {
 		return nil, err
 	}
-	tried, last := r.Attempted, service.LastRun
-	if tried != nil && tried.Error != "" && (last == nil || last.Started.Before(tried.Time)) {
+	if tried := (api.Deployment{LastAttempted: r.Attempted, LastRun: service.LastRun}).FailedAttempt(); tried != nil {
 		warning := workflow.Problem{Severity: "warning", Summary: fmt.Sprintf("last attempted, and not applied: %s: %s", tried.Source, tried.Error)}
 		if r.Applied != nil {
 			warning.Remedy = "last applied: " + r.Applied.Source

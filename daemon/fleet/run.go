@@ -23,8 +23,6 @@ func (f *Fleet) Check(name string, order queue.Order) error {
 		return api.Errorf(api.Forbidden, "only an admin may clean the state; undeploy instead")
 	case !slices.Contains(commands, order.Command):
 		return api.Errorf(workflow.Invalid, "there is no command %.40q; choose from %v", order.Command, commands)
-	case order.Workers < 0 || order.Retries < 0:
-		return api.Errorf(workflow.Invalid, "workers and retries cannot be negative")
 	case brings && (!readsSource(order.Request) || order.SavedPlan != ""):
 		return api.Errorf(workflow.Invalid, "only deploy, update and redeploy take a source, and not with a saved plan; leave it out")
 	case brings:
@@ -68,6 +66,9 @@ func (f *Fleet) Run(ctx context.Context, run api.Run, order queue.Order, control
 		}
 		return nil, err
 	}
+	if report != nil {
+		p.request.Command = report.Command // A saved plan has a command of its own.
+	}
 	return report, cmp.Or(err, f.noteOutcome(ctx, run.Deployment, p, err))
 }
 
@@ -103,7 +104,7 @@ func checkTurn(ctx context.Context, d *workflow.Deployment) error {
 		return api.Errorf(api.NotTaken, "the deployment is busy: %s", summary.Running)
 	case summary.Status == "":
 		return api.Errorf(api.NotTaken, "nothing is deployed")
-	case summary.Status == "undeployed" || summary.LastRun != nil && summary.LastRun.Command == workflow.Undeploy:
+	case isEmpty(summary) || summary.LastRun != nil && summary.LastRun.Command == workflow.Undeploy:
 		return api.Errorf(api.NotTaken, "it was undeployed")
 	}
 	return nil

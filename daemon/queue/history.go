@@ -10,8 +10,9 @@ import (
 
 const (
 	runs records.Table[api.Run] = "runs"
-	// results are apart, since they can be large and lists do without them.
-	results records.Table[api.Result] = "results"
+	// results are apart, since they can be large and lists do without them. They
+	// are sealed, since they may quote an inputs file.
+	results records.Table[[]byte] = "results"
 
 	// keptRuns is how many of a deployment's ended runs are kept, and as many
 	// skips again, so that those push out no run that did something.
@@ -27,7 +28,9 @@ func (q *Queue) Get(deployment, id string) (run api.Run, err error) {
 		if run, found = runs.Get(tx, key(deployment, id)); !found {
 			return api.Errorf(workflow.NotFound, "%s has no run %.40q; the newest %d are kept", deployment, id, keptRuns)
 		}
-		run.Result, _ = results.Get(tx, key(deployment, id))
+		if sealed, ended := results.Get(tx, key(deployment, id)); ended {
+			return q.file.Unseal("the run's result", sealed, &run.Result)
+		}
 		return nil
 	})
 	return run, err
@@ -46,10 +49,14 @@ func (q *Queue) After(deployment, id string) (later []api.Run, err error) {
 }
 
 func (q *Queue) record(run api.Run) error {
+	result, err := q.file.Seal(run.Result)
+	if err != nil {
+		return err
+	}
+	at := key(run.Deployment, run.ID)
+	run.Result = api.Result{}
 	var pruned []string
-	err := q.file.Update(func(tx *records.Tx) error {
-		at, result := key(run.Deployment, run.ID), run.Result
-		run.Result = api.Result{}
+	err = q.file.Update(func(tx *records.Tx) error {
 		runs.Put(tx, at, run)
 		if run.Status.Ended() {
 			results.Put(tx, at, result)

@@ -62,12 +62,24 @@ func (s *server) runRoutes() {
 	handle(s, route{pattern: "GET /deployments/{name}/runs", role: api.Viewer, summary: "List runs newest first"}, s.listRuns)
 
 	handle(s, route{pattern: "GET /deployments/{name}/runs/{id}", role: api.Viewer, summary: "Get a run"},
-		func(_ context.Context, in *Identified) (api.Run, error) { return s.Queue.Get(in.Name, in.ID) })
+		func(ctx context.Context, in *Identified) (api.Run, error) {
+			run, err := s.Queue.Get(in.Name, in.ID)
+			return shown(ctx, run), err
+		})
 
 	handle(s, route{pattern: "POST /deployments/{name}/runs/{id}/cancel", role: api.Operator, summary: "Cancel a run", status: http.StatusAccepted},
 		func(ctx context.Context, in *cancellation) (api.Run, error) {
-			return s.Queue.Cancel(in.Name, in.ID, caller(ctx).Name, in.Force)
+			run, err := s.Queue.Cancel(in.Name, in.ID, caller(ctx).Name, in.Force)
+			return shown(ctx, run), err
 		})
+}
+
+// shown returns a run as the caller may see it.
+func shown(ctx context.Context, run api.Run) api.Run {
+	if token := caller(ctx); token.Role == api.Admin || token.Role == api.Operator && token.Name == run.By {
+		return run
+	}
+	return run.WithoutSourceLines()
 }
 
 func order(ctx context.Context, request api.RunRequest) queue.Order {

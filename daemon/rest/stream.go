@@ -71,7 +71,7 @@ func (s *server) stream(serve func(context.Context, *stream) error) *huma.Stream
 		r, w := humago.Unwrap(response)
 		w.Header().Set("Content-Type", eventsType)
 		w.Header().Set("X-Accel-Buffering", "no")
-		ctx, cancel := context.WithCancel(r.Context())
+		ctx, cancel := context.WithCancel(response.Context())
 		defer cancel()
 		defer context.AfterFunc(s.Closing, cancel)()
 		out := &stream{server: s, w: w, r: r}
@@ -137,5 +137,5 @@ func (s *stream) followRun(ctx context.Context, name, id string, after int) erro
 	if err != nil {
 		return err
 	}
-	return s.send(api.EndEvent, fmt.Sprintf("%s:%d", id, after), run)
+	return s.send(api.EndEvent, fmt.Sprintf("%s:%d", id, after), shown(ctx, run))
 }

@@ -29,7 +29,7 @@ func (s *Scheduler) callWebhook(e entry, run api.Run) error {
 	}
 	body, err := json.Marshal(alert{
 		Text: fmt.Sprintf("opera: scheduled %s of %s %s: %s", run.Command, run.Deployment, run.Status, run.Summary),
-		Run:  run,
+		Run:  run.WithoutSourceLines(),
 	})
 	if err != nil {
 		return err

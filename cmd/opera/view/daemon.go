@@ -15,6 +15,9 @@ func (s *Stream) Deployments(deployments []api.Deployment) {
 		if d.LastRun != nil {
 			last = clock(d.LastRun.Started) + "  " + d.LastRun.Summary
 		}
+		if tried := d.FailedAttempt(); tried != nil {
+			last = clock(tried.Time) + "  " + tried.Error
+		}
 		rows.add(plain(d.Name), stateSpan(cmp.Or(d.Status, "-")), plain(cmp.Or(d.Error, d.Running, last)))
 	}
 	s.table("", rows)
