@@ -48,6 +48,7 @@ The first Ctrl-C or SIGTERM lets running runs end, and the second stops them.`,
 	flags.Uint32Var(&f.maxSourceMiB, "max-source", 4096, "refuse uploads, downloads and checkouts over this many `MIB`")
 	flags.DurationVar(&f.drainTimeout, "drain-timeout", time.Minute, "when told to stop, start no more operations after this `DURATION`")
 	a.addExecutorFlags(cmd)
+	cmd.PreRun = func(*cobra.Command, []string) { a.startJSONLog() }
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.serve(cmd.Context()) }
 	return cmd
 }
@@ -58,7 +59,6 @@ func (f *serveFlags) serve(ctx context.Context) error {
 	}
 	// Playbooks and git inherit the environment.
 	os.Unsetenv("OPERA_TOKEN")
-	f.startJSONLog()
 	f.startExecutor()
 	config, err := f.config()
 	if err != nil {

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -63,7 +64,7 @@ func (s *Streamed) Resolve(ctx huma.Context) []error {
 func (s *Streamed) Read(buffer []byte) (int, error) {
 	_ = s.controller.SetReadDeadline(time.Now().Add(silenceLimit))
 	n, err := s.body.Read(buffer)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		_ = s.controller.SetReadDeadline(time.Time{})
 	} else if err != nil {
 		err = api.Errorf(workflow.Invalid, "the upload broke off, or was silent for over %s; send it again", silenceLimit)

@@ -47,7 +47,7 @@ func parseCron(text string, zone *time.Location) (timing, error) {
 	if strings.Contains(text, "TZ=") || strings.Contains(text, "@every") {
 		return nil, api.Errorf(workflow.Invalid, "give a zone with --tz and an interval with --every, not in the cron expression")
 	}
-	parser := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom)
+	parser := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom)
 	parsed, err := parser.WithMaxSearchYears(searchYears).Parse(strings.TrimSpace(text))
 	spec, ok := parsed.(*cron.SpecSchedule)
 	if err != nil || !ok {
