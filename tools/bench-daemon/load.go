@@ -2,6 +2,7 @@ package main
 
 import (
 	"archive/zip"
+	"bytes"
 	"context"
 	"embed"
 	"errors"
@@ -22,7 +23,7 @@ import (
 const (
 	// writers is the daemon's default limit of runs at once.
 	writers   = 4
-	readPause = 5 * time.Millisecond
+	readPause = 10 * time.Millisecond
 )
 
 //go:embed service
@@ -50,6 +51,7 @@ func forEach(first, end int, do func(int) error) error {
 }
 
 func (d *daemon) run(ctx context.Context, name string, request workflow.Request) error {
+	request.Source.Path = "service"
 	report, err := d.client.Deployment(name, packService).Run(ctx, request, workflow.Controls{})
 	if err == nil && len(report.Operations) == 0 {
 		err = fmt.Errorf("%s ran no playbook: %s", name, report.Summary)
@@ -57,11 +59,22 @@ func (d *daemon) run(ctx context.Context, name string, request workflow.Request)
 	return err
 }
 
+// populate deploys once, and imports copies of that state.
 func (d *daemon) populate(ctx context.Context, deployments int) error {
+	if err := d.run(ctx, name(0), workflow.Request{Command: workflow.Deploy}); err != nil {
+		return err
+	}
+	var export bytes.Buffer
+	if err := d.client.Deployment(name(0), nil).Export(ctx, &export); err != nil {
+		return err
+	}
+	err := forEach(1, deployments, func(i int) error {
+		return d.client.Deployment(name(i), nil).Import(ctx, bytes.NewReader(export.Bytes()))
+	})
+	if err != nil {
+		return err
+	}
 	return forEach(0, deployments, func(i int) error {
-		if err := d.run(ctx, name(i), workflow.Request{Command: workflow.Deploy, Source: workflow.Source{Path: "service"}}); err != nil {
-			return err
-		}
 		_, err := d.client.Schedules().Add(ctx, name(i), api.ScheduleRequest{Every: "24h"})
 		return err
 	})
