@@ -25,6 +25,8 @@ const (
 	maxErrorLines = 40
 	// hostsFailed is the exit status of ansible-playbook when a task failed.
 	hostsFailed = 2
+	// notePrefix starts what modules.py says about a task's path.
+	notePrefix = "[opera] "
 )
 
 // An eventStream is the pipe on which the callback reports.
@@ -116,6 +118,10 @@ func (r *report) add(e event) {
 
 // addPrinted logs a line, and keeps the last error that Ansible itself reported.
 func (r *report) addPrinted(line string) {
+	if note, found := strings.CutPrefix(line, notePrefix); found {
+		r.watch(executor.Line{Kind: executor.NoteLine, Text: note})
+		return
+	}
 	if strings.TrimSpace(line) != "" {
 		r.watch(executor.Line{Kind: executor.OutputLine, Text: line})
 	}

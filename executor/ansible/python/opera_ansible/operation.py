@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import contextlib
 import json
 import multiprocessing
@@ -11,13 +10,11 @@ import signal
 import socket
 import sys
 import tempfile
-import threading
-import traceback
 from typing import Any, NoReturn
 
-from . import events, settings
+from opera_agent.ending import run_to_end
 
-_UNEXPECTED_ERROR = 250
+from . import events, settings
 
 
 def refuse(descriptors: list[int], reason: str) -> None:
@@ -28,6 +25,7 @@ def refuse(descriptors: list[int], reason: str) -> None:
 def run(descriptors: list[int]) -> NoReturn:
     """Greets opera, runs the command line that it then sends, and reports the exit status."""
     try:
+        from ansible.cli import playbook
         from ansible.release import __version__ as version
 
         os.setpgid(0, 0)
@@ -38,7 +36,7 @@ def run(descriptors: list[int]) -> NoReturn:
         # If a worker kept the socket open, opera would not see this process die.
         os.register_at_fork(after_in_child=opera.close)
         _become(request)
-        status = _play()
+        status = run_to_end(playbook.main)
         opera.sendall(json.dumps({"status": status}).encode())
     finally:
         os._exit(0)
@@ -67,22 +65,3 @@ def _become(request: dict[str, Any]) -> None:
     if locks:
         locks.action_write_locks.clear()
         locks.action_write_locks[None] = multiprocessing.Lock()
-
-
-def _play() -> int:
-    from ansible.cli import playbook
-
-    status = 0
-    try:
-        playbook.main()
-    except SystemExit as end:
-        status = end.code if isinstance(end.code, int) else int(end.code is not None)
-    except BaseException:
-        traceback.print_exc()
-        status = _UNEXPECTED_ERROR
-    # What an interpreter does on its way out, without the slow freeing of memory.
-    threading._shutdown()  # type: ignore[attr-defined]
-    atexit._run_exitfuncs()
-    sys.stdout.flush()
-    sys.stderr.flush()
-    return status

@@ -29,7 +29,7 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         events.hide_from_children()
         containment.install(settings.take())
         _send_stats_as_they_are_set()
-        for folder in constants.config.get_config_value("DEFAULT_CALLBACK_PLUGIN_PATH"):
+        for folder in filter(os.path.isdir, constants.config.get_config_value("DEFAULT_CALLBACK_PLUGIN_PATH")):
             callback_loader.add_directory(folder)
 
     def v2_playbook_on_play_start(self, play: Any) -> None:

@@ -1,0 +1,90 @@
+"""Serves one worker's requests at a time, until its standard input ends."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import importlib
+import os
+import signal
+import sys
+import time
+from typing import IO, Any, NoReturn
+
+from . import wire
+from .child import Child
+from .ending import run_to_end
+from .importer import Importer
+from .stamp import Stamp
+
+# What a new login or a new sudo would read. If any changes, so does the agent.
+_LOGIN_FILES = """
+    /etc/passwd /etc/group /etc/environment /etc/default/locale /etc/locale.conf /etc/localtime /etc/ld.so.cache
+    /etc/nsswitch.conf /etc/sudoers /etc/sudoers.d /etc/security/limits.conf /etc/security/limits.d
+    /etc/bash.bashrc /etc/bashrc /etc/profile.d /etc/zshenv /etc/zsh/zshenv ~/.bashrc ~/.zshenv ~/.cshrc ~/.ssh/rc
+"""
+_COMMON_IMPORTS = "runpy tempfile shutil pkgutil glob socket getpass filecmp"
+
+
+def main() -> NoReturn:
+    with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as replies:
+        with open(os.devnull, "r+b") as nothing:
+            for standard in (0, 1, 2):
+                os.dup2(nothing.fileno(), standard)
+        try:
+            wrapper = _serve(requests, replies)
+        except (EOFError, BrokenPipeError):
+            os._exit(0)
+    time.tzset()
+    sys.argv = [""]
+    code = compile(wrapper, "<stdin>", "exec", dont_inherit=True)
+    os._exit(run_to_end(lambda: exec(code, {"__name__": "__main__"})))
+
+
+def _serve(requests: IO[bytes], replies: IO[bytes]) -> bytes:
+    """Returns only in a fork, with the module that it is to run."""
+    stamp = Stamp([*sys.path, *_LOGIN_FILES.split()])
+    importer = Importer()
+    sys.meta_path.insert(0, importer)  # type: ignore[arg-type]
+    replies.write(b"\n" + wire.READY)
+    replies.flush()
+    while True:
+        request, blocks = wire.receive(requests)
+        if request["do"] == "check":
+            if stamp.is_stale():
+                raise EOFError
+            wire.send(replies, {})
+        elif request["do"] == "put":
+            wire.send(replies, {"status": _put(request, blocks[0])})
+        else:
+            is_module = request["do"] == "module"
+            if is_module:
+                _prepare(importer, blocks[0])
+            child = Child(request)
+            if child.pid == 0:
+                return blocks[0] if is_module else _become_shell(request["command"])
+            status, stdout, stderr = child.finish(b"" if is_module else blocks[0], requests.fileno())
+            wire.send(replies, {"status": status}, stdout, stderr)
+
+
+def _prepare(importer: Importer, wrapper: bytes) -> None:
+    for name in _COMMON_IMPORTS.split():
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
+    importer.prepare(wrapper)
+    gc.freeze()  # or each fork would copy every page to collect it
+
+
+def _become_shell(command: str) -> NoReturn:
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    os.execv("/bin/sh", ["sh", "-c", command])
+
+
+def _put(request: dict[str, Any], data: bytes) -> int:
+    try:
+        with open(os.open(request["path"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, request["mode"]), "wb") as file:
+            file.write(data)
+    except OSError:
+        return 1
+    return 0

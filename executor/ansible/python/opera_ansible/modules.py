@@ -1,0 +1,128 @@
+"""Runs Ansible's modules in a warm agent on the target, where that is exact.
+
+Ansible builds the module as it does for pipelining. Instead of a new Python
+behind a new shell, sudo and ssh, a fork of an agent that was started behind
+them once runs it. If there is no such agent, the module is run the plain way.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from typing import Any
+
+from ansible import constants
+from ansible.errors import AnsibleConnectionFailure
+from ansible.plugins.action import ActionBase
+from ansible.plugins.connection import local, ssh
+from ansible.utils.display import Display
+
+from . import agents, remote
+from .agents import Lost, Target, Unavailable
+from .patching import Function, around, replaced
+
+# report.go turns a line that starts so into a note.
+_NOTE = "[opera] "
+_SUDO_FLAGS = {"-H", "-S", "-n", "-E"}
+_KILLED = 137
+# Python reads these as it starts, which an agent has done already.
+_STARTUP_VARIABLE = re.compile(r"(_?PYTHON|LD_|DYLD_|LC_|OPENSSL_).*|LANG|HOME")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL | re.ASCII)
+_PLAIN_WORD = re.compile(r"[\w./+-]+")
+
+
+def install() -> None:
+    ActionBase._opera_warm = False
+    around(ActionBase, "_execute_module")(_execute_module)
+    around(ActionBase, "_is_pipelining_enabled")(_is_pipelining_enabled)
+    around(ActionBase, "_low_level_execute_command")(_low_level_execute_command)
+
+
+def _execute_module(original: Function, action: Any, *args: Any, **kwargs: Any) -> Any:
+    try:
+        _check_task(action, kwargs.get("wrap_async", False))
+        with replaced(action, "_opera_warm", True):
+            return original(action, *args, **kwargs)
+    except Unavailable as reason:
+        Display().display(f"{_NOTE}plain module, because {reason}")
+    return original(action, *args, **kwargs)
+
+
+def _check_task(action: Any, is_async: bool) -> None:
+    connection = action._connection
+    if type(connection) not in (local.Connection, ssh.Connection) or connection._shell._load_name not in (
+        "sh",
+        "ansible.builtin.sh",
+    ):
+        raise Unavailable("the connection is neither local nor SSH to a POSIX shell")
+    if is_async or action._task.async_val:
+        raise Unavailable("the task is asynchronous")
+    if constants.DEFAULT_KEEP_REMOTE_FILES:
+        raise Unavailable("keep_remote_files is set")
+
+
+def _is_pipelining_enabled(original: Function, action: Any, module_style: str, wrap_async: bool = False) -> Any:
+    return (action._opera_warm and module_style == "new") or original(action, module_style, wrap_async)
+
+
+def _low_level_execute_command(
+    original: Function, action: Any, cmd: str, sudoable: bool = True, in_data: Any = None, *args: Any, **kwargs: Any
+) -> Any:
+    if not (action._opera_warm and sudoable and in_data):
+        return original(action, cmd, sudoable, in_data, *args, **kwargs)
+    if b"_ANSIBALLZ_WRAPPER" not in in_data:
+        raise Unavailable("the module is not built on AnsibleModule")
+    environment, interpreter = _parsed(cmd)
+    connection = action._connection
+
+    def exec_command(start: str, **_: object) -> tuple[int, bytes, bytes]:
+        return _run(connection, start, {"do": "module", "environment": environment}, in_data)
+
+    # Ansible wraps the agent's command in sudo and a shell, as it would the module's.
+    with replaced(connection, "exec_command", exec_command):
+        return original(action, agents.command(interpreter))
+
+
+def _parsed(command: str) -> tuple[dict[str, str], list[str]]:
+    """Splits "NAME=value ... interpreter"."""
+    words, environment = shlex.split(command), {}
+    while words and (assignment := _ASSIGNMENT.fullmatch(words[0])):
+        environment[assignment[1]] = assignment[2]
+        del words[0]
+    if not words or not all(map(_PLAIN_WORD.fullmatch, words)) or not words[0].startswith("/") or len(words) > 1:
+        raise Unavailable("the interpreter is not given by its full path alone")
+    for name in filter(_STARTUP_VARIABLE.fullmatch, environment):
+        raise Unavailable(f"the task sets {name}")
+    return environment, words
+
+
+def _run(connection: Any, start: str, request: dict[str, Any], module: bytes) -> tuple[int, bytes, bytes]:
+    is_local = type(connection) is local.Connection
+    identity = _without_become_marker(connection.become, start, is_local)
+    if is_local:
+        inherited = sorted(item for item in os.environ.items() if item[0] != "PWD")
+        target = Target(["/bin/sh", "-c", start], [identity, inherited])
+        request.update(group=os.getpgrp(), folder=os.path.abspath(os.fsdecode(connection.cwd or ".")))
+    else:
+        target = remote.target(connection, start, identity)
+    try:
+        status, (stdout, stderr) = agents.ask(target, request, module)
+    except Lost:
+        if is_local:
+            return _KILLED, b"", b"the module's interpreter was killed"
+        if int(connection.get_option("reconnection_retries")):
+            raise Unavailable("the connection dropped, and Ansible is set to try again") from None
+        raise AnsibleConnectionFailure(remote.dropped(connection)) from None
+    return status, stdout, stderr
+
+
+def _without_become_marker(become: Any, start: str, is_local: bool) -> str:
+    """Returns a command without the random text by which Ansible knows that sudo worked."""
+    if not (become and become.success and become.success in start):
+        return start
+    if become.name != "sudo" or become.prompt or not _SUDO_FLAGS.issuperset(become.get_option("become_flags").split()):
+        raise Unavailable("become is more than sudo without a password")
+    if is_local and become.get_option("become_user") != "root":
+        raise Unavailable("the become user cannot enter the operation's folder")
+    return start.replace(become.success, "")

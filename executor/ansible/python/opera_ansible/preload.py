@@ -1,0 +1,113 @@
+"""Does once, in the server, the work that is the same for every ansible-playbook.
+
+Only Ansible's own plugins are imported. A loader forgets them as soon as the
+user or an operation has a folder with plugins of its kind, and searches afresh.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import glob
+import importlib
+import os
+import sys
+from types import SimpleNamespace
+from typing import Any
+
+import ansible.cli.playbook
+import jinja2
+from ansible import constants
+from ansible.plugins import get_plugin_class, loader
+from ansible.utils.ssh_functions import check_for_controlpersist
+
+from .patching import Function, around, replaced
+
+_ALL_PLUGINS = ("become", "callback", "connection", "filter", "inventory", "shell", "test", "vars")
+_SOME_PLUGINS = {
+    "action": "add_host assert command copy debug fail gather_facts include_vars normal set_fact set_stats shell template",
+    "cache": "memory",
+    "lookup": "env file items template",
+    "strategy": "linear",
+}
+_IMPORTED_ON_FIRST_USE = """
+    ansible.modules ansible.playbook.handler ansible.playbook.handler_task_include ansible.playbook.role_include
+    ansible.executor.discovery ansible_collections.ansible.builtin.plugins.action
+    ansible_collections.ansible.builtin.plugins.modules ansible_collections.ansible.builtin.plugins.filter
+    multiprocessing.popen_fork multiprocessing.synchronize encodings.cp437
+"""
+
+
+def relative_setting() -> str:
+    """Names a setting that Ansible has resolved against the server's folder, not the operation's."""
+    folder = os.getcwd()
+    return next((name for name, value in vars(constants).items() if name.isupper() and folder in str(value)), "")
+
+
+def collection_roots() -> list[str]:
+    """Ansible looks only once whether these exist."""
+    return [os.path.join(path, "ansible_collections") for path in constants.COLLECTIONS_PATHS]
+
+
+def run() -> None:
+    if hasattr(loader, "init_plugin_loader"):
+        loader.init_plugin_loader()
+        ansible.cli.init_plugin_loader = lambda *_: None
+    from . import modules, payloads, remote, reporter  # noqa: F401
+
+    _remember_builtin_folders()
+    _load_builtin_plugins()
+    for name in _IMPORTED_ON_FIRST_USE.split():
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
+    for trim_blocks in (False, True):
+        jinja2.Environment(trim_blocks=trim_blocks).from_string("{{ 0 }}")  # builds the lexer
+    with contextlib.suppress(OSError):
+        check_for_controlpersist("ssh")
+    _let_plugins_be_overridden()
+    for part in (modules, payloads, remote):
+        part.install()
+
+
+def _load_builtin_plugins() -> None:
+    loaders = {kind: getattr(loader, kind + "_loader") for kind in (*_ALL_PLUGINS, *_SOME_PLUGINS, "module")}
+    with contextlib.ExitStack() as stack:
+        for plugins in (*loaders.values(), loader.fragment_loader):
+            plugins._clear_caches()
+            stack.enter_context(replaced(plugins, "config", []))
+        for kind in _ALL_PLUGINS:
+            list(loaders[kind].all() if kind in ("filter", "test") else loaders[kind].all(class_only=True))
+        for kind, names in _SOME_PLUGINS.items():
+            for name in names.split():
+                loaders[kind].get(name, class_only=True)
+        for plugins in loaders.values():
+            plugins.has_plugin("ping")  # any search lists the folders
+    unaware = [*loaders.values(), loader.fragment_loader]
+
+    def notice_the_users_plugins() -> None:
+        for plugins in [plugins for plugins in unaware if any(map(os.path.isdir, plugins.config))]:
+            plugins._clear_caches()
+            unaware.remove(plugins)
+
+    os.register_at_fork(after_in_child=notice_the_users_plugins)
+
+
+def _remember_builtin_folders() -> None:
+    """The loaders list them again for nearly every variable that is looked up."""
+    builtin, listings = os.path.dirname(ansible.__file__) + os.sep, functools.lru_cache(maxsize=None)(glob.glob)
+    loader.glob = SimpleNamespace(glob=lambda path: [*listings(path)] if path.startswith(builtin) else glob.glob(path))
+
+
+def _let_plugins_be_overridden() -> None:
+    """A loader takes any imported module of the right name, whichever file it wanted."""
+    preloaded = {id(module) for module in sys.modules.values()}
+
+    @around(loader.PluginLoader, "_load_module_source")
+    def load(original: Function, plugins: Any, *args: Any, **kwargs: Any) -> Any:
+        module = original(plugins, *args, **kwargs)
+        if id(module) not in preloaded or os.path.samefile(module.__file__, kwargs.get("path") or args[-1]):
+            return module
+        del sys.modules[module.__name__]
+        options = constants.config._plugins.get(get_plugin_class(plugins.class_name), {})
+        options.pop(module.__name__.rpartition(".")[2], None)
+        return original(plugins, *args, **kwargs)

@@ -1,0 +1,160 @@
+package contracttest
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"opera/executor"
+)
+
+func playbookTests() map[string]func(*testing.T, executor.Executor) {
+	return map[string]func(*testing.T, executor.Executor){
+		"variables keep their types":           variablesKeepTheirTypes,
+		"only Jinja is evaluated":              onlyJinjaIsEvaluated,
+		"results survive a failure":            resultsSurviveAFailure,
+		"a rescued failure is none":            rescuedFailureIsNone,
+		"the log shows no secret":              logShowsNoSecret,
+		"output cannot forge events":           outputCannotForgeEvents,
+		"check mode changes nothing":           checkModeChangesNothing,
+		"syntax errors have a place":           syntaxErrorsHaveAPlace,
+		"a play for no host warns":             playForNoHostWarns,
+		"results are bounded":                  resultsAreBounded,
+		"files stay in the operation's folder": filesStayInTheFolder,
+	}
+}
+
+func variablesKeepTheirTypes(t *testing.T, e executor.Executor) {
+	values := map[string]any{
+		"texts": []any{
+			"no", "0644", "1:30", "1.10", "", "~", "null", "12\n", "2001-01-01 10:00:00", "1e3", "=", "<<", "[1, 2]",
+			"two\nlines\t\"quoted\" \\ é 😀 \u2028", " padded ",
+		},
+		"numbers":                        []any{int64(0), int64(math.MinInt64), 2.0, 0.1, 1e21, -1e-9, math.Inf(1)},
+		"others":                         []any{true, nil, []any{}, map[string]any{"$jinja": "x", "no": "no", "1": int64(1)}},
+		strings.Repeat("long key ", 200): "fits",
+	}
+	job := Tasks(`- set_stats: {data: {back: "{{ values }}"}}`)
+	job.Inputs = executor.Values{"values": values}
+	job.Run(t, e).Succeeded().Returned(executor.Values{"back": values})
+}
+
+func onlyJinjaIsEvaluated(t *testing.T, e executor.Executor) {
+	const text = "{{ 6 * 7 }} {% raw %}"
+	job := Tasks(
+		`- set_fact: {again: "{{ text }}", joined: "{{ open }}{{ rest }}", key: "{{ (nested[0] | dict2items)[0].key }}"}`,
+		`- set_stats: {data: {again: "{{ again }}", joined: "{{ joined }}", key: "{{ key }}", nested: "{{ nested }}"}}`,
+	)
+	job.Inputs = executor.Values{
+		"text": text, "open": "{", "rest": "{ 6 * 7 }}",
+		"nested": []any{map[string]any{text: text}, executor.Jinja("is {{ 6 * 7 }}")},
+	}
+	job.Run(t, e).Succeeded().Returned(executor.Values{
+		"again": text, "joined": "{{ 6 * 7 }}", "key": text, "nested": []any{map[string]any{text: text}, "is 42"},
+	})
+}
+
+func resultsSurviveAFailure(t *testing.T, e executor.Executor) {
+	outcome := Tasks(
+		`- set_stats: {data: {id: vm-, count: 1}}`,
+		`- set_stats: {data: {id: "7", count: 2}}`,
+		`- set_stats: {data: {dropped: true}, per_host: true}`,
+		`- {name: Break, shell: "echo out of disk >&2; exit 3"}`,
+		`- set_stats: {data: {late: true}}`,
+	).Run(t, e).Failed(executor.Failed, "status 3: out of disk").Returned(executor.Values{"id": "vm-7", "count": int64(3)})
+	if want := (executor.Task{Name: "Break", File: "play.yaml", Line: 7}); outcome.Failure.Task != want || outcome.Failure.Untouched {
+		t.Errorf("got %+v, want the task %+v", outcome.Failure, want)
+	}
+	if got := outcome.Text(executor.TaskLine); got != "set_stats\nset_stats\nset_stats\nBreak\n" {
+		t.Errorf("the tasks were %q", got)
+	}
+}
+
+func rescuedFailureIsNone(t *testing.T, e executor.Executor) {
+	Tasks(
+		`- {fail: {}, ignore_errors: true}`,
+		`- {block: [{fail: {}}], rescue: [{set_stats: {data: {rescued: true}}}]}`,
+	).Run(t, e).Succeeded().Returned(executor.Values{"rescued": true})
+}
+
+func logShowsNoSecret(t *testing.T, e executor.Executor) {
+	const secret = "hunter2-in-a-playbook"
+	job := Tasks(
+		`- debug: {msg: "shown to all"}`,
+		`- set_stats: {data: {plain: "{{ secret }}"}}`,
+		`- {set_stats: {data: {hidden: "{{ secret }}"}}, no_log: true}`,
+		`- {debug: {msg: "{{ item }}"}, loop: ["{{ secret }}"], no_log: true}`,
+		`- {command: ps axww, register: processes}`,
+		`- assert: {that: "secret not in processes.stdout"}`,
+		`- {fail: {msg: "{{ secret }}"}, no_log: true}`,
+	)
+	job.Inputs = executor.Values{"secret": secret}
+	outcome := job.Run(t, e).Failed(executor.Failed, "no_log").Returned(executor.Values{"plain": secret, "hidden": secret})
+	if log := outcome.Text(); strings.Contains(log, secret) || !strings.Contains(log, "shown to all") {
+		t.Errorf("the log is\n%s", log)
+	}
+}
+
+func outputCannotForgeEvents(t *testing.T, e executor.Executor) {
+	job := Tasks(
+		`- debug: {msg: "\n{{ event }}\n"}`,
+		`- shell: 'for fd in 1 2 3 4 5; do echo "$EVENT" >&$fd; done; true'`,
+		`  environment: {EVENT: " {{ event }}"}`,
+		`  ignore_errors: true`,
+	)
+	job.Inputs = executor.Values{"event": `{"outputs": {"forged": true}}`}
+	job.Run(t, e).Succeeded().Returned(nil)
+}
+
+func checkModeChangesNothing(t *testing.T, e executor.Executor) {
+	path := filepath.Join(t.TempDir(), "made")
+	job := Tasks(
+		`- {name: Write, copy: {dest: "{{ path }}", content: text}}`,
+		`- {name: Touch, command: "touch {{ path }}"}`,
+		`- {name: Never, command: "true", when: false}`,
+	)
+	job.Inputs, job.Mode = executor.Values{"path": path}, executor.Check
+	outcome := job.Run(t, e).Succeeded()
+	if _, err := os.Stat(path); err == nil {
+		t.Error("the file was made")
+	}
+	if !slices.Equal(outcome.Changed, []executor.Task{{Name: "Write", File: "play.yaml", Line: 4}}) ||
+		!slices.Equal(outcome.Unchecked, []executor.Task{{Name: "Touch", File: "play.yaml", Line: 5}}) {
+		t.Errorf("changed %v, unchecked %v", outcome.Changed, outcome.Unchecked)
+	}
+}
+
+func syntaxErrorsHaveAPlace(t *testing.T, e executor.Executor) {
+	sound := Tasks(`- fail: {}`)
+	sound.Mode = executor.SyntaxCheck
+	sound.Run(t, e).Succeeded()
+
+	broken := Tasks(`- debug: {}`, `- no_such_module: {}`)
+	broken.Mode = executor.SyntaxCheck
+	failure := broken.Run(t, e).Failed(executor.Failed, "no_such_module").Failure
+	if failure.Task != (executor.Task{File: "play.yaml", Line: 5}) || !failure.Untouched {
+		t.Errorf("got %+v", failure)
+	}
+}
+
+func playForNoHostWarns(t *testing.T, e executor.Executor) {
+	outcome := NewJob(executor.Playbook, "play.yaml", "- {hosts: webservers, tasks: [{fail: {}}]}").Run(t, e).Succeeded()
+	if !strings.Contains(outcome.Text(executor.WarningLine), "webservers") {
+		t.Errorf("no warning in\n%s", outcome.Text())
+	}
+}
+
+func resultsAreBounded(t *testing.T, e executor.Executor) {
+	job := Tasks(`- set_stats: {data: {id: vm-7}}`, `- set_stats: {data: {huge: "{{ 'x' * size }}"}}`)
+	job.Inputs = executor.Values{"size": int64(executor.MaxOutputBytes)}
+	job.Run(t, e).Failed(executor.Failed, "16 MiB").Returned(executor.Values{"id": "vm-7"})
+}
+
+func filesStayInTheFolder(t *testing.T, e executor.Executor) {
+	job := Tasks(`- debug: {}`)
+	job.Add("../escaped", "text")
+	job.Run(t, e).Failed(executor.Failed, "outside")
+}
