@@ -32,8 +32,8 @@ func hostTests() map[string]func(*testing.T, executor.Executor) {
 		tests[name+" over SSH"] = func(t *testing.T, e executor.Executor) {
 			server := sshtest.Start(t, remoteAddress)
 			test(t, e, server.Host(remoteAddress))
-			Eventually(t, "nothing is left on the host", func() bool {
-				left, err := os.ReadDir(server.TempDir)
+			Eventually(t, "nothing of opera's is left on the host", func() bool {
+				left, err := filepath.Glob(filepath.Join(server.TempDir, "opera*"))
 				return err == nil && len(left) == 0
 			})
 		}

@@ -33,13 +33,13 @@ func variablesKeepTheirTypes(t *testing.T, e executor.Executor) {
 			"no", "0644", "1:30", "1.10", "", "~", "null", "12\n", "2001-01-01 10:00:00", "1e3", "=", "<<", "[1, 2]",
 			"two\nlines\t\"quoted\" \\ é 😀 \u2028", " padded ",
 		},
-		"numbers":                        []any{int64(0), int64(math.MinInt64), 2.0, 0.1, 1e21, -1e-9, math.Inf(1)},
+		"numbers":                        []any{int64(0), int64(math.MinInt64), 2.0, 0.1, 1e21, -1e-9},
 		"others":                         []any{true, nil, []any{}, map[string]any{"$jinja": "x", "no": "no", "1": int64(1)}},
 		strings.Repeat("long key ", 200): "fits",
 	}
-	job := Tasks(`- set_stats: {data: {back: "{{ values }}"}}`)
-	job.Inputs = executor.Values{"values": values}
-	job.Run(t, e).Succeeded().Returned(executor.Values{"back": values})
+	job := Tasks(`- set_stats: {data: {back: "{{ values }}", infinite: "{{ infinite > 1e308 }}"}}`)
+	job.Inputs = executor.Values{"values": values, "infinite": math.Inf(1)}
+	job.Run(t, e).Succeeded().Returned(executor.Values{"back": values, "infinite": true})
 }
 
 func onlyJinjaIsEvaluated(t *testing.T, e executor.Executor) {

@@ -80,6 +80,9 @@ func TestNothingOutlivesAKilledOpera(t *testing.T) {
 		if left := append(filesIn(temp), filesIn(home)...); len(left) > 0 {
 			t.Errorf("left behind: %q", left)
 		}
+		if !options.PlainAnsible { // sshd hangs up on a plain module before it can tidy
+			contracttest.Eventually(t, "the host is tidy", func() bool { return filesIn(server.TempDir) == nil })
+		}
 	})
 }
 

@@ -1,7 +1,7 @@
 // Package sshtest starts a real OpenSSH server for a test.
 //
 // The server accepts the current user, root or not, with a key made for the
-// test. Nothing outside the test's temporary folder is read or changed.
+// test. Its keys and configuration lie in the test's temporary folder.
 package sshtest
 
 import (

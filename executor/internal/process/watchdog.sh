@@ -21,7 +21,10 @@ stop() {
 	signal_groups KILL
 	# The folders of unfinished tasks; containment.py names them after the group.
 	for group in $groups; do
-		rm -rf ~/.ansible/tmp/ansible-tmp-*-opera"$group" /var/tmp/ansible-tmp-*-opera"$group"
+		eval "home=~$(id -un)"
+		for parent in "$home/.ansible/tmp" "$HOME/.ansible/tmp" /var/tmp; do
+			rm -rf "$parent"/ansible-tmp-*-opera"$group"
+		done
 	done
 }
 

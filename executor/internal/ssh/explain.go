@@ -21,8 +21,9 @@ var (
 // Explain puts what ssh printed about a lost or refused connection in plain
 // words, and reports whether it is certain that the host never answered.
 func (p *Pool) Explain(ctx context.Context, link *Link, printed string) (message string, neverAnswered bool) {
-	// With a control socket, ssh hides the errors of a jump host behind this.
-	if strings.Contains(printed, "UNKNOWN port 65535") && link.program != "" {
+	// With a control socket, ssh hides the errors of a jump host behind these.
+	hidden := strings.Contains(printed, "UNKNOWN port 65535") || strings.Contains(printed, "kex_exchange_identification")
+	if hidden && link.program != "" {
 		printed = p.probe(ctx, link) + printed
 	}
 	message = strings.TrimSpace(strings.ReplaceAll(printed, "\r", ""))

@@ -82,6 +82,8 @@ def _load_builtin_plugins() -> None:
                 loaders[kind].get(name, class_only=True)
         for plugins in loaders.values():
             plugins.has_plugin("ping")  # any search lists the folders
+    # From 2.16 on this one takes a filled cache to mean that it has made its instances.
+    loader.vars_loader._clear_caches()
     unaware = [*loaders.values(), loader.fragment_loader]
 
     def notice_the_users_plugins() -> None:
@@ -95,7 +97,8 @@ def _load_builtin_plugins() -> None:
 def _remember_builtin_folders() -> None:
     """The loaders list them again for nearly every variable that is looked up."""
     builtin, listings = os.path.dirname(ansible.__file__) + os.sep, functools.lru_cache(maxsize=None)(glob.glob)
-    loader.glob = SimpleNamespace(glob=lambda path: [*listings(path)] if path.startswith(builtin) else glob.glob(path))
+    loader.glob = SimpleNamespace(**vars(glob))
+    loader.glob.glob = lambda pattern: [*listings(pattern)] if pattern.startswith(builtin) else glob.glob(pattern)
 
 
 def _let_plugins_be_overridden() -> None:

@@ -30,8 +30,8 @@ def details(result: Mapping[str, Any]) -> str:
     """Returns all that helps to understand a failure."""
     if "censored" in result:
         return _HIDDEN
-    fields = {key: result[key] for key in ("cmd", "rc", *_STREAMS) if result.get(key)}
-    return "\n".join([_reason(result), *_flattened("", fields)])
+    fields = [line for key in ("cmd", "rc", *_STREAMS) if result.get(key) for line in _flattened(key, result[key])]
+    return "\n".join([_reason(result), *fields])
 
 
 def summary(result: Mapping[str, Any]) -> str:
@@ -55,6 +55,11 @@ def _reason(result: Mapping[str, Any]) -> str:
         return f"the command exited with status {result['rc']}"
     if result.get("failed_when_result") is True and not result.get("rc"):
         return "the task's failed_when condition holds" + (f" ({message})" if message else "")
+    if "assertion" in result:
+        return f"{message} ({as_text(result['assertion'])})"
+    if not message and "exception" in result:
+        raised = [line for line in as_text(result["exception"]).splitlines() if line[:1].strip()]
+        return raised[-1] if raised else ""
     # The failure carries the task's place already.
     return message.split("\n\nThe error appears to be in")[0] or "the task failed without a message"
 
