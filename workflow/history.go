@@ -28,7 +28,10 @@ func (d *Deployment) view(ctx context.Context, read func(*state.Reader, *state.D
 func (d *Deployment) Summary(ctx context.Context) (*Summary, error) {
 	summary := &Summary{}
 	err := d.view(ctx, func(r *state.Reader, deployment *state.Deployment) error {
-		*summary = Summary{Status: string(deployment.Status), Source: deployment.Source, Attempted: deployment.Attempted, Applied: deployment.Applied}
+		*summary = Summary{
+			Status: string(deployment.Status), Source: deployment.Source, Path: deployment.Path,
+			Attempted: deployment.Attempted, Applied: deployment.Applied,
+		}
 		run, err := r.Run(deployment.LastRun)
 		if run != nil {
 			summary.LastRun, err = briefReport(run)

@@ -136,6 +136,9 @@ func (s *session) describeNode(spec *world.Spec, view *world.View) Node {
 // values puts what the template wants of a node beside what its operations returned.
 func (s *session) values(spec *world.Spec, view *world.View) (values []Value) {
 	wanted := map[string]topology.Expr{}
+	for name := range spec.Shapes {
+		wanted[name] = topology.Expr{}
+	}
 	if record := s.world.Record(spec.ID); record != nil {
 		for name := range record.Results[spec.ID] {
 			wanted[name] = topology.Expr{}

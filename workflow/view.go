@@ -25,8 +25,10 @@ type Info struct {
 // A Summary is the short status of a deployment.
 type Summary struct {
 	// Status is empty where nothing was ever deployed.
-	Status    string `json:"status"`
+	Status string `json:"status"`
+	// Source is as the user named it, and Path where it lies on this machine.
 	Source    string `json:"source,omitempty"`
+	Path      string `json:"-"`
 	Attempted int    `json:"attempted_revision"`
 	Applied   int    `json:"applied_revision"`
 	// Running says who holds the lock and since when, if anyone does.

@@ -130,6 +130,11 @@ func (t *trace) usesInput(name string) bool {
 
 // followInputs reads the values of the inputs in use, which may name more.
 func (t *trace) followInputs() {
+	for role := range t.roles {
+		if !t.stage.hasName(role) {
+			t.anyInput = true // a role from elsewhere may read any variable
+		}
+	}
 	for known := -1; known != len(t.words); {
 		known = len(t.words)
 		for name, text := range t.inputs {
@@ -146,11 +151,6 @@ func (t *trace) followInputs() {
 		}
 		for line := range strings.Lines(text) {
 			t.paths[path.Base(strings.TrimSpace(line))] = true
-		}
-	}
-	for role := range t.roles {
-		if !t.stage.hasName(role) {
-			t.anyInput = true // a role from elsewhere may read any variable
 		}
 	}
 }

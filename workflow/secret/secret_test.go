@@ -1,0 +1,35 @@
+package secret
+
+import (
+	"reflect"
+	"testing"
+)
+
+func TestText(t *testing.T) {
+	var m Masker
+	m.Learn("db_password", false, `it's "a" pass&word`)
+	m.Learn("login", false, map[string]any{"token": "abcd", "token_type": "password", "api_key": "abcd-longer", "secret": "no"})
+	m.Learn("key", true, "first line\nsecond line\n")
+	for text, want := range map[string]string{
+		`x it's "a" pass&word y`:          "x (sensitive) y",
+		`{"msg": "it's \"a\" pass&word"}`: `{"msg": "(sensitive)"}`,
+		"?p=it%27s+%22a%22+pass%26word":   "?p=(sensitive)",
+		"abcd-longer":                     "(sensitive)",
+		"  second line":                   "  (sensitive)",
+		"no password here":                "no password here",
+	} {
+		if got := m.Text(text); got != want {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+}
+
+func TestValue(t *testing.T) {
+	var m Masker
+	m.Learn("secret", false, "no")
+	got := m.Value("settings", false, map[string]any{"password": int64(1), "list": []any{"no", "note", int64(1)}, "token": nil})
+	want := map[string]any{"password": Hidden, "list": []any{Hidden, "note", int64(1)}, "token": nil}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
