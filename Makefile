@@ -1,0 +1,67 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+TOOLS := $(CURDIR)/.tools
+export PATH := $(PATH):$(TOOLS)/temporal/bin:$(TOOLS)/lint/bin:/usr/sbin
+export CGO_ENABLED := 0
+
+.PHONY: build demo test test-full crash-test fuzz lint bench bench-daemon bench-workers conformance dist clean
+
+build:
+	go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/opera ./cmd/opera
+
+demo: build
+	tools/install run
+	rm -rf bin/demo && mkdir bin/demo
+	cd bin/demo && ../opera package ../../examples/hello --output hello.zip
+	cd bin/demo && ../opera deploy hello.zip --input path="$$PWD/greeting.txt"
+	cd bin/demo && ../opera outputs
+	cd bin/demo && ../opera undeploy
+
+# One package at a time: most of them start real servers, and wait badly on a crowded machine.
+test:
+	tools/install run test
+	go test -p 1 -timeout 12m ./...
+
+# Every playbook of the parity suite, here and over SSH, on the oldest and the newest Ansible.
+test-full:
+	tools/install run test newest-ansible
+	OPERA_TEST_FULL=1 OPERA_TEST_ANSIBLES=$(TOOLS)/ansible/bin go test -timeout 2h ./executor/...
+
+crash-test:
+	tools/install run test
+	OPERA_TEST_KILLS=200 go test -timeout 2h -count 1 -run Killed -v ./tests
+
+FUZZTIME ?= 1m
+fuzz:
+	git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit; \
+	done
+
+lint:
+	tools/install lint
+	golangci-lint run ./...
+	ruff check . && ruff format --check executor && mypy
+	shellcheck .ci/run tools/install packaging/dist
+
+# make bench [XOPERA=path/to/opera] [EXAMPLES=path/to/xopera/examples] [ROWS=regexp] [ROUNDS=3]
+bench: build
+	tools/install run test
+	go test ./tools/bench -timeout 2h -run '^$$' -benchtime 1x -bench 'Opera/$(ROWS)' \
+		-args -opera $(CURDIR)/bin/opera -xopera '$(XOPERA)' -examples '$(EXAMPLES)' -rounds $(or $(ROUNDS),3)
+
+bench-daemon: build
+	tools/install run
+	go run ./tools/bench-daemon -opera bin/opera
+
+bench-workers: build
+	tools/install run test
+	go run ./tools/bench-workers -opera bin/opera
+
+# make conformance SUITE=folder/with/expected.tsv
+conformance: build
+	go run ./tools/conformance bin/opera $(SUITE)
+
+dist:
+	packaging/dist $(VERSION)
+
+clean:
+	rm -rf bin dist .tools
