@@ -7,4 +7,4 @@
       vars:
         shell_text: "{{ undo_command | string }}"
         is_question: false
-      when: has_run and undo_command is not none
+      when: has_run and undo_command | default(none) is not none

@@ -13,7 +13,6 @@
   no_log: true
   failed_when: false
   changed_when: not is_question
-  check_mode: "{{ ansible_check_mode and not is_question }}"
 
 - name: Check how the command ended
   ansible.builtin.fail:

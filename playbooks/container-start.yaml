@@ -7,7 +7,7 @@
       --name {{ container_name | quote }}
       {% for mapping in container_ports %} --publish {{ mapping | quote }} {% endfor %}
       {% for volume in container_volumes %} --volume {{ volume | quote }} {% endfor %}
-      {% if container_network %} --network {{ container_network | quote }} {% endif %}
+      {% if container_network | default(none) %} --network {{ container_network | quote }} {% endif %}
       -- {{ ([ container_image ] + container_arguments) | map('quote') | join(' ') }}
     digest: "{{ [ own_id, settings, program_environment, watched ] | to_json(sort_keys=true) | hash('sha256') }}"
   tasks:
@@ -43,6 +43,7 @@
           {% endfor %}
       register: started
       no_log: true
+      check_mode: false
       failed_when: false
       when: running.stdout == "" and not ansible_check_mode
 

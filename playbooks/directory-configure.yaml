@@ -6,6 +6,6 @@
       ansible.builtin.file:
         path: "{{ full_path }}"
         state: directory
-        mode: "{{ path_mode or omit }}"
-        owner: "{{ path_owner or omit }}"
-        group: "{{ path_group or omit }}"
+        mode: "{{ path_mode | default(omit, true) }}"
+        owner: "{{ path_owner | default(omit, true) }}"
+        group: "{{ path_group | default(omit, true) }}"

@@ -6,7 +6,7 @@
   tasks:
     - name: Check the properties
       ansible.builtin.assert:
-        that: "[ file_content, file_source, file_template ] | reject('none') | list | length == 1"
+        that: "[ file_content, file_source, file_template ] | select('defined') | reject('none') | list | length == 1"
         fail_msg: Give the file exactly one of content, source and template.
         quiet: true
 
@@ -21,11 +21,11 @@
       ansible.builtin.copy:
         content: "{{ file_content | string }}"
         dest: "{{ full_path }}"
-        mode: &mode "{{ path_mode or omit }}"
-        owner: &owner "{{ path_owner or omit }}"
-        group: &group "{{ path_group or omit }}"
+        mode: &mode "{{ path_mode | default(omit, true) }}"
+        owner: &owner "{{ path_owner | default(omit, true) }}"
+        group: &group "{{ path_group | default(omit, true) }}"
       register: written
-      when: file_content is not none
+      when: file_content | default(none) is not none
 
     - name: Copy the file
       ansible.builtin.copy:
@@ -35,7 +35,7 @@
         owner: *owner
         group: *group
       register: copied
-      when: file_source is not none
+      when: file_source | default(none) is not none
 
     - name: Fill in the template
       ansible.builtin.template:
@@ -45,7 +45,7 @@
         owner: *owner
         group: *group
       register: filled
-      when: file_template is not none
+      when: file_template | default(none) is not none
 
     - name: Return the checksum
       ansible.builtin.set_stats:

@@ -1,12 +1,10 @@
 - hosts: all
   gather_facts: false
   become: "{{ as_root }}"
-  vars:
-    folder: "~/.{{ own_id }}"
   tasks:
     - name: Make a folder for its log
       ansible.builtin.file:
-        path: "{{ folder }}"
+        path: "~/.{{ own_id }}"
         state: directory
         mode: "0700"
       register: made
@@ -20,7 +18,7 @@
           export {{ (key ~ '=' ~ value) | quote }}
           {% endfor %}
           {{ program_command }}
-        dest: "{{ folder }}/run"
+        dest: "{{ made.path }}/run"
         mode: "0600"
       register: written
 

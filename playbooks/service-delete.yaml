@@ -16,7 +16,7 @@
       when: not found_unit.enabled | default(true)
 
     - name: Remove the unit that is ours
-      when: not found_unit.present | default(true) and program_command is not none
+      when: not found_unit.present | default(true) and program_command | default(none) is not none
       block:
         - name: Remove its files
           ansible.builtin.file:

@@ -7,7 +7,7 @@
   tasks:
     - name: Check whose unit it is
       ansible.builtin.assert:
-        that: found_unit.present == (program_command is none)
+        that: found_unit.present == (program_command | default(none) is none)
         fail_msg: >-
           {{ unit }} {{ 'exists already: leave out the command, or choose another name' if found_unit.present
           else 'does not exist: give it a command, or depend on the node that installs it' }}.
@@ -17,13 +17,14 @@
       ansible.builtin.file:
         path: "{{ unit_folder }}"
         state: directory
+      register: made
       when: not found_unit.present
 
     # systemd shows Environment= lines to every user, but not a file's content.
     - name: Write the unit and its environment
       ansible.builtin.copy:
         content: "{{ texts[item] }}"
-        dest: "{{ unit_folder }}/{{ unit }}{{ item }}"
+        dest: "{{ made.path }}/{{ unit }}{{ item }}"
         mode: "{{ '0600' if item else '0644' }}"
       loop: [ .env, "" ]
       vars:
@@ -43,7 +44,7 @@
             WorkingDirectory={{ program_directory | replace('%', '%%') | regex_replace('^~/', '%h/') }}
             EnvironmentFile={{ unit_folder | replace('~', '%h') }}/{{ unit }}.env
             Restart=on-failure
-            {% if unit_user %}
+            {% if unit_user | default(none) %}
             User={{ unit_user }}
             {% endif %}
 

@@ -7,7 +7,7 @@
   tasks:
     - name: Check the properties
       ansible.builtin.assert:
-        that: wait_url is not none or wait_port is not none
+        that: wait_url | default(none) is not none or wait_port | default(none) is not none
         fail_msg: Give a url or a port to wait for.
         quiet: true
 
@@ -24,7 +24,7 @@
       check_mode: false
       failed_when: connected.msg is defined and not ansible_check_mode
       changed_when: connected.msg is defined and ansible_check_mode
-      when: wait_port is not none
+      when: wait_port | default(none) is not none
 
     - name: Wait for the URL
       ansible.builtin.uri:
@@ -38,4 +38,4 @@
       check_mode: false
       failed_when: answer.status | default(0) != 200 and not ansible_check_mode
       changed_when: answer.status | default(0) != 200 and ansible_check_mode
-      when: wait_url is not none
+      when: wait_url | default(none) is not none
