@@ -83,29 +83,3 @@ func (b *builder) orHostAddress(e Expr, n *node) Expr {
 	}
 	return Expr{Func: firstFunc, Args: []Expr{e, {Ref: &Ref{compute, "private_address"}}, {Ref: &Ref{compute, "public_address"}}}}
 }
-
-// mapping returns where an operation's output goes.
-func (b *builder) mapping(c context, output *parser.Definition) (Mapping, bool) {
-	call := output.Mapping
-	if !call.Calls("get_attribute") {
-		return Mapping{}, false
-	}
-	c.at = call.Position
-	found := b.resolve(c, call.Path)
-	if len(found.places) == 0 {
-		return Mapping{}, false
-	}
-	r, _ := b.interpret(c, call, found.places[0], b.foldAll(c, call.Args))
-	if r.name == "" {
-		return Mapping{}, false
-	}
-	to := b.attribute(r.place, r.name)
-	if to.Ref == nil || found.many || len(r.nested) > 0 {
-		b.errorf(call.Position, "output %q cannot be stored there", output.Name).
-			Hint("map it to one whole attribute of a node, capability or relationship that operations may set")
-		return Mapping{}, false
-	}
-	shape := b.shapeOf(definitionOf(r.place.kind(), r.name))
-	shape.Secret = shape.Secret || output.Sensitive()
-	return Mapping{Name: output.Name, To: *to.Ref, Shape: shape}, true
-}

@@ -63,6 +63,7 @@ type builder struct {
 	folding       []slotKey
 	shared        shared
 	wantedOutputs []wantedOutput
+	lifecycles    []lifecycle
 
 	relationships, candidates, valueBytes int
 	// overLimit stops all further work.

@@ -2,7 +2,6 @@ package topology
 
 import (
 	"fmt"
-	"slices"
 
 	"opera/parser"
 )
@@ -146,92 +145,80 @@ func stepNames(steps []*parser.WorkflowStep) []string {
 	return names
 }
 
-// actions applies activities to c.self. The state and the default lifecycle of
-// an abstract node are those of all its parts.
+// actions applies activities to c.self. It leaves out the calls of operations
+// that c.self lacks, and gives no action if nothing is left.
 func (b *builder) actions(c context, conditions []Condition, activities []*parser.Activity, side string) []Action {
-	main := Action{Conditions: conditions}
-	var others []*node
-	if n := c.self.owner(); n != nil && n.spokesman() != nil {
-		main.Node = n.spokesman().id
-		others = slices.DeleteFunc(n.parts(), func(part *node) bool { return part.id == main.Node })
+	action := Action{Conditions: conditions}
+	n := c.self.owner()
+	if n != nil && n.spokesman() != nil {
+		action.Node = n.spokesman().id
 	}
-	var common []Activity
 	for _, activity := range activities {
-		compiled, ok := b.compileActivity(c, activity, side)
-		if ok {
-			main.Activities = append(main.Activities, compiled)
+		var compiled []Activity
+		switch activity.Kind {
+		case parser.SetState:
+			compiled = []Activity{{State: activity.Name}}
+		case parser.Inline:
+			compiled = []Activity{{Inline: c.names().prefix + activity.Name}}
+		case parser.Delegate:
+			compiled = b.compileDelegate(n, activity)
+		default:
+			compiled = compileCall(c.self, activity, side)
 		}
-		if compiled.State != "" || compiled.Delegate != "" {
-			common = append(common, compiled)
+		for _, one := range compiled {
+			one.Inputs = b.activityInputs(c, activity)
+			action.Activities = append(action.Activities, one)
 		}
 	}
-	var actions []Action
-	for _, part := range others {
-		if len(common) > 0 {
-			actions = append(actions, Action{Node: part.id, Conditions: conditions, Activities: common})
-		}
+	if len(action.Activities) == 0 {
+		return nil
 	}
-	if len(main.Activities) > 0 {
-		actions = append(actions, main)
-	}
-	return actions
+	return []Action{action}
 }
 
-// compileActivity is false for the call of an operation that c.self lacks.
-func (b *builder) compileActivity(c context, activity *parser.Activity, side string) (Activity, bool) {
-	var compiled Activity
-	switch activity.Kind {
-	case parser.SetState:
-		compiled.State = activity.Name
-	case parser.Inline:
-		compiled.Inline = c.names().prefix + activity.Name
-	case parser.Delegate:
-		compiled.Delegate = b.delegated(activity)
-	default:
-		if compiled = compileCall(c.self, activity, side); compiled.Operation == "" && compiled.Inline == "" {
-			return compiled, false
-		}
-	}
+func (b *builder) activityInputs(c context, activity *parser.Activity) (inputs map[string]Expr) {
 	for name, source := range activity.Inputs.All() {
 		e := markSecrets(b.fold(c, source), Shape{}.under(name))
 		if b.unavailable(e); !isNil(e) {
-			put(&compiled.Inputs, name, b.finish(e, source.Position))
+			put(&inputs, name, b.finish(e, source.Position))
 		}
 	}
-	return compiled, true
+	return inputs
 }
 
-func (b *builder) delegated(activity *parser.Activity) string {
-	switch activity.Name {
-	case "deploy", "install":
-		return "deploy"
-	case "undeploy", "uninstall":
-		return "undeploy"
+func (b *builder) compileDelegate(n *node, activity *parser.Activity) []Activity {
+	switch {
+	case n == nil:
+		b.errorf(activity.Position, "delegate needs a step that has a target")
+	case activity.Name == "deploy" || activity.Name == "install":
+		return b.delegate(n, deploying())
+	case activity.Name == "undeploy" || activity.Name == "uninstall":
+		return b.delegate(n, undeploying())
+	default:
+		b.errorf(activity.Position, "a node has no workflow %q to delegate to", activity.Name).Hint("choose deploy or undeploy")
 	}
-	b.errorf(activity.Position, "a node has no workflow %q to delegate to", activity.Name).Hint("choose deploy or undeploy")
-	return activity.Name
+	return nil
 }
 
-func compileCall(p place, activity *parser.Activity, side string) Activity {
+func compileCall(p place, activity *parser.Activity, side string) []Activity {
 	for p.relationship != nil && p.relationship.heir != nil {
 		p = p.relationship.heir.place()
 	}
 	owner, operation := activity.FindOperation(p.interfaces())
-	if operation == nil {
-		return Activity{}
+	if operation != nil && p.node != nil && p.node.inner != nil {
+		if workflow := p.node.inner.mappedWorkflow(owner.Name, operation.Name); workflow != "" {
+			return []Activity{{Inline: workflow}}
+		}
 	}
-	if p.node != nil && p.node.inner != nil {
-		return Activity{Inline: p.node.inner.mappedWorkflow(owner.Name, operation.Name)}
-	}
-	if p.entity() == nil {
-		return Activity{}
+	if operation == nil || p.entity() == nil {
+		return nil
 	}
 	call := Activity{Operation: operationKey(p.interfaces(), owner, operation), Entity: p.entity().ID}
 	if side != "" {
 		host := hostFor(p, operation.Name, side)
 		call.Host = &host
 	}
-	return call
+	return []Activity{call}
 }
 
 // mappedWorkflow names the workflow that implements an operation of the

@@ -14,6 +14,7 @@ type shared struct {
 	typeShapes  map[*parser.Type]map[string]Shape
 	literals    map[literalKey]Expr
 	operations  map[operationSource]*Operation
+	lifecycles  map[lifecycle]bool
 	unallocated map[allocationKey]Expr
 }
 
@@ -28,6 +29,7 @@ func newShared() shared {
 		typeShapes:  map[*parser.Type]map[string]Shape{},
 		literals:    map[literalKey]Expr{},
 		operations:  map[operationSource]*Operation{},
+		lifecycles:  map[lifecycle]bool{},
 		unallocated: map[allocationKey]Expr{},
 	}
 }
@@ -44,6 +46,9 @@ func (b *builder) emit(root *scope, order []*node) {
 	}
 	b.emitInputs(root)
 	for _, n := range order {
+		if b.overLimit {
+			return
+		}
 		b.emitEntity(n.place())
 		for r := range n.relationships() {
 			b.emitEntity(r.place())
@@ -57,6 +62,7 @@ func (b *builder) emit(root *scope, order []*node) {
 	}
 	b.mapWantedOutputs()
 	b.orderReaders()
+	b.emitLifecycles(root)
 }
 
 // emitOutline names the nodes and relationships, which Refs need.
@@ -107,21 +113,6 @@ func newNode(n *node) *Node {
 		emitted.Artifacts = append(emitted.Artifacts, emitArtifact(artifact))
 	}
 	return emitted
-}
-
-func emitArtifact(artifact *parser.Artifact) Artifact {
-	return Artifact{
-		Name:              artifact.Name,
-		File:              emitFile(artifact),
-		External:          artifact.External,
-		DeployPath:        artifact.DeployPath,
-		Checksum:          artifact.Checksum,
-		ChecksumAlgorithm: artifact.ChecksumAlgorithm,
-	}
-}
-
-func emitFile(artifact *parser.Artifact) File {
-	return File{Location: artifact.File.Location, At: artifact.File.Position}
 }
 
 // defaultRelationship is the type of a relationship for which none is named.
@@ -201,10 +192,13 @@ func (b *builder) emitValues(p place, entity *Entity) {
 			put(values, p.key(name), b.finish(e, source.Position))
 		}
 	}
-	for name := range kind.Properties.Names() {
+	for name, definition := range kind.Properties.All() {
+		var e Expr
 		if source := p.propertySource(name); source != nil {
-			add(&entity.Properties, name, source, b.property(p, name))
+			e = b.property(p, name)
+			add(&entity.Properties, name, source, e)
 		}
+		b.checkProperty(p, definition, e)
 		if source := p.written().Attributes.Get(name); source != nil {
 			add(&entity.Attributes, name, source, b.initial(p, name))
 		}
@@ -256,25 +250,4 @@ func (b *builder) emitOutputs(c context, definitions parser.Table[*parser.Defini
 		outputs = append(outputs, Output{definition.Name, definition.Description, b.finish(e, definition.Position)})
 	}
 	return outputs
-}
-
-// checkUnread folds the values that nothing may have read, for their errors.
-func (b *builder) checkUnread(s *scope) {
-	for policy := range s.service.Policies.Values() {
-		b.emitValues(place{scope: s, template: &policy.Entity}, &Entity{})
-	}
-	for group := range s.service.Groups.Values() {
-		b.emitValues(place{scope: s, template: &group.Entity}, &Entity{})
-		for _, operation := range implemented(group.Interfaces) {
-			b.warnf(operation.Position, "operation %q of group %q will not run: opera runs those of nodes and relationships", operation.Name, group.Name)
-		}
-	}
-	if s.outer != nil {
-		for input := range s.service.Inputs.Values() {
-			b.input(s, input)
-		}
-		for output := range s.service.Outputs.Values() {
-			b.output(s, output)
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"strconv"
 	"time"
 
 	"opera/parser/diag"
@@ -26,6 +27,17 @@ type Graph struct {
 
 // Bounds limits a count. A negative Max means no upper limit.
 type Bounds struct{ Min, Max int }
+
+// String gives the bounds as in "from 1 to 5".
+func (b Bounds) String() string {
+	switch {
+	case b.Max < 0:
+		return strconv.Itoa(b.Min) + " or more"
+	case b.Min == b.Max:
+		return "exactly " + strconv.Itoa(b.Min)
+	}
+	return "from " + strconv.Itoa(b.Min) + " to " + strconv.Itoa(b.Max)
+}
 
 // An Input is one of the service's inputs.
 type Input struct {

@@ -206,47 +206,5 @@ func (b *builder) natural(c context, e *parser.Expr, what string) (int, bool) {
 	return int(number), true
 }
 
-// String gives the bounds as in "from 1 to 5".
-func (b Bounds) String() string {
-	switch {
-	case b.Max < 0:
-		return strconv.Itoa(b.Min) + " or more"
-	case b.Min == b.Max:
-		return "exactly " + strconv.Itoa(b.Min)
-	}
-	return "from " + strconv.Itoa(b.Min) + " to " + strconv.Itoa(b.Max)
-}
-
-// selectNode makes a "select" template stand for a node made elsewhere. It is
-// false if the template is to be instantiated after all.
-func (b *builder) selectNode(f *family) bool {
-	if handed := f.scope.handed[parser.RequirementTarget{Node: f.template}]; len(handed) > 0 {
-		for _, r := range handed {
-			f.members = append(f.members, r.target)
-		}
-		return true
-	}
-	var misses []miss
-	for s := f.scope; s != nil; s = s.parent() {
-		for _, c := range s.pool(poolKey{nodeType: f.template.Type}).candidates {
-			why := b.failsFilter(context{self: c.node.place(), scope: f.scope}, f.template.Filter)
-			if why == nil {
-				f.members = []*node{c.node}
-				return true
-			}
-			misses = addMiss(misses, c.node, why)
-		}
-	}
-	if f.template.Abstract() || slices.Contains(f.template.Directives, "create") {
-		return false
-	}
-	f.uncertain = true
-	if !f.scope.exposes(f.template, "") && !f.scope.service.Incomplete {
-		explain(b.errorf(f.template.Position, "no node can be selected as %q, which needs one of type %s", f.name, f.template.Type.Name).
-			Hint("add such a node to the service: opera selects only among its nodes"), misses)
-	}
-	return true
-}
-
 // position is where the node's template is written.
 func (n *node) position() diag.Position { return n.template.Position }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"iter"
 	"path"
-	"slices"
 	"strings"
 
 	"opera/parser"
@@ -140,39 +139,4 @@ func newOperation(source operationSource) *Operation {
 		}
 	}
 	return emitted
-}
-
-func (b *builder) emitMappings(c context, source operationSource) {
-	entity := c.self.entity()
-	for name, output := range source.operation.Outputs.All() {
-		if output.Mapping == nil {
-			key := operationKey(c.self.interfaces(), source.owner, source.operation)
-			c.operation.Outputs = wantedOutput{entity, key, name, b.shapeOf(output)}.addTo(c.operation.Outputs)
-		} else if mapping, ok := b.mapping(c, output); ok {
-			c.operation.Outputs = append(c.operation.Outputs, mapping)
-		}
-	}
-}
-
-// mapWantedOutputs has operations keep the results that functions read.
-func (b *builder) mapWantedOutputs() {
-	for _, wanted := range b.wantedOutputs {
-		if operation := wanted.entity.Operations[wanted.operation]; operation != nil {
-			own := *operation // It may be shared.
-			own.Outputs = wanted.addTo(slices.Clip(own.Outputs))
-			wanted.entity.Operations[wanted.operation] = &own
-		}
-	}
-}
-
-// addTo maps the result, which still sets an attribute of its own name too.
-func (w wantedOutput) addTo(mappings []Mapping) []Mapping {
-	if slices.ContainsFunc(mappings, func(m Mapping) bool { return m.To == w.ref() }) {
-		return mappings
-	}
-	mapped := slices.ContainsFunc(mappings, func(m Mapping) bool { return m.Name == w.name })
-	if shape, ok := w.entity.Shapes[w.name]; ok && !mapped {
-		mappings = append(mappings, Mapping{w.name, Ref{w.entity.ID, w.name}, shape, true})
-	}
-	return append(mappings, Mapping{w.name, w.ref(), w.shape, true})
 }

@@ -102,8 +102,7 @@ func (w *waits) addSubstituted(r *relationship) {
 		w.dependencies.Add(source.spokesman().vertex, r.landing().node.vertex)
 	}
 	sources, targets := source.parts(), r.target.parts()
-	if w.relationships += len(sources) * len(targets); w.relationships > maxRelationships {
-		w.exceed(r.need.Position, "the service would pass the limit of %d relationships", maxRelationships)
+	if w.countRelationships(len(sources)*len(targets), r.need.Position); w.overLimit {
 		return
 	}
 	for _, reader := range sources {

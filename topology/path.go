@@ -195,19 +195,6 @@ func (b *builder) placesIn(s *scope) iter.Seq[place] {
 	}
 }
 
-// relationships yields the node's outgoing ones.
-func (n *node) relationships() iter.Seq[*relationship] {
-	return func(yield func(*relationship) bool) {
-		for _, d := range n.needs {
-			for _, r := range d.relationships {
-				if !yield(r) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // choose picks from items by an index. If they are uncertain, there may be more.
 func choose[T interface{ place() place }](b *builder, c context, index parser.Index, items []T, uncertain bool) selection {
 	if index.All {

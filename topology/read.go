@@ -2,7 +2,6 @@ package topology
 
 import (
 	"iter"
-	"path"
 	"slices"
 
 	"opera/parser"
@@ -163,75 +162,6 @@ func (b *builder) looseReadings(n *node, args []Expr) []reading {
 		}
 	}
 	return readings
-}
-
-// A wantedOutput is a result that get_operation_output reads.
-type wantedOutput struct {
-	entity          *Entity
-	operation, name string
-	shape           Shape
-}
-
-func (w wantedOutput) ref() Ref { return Ref{w.entity.ID, w.operation + ":" + w.name} }
-
-func (b *builder) operationOutput(c context, call *parser.Expr, args []Expr) Expr {
-	return b.gather(b.resolve(c, call.Path), func(p place) Expr {
-		if len(args) != 3 || slices.ContainsFunc(args, isUnknown) {
-			return unknown()
-		}
-		activity := parser.Activity{Interface: nameOf(args[0]), Name: nameOf(args[1])}
-		owner, operation := activity.FindOperation(p.interfaces())
-		if operation == nil {
-			return b.missing(c, call.Position, "%s has no operation %s.%s", p, activity.Interface, activity.Name)
-		}
-		if p.entity() == nil {
-			return unknown()
-		}
-		wanted := wantedOutput{p.entity(), operationKey(p.interfaces(), owner, operation), nameOf(args[2]), Shape{}}
-		wanted.shape.Secret = value.SensitiveName(wanted.name)
-		if declared := operation.Outputs.Get(wanted.name); declared != nil {
-			wanted.shape = b.shapeOf(declared)
-		}
-		b.wantedOutputs = append(b.wantedOutputs, wanted)
-		ref := wanted.ref()
-		return Expr{Ref: &ref, Secret: wanted.shape.Secret}
-	})
-}
-
-// artifact folds get_artifact into the name that the file has in an operation's
-// folder, or into the location that the call asks for.
-func (b *builder) artifact(c context, call *parser.Expr, args []Expr) Expr {
-	return b.gather(b.resolve(c, call.Path), func(p place) Expr {
-		if len(args) == 0 || slices.ContainsFunc(args, isUnknown) {
-			return unknown()
-		}
-		for subject := range b.subjects(c, call.Path, p) {
-			if n := subject.owner(); n != nil && n.template.Artifacts.Has(nameOf(args[0])) {
-				return b.useArtifact(c, n, emitArtifact(n.template.Artifacts.Get(nameOf(args[0]))), args[1:])
-			}
-		}
-		return b.missing(c, call.Position, "%s has no artifact %q", p, nameOf(args[0]))
-	})
-}
-
-// useArtifact sees to it that the artifact is where get_artifact says it is.
-func (b *builder) useArtifact(c context, holder *node, artifact Artifact, options []Expr) Expr {
-	if artifact.External {
-		return Expr{Value: artifact.Location}
-	}
-	result := Expr{Value: path.Base(artifact.Location)}
-	artifact.DeployPath = ""
-	if len(options) > 0 && nameOf(options[0]) != "" && nameOf(options[0]) != "LOCAL_FILE" {
-		result, artifact.DeployPath = options[0], nameOf(options[0])
-	}
-	switch reader := c.self.owner(); {
-	case c.self.relationship != nil && c.operation != nil && artifact.DeployPath == "":
-		c.operation.Dependencies = append(c.operation.Dependencies, artifact.File)
-	case reader == nil || reader.emitted == nil || reader == holder && artifact.DeployPath == "":
-	case !slices.Contains(reader.emitted.Artifacts, artifact):
-		reader.emitted.Artifacts = append(slices.Clip(reader.emitted.Artifacts), artifact)
-	}
-	return result
 }
 
 // nodesOfType folds get_nodes_of_type into the names of the node templates.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"opera/parser"
+	"opera/parser/diag"
 )
 
 // A need is a requirement assignment of one node, written or automatic.
@@ -13,56 +14,20 @@ type need struct {
 	source *node
 	// count is how many relationships are wanted, and first the index of the
 	// first among all those of the requirement.
-	count, first  int
-	stage         stage
+	count, first int
+	stage        stage
+	// implicit says that the template does not have the assignment.
+	implicit      bool
 	relationships []*relationship
-}
-
-// A relationship links a node to a capability of another. Either may be abstract.
-type relationship struct {
-	need       *need
-	target     *node
-	capability string
-	index      int
-	automatic  bool
-	// template is nil for one that has only a type, which may be nil too. Its
-	// functions are folded in scope.
-	template *parser.RelationshipTemplate
-	kind     *parser.Type
-	scope    *scope
-	// heir takes the place of an abstract node's relationship that is mapped.
-	heir    *relationship
-	emitted *Relationship
-}
-
-// relationshipType returns the type that an assignment's relationships have.
-func relationshipType(assignment *parser.RequirementAssignment) *parser.Type {
-	if assignment.Relationship != nil && assignment.Relationship.Type != nil {
-		return assignment.Relationship.Type
-	}
-	return assignment.Definition.Relationship
-}
-
-// hosts tells whether an assignment's target hosts its node. Where no type
-// says so, the name of the requirement does.
-func hosts(assignment *parser.RequirementAssignment) bool {
-	kind := relationshipType(assignment)
-	if kind == nil {
-		return assignment.Name == "host"
-	}
-	for ancestor := kind; ancestor != nil; ancestor = ancestor.Parent {
-		if ancestor.Name == "HostedOn" {
-			return true
-		}
-	}
-	return kind.Is(parser.HostedOn)
 }
 
 // fulfilRequirements makes the relationships of a scope's nodes. Those that
 // leave no choice come first, so that no choice stands in their way.
 func (b *builder) fulfilRequirements(s *scope) {
 	for _, n := range s.nodes {
-		b.listNeeds(n)
+		if b.listNeeds(n); b.overLimit {
+			return
+		}
 	}
 	var open []*need
 	for _, n := range s.nodes {
@@ -109,8 +74,13 @@ func (b *builder) listNeeds(n *node) {
 	n.incomplete = n.template.Incomplete
 	totals := map[string]int{}
 	add := func(assignment *parser.RequirementAssignment, count int) {
-		n.needs = append(n.needs, &need{RequirementAssignment: assignment, source: n, count: count, first: totals[assignment.Name]})
+		d := &need{RequirementAssignment: assignment, source: n, count: count, first: totals[assignment.Name]}
+		n.needs = append(n.needs, d)
 		totals[assignment.Name] += count
+		if targets := n.scope.families[assignment.Target]; d.reachesAll(targets) {
+			count = len(targets.members)
+		}
+		b.countRelationships(max(count, 1), assignment.Position)
 	}
 	for _, assignment := range n.template.Requirements {
 		add(assignment, b.assignmentCount(n, assignment))
@@ -123,6 +93,7 @@ func (b *builder) listNeeds(n *node) {
 		short := max(definition.Count.Min-totals[definition.Name], len(n.handedTo(definition.Name, nil)))
 		if short > 0 && !n.incomplete {
 			add(&parser.RequirementAssignment{Name: definition.Name, Position: n.position(), Definition: definition}, short)
+			n.needs[len(n.needs)-1].implicit = true
 		}
 	}
 }
@@ -133,7 +104,22 @@ func (b *builder) assignmentCount(n *node, assignment *parser.RequirementAssignm
 	}
 	count, known := b.natural(context{self: n.place()}, assignment.Count, "the count")
 	n.incomplete = n.incomplete || !known
+	if assignment.Optional {
+		return min(count, len(b.nodes))
+	}
 	return min(count, maxRelationships+1)
+}
+
+// countRelationships applies the limit before any of them is made.
+func (b *builder) countRelationships(more int, at diag.Position) {
+	if b.relationships += more; b.relationships > maxRelationships {
+		b.exceed(at, "the service would pass the limit of %d relationships", maxRelationships)
+	}
+}
+
+// reachesAll tells whether a need has every instance as a target, as in TOSCA 1.x.
+func (d *need) reachesAll(targets *family) bool {
+	return targets != nil && targets.leader != nil && d.Count == nil && d.TargetIndex == nil && !hosts(d.RequirementAssignment)
 }
 
 // fulfil makes a need's relationships, unless that has begun already.
@@ -161,7 +147,7 @@ func (b *builder) fulfilNamed(d *need) {
 	switch {
 	case d.TargetIndex != nil:
 		b.fulfilIndexed(d, targets)
-	case targets.leader != nil && d.Count == nil && !hosts(d.RequirementAssignment):
+	case d.reachesAll(targets):
 		for _, member := range members {
 			b.insist(d, member)
 		}
@@ -207,51 +193,4 @@ func (b *builder) insist(d *need, target *node) {
 		b.warnf(d.Position, "capability %q of %q has more relationships than its occurrences allow", r.capability, target.label())
 	}
 	b.establish(r)
-}
-
-// propose returns the next relationship that a need would have, to c.
-func (d *need) propose(c candidate) *relationship {
-	return &relationship{
-		need: d, target: c.node, capability: c.capability, index: d.first + len(d.relationships),
-		template: d.Relationship, kind: relationshipType(d.RequirementAssignment), scope: d.source.scope,
-	}
-}
-
-func (b *builder) establish(r *relationship) {
-	if b.relationships++; b.relationships > maxRelationships {
-		b.exceed(r.need.Position, "the service would pass the limit of %d relationships", maxRelationships)
-		return
-	}
-	r.need.relationships = append(r.need.relationships, r)
-	r.target.incoming = append(r.target.incoming, r)
-	b.dependencies.Add(r.need.source.vertex, r.target.vertex)
-	b.allocate(r)
-	if r.template != nil && r.template.Name != "" {
-		r.scope.uses[r.template] = append(r.scope.uses[r.template], r)
-	}
-}
-
-// outgoing returns the relationships of a node's requirement. A filter may ask
-// for them before their turn has come.
-func (b *builder) outgoing(n *node, requirement string) []*relationship {
-	var found []*relationship
-	for _, d := range n.needs {
-		if d.Name == requirement {
-			b.fulfil(d)
-			found = append(found, d.relationships...)
-		}
-	}
-	return found
-}
-
-// hosting returns the relationship to the node's host, or nil.
-func (b *builder) hosting(n *node) *relationship {
-	for _, d := range n.needs {
-		if hosts(d.RequirementAssignment) {
-			if b.fulfil(d); len(d.relationships) > 0 {
-				return d.relationships[0]
-			}
-		}
-	}
-	return nil
 }

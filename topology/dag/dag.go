@@ -13,6 +13,10 @@ type Graph struct {
 	// marks holds, by vertex, the last search that reached it.
 	marks    []int
 	searches int
+	// ranks, while not nil, has each vertex above those that it depends on.
+	ranks []int
+	// effort counts the steps of searches since ranks were last worked out.
+	effort, edges int
 }
 
 // Grow makes room for more vertices.
@@ -23,6 +27,7 @@ func (g *Graph) Grow(vertices int) {
 // AddVertex returns the number of a new vertex.
 func (g *Graph) AddVertex() int {
 	g.out, g.in, g.marks = append(g.out, nil), append(g.in, nil), append(g.marks, 0)
+	g.ranks = nil
 	return len(g.out) - 1
 }
 
@@ -30,7 +35,13 @@ func (g *Graph) AddVertex() int {
 func (g *Graph) Add(from, to int) {
 	g.out[from] = append(g.out[from], to)
 	g.in[to] = append(g.in[to], from)
+	if g.edges++; g.ranks != nil && g.ranks[from] <= g.ranks[to] {
+		g.ranks = nil
+	}
 }
+
+// Targets returns the vertices that one depends on directly.
+func (g *Graph) Targets(vertex int) []int { return g.out[vertex] }
 
 // A search walks a graph breadth first, one edge at a time.
 type search struct {
@@ -59,11 +70,18 @@ func (g *Graph) Reaches(from, to int) bool {
 	if from == to {
 		return true
 	}
+	if g.ranks == nil && g.effort > len(g.out)+g.edges {
+		g.rank()
+	}
+	if g.ranks != nil && g.ranks[from] < g.ranks[to] {
+		return false
+	}
 	g.searches += 2
 	side := search{edges: g.out, mark: g.searches, pending: g.out[from]}
 	other := search{edges: g.in, mark: g.searches + 1, pending: g.in[to]}
 	g.marks[from], g.marks[to] = side.mark, other.mark
 	for ; ; side, other = other, side {
+		g.effort++
 		vertex, ok := side.next()
 		if !ok || g.marks[vertex] == other.mark {
 			return ok
@@ -71,6 +89,18 @@ func (g *Graph) Reaches(from, to int) bool {
 		if g.marks[vertex] != side.mark {
 			g.marks[vertex] = side.mark
 			side.queue = append(side.queue, vertex)
+		}
+	}
+}
+
+// rank lets Reaches answer most questions without a search. It is called once
+// searches have cost as much as it does.
+func (g *Graph) rank() {
+	g.effort = 0
+	if order, cycle := g.Order(); cycle == nil {
+		g.ranks = make([]int, len(order))
+		for rank, vertex := range order {
+			g.ranks[vertex] = rank
 		}
 	}
 }
@@ -118,7 +148,7 @@ func (g *Graph) Order() (order, cycle []int) {
 }
 
 // AddAcyclic adds, in order, each of the edges that closes no cycle, and
-// returns those.
+// returns those, perhaps without repeats.
 func (g *Graph) AddAcyclic(edges []Edge) []Edge {
 	if len(edges) == 0 {
 		return nil
@@ -129,16 +159,24 @@ func (g *Graph) AddAcyclic(edges []Edge) []Edge {
 		g.Add(e.From, e.To)
 	}
 	component := g.components()
+	g.edges -= len(edges)
 	for _, e := range edges {
 		g.out[e.From] = g.out[e.From][:len(g.out[e.From])-1]
 		g.in[e.To] = g.in[e.To][:len(g.in[e.To])-1]
 	}
 	var added []Edge
+	searched := map[Edge]bool{}
 	for _, e := range edges {
-		if component[e.From] != component[e.To] || !g.Reaches(e.To, e.From) {
-			g.Add(e.From, e.To)
-			added = append(added, e)
+		if component[e.From] == component[e.To] {
+			if searched[e] {
+				continue
+			}
+			if searched[e] = true; g.Reaches(e.To, e.From) {
+				continue
+			}
 		}
+		g.Add(e.From, e.To)
+		added = append(added, e)
 	}
 	return added
 }
