@@ -61,7 +61,22 @@ func (r reader) expr(n *yamldoc.Node) *Expr {
 	if !r.legacy() && !r.readKeys(n, e) {
 		return invalid(n.Position)
 	}
+	if r.legacy() && n.Len() == 1 {
+		r.noteMisspeltFunction(&n.Children[0], &n.Children[1])
+	}
 	return e
+}
+
+// noteMisspeltFunction warns of a map that is nearly a call of TOSCA 1.x, and
+// would otherwise be passed on as data.
+func (r reader) noteMisspeltFunction(key, args *yamldoc.Node) {
+	name, dollar := strings.CutPrefix(key.Text, "$")
+	if !dollar && !strings.HasPrefix(name, "get") && !args.Is(yamldoc.List) {
+		return
+	}
+	if meant := diag.Closest(name, strings.FieldsSeq(legacyFunctions)); len(meant) > len("token") || dollar && meant == name {
+		r.problems.Warnf(key.Position, "%q is no function here, so this is a map", key.Text).Hint("did you mean %q?", meant)
+	}
 }
 
 // treeOf makes an Expr of n, reading its parts with read.

@@ -222,7 +222,7 @@ func (u *unit) resolveName(name *yamldoc.Node, kinds ...Kind) any {
 func (u *unit) explainUnknown(s symbol, at diag.Position) {
 	problem := u.errorf(at, "there is no %s %q", s.noun(), s.name)
 	if elsewhere := u.declarations[s]; len(elsewhere) > 0 {
-		problem.Hint("import its file, and write the import's prefix if it has one").See(elsewhere[0].position, "defined here")
+		problem.Hint("import its file, and write the import's prefix if it has one").See(shown(elsewhere[0].position), "defined here")
 		return
 	}
 	for kind := range kindCount {

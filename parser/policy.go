@@ -179,7 +179,7 @@ func (r serviceReader) checkTrigger(p *Policy, t *Trigger) {
 	}
 	for _, a := range t.Actions {
 		r.checkInline(a)
-		if a.Kind != CallOperation || t.Requirement != "" || r.problems.HasErrors() {
+		if a.Kind != CallOperation || t.Requirement != "" || r.service.Incomplete {
 			continue
 		}
 		if !slices.ContainsFunc(nodes, func(n *NodeTemplate) bool { return a.offeredBy(n.Interfaces) }) {

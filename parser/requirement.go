@@ -19,9 +19,8 @@ func (r serviceReader) readRequirements(n *NodeTemplate, body *yamldoc.Node) {
 			n.Incomplete = true
 		}
 	}
-	if n.Incomplete = n.Incomplete || r.problems[before:].HasErrors(); !n.Incomplete {
-		r.checkCounts(n)
-	}
+	n.Incomplete = n.Incomplete || r.problems[before:].HasErrors()
+	r.checkCounts(n)
 }
 
 func (r serviceReader) requirement(source *NodeTemplate, name, body *yamldoc.Node) *RequirementAssignment {
@@ -212,75 +211,6 @@ func (r serviceReader) checkRelationshipType(a *RequirementAssignment, named *ya
 	return true
 }
 
-// checkTarget chooses the capability of an explicit target, and checks that all
-// three parties allow the relationship.
-func (r serviceReader) checkTarget(source *NodeTemplate, a *RequirementAssignment, named *yamldoc.Node) bool {
-	if a.Target == source && !r.strict() && a.TargetIndex == nil {
-		r.errorf(named.Position, "%q requires itself", source.Name).Hint("name another node")
-		return false
-	}
-	c := a.Target.Type.Capabilities.Get(cmp.Or(a.Capability, a.Definition.CapabilityName))
-	if c == nil {
-		if c = a.chooseCapability(source); c == nil {
-			wanted := cmp.Or(a.CapabilityType, a.Definition.Capability)
-			if wanted == nil {
-				return true
-			}
-			r.errorf(named.Position, "%q needs a capability of type %q, which %q lacks", a.Name, wanted.Name, a.Target.Name).
-				Hint("name another node, or add the capability to the type %q", a.Target.Type.Name).See(shown(a.Definition.Position), "required here")
-			return false
-		}
-	}
-	a.Capability = c.Name
-	if !source.Type.DerivesFromAny(c.Type.ValidSources) {
-		r.slipf(slipSource, named.Position, "the capability %q of %q is for nodes of type %s, which %q is not",
-			c.Name, a.Target.Name, typeNames(c.Type.ValidSources), source.Name)
-	}
-	if t := a.relationshipType(); t != nil {
-		if reason := t.refusal(source.Type, a.Target.Type, c.Type); reason != "" {
-			r.refinementf(named.Position, "a relationship of type %q cannot join %q to %q: %s", t.Name, source.Name, a.Target.Name, reason)
-		}
-	}
-	return true
-}
-
-// chooseCapability prefers a capability that accepts the source, and then one
-// that is called as the requirement is.
-func (a *RequirementAssignment) chooseCapability(source *NodeTemplate) (best *CapabilityDefinition) {
-	bestScore := 0
-	for name, c := range a.Target.Type.Capabilities.All() {
-		if !c.Type.DerivesFrom(a.Definition.Capability) || !c.Type.DerivesFrom(a.CapabilityType) {
-			continue
-		}
-		score := 1
-		if t := a.relationshipType(); source.Type.DerivesFromAny(c.Type.ValidSources) && (t == nil || t.refusal(source.Type, a.Target.Type, c.Type) == "") {
-			score += 2
-		}
-		if name == a.Name {
-			score++
-		}
-		if score > bestScore {
-			best, bestScore = c, score
-		}
-	}
-	return best
-}
-
-// refusal says why a relationship of type t cannot join two nodes, or "".
-func (t *Type) refusal(source, target, capability *Type) string {
-	switch {
-	case !source.DerivesFromAny(t.ValidSources):
-		return "its source must be of type " + typeNames(t.ValidSources)
-	case !target.DerivesFromAny(t.ValidTargets):
-		return "its target must be of type " + typeNames(t.ValidTargets)
-	case !capability.DerivesFromAny(t.ValidCapabilities):
-		return "it needs a capability of type " + typeNames(t.ValidCapabilities)
-	case !t.DerivesFromAny(capability.ValidRelationships):
-		return "the capability takes only " + typeNames(capability.ValidRelationships)
-	}
-	return ""
-}
-
 // readOccurrences reads the 1.3 way to say count and optional.
 func (r serviceReader) readOccurrences(a *RequirementAssignment, body *yamldoc.Node) {
 	key, n := body.Entry("occurrences")
@@ -357,8 +287,8 @@ func (r serviceReader) checkCounts(n *NodeTemplate) {
 			n.Incomplete = true
 			r.errorf(a.Position, "%q assigns %q %d times, but its type allows at most %d", n.Name, a.Name, t.all, bounds.Max).
 				Hint("remove some, or widen the requirement's %s", r.byVersion("occurrences", "count_range")).See(shown(a.Definition.Position), "defined here")
-		case t.mandatory < bounds.Min && !t.computed && r.pedantic():
-			r.errorf(a.Position, "%q assigns %q %d times without optional, but its type needs at least %d", n.Name, a.Name, t.mandatory, bounds.Min).
+		case t.mandatory < bounds.Min && !t.computed && !n.Incomplete && r.pedantic():
+			r.errorf(a.Position, "%q needs at least %d assignments of %q that are not optional, but has %d", n.Name, bounds.Min, a.Name, t.mandatory).
 				Hint("add more").See(a.Definition.Position, "defined here")
 		}
 	}

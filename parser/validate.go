@@ -26,20 +26,20 @@ func evaluate(e *Expr, ask querier) (any, error) {
 	}
 	function, args := value.MakeList, make([]any, 0, len(e.Args)+1)
 	parts := e.Args
-	if e.Form == MapForm {
+	switch {
+	case e.Form == ListForm:
+	case e.Form == MapForm:
 		function = value.MakeMap
-	} else if e.Form == CallForm {
+	case e.isPure():
 		function = e.Function
-		if _, pure := value.Lookup(function); !pure || e.Declared != nil {
-			if ask == nil {
-				return nil, errUnknown
-			}
-			start, used, known := ask(e)
-			if !known {
-				return nil, errUnknown
-			}
-			function, args, parts = value.Pick, append(args, start), parts[used:]
+	case ask == nil:
+		return nil, errUnknown
+	default:
+		start, used, known := ask(e)
+		if !known {
+			return nil, errUnknown
 		}
+		function, args, parts = value.Pick, append(args, start), parts[used:]
 	}
 	for i, part := range parts {
 		v, err := evaluate(part, ask)
@@ -56,6 +56,12 @@ func evaluate(e *Expr, ask querier) (any, error) {
 		return nil, errUnknown // a clause does not apply to a part that was left out
 	}
 	return result, err
+}
+
+// isPure reports whether a call depends on its arguments alone.
+func (e *Expr) isPure() bool {
+	_, pure := value.Lookup(e.Function)
+	return pure && e.Declared == nil
 }
 
 // asValue answers the function "value" with v.
@@ -92,13 +98,13 @@ var demands = map[string]string{
 }
 
 func (c *conformer) violation(e, clause *Expr) {
-	demand := "breaks a constraint"
+	demand, link := "breaks a constraint", " by being "
 	if clause.Form == CallForm && demands[clause.Function] != "" && clause.Args[0].Calls("value") &&
-		len(clause.Args[0].Args) == 0 && clause.Args[1].Form == LiteralForm && !c.sensitive() {
-		demand = fmt.Sprintf(demands[clause.Function], value.Format(clause.Args[1].Literal))
+		len(clause.Args[0].Args) == 0 && clause.Args[1].Form == LiteralForm && (!c.sensitive() || !hasWord("equal valid_values", clause.Function)) {
+		demand, link = fmt.Sprintf(demands[clause.Function], value.Format(clause.Args[1].Literal)), ", but is "
 	}
 	if _, printable := value.Print(e.Literal); printable && !c.sensitive() {
-		demand += ", but is " + value.Format(e.Literal)
+		demand += link + value.Format(e.Literal)
 	}
 	c.fail(e, "%s", demand).See(shown(clause.Position), "the constraint")
 }

@@ -2,6 +2,7 @@ package diag
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/agext/levenshtein"
@@ -20,21 +21,23 @@ func Closest(name string, candidates iter.Seq[string]) string {
 		return ""
 	}
 	name = strings.ToLower(name)
-	best, bestDistance, compared := "", min(len(name)/3+1, 3)+1, 0
+	allowed := min(len(name)/3+1, 3)
 	if len(name) < 3 {
-		bestDistance = 1
+		allowed = 0
 	}
+	best, bestRank, compared := "", []int{allowed + 1}, 0
 	for candidate := range candidates {
 		if compared++; compared > maxCandidates {
 			break
 		}
 		lower := strings.ToLower(candidate)
 		for _, form := range []string{lower, lower[strings.LastIndexAny(lower, ".:")+1:]} {
-			if max(len(form)-len(name), len(name)-len(form)) >= bestDistance {
+			gap := max(len(form)-len(name), len(name)-len(form))
+			if gap > bestRank[0] {
 				continue
 			}
-			if distance := levenshtein.Distance(name, form, nil); distance < bestDistance {
-				best, bestDistance = candidate, distance
+			if rank := []int{levenshtein.Distance(name, form, nil), gap, len(candidate)}; slices.Compare(rank, bestRank) < 0 {
+				best, bestRank = candidate, rank
 			}
 		}
 	}

@@ -22,7 +22,9 @@ const (
 	MaxSize    = 64 << 20  // bytes
 	MaxDepth   = 200       // levels of nesting
 	MaxAliased = 3_000_000 // values that aliases may stand for
-	MaxValues  = 4_000_000 // keys, values and list items
+	MaxValues  = 8_000_000 // keys, values and list items
+	// maxValuesAtOnce is how many of them may lie outside the node templates.
+	maxValuesAtOnce = 3_000_000
 )
 
 // Read parses one YAML or JSON document. An empty one gives a Null node. The
@@ -53,31 +55,51 @@ func Decoded(r io.Reader) io.Reader {
 // Parse is Read for a text that is already in memory as UTF-8.
 func Parse(file *diag.File) (*Node, diag.List) {
 	b := builder{file: file}
-	if countValues(file.Text) > MaxValues {
-		b.problems.Errorf(diag.Position{File: file}, "the file holds more than the limit of %d values", MaxValues).
-			Hint("split it into several files and import them")
+	if !b.fits(file.Text, MaxValues) {
 		return nil, b.problems
 	}
-	decoder := yaml.NewDecoder(strings.NewReader(forLibrary(file.Text)))
-	root := &Node{Position: diag.Position{File: file}}
+	text := forLibrary(file.Text)
+	if root, problems := parseInPieces(file, text, pieceSize); root != nil {
+		return root, problems
+	}
+	root := b.document(text, 0)
+	return root, b.problems
+}
+
+func (b *builder) fits(text string, limit int) bool {
+	if countValues(text) <= limit {
+		return true
+	}
+	b.problems.Errorf(diag.Position{File: b.file}, "the file holds more than the limit of %d values", limit).
+		Hint("split it into several files and import them")
+	return false
+}
+
+// document parses text as a node at some depth, and returns nil for an error.
+func (b *builder) document(text string, depth int) *Node {
+	if !b.fits(text, maxValuesAtOnce) {
+		return nil
+	}
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	root := &Node{Position: diag.Position{File: b.file}}
 	for {
 		var document yaml.Node
 		err := decoder.Decode(&document)
 		switch {
 		case errors.Is(err, io.EOF):
-			return root, b.problems
+			return root
 		case err != nil:
 			b.syntaxError(err)
-			return nil, b.problems
+			return nil
 		case document.Content[0].Tag == "!!null" && document.Content[0].Value == "":
 			continue
 		case root.Kind != Null:
 			b.problems.Errorf(b.position(document.Content[0]), "the file holds a second YAML document").
 				Hint("remove the --- line above it, or give it a file of its own")
-			return nil, b.problems
+			return nil
 		}
-		if b.build(root, document.Content[0], 0); b.refused {
-			return nil, b.problems
+		if b.build(root, document.Content[0], depth); b.refused {
+			return nil
 		}
 	}
 }

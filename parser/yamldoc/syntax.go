@@ -69,6 +69,7 @@ func syntaxRemedy(message string) string {
 	for _, known := range []struct{ cause, remedy string }{
 		{"mapping values are not allowed", `check the indentation, and quote a value that holds ": "`},
 		{"expected ',' or", "close the bracket that opens here or below, and quote values that hold , [ ] { or }"},
+		{"expected node content", "a value is missing: close the bracket, or remove a stray comma or dash"},
 		{"did not find expected", "check the indentation of this block: its entries must start in the same column"},
 		{"could not find expected ':'", `write each entry as "key: value"`},
 		{"end of stream", "close the quote"},

@@ -1,0 +1,128 @@
+package parser_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"opera/parser"
+	"opera/parser/diag"
+	"opera/parser/value"
+)
+
+const typedInputs = `tosca_definitions_version: tosca_simple_yaml_1_3
+data_types:
+  Login:
+    properties:
+      user: { type: string, default: admin }
+      password: { type: string, constraints: [ min_length: 8 ] }
+topology_template:
+  inputs:
+    text: { type: string }
+    version: { type: version }
+    port: { type: PortDef }
+    flag: { type: boolean }
+    size: { type: scalar-unit.size, constraints: [ less_than: 1 GB ] }
+    names: { type: list, entry_schema: string }
+    login: { type: Login }
+    pin: { type: integer, metadata: { sensitive: true }, constraints: [ less_than: 10 ] }
+    any: {}
+`
+
+func inputDefinitions(t *testing.T) parser.Table[*parser.Definition] {
+	t.Helper()
+	definitions, problems := parser.Parse(memory{"a": typedInputs}, "a", parser.Options{})
+	if len(problems) > 0 {
+		t.Fatal(problems)
+	}
+	return definitions.Service.Inputs
+}
+
+func outcome(v any, problems diag.List) string {
+	if len(problems) > 0 {
+		return problems[0].Summary
+	}
+	text, _ := json.Marshal(value.Bare(v))
+	return string(text)
+}
+
+func TestRawValuesAreReadByTheirType(t *testing.T) {
+	inputs := inputDefinitions(t)
+	for line, want := range map[string]string{
+		"text=1.10":                   `"1.10"`,
+		"text={a: b} # c":             `"{a: b} # c"`,
+		"text=":                       `""`,
+		"port=80":                     `80`,
+		"port=0":                      `it must be in the range [1, 65535], but is 0`,
+		"flag=true":                   `true`,
+		"names=[a, 1.10]":             `["a","1.10"]`,
+		"any=8":                       `8`,
+		"any=0644":                    `"0644"`,
+		"any={a: 1}":                  `{"a":1}`,
+		"version: 1.10":               `"1.10"`,
+		"text: 0644":                  `"0644"`,
+		`port: "443"`:                 `443`,
+		"port: 1.5":                   `it must be an integer, not a float`,
+		"flag: no":                    `it must be a boolean, not a string`,
+		"size: 2000 MB":               `it must be less than 1 GB, but is 2000 MB`,
+		"any: { get_input: x }":       `{"get_input":"x"}`,
+		"login: { password: abc }":    `"password" in it must have a length of at least 8`,
+		"login: { user: a }":          `it lacks the required property "password"`,
+		"login: {password: abcdefgh}": `{"password":"abcdefgh","user":"admin"}`,
+		"pin: 4711":                   `it must be less than 10`,
+	} {
+		name, text, fromCommandLine := strings.Cut(line, "=")
+		raw := parser.RawText(text)
+		if !fromCommandLine {
+			given, _ := parser.ReadInputs("inputs.yaml", strings.NewReader(line))
+			name, _, _ = strings.Cut(line, ":")
+			raw = given[name]
+		}
+		var stored parser.Raw
+		if data, err := json.Marshal(raw); err != nil || json.Unmarshal(data, &stored) != nil {
+			t.Fatalf("%s cannot be stored: %v", line, err)
+		}
+		for _, raw := range []parser.Raw{raw, stored} {
+			if got := outcome(inputs.Get(name).Read(raw, "it")); got != want {
+				t.Errorf("%s gives %s, want %s", line, got, want)
+			}
+		}
+	}
+}
+
+func TestSensitiveInputIsNotShown(t *testing.T) {
+	given, _ := parser.ReadInputs("inputs.yaml", strings.NewReader("pin: 4711\n"))
+	_, problems := inputDefinitions(t).Get("pin").Read(given["pin"], "it")
+	var out strings.Builder
+	if err := problems.Render(&out, false); err != nil || !strings.Contains(out.String(), "pin: ****") || strings.Contains(out.String(), "4711") {
+		t.Errorf("rendered %s, %v", out.String(), err)
+	}
+}
+
+func TestConvertKeepsTextAndWhatItCannotConvert(t *testing.T) {
+	inputs := inputDefinitions(t)
+	for _, c := range []struct {
+		input       string
+		given, want any
+		fails       bool
+	}{
+		{"text", value.Text("{{ x }}"), value.Text("{{ x }}"), false},
+		{"text", int64(2), "2", false},
+		{"port", value.Text("22"), int64(22), false},
+		{"port", 22.0, int64(22), false},
+		{"port", "ssh", "ssh", true},
+	} {
+		if got, problems := inputs.Get(c.input).Convert(c.given, "it", diag.Position{}); got != c.want || problems.HasErrors() != c.fails {
+			t.Errorf("%s of %#v gives %#v, %v", c.input, c.given, got, problems)
+		}
+	}
+}
+
+func TestInputsFileMayBeEmptyButNotAList(t *testing.T) {
+	if given, problems := parser.ReadInputs("a", strings.NewReader("# nothing\n")); len(given) > 0 || len(problems) > 0 {
+		t.Errorf("got %v, %v", given, problems)
+	}
+	if _, problems := parser.ReadInputs("a", strings.NewReader("- a\n")); !problems.HasErrors() {
+		t.Error("a list was taken")
+	}
+}

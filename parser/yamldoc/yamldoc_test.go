@@ -1,0 +1,171 @@
+package yamldoc
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+
+	"opera/parser/diag"
+)
+
+func read(t *testing.T, text string) *Node {
+	t.Helper()
+	n, problems := Read("file.yaml", strings.NewReader(text))
+	if len(problems) > 0 {
+		t.Fatalf("reading %q: %v", text, problems)
+	}
+	return n
+}
+
+func TestOrdinaryFilesReadAlike(t *testing.T) {
+	const clean = "name: café/😀\nports:\n  - 80\nnote: |\n  two\n  lines\n"
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := read(t, clean).Flow()
+	for name, text := range map[string]string{
+		"CRLF":      strings.ReplaceAll(clean, "\n", "\r\n"),
+		"BOM":       "\ufeff" + clean,
+		"UTF-16":    utf16,
+		"directive": "# first\n%YAML 1.2\n---\n" + clean + "...\n",
+		"markers":   "---\n" + clean + "---\n",
+		"JSON":      "{\n\t\"name\": \"caf\\u00e9\\/\\ud83d\\ude00\",\n\t\"ports\":[80],\n\t\"note\": \"two\\nlines\\n\"\n}",
+		"merge":     "<<: [ { name: café/😀, ports: [ 80 ] }, { name: other, note: lost } ]\nnote: \"two\\nlines\\n\"\n",
+	} {
+		if got := read(t, text).Flow(); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestScalarsFollowYAML12(t *testing.T) {
+	for text, want := range map[string]Kind{
+		"no": String, "1:30": String, "1_000": String, "2024-05-01": String, "0b11": String, `"1"`: String, "!!str 1": String,
+		"0644": Int, "0o17": Int, "0xFF": Int, "1.10": Float, "1e3": Float, "-.inf": Float, "!!float 1": Float, "True": Bool, "~": Null,
+	} {
+		if got := read(t, "a: "+text).Get("a").Kind; got != want {
+			t.Errorf("%s is %s, want %s", text, got, want)
+		}
+	}
+	if number, _ := read(t, "0644").Int(); number != 644 {
+		t.Errorf("0644 is %d", number)
+	}
+}
+
+func TestBadInputNamesItsCause(t *testing.T) {
+	laughs := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	for i := 1; i < 12; i++ {
+		laughs += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
+	}
+	for want, text := range map[string]string{
+		"aliases expand to more than the limit":      laughs,
+		"contains itself":                            "a: &a [*a]",
+		"nested deeper than the limit":               strings.Repeat("[", 100_000),
+		"deeper than the limit of 200":               strings.Repeat("[", 300) + strings.Repeat("]", 300),
+		"more than the limit of 8000000 values":      "{" + strings.Repeat("a,", MaxValues) + "}",
+		"file.yaml:2:1: the key \"a\" appears twice": "a: 1\na: 2",
+		"file.yaml:2:1: this line is indented with":  "a:\n\tb: 1",
+		"file.yaml:2: the file is not UTF-8":         "a: 1\nb: caf\xe9\n",
+		"file.yaml:2: this line has an alias":        "a: 1\nb: *c\n",
+		"second YAML document":                       "a: 1\n---\nb: 2",
+		"<< merges maps":                             "<<: 1",
+	} {
+		if _, problems := Read("file.yaml", strings.NewReader(text)); !strings.Contains(problems.Error(), want) {
+			t.Errorf("got %q, want %q", problems.Error(), want)
+		}
+	}
+}
+
+func TestEncodeQuotesWhatYAML11Misreads(t *testing.T) {
+	var out bytes.Buffer
+	document := json.RawMessage(`{"z":"no","y":["0644","1:30","1e3","plain"],"a":{"big":1e+21,"none":null,"empty":{}}}`)
+	if err := Encode(&out, document); err != nil {
+		t.Fatal(err)
+	}
+	const want = `z: "no"
+"y":
+  - "0644"
+  - "1:30"
+  - "1e3"
+  - plain
+a:
+  big: 1.0e+21
+  none: null
+  empty: {}
+`
+	if got := out.String(); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func TestEncodeKeepsEveryString(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("a1 .:#-\n\t'\"")))).Draw(t, "text")
+		var out bytes.Buffer
+		if err := Encode(&out, map[string][]string{"a": {text}}); err != nil {
+			t.Fatal(err)
+		}
+		n, problems := Read("", &out)
+		if len(problems) > 0 || n.Flow() != NodeOf(map[string]any{"a": []any{text}}).Flow() {
+			t.Fatalf("read back %v, %v", n, problems)
+		}
+	})
+}
+
+const service = `topology_template:
+  node_templates:
+    a:
+      text: |+
+        kept
+
+# a comment
+    b: { type: "two
+      lines" }
+    c:
+    - item
+    a: again
+  outputs: {}
+`
+
+func TestLargeSectionIsReadInPieces(t *testing.T) {
+	if root, _ := parseInPieces(&diag.File{Text: service}, service, 1); root.Get("topology_template").Get(bulkKey).Len() != 3 {
+		t.Errorf("got %v", root)
+	}
+}
+
+// FuzzParse checks that any text is read without a panic, and alike whether in
+// pieces or whole.
+func FuzzParse(f *testing.F) {
+	f.Add(service)
+	f.Add("a:\n  node_templates:\n    b: \"x\n    c: y\"\n    d: &d 1\n  e: *d\n")
+	f.Add("a:\n  text: |\n    node_templates:\n      b: 1\n      c: 2\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		file := &diag.File{Text: text}
+		b := builder{file: file}
+		whole := b.document(text, 0)
+		b.problems.Reports()
+		if pieces, _ := parseInPieces(file, text, 1); pieces != nil && whole != nil && !reflect.DeepEqual(filled(pieces), filled(whole)) {
+			t.Errorf("in pieces %s, whole %s", pieces.Flow(), whole.Flow())
+		}
+	})
+}
+
+// filled lists the scalars and their places. The library puts an empty value at
+// whatever follows it, so its place is left out.
+func filled(n *Node) []string {
+	all := []string{n.Flow()}
+	if n.IsScalar() {
+		all = append(all, n.Position.String())
+	}
+	for i := range n.Children {
+		all = append(all, filled(&n.Children[i])...)
+	}
+	return all
+}
