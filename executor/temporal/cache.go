@@ -1,0 +1,159 @@
+package temporal
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"opera/executor"
+)
+
+// A cache keeps files by digest, and drops those longest unused. Jobs hold
+// their files open, so dropping one harms nobody, and workers may share a cache.
+type cache struct {
+	dir   string
+	limit int64
+	// grown says that files were added since the last trim.
+	grown atomic.Bool
+	turns [64]chan struct{}
+}
+
+func openCache(parent string, limit int64) (*cache, error) {
+	// A folder of its own, since whatever is in it may be deleted.
+	c := &cache{dir: filepath.Join(parent, "opera-files"), limit: limit}
+	if err := cmp.Or(os.MkdirAll(c.dir, 0o700), os.Chmod(c.dir, 0o700)); err != nil {
+		return nil, fmt.Errorf("the worker's cache cannot be made; choose another folder: %w", err)
+	}
+	for i := range c.turns {
+		c.turns[i] = make(chan struct{}, 1)
+	}
+	c.trim()
+	return c, nil
+}
+
+// heldFiles are a job's open, verified files. They implement executor.Contents.
+type heldFiles map[string]*os.File
+
+func (h heldFiles) Open(digest string) (io.ReadCloser, error) {
+	if h[digest] == nil {
+		return nil, fs.ErrNotExist
+	}
+	return io.NopCloser(io.NewSectionReader(h[digest], 0, math.MaxInt64)), nil
+}
+
+// hold puts the sound copies that the cache has into held, and returns the other files, each once.
+func (c *cache) hold(files []executor.File, held heldFiles) (missing []executor.File) {
+	seen := map[string]bool{}
+	for _, file := range files {
+		if seen[file.Digest] {
+			continue
+		}
+		seen[file.Digest] = true
+		if kept := c.open(file); kept != nil {
+			held[file.Digest] = kept
+		} else {
+			missing = append(missing, file)
+		}
+	}
+	return missing
+}
+
+func (c *cache) open(file executor.File) *os.File {
+	kept, err := os.OpenInRoot(c.dir, file.Digest)
+	if err != nil {
+		return nil
+	}
+	if copyVerified(io.Discard, kept, file) != nil {
+		kept.Close()
+		return nil
+	}
+	_ = os.Chtimes(filepath.Join(c.dir, file.Digest), time.Time{}, time.Now()) // at worst it is dropped early
+	return kept
+}
+
+// awaitTurn makes jobs that lack the same large file fetch one after the
+// other, so that all but the first find it in the cache.
+func (c *cache) awaitTurn(ctx context.Context, missing []executor.File) (done func(), err error) {
+	largest := slices.MaxFunc(missing, func(a, b executor.File) int { return cmp.Compare(a.Size, b.Size) })
+	if largest.Size <= maxPayload {
+		return func() {}, nil
+	}
+	turn := c.turns[crc32.ChecksumIEEE([]byte(largest.Digest))%uint32(len(c.turns))]
+	select {
+	case turn <- struct{}{}:
+		return func() { <-turn }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// add reads one file from source into the cache and into held.
+func (c *cache) add(file executor.File, source io.Reader, held heldFiles) error {
+	if err := os.MkdirAll(c.dir, 0o700); err != nil { // a cache may be emptied at any time
+		return err
+	}
+	partial, err := os.CreateTemp(c.dir, "partial-")
+	if err != nil {
+		return err
+	}
+	if err := copyVerified(partial, source, file); err != nil {
+		return errors.Join(err, partial.Close(), os.Remove(partial.Name()))
+	}
+	held[file.Digest] = partial
+	c.grown.Store(true)
+	_ = os.Rename(partial.Name(), filepath.Join(c.dir, file.Digest)) // if a trim has taken it, the open file still serves
+	return nil
+}
+
+func copyVerified(to io.Writer, from io.Reader, file executor.File) error {
+	hash := sha256.New()
+	if _, err := io.Copy(io.MultiWriter(to, hash), io.LimitReader(from, file.Size)); err != nil {
+		return err
+	}
+	if hex.EncodeToString(hash.Sum(nil)) != file.Digest {
+		return errors.New("its content does not match its digest")
+	}
+	return nil
+}
+
+// release closes a job's files, and brings the cache back within its limit.
+func (c *cache) release(held heldFiles) {
+	for _, file := range held {
+		file.Close()
+	}
+	if c.grown.Swap(false) {
+		c.trim()
+	}
+}
+
+// trim passes over errors, which come of another trim at the same time.
+func (c *cache) trim() {
+	entries, _ := os.ReadDir(c.dir)
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	room := c.limit
+	for _, file := range files {
+		if file.Size() > room {
+			_ = os.Remove(filepath.Join(c.dir, file.Name()))
+		} else {
+			room -= file.Size()
+		}
+	}
+}

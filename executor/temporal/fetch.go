@@ -1,0 +1,74 @@
+package temporal
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+
+	"opera/executor"
+)
+
+// filesPerRead bounds the list of digests that each request repeats.
+const filesPerRead = 256
+
+// fetch brings the operation from the coordinator, with the files that the cache lacks.
+func (j *job) fetch(ctx context.Context) (op executor.Operation, files heldFiles, err error) {
+	if err := json.NewDecoder(&download{ctx: ctx, job: j}).Decode(&op); err != nil {
+		return op, nil, err
+	}
+	files = heldFiles{}
+	if err := j.fetchFiles(ctx, op.Files, files); err != nil {
+		j.cache.release(files)
+		return op, nil, err
+	}
+	return op, files, nil
+}
+
+func (j *job) fetchFiles(ctx context.Context, wanted []executor.File, files heldFiles) error {
+	missing := j.cache.hold(wanted, files)
+	if len(missing) == 0 {
+		return nil
+	}
+	done, err := j.cache.awaitTurn(ctx, missing)
+	if err != nil {
+		return err
+	}
+	defer done()
+	for batch := range slices.Chunk(j.cache.hold(missing, files), filesPerRead) {
+		source := &download{ctx: ctx, job: j}
+		for _, file := range batch {
+			source.next.Digests = append(source.next.Digests, file.Digest)
+		}
+		for _, file := range batch {
+			if err := j.cache.add(file, source, files); err != nil {
+				return fmt.Errorf("cannot fetch %s: %w", file.Path, err)
+			}
+		}
+	}
+	return nil
+}
+
+// A download reads one of the coordinator's streams, a request at a time.
+type download struct {
+	ctx    context.Context
+	job    *job
+	next   read
+	unread reply
+}
+
+func (d *download) Read(p []byte) (n int, err error) {
+	for len(d.unread.Data) == 0 {
+		if d.unread.End {
+			return 0, io.EOF
+		}
+		if d.unread, err = d.job.ask(d.ctx, request{Read: &d.next}); err != nil {
+			return 0, err
+		}
+		d.next.Offset += int64(len(d.unread.Data))
+	}
+	n = copy(p, d.unread.Data)
+	d.unread.Data = d.unread.Data[n:]
+	return n, nil
+}

@@ -1,0 +1,111 @@
+package temporal
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"opera/executor"
+)
+
+// protocol goes into every derived name and key. Change it with the messages,
+// and programs that would misread each other never meet.
+const protocol = "opera-1"
+
+// maxPayload keeps a message under the 512 KiB at which Temporal begins to warn.
+const maxPayload = 480 << 10
+
+// The labels under which messages are sealed.
+const (
+	ticketLabel  = "ticket"
+	requestLabel = "request"
+	pieceLabel   = "piece"
+)
+
+// replyLabel ties a reply to its one request, so that a recorded reply is useless.
+func replyLabel(sealedRequest []byte) string {
+	return fmt.Sprintf("reply %x", sha256.Sum256(sealedRequest))
+}
+
+// A ticket is the activity's input. It only proves who scheduled it.
+type ticket struct{ Queue string }
+
+// A request is a worker's query. It may arrive twice.
+type request struct {
+	// Claim is the same in all requests of one job, and Worker is for people.
+	Claim, Worker string
+	// Exactly one of these is set.
+	Read *read
+	Log  *logBatch
+}
+
+// A read asks for the bytes from Offset of some files, laid end to end, or with
+// no Digests, of the operation's JSON.
+type read struct {
+	Digests []string
+	Offset  int64
+}
+
+type reply struct {
+	Data []byte
+	// End says that no data follows.
+	End     bool
+	Refusal string
+}
+
+// A logBatch holds consecutive entries of the log. First counts those before it.
+type logBatch struct {
+	First   int
+	Entries []logEntry
+}
+
+// A logEntry is a line, or a part of a long one that the next entry Continues.
+type logEntry struct {
+	Kind      executor.LineKind
+	Text      []byte
+	Continues bool
+}
+
+// An outcome is how a job ended.
+type outcome struct {
+	Result executor.Result
+	// Log is the end of the log, which no request has carried.
+	Log logBatch
+	// Returned says that the worker gave the operation back without beginning it.
+	Returned bool
+}
+
+// A piece is a part of a packed outcome. The last is the activity's result, and
+// any before it are signals: both stay in the history for a later coordinator.
+type piece struct {
+	Index int
+	Data  []byte
+}
+
+// pieces packs an outcome. Compressed, the largest stays far below Temporal's
+// 50 MB for a history, however much JSON has had to escape.
+func (o outcome) pieces() ([]piece, error) {
+	var packed bytes.Buffer
+	compressor := gzip.NewWriter(&packed)
+	if err := errors.Join(json.NewEncoder(compressor).Encode(o), compressor.Close()); err != nil {
+		return nil, err
+	}
+	var pieces []piece
+	for data := range slices.Chunk(packed.Bytes(), maxPayload) {
+		pieces = append(pieces, piece{Index: len(pieces), Data: data})
+	}
+	return pieces, nil
+}
+
+func unpack(packed []byte) (o outcome, err error) {
+	plain, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return o, err
+	}
+	err = json.NewDecoder(plain).Decode(&o)
+	return o, err
+}
