@@ -93,6 +93,10 @@ func (d *Daemon) assemble() error {
 	if err != nil {
 		return err
 	}
+	// A key that cannot be used would otherwise fail each run.
+	if _, err := stored.file.Seal(nil); err != nil {
+		return err
+	}
 	if err := stored.file.CreateDir(); err != nil {
 		return err
 	}

@@ -31,6 +31,9 @@ func (d *Deployment) Run(ctx context.Context, request workflow.Request, controls
 	if err != nil {
 		return nil, err
 	}
+	if run.Status == api.Queued && run.Summary != "" && controls.Events != nil {
+		controls.Events(workflow.Event{Time: run.Queued, Kind: workflow.Noted, Text: run.Summary})
+	}
 	f := &follower{client: d.client, path: d.path + "/runs/" + run.ID, emit: controls.Events}
 	following, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()

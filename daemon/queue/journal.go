@@ -98,7 +98,10 @@ func (q *Queue) Follow(ctx context.Context, deployment, id string, after int, em
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return ctx.Err()
+			// A daemon stops as its last run ends, and that end must still be told.
+			if source.nextChange() != nil {
+				return ctx.Err()
+			}
 		}
 	}
 }

@@ -66,7 +66,11 @@ func (q *Queue) Submit(s Submission) (api.Run, error) {
 	}
 	q.waiting = append(q.waiting, j)
 	q.dispatch()
-	return j.run, nil
+	accepted := j.run
+	if q.running[s.Deployment] != j {
+		accepted.Summary = "Waiting for earlier runs on the server."
+	}
+	return accepted, nil
 }
 
 // Sweep forgets old idempotency keys.
