@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -70,8 +71,23 @@ func (a *app) showError(cmd *cobra.Command, err error) int {
 		a.Err.Error(shown, "")
 		return exitUsage
 	}
+	shown.Hint = a.aim(cmd, shown.Hint)
 	a.Err.Error(shown, a.targetFlags())
 	return code
+}
+
+// aim adds the flags that chose this deployment to each `opera ...` in a hint that
+// acts on one, since without them it would act on another.
+func (a *app) aim(cmd *cobra.Command, hint string) string {
+	parts := strings.Split(hint, "`")
+	for i := 1; i < len(parts); i += 2 {
+		line, isCommand := strings.CutPrefix(parts[i], "opera ")
+		suggested, _, err := cmd.Root().Find(strings.Fields(line))
+		if isCommand && err == nil && suggested.Flags().Lookup("name") != nil {
+			parts[i] = strings.TrimSpace(parts[i] + " " + a.targetFlags())
+		}
+	}
+	return strings.Join(parts, "`")
 }
 
 func isKind(err error, kind workflow.ErrorKind) bool {

@@ -40,7 +40,7 @@ func (a *app) commands() []commandGroup {
 			a.packageCommand(),
 			a.unpackageCommand(),
 		}},
-		{"Run as a server", []*cobra.Command{
+		{serverGroup, []*cobra.Command{
 			a.serveCommand(),
 			a.deploymentsCommand(),
 			a.scheduleCommand(),
@@ -52,6 +52,9 @@ func (a *app) commands() []commandGroup {
 		}},
 	}
 }
+
+// serverGroup holds the commands that may run for months.
+const serverGroup = "Run as a server"
 
 type commandGroup struct {
 	title    string
@@ -137,6 +140,9 @@ func (a *app) equip(cmd *cobra.Command) *cobra.Command {
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		a.started = true
+		if cmd.GroupID != serverGroup {
+			delayFirstCollection()
+		}
 		a.log.Info("command started", zap.String("command", cmd.CommandPath()))
 		err := run(cmd, args)
 		a.log.Info("command ended", zap.Error(err))

@@ -14,8 +14,8 @@ func (s *Stream) Problems(problems []workflow.Problem) {
 	_ = diag.Render(s, problems, s.color) // a Stream's writes do not fail
 }
 
-// Error writes what went wrong and what to do next. target is the flags that a
-// suggested command needs to reach the same deployment, if any.
+// Error writes what went wrong and what to do next. target is the flags that
+// opera logs needs to reach the same deployment, if any.
 func (s *Stream) Error(e *workflow.Error, target string) {
 	s.Problems(e.Problems)
 	switch {
@@ -30,18 +30,7 @@ func (s *Stream) Error(e *workflow.Error, target string) {
 	default:
 		s.labelled(red("error:"), e.Message)
 	}
-	s.Text(capitalised(aimed(e.Hint, target)))
-}
-
-// aimed adds target to each `opera ...` command that a hint suggests.
-func aimed(hint, target string) string {
-	parts := strings.Split(hint, "`")
-	for i := 1; i < len(parts) && target != ""; i += 2 {
-		if strings.HasPrefix(parts[i], "opera ") {
-			parts[i] += " " + target
-		}
-	}
-	return strings.Join(parts, "`")
+	s.Text(capitalised(e.Hint))
 }
 
 func (s *Stream) failures(report *workflow.Report, target string) {

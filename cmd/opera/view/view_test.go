@@ -55,7 +55,7 @@ Plan: 0 to create, 1 to change, 1 to delete. 4 unchanged.
 }
 
 func TestFailureNamesTheTaskAndCommandsThatReachTheSameDeployment(t *testing.T) {
-	failure := &workflow.Error{Message: "The deploy failed.", Hint: "Run `opera deploy --resume` or read `this`.", Report: &workflow.Report{
+	failure := &workflow.Error{Message: "The deploy failed.", Hint: "try again.", Report: &workflow.Report{
 		NotStarted: []string{"proxy"},
 		Failures: []workflow.Failure{{
 			Name: "app", Operation: "configure", Host: "127.0.0.3", Seconds: 1.23, Task: "Write", Where: "app.yaml:4", Message: "not found",
@@ -66,7 +66,8 @@ func TestFailureNamesTheTaskAndCommandsThatReachTheSameDeployment(t *testing.T) 
   full log: opera logs app -p live
   not started: proxy
 The deploy failed.
-`+"Run `opera deploy --resume -p live` or read `this`.\n")
+Try again.
+`)
 }
 
 func TestControlCharactersNeverPass(t *testing.T) {
