@@ -39,6 +39,7 @@ func (a *app) commands() []commandGroup {
 			a.graphCommand(),
 			a.packageCommand(),
 			a.unpackageCommand(),
+			a.convertCommand(),
 		}},
 		{serverGroup, []*cobra.Command{
 			a.serveCommand(),
