@@ -182,7 +182,8 @@ func (s *session) choices(planned *plan.Change) (notes []string) {
 
 // serviceChanges lists what differs outside the nodes.
 func (s *session) serviceChanges() (notes []string) {
-	if !s.goal.isNew {
+	// A run that plans again already aims at the new revision, which it may not have stored yet.
+	if !s.goal.isNew || s.world.Deployment.Attempted == s.goal.revision.Number {
 		return nil
 	}
 	last := s.world.Revision(s.world.Deployment.Attempted)
