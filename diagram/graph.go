@@ -73,13 +73,22 @@ func title(node workflow.Node) string {
 	return oneLine(cmp.Or(node.Name, node.ID))
 }
 
-// subtitle is the state, if any, and the last part of the type's name.
+// subtitle is the state, if any, and the last part of the type's name. Winery makes
+// that the display name too, and then the node's own name says more.
 func subtitle(node workflow.Node) string {
-	kind := node.Type[strings.LastIndexAny(node.Type, ".:")+1:]
-	if node.State == "" {
-		return oneLine(kind)
+	if shortType(node) == node.Metadata["displayName"] {
+		return withState(node, node.Name)
 	}
-	return oneLine(node.State + " · " + kind)
+	return withState(node, shortType(node))
+}
+
+func shortType(node workflow.Node) string { return node.Type[strings.LastIndexAny(node.Type, ".:")+1:] }
+
+func withState(node workflow.Node, text string) string {
+	if node.State == "" {
+		return oneLine(text)
+	}
+	return oneLine(node.State + " · " + text)
 }
 
 // oneLine replaces the characters that would break a line or steer a terminal.

@@ -37,7 +37,7 @@ type tree struct {
 
 // write puts branch before the node's own line, and indent before those beneath it.
 func (t *tree) write(node, host int, branch, indent string, depth int) {
-	fmt.Fprintf(&t.text, "%s%s  (%s)\n", branch, t.name(node), subtitle(t.nodes[node]))
+	fmt.Fprintf(&t.text, "%s%s  (%s)\n", branch, t.name(node), withState(t.nodes[node], shortType(t.nodes[node])))
 	guests := t.guests[node]
 	stem := "    "
 	if len(guests) > 0 {

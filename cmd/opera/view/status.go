@@ -35,10 +35,10 @@ func (s *Stream) Status(service *workflow.Service) {
 
 func revisions(summary workflow.Summary) string {
 	applied, attempted := strconv.Itoa(summary.Applied), strconv.Itoa(summary.Attempted)
-	switch {
-	case summary.Applied == summary.Attempted:
+	switch summary.Applied {
+	case summary.Attempted:
 		return applied
-	case summary.Applied == 0:
+	case 0:
 		return attempted + " attempted"
 	}
 	return attempted + " attempted, " + applied + " applied"
