@@ -92,8 +92,11 @@ func (a *app) writeResult(path string, data []byte) error {
 		_, err := w.Write(data)
 		return err
 	}
-	if path == "" || path == "-" {
+	if isStdout(path) {
 		return write(a.Out)
 	}
 	return writePrivate(path, write)
 }
+
+// isStdout covers /dev/stdout, since opening that anew would empty a log that it is appended to.
+func isStdout(path string) bool { return path == "" || path == "-" || path == "/dev/stdout" }

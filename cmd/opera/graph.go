@@ -46,7 +46,7 @@ An output file that ends in .svg, .dot, .mmd or .json chooses the format too.`,
 		if err != nil {
 			return err
 		}
-		if output == "" || output == "-" {
+		if isStdout(output) {
 			return a.writeResult("", drawing)
 		}
 		return os.WriteFile(output, drawing, 0o644) // a drawing holds no values, so no secrets

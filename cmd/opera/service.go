@@ -37,7 +37,7 @@ func (a *app) findSubject(ctx context.Context, f *requestFlags, args []string) (
 	if err != nil {
 		return nil, err
 	}
-	s.source.Path = cmp.Or(summary.Source, ".")
+	s.source.Path = cmp.Or(summary.Path, ".")
 	if live := summary.Status != "" && summary.Status != "undeployed"; live && inputs == nil || a.serverURL() != "" {
 		s.deployment = d
 	}

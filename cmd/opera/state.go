@@ -31,7 +31,7 @@ update or undeploy it elsewhere. The file holds the deployment's secrets.`,
 	return a.onDeployment(cmd, func(ctx context.Context, d deployment, path string) error {
 		export := func(w io.Writer) error { return d.Export(ctx, w) }
 		switch {
-		case path != "" && path != "-":
+		case !isStdout(path):
 			return writePrivate(path, export)
 		case a.Out.IsTerminal():
 			return usageErrorf("an export is not text; name a file for it, or redirect it")
