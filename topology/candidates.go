@@ -152,3 +152,15 @@ func (r *relationship) overfills() bool {
 func (n *node) targeting(capability string) []*relationship {
 	return slices.DeleteFunc(slices.Clone(n.incoming), func(r *relationship) bool { return r.capability != capability })
 }
+
+// unsuitable returns why the target of a proposed relationship does not meet
+// the need's demand, or nil.
+func (b *builder) unsuitable(r *relationship) reason {
+	if why := r.forbidden(); why != nil && r.need.Target == nil {
+		return why
+	}
+	if r.overfills() {
+		return because("has as many relationships as its capability's occurrences allow")
+	}
+	return b.failsConditions(r)
+}

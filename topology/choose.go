@@ -32,10 +32,9 @@ func (b *builder) newChooser(d *need) *chooser {
 func (b *builder) fulfilOpen(d *need) {
 	c, key := b.newChooser(d), d.poolKey()
 	for s := d.source.scope; s != nil && !c.satisfied(); s = s.parent() {
-		whole := s.pool(key)
 		c.uncertain = c.uncertain || s.service.Incomplete
-		c.keepChosen(whole)
-		c.takeFirst(b.shortlist(b.shortlist(whole, d, d.Definition.Filter), d, d.Filter))
+		c.keepChosen(s.pool(key))
+		c.takeFirst(b.shortlistFor(d, s))
 	}
 	if c.gaveUp() {
 		c.report(key.String(), "add a node that fits, or name the target in the requirement", c.nearMisses(key))
@@ -109,18 +108,6 @@ func (c *chooser) try(option candidate) bool {
 		c.establish(r)
 	}
 	return true
-}
-
-// unsuitable returns why the target of a proposed relationship does not meet
-// the need's demand, or nil.
-func (c *chooser) unsuitable(r *relationship) reason {
-	if why := r.forbidden(); why != nil && c.need.Target == nil {
-		return why
-	}
-	if r.overfills() {
-		return because("has as many relationships as its capability's occurrences allow")
-	}
-	return c.failsConditions(r)
 }
 
 // ruledOut returns why this node cannot have a target that suits it, or nil.

@@ -124,7 +124,8 @@ func (b *builder) addMembers(f *family, count int) {
 func (b *builder) count(f *family) int {
 	// The count's own functions need a node to be SELF.
 	probe := &node{family: f}
-	count, bounds, scales := 1, Bounds{Max: -1}, true
+	var count int
+	bounds, scales := Bounds{Max: -1}, true
 	if f.template.Count != nil {
 		count = b.countOf(probe, f.template.Count)
 	} else if count, bounds, scales = b.scalable(probe); scales {

@@ -1,9 +1,6 @@
 package topology
 
 import (
-	"cmp"
-	"slices"
-
 	"opera/parser"
 	"opera/parser/diag"
 )
@@ -47,25 +44,6 @@ func (b *builder) fulfilRequirements(s *scope) {
 // plain tells whether a need names its target and sets no condition.
 func (d *need) plain() bool {
 	return d.Target != nil && !d.Optional && d.Filter == nil && d.Definition.Filter == nil && d.Allocation.Len() == 0
-}
-
-// byUrgency puts mandatory needs before optional ones, and among each those
-// with a named target, an earlier choice, or the fewest candidates first.
-func (b *builder) byUrgency(needs []*need) []*need {
-	ranks := make(map[*need]int, len(needs))
-	for _, d := range needs {
-		if d.Target == nil {
-			ranks[d] = 1
-			if len(b.options.Chosen[Choice{d.source.id, d.Name}]) == 0 {
-				ranks[d] += 1 + len(d.source.scope.pool(d.poolKey()).candidates)
-			}
-		}
-		if d.Optional {
-			ranks[d] += 2 * maxNodes
-		}
-	}
-	slices.SortStableFunc(needs, func(x, y *need) int { return cmp.Compare(ranks[x], ranks[y]) })
-	return needs
 }
 
 // listNeeds gives a node its written assignments, and automatic ones up to the

@@ -93,6 +93,11 @@ func signPath(out *strings.Builder, path *parser.Path) bool {
 	return path.Start == parser.Self && len(path.Steps) > 0
 }
 
+// shortlistFor returns those of a scope's candidates that a need has to try.
+func (b *builder) shortlistFor(d *need, s *scope) *pool {
+	return b.shortlist(b.shortlist(s.pool(d.poolKey()), d, d.Definition.Filter), d, d.Filter)
+}
+
 // shortlist narrows a pool by the first clause of the need's filter that asks
 // for a value to equal a constant.
 func (b *builder) shortlist(whole *pool, d *need, clause *parser.Expr) *pool {

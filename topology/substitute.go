@@ -130,8 +130,8 @@ func (n *node) spokesman() *node {
 		return n
 	}
 	for _, part := range slices.Backward(n.inner.nodes) {
-		if real := part.spokesman(); real != nil {
-			return real
+		if inner := part.spokesman(); inner != nil {
+			return inner
 		}
 	}
 	return nil

@@ -43,8 +43,12 @@ func (b *builder) compileTrigger(s *scope, policy *parser.Policy, trigger *parse
 	return compiled
 }
 
-// targetsOf returns the policy's targets that pass the trigger's filter, once each.
+// targetsOf returns the template that a trigger's filter names, or else the
+// policy's targets that pass it, once each.
 func targetsOf(s *scope, policy *parser.Policy, trigger *parser.Trigger) []*parser.NodeTemplate {
+	if named := s.service.Nodes.Get(trigger.Node); named != nil {
+		return []*parser.NodeTemplate{named}
+	}
 	templates := slices.Clone(policy.Nodes)
 	for _, group := range policy.Groups {
 		templates = append(templates, group.Members...)
@@ -56,9 +60,6 @@ func targetsOf(s *scope, policy *parser.Policy, trigger *parser.Trigger) []*pars
 	return slices.DeleteFunc(templates, func(template *parser.NodeTemplate) bool {
 		repeated := seen[template]
 		seen[template] = true
-		if trigger.NodeType != nil {
-			return repeated || !template.Type.DerivesFrom(trigger.NodeType)
-		}
-		return repeated || trigger.Node != "" && trigger.Node != template.Name
+		return repeated || !template.Type.DerivesFrom(trigger.NodeType)
 	})
 }
