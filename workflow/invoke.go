@@ -56,7 +56,10 @@ func (s *session) invoke() error {
 
 func (p programs) workflowNames() (names []string) {
 	for _, workflow := range p.Workflows {
-		names = append(names, workflow.Name)
+		// A substitution's own lifecycle goes by a name such as "outer/(deploy)".
+		if !strings.Contains(workflow.Name, "(") {
+			names = append(names, workflow.Name)
+		}
 	}
 	return names
 }

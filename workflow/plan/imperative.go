@@ -1,10 +1,7 @@
 package plan
 
 import (
-	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"opera/topology"
 	"opera/workflow/schedule"
@@ -67,7 +64,7 @@ func (s *Script) add(in scope, node string) *schedule.Track {
 func (s *Script) gather(in scope, entry *schedule.Track, parts []*schedule.Track) *schedule.Track {
 	end := s.add(in, "").After(entry)
 	for _, part := range parts {
-		end.Needs = append(end.Needs, schedule.Need{Track: part, On: schedule.AsPart})
+		end.AfterPart(part)
 	}
 	return end
 }
@@ -131,45 +128,65 @@ func handlersOf(workflow *topology.Workflow) Set {
 	return handlers
 }
 
+// A target is an action with how far it has been laid out.
+type target struct {
+	topology.Action
+	gate *schedule.Track
+	next int
+}
+
 // actions lays out one step. Its targets go side by side, and meet wherever a
 // workflow is inlined, so that this runs once and not once for each of them.
 func (s *Script) actions(actions []topology.Action, in scope, entry *schedule.Track) *schedule.Track {
-	type progress struct {
-		topology.Action
-		gate *schedule.Track
-		next int
-	}
-	var targets []*progress
+	var targets []*target
 	var gates []*schedule.Track
 	for _, action := range actions {
 		if s.isThere(action.Node) {
-			targets = append(targets, &progress{Action: action, gate: s.gate(action, in).After(entry)})
-			gates = append(gates, targets[len(targets)-1].gate)
+			gate := s.gate(action, in).After(entry)
+			targets, gates = append(targets, &target{Action: action, gate: gate}), append(gates, gate)
 		}
 	}
-	for last := s.gather(in, entry, gates); ; {
+	last := s.gather(in, entry, gates)
+	for s.err == nil {
 		parts := []*schedule.Track{last}
-		var inline *topology.Activity
-		for _, target := range targets {
-			// It waits for what went before, but only an open gate makes it run.
-			track := s.add(in, target.Node).After(target.gate)
-			track.Needs = append(track.Needs, schedule.Need{Track: last, On: schedule.AsPart})
-			for ; target.next < len(target.Activities) && target.Activities[target.next].Inline == ""; target.next++ {
-				track.Steps = append(track.Steps, s.activity(target.Node, target.Activities[target.next], in, target.next)...)
-			}
-			if target.next < len(target.Activities) {
-				inline = &target.Activities[target.next]
-				target.next++
-			}
-			parts = append(parts, track)
+		for _, t := range targets {
+			parts = append(parts, s.upToInline(t, in).AfterPart(last))
 		}
-		if last = s.gather(in, entry, parts); inline == nil || s.err != nil {
-			return last
+		last = s.gather(in, entry, parts)
+		inlined := s.inlineNext(targets, in, last)
+		if inlined == nil {
+			break
 		}
-		start := s.add(in, "").After(gates...)
-		start.Needs = append(start.Needs, schedule.Need{Track: last, On: schedule.AsPart})
-		last = s.gather(in, entry, []*schedule.Track{last, s.inline(inline, in, targets[0].next, start)})
+		last = s.gather(in, entry, append(inlined, last))
 	}
+	return last
+}
+
+// upToInline returns the track of a target's activities before its next inline.
+func (s *Script) upToInline(t *target, in scope) *schedule.Track {
+	track := s.add(in, t.Node).After(t.gate)
+	for ; t.next < len(t.Activities) && t.Activities[t.next].Inline == ""; t.next++ {
+		track.Steps = append(track.Steps, s.activity(t.Node, t.Activities[t.next], in, t.next)...)
+	}
+	return track
+}
+
+// inlineNext lays out each workflow that a target inlines next, and returns their ends.
+func (s *Script) inlineNext(targets []*target, in scope, last *schedule.Track) (ends []*schedule.Track) {
+	starts := map[string]*schedule.Track{}
+	for _, t := range targets {
+		if t.next == len(t.Activities) {
+			continue
+		}
+		activity := &t.Activities[t.next]
+		if starts[activity.Inline] == nil {
+			starts[activity.Inline] = s.add(in, "").AfterPart(last)
+			ends = append(ends, s.inline(activity, in, t.next, starts[activity.Inline]))
+		}
+		starts[activity.Inline].After(t.gate)
+		t.next++
+	}
+	return ends
 }
 
 // isThere reports whether there is a node to act on, if the action needs one.
@@ -182,122 +199,4 @@ func (s *Script) isThere(id string) bool {
 		return record != nil && record.Exists
 	}
 	return s.Nodes.Spec(id) != nil
-}
-
-func (s *Script) gate(action topology.Action, in scope) *schedule.Track {
-	track := s.add(in, "")
-	if len(action.Conditions) > 0 {
-		track.Steps = []schedule.Step{{Gate: func() (bool, error) {
-			unmet, err := s.unmet(action.Conditions, in)
-			if unmet != nil {
-				s.PassOver(action.Node, *unmet)
-			}
-			return unmet == nil, err
-		}}}
-	}
-	return track
-}
-
-func (s *Script) unmet(conditions []topology.Condition, in scope) (*topology.Condition, error) {
-	view, err := s.view(in)
-	if err != nil {
-		return nil, err
-	}
-	return Unmet(view, conditions)
-}
-
-// Unmet returns the first condition that does not hold, or nil.
-func Unmet(view *world.View, conditions []topology.Condition) (*topology.Condition, error) {
-	for _, condition := range conditions {
-		holds, err := view.Eval("", condition.Holds)
-		if err != nil {
-			return nil, fmt.Errorf("cannot tell whether %s: %w", condition.Text, err)
-		}
-		if holds != true {
-			return &condition, nil
-		}
-	}
-	return nil, nil
-}
-
-func (s *Script) view(in scope) (view *world.View, err error) {
-	view = s.World.Current()
-	view.Inputs, err = in.inputs()
-	return view, err
-}
-
-func (s *Script) inline(activity *topology.Activity, outer scope, place int, after *schedule.Track) *schedule.Track {
-	i := slices.IndexFunc(s.Workflows, func(w topology.Workflow) bool { return w.Name == activity.Inline })
-	if i < 0 {
-		s.err = fmt.Errorf("there is no workflow %q to inline", activity.Inline)
-		return after
-	}
-	workflow := &s.Workflows[i]
-	inputs := func() (map[string]any, error) {
-		view, err := s.view(outer)
-		values := map[string]any{}
-		for _, input := range workflow.Inputs {
-			expr, given := activity.Inputs[input.Name]
-			if !given {
-				expr = input.Value
-			}
-			value, evalErr := view.Eval(input.Name, expr)
-			values[input.Name], err = value, errors.Join(err, evalErr)
-		}
-		return values, err
-	}
-	return s.workflow(workflow, scope{path: fmt.Sprintf("%s/%d", outer.path, place), inputs: inputs, handler: outer.handler}, after)
-}
-
-func (s *Script) activity(node string, activity topology.Activity, in scope, place int) (steps []schedule.Step) {
-	if s.Touched == nil {
-		s.Touched = Set{}
-	}
-	s.Touched[node] = true
-	spec := s.Nodes.Spec(node)
-	var calls []*world.Call
-	switch {
-	case spec == nil:
-		s.err = fmt.Errorf("a step of %s has no target to act on", in.path)
-	case activity.State != "":
-		return appendMark(nil, func() { s.World.SetState(node, activity.State) })
-	case activity.Delegate == "deploy":
-		calls = s.Nodes.Lifecycle(spec, s.Purpose)
-	case activity.Delegate != "":
-		calls = spec.Teardown()
-	default:
-		if spec.Part(activity.Entity) != nil {
-			calls = append(calls, spec.Call(spec.Relationship(activity.Entity), activity.Operation, s.Purpose))
-		}
-	}
-	for _, call := range calls {
-		if call == nil {
-			continue
-		}
-		call.Purpose, call.WorkflowInputs = s.Purpose, in.inputs
-		call.Key = fmt.Sprintf("%s/%d %s", in.path, place, call.Key)
-		call.Operation = s.override(*call.Operation, activity)
-		if call.Unsupported != "" {
-			s.err = fmt.Errorf("%s of %s cannot be run: %s", call.Name, world.Template(node), call.Unsupported)
-		}
-		if !s.World.IsDone(call) {
-			steps = appendCalls(steps, call)
-		}
-	}
-	if activity.Delegate == "deploy" && s.Purpose == world.Deploying {
-		steps = appendMark(steps, func() { s.World.SetState(node, world.Started) })
-	}
-	return steps
-}
-
-func (s *Script) override(operation topology.Operation, activity topology.Activity) *topology.Operation {
-	inputs := map[string]topology.Expr{}
-	maps.Copy(inputs, operation.Inputs)
-	maps.Copy(inputs, activity.Inputs)
-	maps.Copy(inputs, s.Extra)
-	operation.Inputs = inputs
-	if activity.Host != nil {
-		operation.Host = *activity.Host
-	}
-	return &operation
 }

@@ -47,9 +47,7 @@ type Condition int
 const (
 	OnSuccess Condition = iota
 	OnFailure
-	// AsPart makes the needed track's failure the needing track's own, and does
-	// not mind if it was passed over.
-	AsPart
+	asPart
 )
 
 // Outcome is how a track ended.
@@ -75,6 +73,13 @@ func (t *Track) After(tracks ...*Track) *Track {
 	return t
 }
 
+// AfterPart makes t wait for a track and share its failure. That track's success
+// alone does not make t run.
+func (t *Track) AfterPart(track *Track) *Track {
+	t.Needs = append(t.Needs, Need{Track: track, On: asPart})
+	return t
+}
+
 // Step returns the step to take next, or nil after the last.
 func (t *Track) Step() *Step {
 	if t.next == len(t.Steps) {
@@ -85,9 +90,6 @@ func (t *Track) Step() *Step {
 
 // Advance moves on to the next step.
 func (t *Track) Advance() { t.next++ }
-
-// Begun reports whether a step has been taken.
-func (t *Track) Begun() bool { return t.next > 0 }
 
 // Outcome is zero until the track has ended.
 func (t *Track) Outcome() Outcome { return t.outcome }
@@ -100,7 +102,7 @@ func (t *Track) verdict() Outcome {
 		switch outcome := need.Track.outcome; {
 		case need.On == OnFailure:
 			taken = taken || outcome == Failed
-		case need.On == AsPart && outcome == Failed:
+		case need.On == asPart && outcome == Failed:
 			return Failed
 		case outcome == Failed, outcome == Blocked:
 			blocked = true
