@@ -180,19 +180,19 @@ func (r reader) operationHost(n *yamldoc.Node) string {
 // implementingArtifact reads an artifact written in place, or a name that
 // stands for a file unless bindArtifacts finds an artifact by it.
 func (r reader) implementingArtifact(key, n *yamldoc.Node) (a *Artifact, name string) {
-	if n.Is(yamldoc.Map) {
-		if n.Len() == 1 && n.Children[1].Is(yamldoc.Map) && r.legacy() {
-			key, n = &n.Children[0], &n.Children[1]
-		}
-		if a = r.artifact(key, n, nil); a != nil {
-			a.Name = ""
-		}
-		return a, ""
+	if n.Is(yamldoc.Map) && n.Len() == 1 && n.Children[1].Is(yamldoc.Map) && r.legacy() {
+		key, n = &n.Children[0], &n.Children[1]
 	}
-	if !r.isName(n) {
+	if n.Is(yamldoc.Map) {
+		a = r.artifact(key, n, nil)
+	} else if r.isName(n) {
+		a, name = r.bareArtifact(n), n.Text
+	}
+	if a == nil || a.File.Location == "" {
 		return nil, ""
 	}
-	return r.bareArtifact(n), n.Text
+	a.Name = ""
+	return a, name
 }
 
 // bindArtifacts points each implementation that names an artifact to it.

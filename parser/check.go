@@ -54,9 +54,12 @@ func (c checker) checkConstant(e *Expr, d *Definition, as use) {
 	if !c.options.Standard || e.Form != CallForm {
 		return
 	}
-	if v, err := evaluate(e, nil); err == nil {
+	switch v, err := evaluate(e, nil); {
+	case err == nil:
 		_, problems := d.Convert(v, fmt.Sprintf("the %s %q", as.noun, d.Name), e.Position)
 		c.problems = append(c.problems, problems...)
+	case !isUnknown(err):
+		c.fail(e, e.Position, "%v", err)
 	}
 }
 

@@ -72,6 +72,7 @@ func (c *conformer) mismatch(e *Expr, want string) *diag.Diagnostic {
 
 func (c *conformer) conform(e *Expr, s *Schema) {
 	if e.Invalid || e.Form == CallForm {
+		c.typeScalars(e, s)
 		return
 	}
 	if s != nil && s.Type.complete() != nil && (s.Type.broken || s.Type.stage != completed && s.primitive() == Object) {

@@ -184,3 +184,15 @@ func (c *conformer) checkNumberOf(e *Expr, text string, number *Type) {
 		*e = *amount
 	}
 }
+
+// typeScalars gives units to the strings in arithmetic that must yield a scalar.
+func (c *conformer) typeScalars(e *Expr, s *Schema) {
+	if s.primitive() != Scalar || e.Form != CallForm || e.Declared != nil || !hasWord(arithmetic, e.Function) {
+		return
+	}
+	for _, arg := range e.Args {
+		if arg.name() != "" || arg.Form == CallForm {
+			c.conform(arg, s.unconstrained())
+		}
+	}
+}

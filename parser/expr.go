@@ -16,6 +16,9 @@ const legacyFunctions = "get_input get_property get_attribute get_artifact get_o
 // queryFunctions are the built-in functions of TOSCA 2.0 that package value lacks.
 const queryFunctions = "get_input get_property get_attribute get_artifact available_allocation node_index relationship_index value"
 
+// arithmetic are the functions that give a scalar when they are given one.
+const arithmetic = "sum difference product quotient remainder"
+
 func invalid(at diag.Position) *Expr { return &Expr{Position: at, Invalid: true} }
 
 func literal(at diag.Position, v any) *Expr { return &Expr{Position: at, Literal: v} }
@@ -268,9 +271,18 @@ func (r reader) checkPure(e *Expr, modern bool) bool {
 	if modern && e.Function == "token" {
 		e.Function = value.TokenSet
 	}
-	if _, err := evaluate(e, nil); err != nil && !isUnknown(err) && !hasWord(comparisons, e.Function) {
+	if _, err := evaluate(e, nil); err != nil && !isUnknown(err) && !e.awaitsTypes() {
 		r.errorf(e.Position, "%v", err)
 		return false
 	}
 	return true
+}
+
+// awaitsTypes reports whether a call may work once its strings have been given
+// a type, as scalars are by the place of the call.
+func (e *Expr) awaitsTypes() (awaits bool) {
+	e.Walk(func(inner *Expr) {
+		awaits = awaits || inner.Form == CallForm && hasWord(comparisons+" "+arithmetic, inner.Function)
+	})
+	return awaits
 }

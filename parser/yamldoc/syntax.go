@@ -28,6 +28,9 @@ func (b *builder) syntaxError(err error) {
 	case tabbed > 0:
 		at.Line, at.Column = int32(tabbed), uint16(strings.IndexByte(b.file.Line(tabbed), '\t')+1)
 		b.problems.Errorf(at, "this line is indented with a tab, which YAML does not allow").Hint("indent with spaces")
+	case strings.ContainsRune(b.file.Line(line)+b.file.Line(line+1)+b.file.Line(line-1), '\u00a0'):
+		b.problems.Errorf(at, "this is not valid YAML: there is a no-break space on or beside this line").
+			Hint("retype the spaces; such ones come from copying a web page")
 	default:
 		b.problems.Errorf(at, "this is not valid YAML: %s", message).Remedy = syntaxRemedy(message)
 	}

@@ -74,6 +74,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"file.yaml:2:1: this line is indented with":  "a:\n\tb: 1",
 		"file.yaml:2: the file is not UTF-8":         "a: 1\nb: caf\xe9\n",
 		"file.yaml:2: this line has an alias":        "a: 1\nb: *c\n",
+		"no-break space":                             "a: 1\nb:\u00a02\nc: 3\n",
 		"second YAML document":                       "a: 1\n---\nb: 2",
 		"<< merges maps":                             "<<: 1",
 	} {
