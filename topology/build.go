@@ -57,6 +57,9 @@ type builder struct {
 	// byID holds the nodes that are in the graph.
 	byID map[string]*node
 
+	// chosenWithin holds the last revision's choices by the inner prefix of their node.
+	chosenWithin map[string][]string
+
 	// slots holds those that belong to no node.
 	slots map[slotKey]*slot
 	// folding is the chain of values that are being worked out.
@@ -66,6 +69,8 @@ type builder struct {
 	lifecycles    []lifecycle
 
 	relationships, candidates, valueBytes int
+	// anyRefs says that something in the graph reads an attribute.
+	anyRefs bool
 	// overLimit stops all further work.
 	overLimit bool
 }

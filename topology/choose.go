@@ -1,6 +1,11 @@
 package topology
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+)
 
 // A chooser finds the targets of one need.
 type chooser struct {
@@ -59,9 +64,30 @@ func (b *builder) fulfilAmong(d *need, targets *family) {
 
 func (c *chooser) satisfied() bool { return len(c.need.relationships) >= c.need.count || c.overLimit }
 
+// chosenFor returns the IDs of the targets that a need had in the last revision.
+// An abstract node's were recorded for its parts, under their own requirements.
+func (b *builder) chosenFor(d *need) []string {
+	if !d.source.abstract() {
+		return b.options.Chosen[Choice{d.source.id, d.Name}]
+	}
+	if b.chosenWithin == nil {
+		b.chosenWithin = map[string][]string{}
+		for _, choice := range slices.SortedFunc(maps.Keys(b.options.Chosen), compareChoices) {
+			for prefix := outerPrefix(choice.Node); prefix != ""; prefix = outerPrefix(prefix) {
+				b.chosenWithin[prefix] = append(b.chosenWithin[prefix], b.options.Chosen[choice]...)
+			}
+		}
+	}
+	return slices.Concat(b.options.Chosen[Choice{d.source.id, d.Name}], b.chosenWithin[d.source.innerPrefix()])
+}
+
+func compareChoices(x, y Choice) int {
+	return cmp.Or(cmp.Compare(x.Node, y.Node), cmp.Compare(x.Requirement, y.Requirement))
+}
+
 // keepChosen tries the targets of the last revision.
 func (c *chooser) keepChosen(from *pool) {
-	for _, id := range c.options.Chosen[Choice{c.need.source.id, c.need.Name}] {
+	for _, id := range c.chosenFor(c.need) {
 		for _, earlier := range from.withID(id) {
 			c.try(earlier)
 		}

@@ -122,13 +122,11 @@ func (b *builder) addMembers(f *family, count int) {
 
 // count works out how many members a family has.
 func (b *builder) count(f *family) int {
-	// The count's own functions need a node to be SELF.
-	probe := &node{family: f}
 	var count int
 	bounds, scales := Bounds{Max: -1}, true
 	if f.template.Count != nil {
-		count = b.countOf(probe, f.template.Count)
-	} else if count, bounds, scales = b.scalable(probe); scales {
+		count = b.countOf(f, f.template.Count)
+	} else if count, bounds, scales = b.scalable(f); scales {
 		f.leader = f
 	}
 	if !scales {
@@ -152,24 +150,25 @@ func (b *builder) count(f *family) int {
 	return count
 }
 
-// countOf evaluates a count of a node's family, which may prove uncertain.
-func (b *builder) countOf(probe *node, e *parser.Expr) int {
-	count, known := b.natural(context{self: probe.place()}, e, "the count")
-	probe.uncertain = probe.uncertain || !known
+// countOf evaluates one of a family's counts, which may prove uncertain.
+func (b *builder) countOf(f *family, e *parser.Expr) int {
+	// The family has no member yet that could be SELF.
+	count, known := b.natural(context{self: (&node{family: f}).place()}, e, "the count")
+	f.uncertain = f.uncertain || !known
 	return count
 }
 
 // scalable reads the scalable capability of TOSCA 1.x. Every Compute has one,
 // so it counts only where it allows something other than one instance.
-func (b *builder) scalable(probe *node) (count int, bounds Bounds, ok bool) {
-	for capability := range probe.template.Type.Capabilities.Values() {
+func (b *builder) scalable(f *family) (count int, bounds Bounds, ok bool) {
+	for capability := range f.template.Type.Capabilities.Values() {
 		if !capability.Type.Is(parser.Scalable) {
 			continue
 		}
-		p := probe.capability(capability.Name)
+		p := (&node{family: f}).capability(capability.Name)
 		read := func(name string, otherwise int) int {
 			if e := p.propertySource(name); e != nil {
-				return b.countOf(probe, e)
+				return b.countOf(f, e)
 			}
 			return otherwise
 		}
@@ -178,7 +177,7 @@ func (b *builder) scalable(probe *node) (count int, bounds Bounds, ok bool) {
 		if !p.written().Properties.Has("max_instances") {
 			bounds.Max = max(bounds.Max, count)
 		}
-		if probe.uncertain {
+		if f.uncertain {
 			bounds = Bounds{Max: -1}
 		}
 		return count, bounds, bounds != Bounds{1, 1} || count != 1

@@ -47,11 +47,13 @@ func (b *builder) orderReaders() {
 			w.addSubstituted(r)
 		}
 	}
-	for _, n := range b.nodes {
-		w.addEntities(n, w.addInputs)
-	}
-	for _, n := range b.nodes {
-		w.addEntities(n, w.addValues)
+	if b.anyRefs {
+		for _, n := range b.nodes {
+			w.addEntities(n, w.addInputs)
+		}
+		for _, n := range b.nodes {
+			w.addEntities(n, w.addValues)
+		}
 	}
 	for _, edge := range b.dependencies.AddAcyclic(w.edges) {
 		emitted := b.nodes[edge.From].emitted

@@ -35,7 +35,7 @@ func schemaShape(schema *parser.Schema, depth int) Shape {
 		return Shape{}
 	}
 	t := schema.Type
-	shape := Shape{Kind: kindOf(t), Secret: t.Is(parser.Credential) || t.Meta("sensitive") == "true"}
+	shape := Shape{Kind: kindOf(t), Secret: (&parser.Definition{Schema: *schema}).Sensitive()}
 	if depth == maxDepth {
 		return shape
 	}

@@ -19,6 +19,9 @@ func (b *builder) selectNode(f *family) bool {
 	for s := f.scope; s != nil; s = s.parent() {
 		for _, c := range s.pool(poolKey{nodeType: f.template.Type}).candidates {
 			why := b.failsFilter(context{self: c.node.place(), scope: f.scope}, f.template.Filter)
+			if slices.ContainsFunc(c.node.template.Requirements, func(a *parser.RequirementAssignment) bool { return a.Target == f.template }) {
+				why = because("requires the selected node, so it cannot be that node")
+			}
 			if why == nil {
 				f.members = []*node{c.node}
 				return true

@@ -33,7 +33,7 @@ func (p *pool) withID(id string) []candidate {
 		}
 	}
 	for id != "" && p.byID[id] == nil {
-		id = id[:strings.LastIndexByte(id[:len(id)-1], '/')+1]
+		id = outerPrefix(id)
 	}
 	return p.byID[id]
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"opera/parser"
 )
@@ -30,6 +31,11 @@ func (n *node) innerPrefix() string {
 		return n.name + "/"
 	}
 	return n.name + "#" + strconv.Itoa(n.index) + "/"
+}
+
+// outerPrefix returns the inner prefix that leads an ID or a longer prefix, if any.
+func outerPrefix(name string) string {
+	return name[:strings.LastIndexByte(strings.TrimSuffix(name, "/"), '/')+1]
 }
 
 // mayBeCreated tells whether an abstract node is an ordinary one if need be.

@@ -12,7 +12,7 @@ func (b *builder) byUrgency(needs []*need) []*need {
 	for _, d := range needs {
 		if d.Target == nil {
 			ranks[d] = 1
-			if len(b.options.Chosen[Choice{d.source.id, d.Name}]) == 0 {
+			if len(b.chosenFor(d)) == 0 {
 				ranks[d] += 1 + b.countSuitable(d, counted)
 			}
 		}

@@ -181,7 +181,9 @@ func (b *builder) output(s *scope, definition *parser.Definition) Expr {
 // finish makes an expression fit to be stored. A version, timestamp or scalar
 // becomes a string, which a function left for the run reads again.
 func (b *builder) finish(e Expr, at diag.Position) Expr {
-	return storable(b.bounded(e, at), false)
+	e = b.bounded(e, at)
+	b.anyRefs = b.anyRefs || e.contains(func(part Expr) bool { return part.Ref != nil })
+	return storable(e, false)
 }
 
 func storable(e Expr, comparing bool) Expr {
