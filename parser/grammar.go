@@ -162,6 +162,11 @@ func (u *unit) boolean(parent *yamldoc.Node, key string, fallback bool) bool {
 		u.slipf(slipScalar, n.Position, "%q must be a boolean, not a string", key).Hint("remove the quotes")
 		return n.Bool()
 	}
+	// The 1.x standards write "required: no" themselves.
+	if n.Is(yamldoc.String) && u.legacy() && hasWord("yes no", n.Text) {
+		u.advisef(slipGrammar, n.Position, "%q is a string in YAML 1.2, but is taken for a boolean here", n.Text).Hint("write true or false")
+		return n.Text == "yes"
+	}
 	if !u.expect(name, n, yamldoc.Bool) {
 		return fallback
 	}
