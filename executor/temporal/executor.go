@@ -53,13 +53,13 @@ func Connect(connection Connection) (*Executor, error) {
 // Close disconnects. Like the death of the process, it leaves operations running.
 func (e *Executor) Close() {
 	e.end()
+	e.server.Close() // first, or the desks would wait to take leave of a server that is down
 	e.desksMu.Lock()
 	defer e.desksMu.Unlock()
 	for name, desk := range e.desks {
 		desk.Stop()
 		delete(e.desks, name)
 	}
-	e.server.Close()
 }
 
 // attend runs the workflows of a desk: this process's, or a dead coordinator's.

@@ -87,6 +87,9 @@ func (s *Server) Client(ctx context.Context) (client.Client, error) {
 	return client.DialContext(ctx, client.Options{HostPort: s.Address, Namespace: Namespace, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
 }
 
+// PID is the id of the server's process.
+func (s *Server) PID() int { return s.cmd.Process.Pid }
+
 // Kill ends the server with SIGKILL.
 func (s *Server) Kill() {
 	_ = s.cmd.Process.Kill() // it may have ended already
