@@ -88,10 +88,12 @@ func (e *Executor) attend(name string) error {
 // Run implements executor.Executor.
 func (e *Executor) Run(ctx context.Context, op executor.Operation, contents executor.Contents, watch func(executor.Line)) executor.Result {
 	op.Host.Queue = cmp.Or(op.Host.Queue, DefaultQueue)
+	// One without an ID, such as a syntax check, must not find another's result.
+	attempt := cmp.Or(op.Continues, op.ID, rand.Text())
 	// An operation that a worker gave back has not begun, and gets a new workflow.
 	// A later coordinator walks through the same rounds, and so finds the last.
 	for round := 0; ; round++ {
-		id := e.connection.Key.alias("operation", fmt.Sprint(cmp.Or(op.Continues, op.ID), " ", round))
+		id := e.connection.Key.alias("operation", fmt.Sprint(attempt, " ", round))
 		if o := e.runRound(ctx, id, op, contents, watch); !o.Returned {
 			return o.Result
 		}

@@ -1,0 +1,186 @@
+package temporal
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"reflect"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"opera/executor"
+	"opera/executor/contracttest"
+	"opera/executor/local"
+)
+
+func TestContract(t *testing.T) {
+	s := newSite(t)
+	for range 2 {
+		here := local.New(local.Options{Environ: append(os.Environ(), "HOME="+t.TempDir())})
+		t.Cleanup(here.Close)
+		s.worker(WorkerOptions{Executor: here})
+	}
+	contracttest.Run(t, s.coordinator())
+}
+
+func TestValuesAndFilesMayExceedThePayloadLimit(t *testing.T) {
+	s := newSite(t)
+	s.worker(WorkerOptions{Executor: echo})
+	job := newJob()
+	job.Inputs = executor.Values{"large": noise(5 << 20), "escaped": strings.Repeat("\x00", 3<<20), "typed": []any{1.0, int64(1), executor.Jinja("{{ x }}")}}
+	want := executor.Values{"run.sh": "true", "empty": "", "exact": noise(2*maxPayload - len("true")), "large.bin": noise(5 << 20)}
+	for i := range filesPerRead + 2 {
+		want[fmt.Sprint("roles/", i)] = fmt.Sprint(i / 2) // pairs share their content
+	}
+	for path, text := range want {
+		if path != "run.sh" {
+			job.Add(path, text.(string))
+		}
+	}
+	for name, input := range job.Inputs {
+		want[name] = input
+	}
+	if got := job.Run(t, s.coordinator()).Succeeded().Outputs; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %d values, which differ from the %d sent", len(got), len(want))
+	}
+}
+
+func TestTheLogIsLiveWholeAndInOrder(t *testing.T) {
+	s := newSite(t)
+	lines := []string{"", "not UTF-8: \xff", strings.Repeat("é", 3*maxPayload)}
+	for i := range 100_000 {
+		lines = append(lines, fmt.Sprint("line ", i))
+	}
+	seen := make(chan struct{})
+	s.worker(WorkerOptions{Executor: stub(func(ctx context.Context, _ executor.Operation, _ executor.Contents, watch func(executor.Line)) executor.Result {
+		watch(executor.Line{Kind: executor.TaskLine, Text: "first"})
+		awaitGate(ctx, seen)
+		for _, line := range lines {
+			watch(executor.Line{Kind: executor.OutputLine, Text: line})
+		}
+		return executor.Result{}
+	})})
+	r := startRun(t.Context(), s.coordinator(), newJob())
+	contracttest.Eventually(t, "the first line is shown", func() bool { return r.text(executor.TaskLine) == "first\n" })
+	close(seen)
+	if result := <-r.result; result.Failure != nil || r.text(executor.OutputLine) != strings.Join(lines, "\n")+"\n" {
+		t.Errorf("got %+v and %d lines, want %d", result.Failure, len(r.lines), len(lines))
+	}
+}
+
+func awaitGate(ctx context.Context, gate <-chan struct{}) {
+	select {
+	case <-gate:
+	case <-ctx.Done():
+	}
+}
+
+func TestAnOperationWaitsForAWorkerOnItsOwnQueue(t *testing.T) {
+	s := newSite(t)
+	s.worker(WorkerOptions{Executor: echo})
+	stranger := s
+	stranger.Key[0]++
+	stranger.worker(WorkerOptions{Queue: "dmz", Executor: echo})
+	e := s.coordinator()
+
+	ctx, cancel := context.WithCancel(t.Context())
+	patient, impatient := newJob(), newJob()
+	patient.Host.Queue, impatient.Host.Queue = "dmz", "dmz"
+	waiting, cancelled := startRun(t.Context(), e, patient), startRun(ctx, e, impatient)
+	contracttest.Eventually(t, "the user is told", func() bool {
+		return strings.Contains(waiting.text(executor.WarningLine), `no worker free on the queue "dmz"`)
+	})
+	cancel()
+	if failure := (<-cancelled.result).Failure; failure == nil || failure.Cause != executor.Interrupted || !failure.Untouched {
+		t.Errorf("the cancelled one ended in %+v", failure)
+	}
+	s.worker(WorkerOptions{Queue: "dmz", Executor: echo})
+	if result := <-waiting.result; result.Outputs["run.sh"] != "true" {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestTheNextCoordinatorAttaches(t *testing.T) {
+	for _, moment := range []string{"waiting", "running", "finished"} {
+		t.Run(moment, func(t *testing.T) {
+			s, job, gate, large := newSite(t), newJob(), make(chan struct{}), noise(3<<20)
+			var runs atomic.Int32
+			options := WorkerOptions{Executor: stub(func(ctx context.Context, _ executor.Operation, _ executor.Contents, watch func(executor.Line)) executor.Result {
+				runs.Add(1)
+				awaitGate(ctx, gate)
+				watch(executor.Line{Kind: executor.OutputLine, Text: "made it"})
+				return executor.Result{Outputs: executor.Values{"id": large}}
+			})}
+			first := s.coordinator()
+			r := startRun(t.Context(), first, job)
+			var w *Worker
+			if moment != "waiting" {
+				w = s.worker(options)
+			}
+			contracttest.Eventually(t, "it is under way", func() bool { return runs.Load() > 0 || w == nil && r.text() != "" })
+			first.Close()
+			if moment == "finished" {
+				close(gate)
+				w.Close()
+			}
+
+			job.Continues = job.ID
+			r = startRun(t.Context(), s.coordinator(), job)
+			contracttest.Eventually(t, "it is attached", func() bool { return strings.Contains(r.text(), "attached") })
+			if moment != "finished" {
+				close(gate)
+				s.worker(options)
+			}
+			if result := <-r.result; result.Outputs["id"] != large || runs.Load() != 1 || r.text(executor.OutputLine) != "made it\n" {
+				t.Errorf("got %+v after %d runs, with the log\n%s", result.Failure, runs.Load(), r.text())
+			}
+		})
+	}
+}
+
+func TestAnAttemptThatNeverReachedTemporalIsStarted(t *testing.T) {
+	s, job := newSite(t), newJob()
+	s.worker(WorkerOptions{Executor: echo})
+	job.Continues = job.ID
+	job.Run(t, s.coordinator()).Succeeded().Returned(executor.Values{"run.sh": "true"})
+}
+
+func TestOperationsWithoutAnIDAreKeptApart(t *testing.T) {
+	s := newSite(t)
+	s.worker(WorkerOptions{Executor: echo})
+	e := s.coordinator()
+	for _, text := range []string{"first", "second"} {
+		job := contracttest.NewJob(executor.Shell, "run.sh", text)
+		if result := e.Run(t.Context(), job.Operation, job, nil); result.Outputs["run.sh"] != text {
+			t.Errorf("the %s got %+v", text, result)
+		}
+	}
+}
+
+func TestAnOperationThatAWorkerGaveBackRunsOnAnother(t *testing.T) {
+	s, job := newSite(t), newJob()
+	e := s.coordinator()
+	stopping, stop := context.WithCancel(t.Context())
+	gaveBack := make(chan string, 100)
+	leaving, err := StartWorker(stopping, s.Connection, WorkerOptions{Slots: 1, CacheDir: t.TempDir(), Report: func(text string) { gaveBack <- text }})
+	check(t, err)
+	stop()
+	r := startRun(t.Context(), e, job)
+	if report := <-gaveBack; !strings.Contains(report, "without beginning it") {
+		t.Errorf("the worker said %q", report)
+	}
+	leaving.Close()
+	s.worker(WorkerOptions{Executor: echo})
+	if result := <-r.result; result.Outputs["run.sh"] != "true" {
+		t.Errorf("got %+v", result.Failure)
+	}
+}
+
+func TestAWrongNamespaceIsExplained(t *testing.T) {
+	s := newSite(t)
+	s.Namespace = "misspelt"
+	if _, err := Connect(s.Connection); err == nil || !strings.Contains(err.Error(), `no namespace "misspelt"`) {
+		t.Errorf("got %v", err)
+	}
+}
