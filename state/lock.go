@@ -40,7 +40,7 @@ type LockedError struct {
 }
 
 func (e *LockedError) Error() string {
-	return fmt.Sprintf("the deployment is locked: %s; try again when it has ended, or queue with --wait", e.Holder)
+	return fmt.Sprintf("the deployment is locked: %s", e.Holder)
 }
 
 // A runLock is two kernel locks. Runs compete for the first. The winner then

@@ -36,7 +36,7 @@ func (c *change) apply(next *plan.Plan, shown *Plan) error {
 	}
 	c.report.Untouched = c.names(next.Untouched)
 	fresh := c.world.Deployment.Applied == 0
-	if workflow := (programs{Workflows: c.goal.Graph.Workflows}).workflow(string(Deploy)); workflow != nil && fresh {
+	if workflow := c.deployWorkflow(); workflow != nil {
 		err = c.deployByWorkflow(workflow)
 	} else {
 		err = c.converge(next, shown)
@@ -52,7 +52,7 @@ func (c *change) apply(next *plan.Plan, shown *Plan) error {
 		}
 	}
 	if fresh {
-		return c.done("Deployed %s", count(c.world.Len(), "node"))
+		return c.done("Deployed %s in %s.", count(c.world.Len(), "node"), c.took())
 	}
 	return c.done("%s", c.outcome())
 }
@@ -158,9 +158,9 @@ func (c *change) outcome() string {
 		}
 	}
 	if parts == nil {
-		return "Brought up to date, with nothing to run,"
+		return "The service is up to date, and nothing had to be changed."
 	}
-	return "Updated: " + strings.Join(parts, ", ") + ","
+	return fmt.Sprintf("Updated in %s: %s.", c.took(), strings.Join(parts, ", "))
 }
 
 // failed records a change that stopped, rolls it back if asked to, and names the

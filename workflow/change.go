@@ -43,20 +43,13 @@ func (s *session) change() error {
 	}
 	if s.isUpToDate(shown) {
 		s.report.Untouched = s.names(first.Untouched)
-		return s.done("Nothing to do: %s up to date", count(first.Unchanged, "node")+verb(first.Unchanged))
+		return s.done("Nothing to do: the service is up to date.")
 	}
 	err = c.apply(first, shown)
 	if err != nil && s.record != nil {
 		return c.failed(err)
 	}
 	return err
-}
-
-func verb(subjects int) string {
-	if subjects == 1 {
-		return " is"
-	}
-	return " are"
 }
 
 // admit refuses a command that does not suit the deployment's status.

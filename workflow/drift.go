@@ -27,8 +27,8 @@ func (s *session) drift() error {
 	for _, drift := range s.report.Drift {
 		verdicts[drift.Verdict]++
 	}
-	return s.done("Checked %s: %d unchanged, %d drifted, %d cannot tell,",
-		count(len(s.report.Drift), "node"), verdicts[Unchanged], verdicts[Drifted], verdicts[CannotTell])
+	return s.done("Checked %s in %s: %d unchanged, %d drifted, %d cannot tell.",
+		count(len(s.report.Drift), "node"), s.took(), verdicts[Unchanged], verdicts[Drifted], verdicts[CannotTell])
 }
 
 // findDrift runs the deployed playbooks of some nodes, or all, in check mode.

@@ -51,7 +51,7 @@ func (s *session) invoke() error {
 	view = s.world.Current()
 	view.Inputs = inputs
 	s.report.Outputs = evaluateOutputs(s.world, view, workflow.Outputs, true)
-	return s.done("Ran %s: %s", name, count(len(s.report.Operations), "operation"))
+	return s.done("Ran %s in %s: %s.", name, s.took(), count(len(s.report.Operations), "operation"))
 }
 
 func (p programs) workflowNames() (names []string) {
@@ -120,7 +120,7 @@ func (s *session) invokeOperation(script *plan.Script) error {
 	if err := s.execute(script.Tracks, nil); err != nil {
 		return err
 	}
-	return s.done("Ran %s on %s", s.request.Operation, s.request.Node)
+	return s.done("Ran %s on %s in %s.", s.request.Operation, s.request.Node, s.took())
 }
 
 // operationOf finds an operation by its full name, or by its own if only one

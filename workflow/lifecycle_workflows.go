@@ -6,6 +6,14 @@ import (
 	"opera/workflow/world"
 )
 
+// deployWorkflow returns the workflow that takes the place of the first deploy, or nil.
+func (s *session) deployWorkflow() *topology.Workflow {
+	if s.world.Deployment.Applied != 0 {
+		return nil
+	}
+	return programs{Workflows: s.goal.Graph.Workflows}.workflow(string(Deploy))
+}
+
 // deployByWorkflow runs a workflow in place of the default deploy. Afterwards the
 // nodes count as deployed, so that later plans start from what they are now.
 func (c *change) deployByWorkflow(workflow *topology.Workflow) error {

@@ -51,7 +51,7 @@ func (s *session) notify() error {
 	if err := s.execute(script.Tracks, nil); err != nil {
 		return err
 	}
-	return s.done("Fired %d of %s", fired, count(len(triggers), "trigger"))
+	return s.done("Fired %d of %s in %s.", fired, count(len(triggers), "trigger"), s.took())
 }
 
 func (p programs) triggerNames() (names []string) {

@@ -234,12 +234,11 @@ func sentence(text string) string {
 // done sets the summary of a session that did what it was asked to.
 func (s *session) done(format string, args ...any) error {
 	s.report.Summary = fmt.Sprintf(format, args...)
-	if s.record != nil {
-		s.report.Summary += fmt.Sprintf(" in %.1fs", time.Since(s.report.Started).Seconds())
-	}
-	s.report.Summary += "."
 	return nil
 }
+
+// took says how long the session has lasted.
+func (s *session) took() string { return fmt.Sprintf("%.1fs", time.Since(s.report.Started).Seconds()) }
 
 func (s *session) emit(event Event) {
 	if s.controls.Events == nil {

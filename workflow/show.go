@@ -82,6 +82,9 @@ func (s *session) show(p *plan.Plan) *Plan {
 	if s.goal != nil && s.isLive() {
 		shown.Notes = append(shown.Notes, s.serviceChanges()...)
 	}
+	if s.goal != nil && s.deployWorkflow() != nil {
+		shown.Notes = append(shown.Notes, "the workflow \"deploy\" decides which of these operations run, and in what order")
+	}
 	shown.ID = s.identify(shown)
 	return shown
 }

@@ -9,7 +9,7 @@ import (
 
 func (s *session) undeploy() error {
 	if !s.isLive() {
-		return s.done("Nothing is deployed here, so there is nothing to undeploy")
+		return s.done("Nothing is deployed here, so there is nothing to undeploy.")
 	}
 	if s.request.Approved != "" && s.request.Approved != s.show(s.removal()).ID {
 		return refuse(Stale, "the deployment has changed since this plan was made").hint("Look at a new one with `opera plan`.")
@@ -18,7 +18,7 @@ func (s *session) undeploy() error {
 	err := s.takeDown(unfinishedUndeploy)
 	if err == nil {
 		s.markUndeployed()
-		return s.done("Undeployed %s", count(nodes, "node"))
+		return s.done("Undeployed %s in %s.", count(nodes, "node"), s.took())
 	}
 	var failure *Error
 	if errors.As(asError(err), &failure); failure.Kind == RunInterrupted {
@@ -85,6 +85,5 @@ func (s *session) forget() error {
 	if s.world.Len() == 0 && s.world.Deployment.Unfinished == unfinishedUndeploy {
 		s.markUndeployed()
 	}
-	s.report.Summary = "Forgot " + list(names) + ". Nothing was run."
-	return nil
+	return s.done("Forgot %s. Nothing was run.", list(names))
 }

@@ -26,9 +26,12 @@ import (
 type Recorder struct {
 	csar.Files
 
-	mu       sync.Mutex
-	needed   map[string]need
-	listed   map[string]bool
+	mu     sync.Mutex
+	needed map[string]need
+	// folders says of each location that was looked for whether it is a folder.
+	folders map[string]bool
+	// surveyed holds the folders whose playbooks' neighbours have been listed.
+	surveyed map[string]bool
 	verified map[topology.Artifact]bool
 }
 
@@ -42,7 +45,10 @@ type need struct {
 
 // Record starts to note what is read from source.
 func Record(source csar.Files) *Recorder {
-	return &Recorder{Files: source, needed: map[string]need{}, listed: map[string]bool{}, verified: map[topology.Artifact]bool{}}
+	return &Recorder{
+		Files: source, needed: map[string]need{}, folders: map[string]bool{}, surveyed: map[string]bool{},
+		verified: map[topology.Artifact]bool{},
+	}
 }
 
 // Open implements csar.Files.
@@ -68,6 +74,9 @@ func (r *Recorder) Find(nodes []*topology.Node, fetch bool) diag.List {
 	for _, node := range nodes {
 		for _, operation := range runnable(node) {
 			find(operation.Primary)
+			if r.folders[operation.Primary.Location] {
+				problems.Errorf(operation.Primary.At, "%q is a folder, and an operation needs a playbook or script", operation.Primary.Location)
+			}
 			for _, dependency := range operation.Dependencies {
 				find(dependency)
 			}
@@ -103,10 +112,9 @@ func runnable(node *topology.Node) []*topology.Operation {
 }
 
 func (r *Recorder) find(file topology.File, problems *diag.List) {
-	if r.listed[file.Location] {
+	if _, found := r.folders[file.Location]; found {
 		return
 	}
-	r.listed[file.Location] = true
 	entries, err := r.List(file.Location)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && !csar.IsURL(file.Location):
@@ -115,6 +123,7 @@ func (r *Recorder) find(file topology.File, problems *diag.List) {
 	case err != nil:
 		problems.Errorf(file.At, "%v", err)
 	}
+	r.folders[file.Location] = err == nil && (len(entries) != 1 || entries[0].Location != file.Location)
 	for _, entry := range entries {
 		r.needed[entry.Location] = need{executable: entry.Executable, at: file.At}
 	}
@@ -136,12 +145,11 @@ func (r *Recorder) remedy(location string) string {
 }
 
 func (r *Recorder) findNeighbours(operation *topology.Operation) {
-	const suffix = "\x00neighbours"
-	key := path.Dir(operation.Primary.Location) + suffix
-	if operation.Kind != playbook || r.listed[key] {
+	beside := path.Dir(operation.Primary.Location)
+	if operation.Kind != playbook || r.surveyed[beside] {
 		return
 	}
-	r.listed[key] = true
+	r.surveyed[beside] = true
 	for _, folder := range neighbourFolders(operation.Primary.Location) {
 		entries, _ := r.List(folder) // most do not exist
 		for _, entry := range entries {
