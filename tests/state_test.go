@@ -61,6 +61,7 @@ func TestEveryStateFormatUndeploys(t *testing.T) {
 		w := newWorkspace(t)
 		check(t, os.CopyFS(w.path(".opera"), os.DirFS(fixture(format))))
 		wantEqual(t, "id", w.output("id"), "i-42")
+		w.run("plan", "--detailed-exitcode") // a new release must not see changes where there are none
 		w.run("undeploy")
 		wantEqual(t, "deleted", w.read("~/deleted"), "north/i-42\n")
 	}
