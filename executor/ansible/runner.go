@@ -1,7 +1,7 @@
 // Package ansible runs one playbook with Ansible, by one of two paths.
 //
 // The plain path starts ansible-playbook. The warm path asks a Python process
-// that has Ansible imported already (python/serve.py) for a fork of itself,
+// that has Ansible imported already (python/warm_ansible.py) for a fork of itself,
 // which then runs the same command line. Whatever the warm path cannot do
 // exactly takes the plain one. Both plug in behind go-ansible, and both load
 // the callback in python/callbacks, which reports tasks and results on a file

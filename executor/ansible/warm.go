@@ -18,7 +18,7 @@ import (
 
 var errServerGone = errors.New("the warm Ansible has ended")
 
-// A server is the warm Ansible: python/serve.py.
+// A server is the warm Ansible: python/warm_ansible.py.
 type server struct {
 	program  string
 	requests *net.UnixConn
@@ -126,7 +126,7 @@ func (r *Runner) startServer(program string, setup *setup) (*server, error) {
 		requests.Close()
 		return nil, err
 	}
-	cmd := setup.env.Command(interpreter[0], append(interpreter[1:], filepath.Join(setup.python, "serve.py"), program)...)
+	cmd := setup.env.Command(interpreter[0], append(interpreter[1:], filepath.Join(setup.python, "warm_ansible.py"), program)...)
 	cmd.Dir, cmd.ExtraFiles = folder, []*os.File{theirs}
 	s := &server{program: program, requests: requests, exited: make(chan struct{})}
 	s.group, err = r.watchdog.Start(cmd)

@@ -116,7 +116,7 @@ func TestADeadWarmAnsibleIsRestarted(t *testing.T) {
 	e := start(t, local.Options{}, "TMPDIR="+temp)
 	job := contracttest.Tasks(`- ping: {}`)
 	job.Run(t, e).Succeeded()
-	for _, pid := range processesNaming(t, temp, "serve.py") {
+	for _, pid := range processesNaming(t, temp, "warm_ansible.py") {
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
 	noted(t, job.Run(t, e).Succeeded(), "warm")

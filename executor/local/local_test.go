@@ -126,9 +126,16 @@ func TestWhatTheWarmPathCannotDoIsPlain(t *testing.T) {
 	for variable, reason := range map[string]string{
 		"PATH=" + wrappers + ":" + os.Getenv("PATH"): "is a wrapper",
 		"PYTHONPATH=" + future:                       "does not know ansible-core 2.99.0",
+		"PYTHONPATH=:/nowhere":                       "PYTHONPATH holds a relative path",
 		"ANSIBLE_ROLES_PATH=roles":                   "relative path",
 	} {
 		job := contracttest.Tasks(`- set_stats: {data: {ran: true}}`)
 		noted(t, job.Run(t, start(t, local.Options{}, variable)).Succeeded().Returned(executor.Values{"ran": true}), reason)
 	}
+}
+
+func TestARunawayCommandIsStopped(t *testing.T) {
+	eachAnsible(t, func(t *testing.T, path string) {
+		contracttest.Tasks(`- shell: yes | head -c 100000000`).Run(t, start(t, local.Options{}, path)).Failed(executor.Failed, "64 MiB")
+	})
 }

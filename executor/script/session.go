@@ -2,6 +2,7 @@ package script
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed" // for the driver
@@ -225,12 +226,12 @@ func (s *session) end(err error, remote bool) executor.Result {
 	}
 	result.Failure = &executor.Failure{Cause: executor.Failed, Message: err.Error(), Untouched: !s.touched}
 	if errors.Is(err, errEnded) {
-		if complaints := strings.TrimSpace(s.complaints.String()); complaints != "" {
-			result.Failure.Message = strings.TrimSuffix(err.Error(), errEnded.Error()) + complaints
-		}
+		reason := "the shell that ran it was killed"
 		if remote && s.cmd.ProcessState.ExitCode() == sshFailed {
-			result.Failure.Cause = executor.Unreachable
+			result.Failure.Cause, reason = executor.Unreachable, "the connection was lost"
 		}
+		reason = cmp.Or(strings.TrimSpace(s.complaints.String()), reason)
+		result.Failure.Message = strings.TrimSuffix(err.Error(), errEnded.Error()) + reason
 	}
 	return result
 }

@@ -9,8 +9,8 @@ signal_groups() {
 	return $reached
 }
 
-# stop GROUP... interrupts first, which lets Ansible's modules delete what they
-# unpacked, and kills half a second later.
+# stop GROUP... interrupts first, which lets Ansible's modules drop half-written
+# files, and kills half a second later.
 stop() {
 	groups=$*
 	signal_groups INT
@@ -22,8 +22,8 @@ stop() {
 	# The folders of unfinished tasks; containment.py names them after the group.
 	for group in $groups; do
 		eval "home=~$(id -un)"
-		for parent in "$home/.ansible/tmp" "$HOME/.ansible/tmp" /var/tmp; do
-			rm -rf "$parent"/ansible-tmp-*-opera"$group"
+		for parent in "$home/.ansible/tmp" "$HOME/.ansible/tmp" "${TMPDIR:-/tmp}" /tmp /var/tmp; do
+			rm -rf "$parent"/ansible-tmp-*-opera"$group" "$parent"/ansible_*_payload_opera"$group"_*
 		done
 	done
 }

@@ -12,6 +12,9 @@ var (
 	changedKey = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?s)sent by the remote host is\s+(\S+?)\.\s.*[Hh]ost key for (\S+) has changed`)
 	})
+	noise = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\r|Warning: Permanently added .*\n?`)
+	})
 	neverConnected = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`ssh: connect to host|Could not resolve hostname|Permission denied \(|` +
 			`Host key verification failed|kex_exchange_identification|during banner exchange`)
@@ -26,7 +29,7 @@ func (p *Pool) Explain(ctx context.Context, link *Link, printed string) (message
 	if hidden && link.program != "" {
 		printed = p.probe(ctx, link) + printed
 	}
-	message = strings.TrimSpace(strings.ReplaceAll(printed, "\r", ""))
+	message = strings.TrimSpace(noise().ReplaceAllString(printed, ""))
 	if match := changedKey().FindStringSubmatch(printed); match != nil {
 		message = fmt.Sprintf("the host key of %s has changed (it is now %s), so opera did not connect. "+
 			"Someone may be intercepting the connection. If the machine was rebuilt, replace or forget its node, "+

@@ -87,7 +87,7 @@ func (l *Link) trustSettings() []string {
 func (l *Link) writeConfig() error {
 	lines := append(l.trustSettings(), "ControlPath=none",
 		"Include ~/.ssh/config", "Include /etc/ssh/ssh_config",
-		"ConnectTimeout=10", "ServerAliveInterval=20", "ServerAliveCountMax=6", "LogLevel=ERROR")
+		"ConnectTimeout=10", "ServerAliveInterval=20", "ServerAliveCountMax=6")
 	if l.Host.JumpHost != "" {
 		lines = append(lines, "User="+cmp.Or(l.Host.User, defaultUser))
 		if l.Host.KeyFile != "" {

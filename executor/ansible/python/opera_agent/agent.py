@@ -8,6 +8,7 @@ import importlib
 import os
 import signal
 import sys
+import tempfile
 import time
 from typing import IO, Any, NoReturn
 
@@ -20,10 +21,10 @@ from .stamp import Stamp
 # What a new login or a new sudo would read. If any changes, so does the agent.
 _LOGIN_FILES = """
     /etc/passwd /etc/group /etc/environment /etc/default/locale /etc/locale.conf /etc/localtime /etc/ld.so.cache
-    /etc/nsswitch.conf /etc/sudoers /etc/sudoers.d /etc/security/limits.conf /etc/security/limits.d
+    /etc/os-release /etc/nsswitch.conf /etc/sudoers /etc/sudoers.d /etc/security/limits.conf /etc/security/limits.d
     /etc/bash.bashrc /etc/bashrc /etc/profile.d /etc/zshenv /etc/zsh/zshenv ~/.bashrc ~/.zshenv ~/.cshrc ~/.ssh/rc
 """
-_COMMON_IMPORTS = "runpy tempfile shutil pkgutil glob socket getpass filecmp"
+_COMMON_IMPORTS = "runpy shutil pkgutil glob socket getpass filecmp"
 
 
 def main() -> NoReturn:
@@ -36,6 +37,7 @@ def main() -> NoReturn:
         except (EOFError, BrokenPipeError):
             os._exit(0)
     time.tzset()
+    tempfile.tempdir = None
     sys.argv = [""]
     code = compile(wrapper, "<stdin>", "exec", dont_inherit=True)
     os._exit(run_to_end(lambda: exec(code, {"__name__": "__main__"})))

@@ -67,11 +67,11 @@ class Child:
 
 
 def _enter(request: dict[str, Any]) -> None:
-    """Puts a local process in its operation's group and folder, and a remote one in a session."""
+    """Puts a local process in its operation's group and folder, and a remote one in a group of its own."""
     try:
         os.setpgid(0, request["group"])
     except (KeyError, OSError):
-        os.setsid()
+        os.setpgid(0, 0)
     if "folder" in request:
         os.chdir(request["folder"])
         os.environ["PWD"] = request["folder"]

@@ -14,18 +14,21 @@ import importlib.util
 import io
 import re
 import sys
-import time
 import zipfile
-from types import CodeType, ModuleType, SimpleNamespace
+from types import CodeType, ModuleType
 from typing import NamedTuple
+
+from . import adjustments
 
 _ROOT = "/ansible_payload.zip/"
 _ZIP_START = re.compile(rb'ZIPDATA = """|^zip_data=\'', re.MULTILINE)
 _MAX_FILES = 2000
-# Every module imports these, and importing them reads nothing from the environment.
-_SHARED = ("ansible.module_utils.basic", "ansible.module_utils._internal._ansiballz._loader")
-# This polls its threads against a deadline, and sleeps a tenth of a second for each mount.
-_MOUNT_FACTS = "ansible.module_utils.facts.hardware.linux"
+# These are imported again and again, and importing them learns nothing about the host.
+_SHARED = (
+    "ansible.module_utils.basic",
+    "ansible.module_utils._internal._ansiballz._loader",
+    "ansible.module_utils.facts.default_collectors",
+)
 
 
 class File(NamedTuple):
@@ -38,8 +41,7 @@ class File(NamedTuple):
 
     def exec_module(self, module: ModuleType) -> None:
         exec(self.get_code(module.__name__), vars(module))
-        if module.__name__ == _MOUNT_FACTS:
-            vars(module)["time"] = SimpleNamespace(**{**vars(time), "sleep": lambda _: time.sleep(0.001)})
+        adjustments.apply(module)
 
     def get_code(self, name: str) -> CodeType:
         return self.code or _compiled(self.source, self.path)
@@ -60,10 +62,16 @@ class Importer:
         self._imported: dict[str, File] = {}
 
     def prepare(self, wrapper: bytes) -> None:
-        """Compiles what is new in a payload, and imports what all modules share."""
+        """Compiles what is new in a payload, and imports what modules share."""
         self._payload = dict(self._files(wrapper))
-        if not self._imported or any(self._payload.get(name) is not file for name, file in self._imported.items()):
-            self._import_shared()
+        if any(self._payload.get(name, file) is not file for name, file in self._imported.items()):
+            self._forget()  # the operation has its own version of one
+        try:
+            for name in filter(self._payload.__contains__, _SHARED):
+                importlib.import_module(name)
+        except (Exception, SystemExit):  # the module will meet it again, and report it
+            self._forget()
+        self._imported.update({name: file for name, file in self._payload.items() if name in sys.modules})
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> object:
         file = self._payload.get(name)
@@ -96,21 +104,11 @@ class Importer:
                 self._known[key] = File(path, source, None)
         return self._known[key]
 
-    def _import_shared(self) -> None:
-        _forget_ansible()
-        try:
-            for name in _SHARED:
-                if name in self._payload:
-                    importlib.import_module(name)
-        except (Exception, SystemExit):  # the module will meet it again, and report it
-            _forget_ansible()
-        self._imported = {name: file for name, file in self._payload.items() if name in sys.modules}
+    def _forget(self) -> None:
+        self._imported.clear()
+        for name in [name for name in sys.modules if name.partition(".")[0] == "ansible"]:
+            del sys.modules[name]
 
 
 def _module_name(filename: str) -> str:
     return re.sub(r"(/__init__)?\.py$", "", filename).replace("/", ".")
-
-
-def _forget_ansible() -> None:
-    for name in [name for name in sys.modules if name.partition(".")[0] in ("ansible", "ansible_collections")]:
-        del sys.modules[name]

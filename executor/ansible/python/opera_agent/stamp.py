@@ -11,6 +11,7 @@ class Stamp:
     """Watches the given paths, the interpreter, and the folders where its packages get installed."""
 
     def __init__(self, paths: list[str]) -> None:
+        self._machine = os.uname()  # the platform module remembers the host's name
         self._seen: dict[str, object] = {}
         self.watch([sys.executable, *site.getsitepackages(), site.getusersitepackages(), *paths])
 
@@ -18,7 +19,7 @@ class Stamp:
         self._seen.update({path: _state(path) for path in paths})
 
     def is_stale(self) -> bool:
-        return any(_state(path) != state for path, state in self._seen.items())
+        return os.uname() != self._machine or any(_state(path) != state for path, state in self._seen.items())
 
 
 def _state(path: str) -> object:

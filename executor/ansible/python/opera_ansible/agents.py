@@ -29,9 +29,8 @@ def _source(name: str) -> str:
 
 
 _BOOTSTRAP = _source("bootstrap").encode()
-_MODULES = [["opera_agent", ""]] + [
-    [f"opera_agent.{name}", _source(name)] for name in ("wire", "stamp", "importer", "child", "ending", "agent")
-]
+_IN_IMPORT_ORDER = ("wire", "stamp", "adjustments", "importer", "child", "ending", "agent")
+_MODULES = [("opera_agent", ""), *((f"opera_agent.{name}", _source(name)) for name in _IN_IMPORT_ORDER)]
 
 
 class Unavailable(Exception):
@@ -49,10 +48,10 @@ class Target(NamedTuple):
     identity: list[object]
 
 
-def command(interpreter: list[str]) -> str:
+def command(interpreter: str) -> str:
     """Returns the shell command that becomes an agent. Its folder must not shadow any import."""
     code = f"import sys; sys.path = list(filter(None, sys.path)); exec(sys.stdin.buffer.read({len(_BOOTSTRAP)}))"
-    return shlex.join([*interpreter, "-c", code])
+    return shlex.join([interpreter, "-c", code])
 
 
 def ask(target: Target, request: dict[str, Any], data: bytes) -> tuple[int, list[bytes]]:

@@ -7,6 +7,7 @@ import os
 import shlex
 from typing import Any
 
+from ansible.executor import module_common
 from ansible.executor.process.worker import WorkerProcess
 from ansible.plugins.connection import ssh
 from ansible.plugins.shell import ShellBase
@@ -14,6 +15,7 @@ from ansible.plugins.shell import ShellBase
 from .patching import Function, around, replaced
 from .settings import Settings
 
+_WRAPPER_TEMPLATES = {"ACTIVE_ANSIBALLZ_TEMPLATE", "_ANSIBALLZ_CODE"}
 _LOGIN_OPTIONS = ("host", "port", "remote_user", "private_key_file", "password", "ssh_common_args", "ssh_extra_args")
 
 
@@ -36,8 +38,10 @@ def _keep_workers_in_group() -> None:
 
 def _name_folders_after_group() -> None:
     """Lets the watchdog delete the folders of tasks that it has killed."""
-    generate, suffix = ShellBase._generate_temp_dir_name, f"-opera{os.getpgrp()}"
-    ShellBase._generate_temp_dir_name = staticmethod(lambda: generate() + suffix)
+    generate, mark = ShellBase._generate_temp_dir_name, f"opera{os.getpgrp()}"
+    ShellBase._generate_temp_dir_name = staticmethod(lambda: f"{generate()}-{mark}")
+    for name in vars(module_common).keys() & _WRAPPER_TEMPLATES:
+        setattr(module_common, name, getattr(module_common, name).replace("_payload_'", f"_payload_{mark}_'"))
 
 
 def _put_ssh_options_first(settings: Settings) -> None:

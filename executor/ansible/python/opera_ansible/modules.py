@@ -29,7 +29,7 @@ _KILLED = 137
 # Python reads these as it starts, which an agent has done already.
 _STARTUP_VARIABLE = re.compile(r"(_?PYTHON|LD_|DYLD_|LC_|OPENSSL_).*|LANG|HOME")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL | re.ASCII)
-_PLAIN_WORD = re.compile(r"[\w./+-]+")
+_FULL_PATH = re.compile(r"/[\w./@+-]+")
 
 
 def install() -> None:
@@ -51,10 +51,7 @@ def _execute_module(original: Function, action: Any, *args: Any, **kwargs: Any) 
 
 def _check_task(action: Any, is_async: bool) -> None:
     connection = action._connection
-    if type(connection) not in (local.Connection, ssh.Connection) or connection._shell._load_name not in (
-        "sh",
-        "ansible.builtin.sh",
-    ):
+    if type(connection) not in (local.Connection, ssh.Connection) or connection._shell.SHELL_FAMILY != "sh":
         raise Unavailable("the connection is neither local nor SSH to a POSIX shell")
     if is_async or action._task.async_val:
         raise Unavailable("the task is asynchronous")
@@ -84,22 +81,22 @@ def _low_level_execute_command(
         return original(action, agents.command(interpreter))
 
 
-def _parsed(command: str) -> tuple[dict[str, str], list[str]]:
+def _parsed(command: str) -> tuple[dict[str, str], str]:
     """Splits "NAME=value ... interpreter"."""
     words, environment = shlex.split(command), {}
     while words and (assignment := _ASSIGNMENT.fullmatch(words[0])):
         environment[assignment[1]] = assignment[2]
         del words[0]
-    if not words or not all(map(_PLAIN_WORD.fullmatch, words)) or not words[0].startswith("/") or len(words) > 1:
+    if len(words) != 1 or not _FULL_PATH.fullmatch(words[0]):
         raise Unavailable("the interpreter is not given by its full path alone")
-    for name in filter(_STARTUP_VARIABLE.fullmatch, environment):
-        raise Unavailable(f"the task sets {name}")
-    return environment, words
+    if names := ", ".join(filter(_STARTUP_VARIABLE.fullmatch, environment)):
+        raise Unavailable(f"the task sets {names}")
+    return environment, words[0]
 
 
 def _run(connection: Any, start: str, request: dict[str, Any], module: bytes) -> tuple[int, bytes, bytes]:
     is_local = type(connection) is local.Connection
-    identity = _without_become_marker(connection.become, start, is_local)
+    identity = _without_become_marker(connection.become, start)
     if is_local:
         inherited = sorted(item for item in os.environ.items() if item[0] != "PWD")
         target = Target(["/bin/sh", "-c", start], [identity, inherited])
@@ -117,12 +114,13 @@ def _run(connection: Any, start: str, request: dict[str, Any], module: bytes) ->
     return status, stdout, stderr
 
 
-def _without_become_marker(become: Any, start: str, is_local: bool) -> str:
+def _without_become_marker(become: Any, start: str) -> str:
     """Returns a command without the random text by which Ansible knows that sudo worked."""
     if not (become and become.success and become.success in start):
         return start
-    if become.name != "sudo" or become.prompt or not _SUDO_FLAGS.issuperset(become.get_option("become_flags").split()):
+    if become.name != "sudo" or become.prompt or set((become.get_option("become_flags") or "").split()) - _SUDO_FLAGS:
         raise Unavailable("become is more than sudo without a password")
-    if is_local and become.get_option("become_user") != "root":
-        raise Unavailable("the become user cannot enter the operation's folder")
+    # A waiting agent would keep a later task from changing or deleting the user.
+    if become.get_option("become_user") != "root":
+        raise Unavailable("the become user is not root")
     return start.replace(become.success, "")

@@ -25,7 +25,7 @@ from .patching import Function, around, replaced
 
 _ALL_PLUGINS = ("become", "callback", "connection", "filter", "inventory", "shell", "test", "vars")
 _SOME_PLUGINS = {
-    "action": "add_host assert command copy debug fail gather_facts include_vars normal set_fact set_stats shell template",
+    "action": "assert command copy debug fail gather_facts include_vars normal set_fact set_stats shell template",
     "cache": "memory",
     "lookup": "env file items template",
     "strategy": "linear",
@@ -40,8 +40,8 @@ _IMPORTED_ON_FIRST_USE = """
 
 def relative_setting() -> str:
     """Names a setting that Ansible has resolved against the server's folder, not the operation's."""
-    folder = os.getcwd()
-    return next((name for name, value in vars(constants).items() if name.isupper() and folder in str(value)), "")
+    folder, settings = os.getcwd(), {**vars(constants), "PYTHONPATH": sys.path}
+    return next((name for name, value in settings.items() if name.isupper() and folder in str(value)), "")
 
 
 def collection_roots() -> list[str]:
@@ -53,7 +53,7 @@ def run() -> None:
     if hasattr(loader, "init_plugin_loader"):
         loader.init_plugin_loader()
         ansible.cli.init_plugin_loader = lambda *_: None
-    from . import modules, payloads, remote, reporter  # noqa: F401
+    from . import modules, payloads, remote, reporter, waiting  # noqa: F401
 
     _remember_builtin_folders()
     _load_builtin_plugins()
@@ -65,7 +65,7 @@ def run() -> None:
     with contextlib.suppress(OSError):
         check_for_controlpersist("ssh")
     _let_plugins_be_overridden()
-    for part in (modules, payloads, remote):
+    for part in (modules, payloads, remote, waiting):
         part.install()
 
 

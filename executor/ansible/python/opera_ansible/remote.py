@@ -46,7 +46,7 @@ def dropped(connection: Any) -> str:
 
 
 def _chores(connection: Any) -> Target:
-    start = agents.command(["python3"])
+    start = agents.command("python3")
     return target(connection, start, start)
 
 

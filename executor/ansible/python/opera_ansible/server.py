@@ -22,12 +22,12 @@ from . import operation
 from .pool import Pool
 
 _REQUESTS = 3
-_KNOWN_VERSIONS = ("2.14.", "2.20.")
+_KNOWN_VERSIONS = tuple(f"2.{minor}." for minor in range(14, 21))
 _CONFIGS = ("~/.ansible.cfg", "/etc/ansible/ansible.cfg")
 
 
-def serve(restart: list[str]) -> None:
-    """Serves until opera hangs up. restart is the command that started this process."""
+def serve(restart: list[str], is_fresh: bool) -> None:
+    """Serves until opera hangs up. A fresh server takes the waiting request whatever has changed since."""
     requests = socket.socket(fileno=_REQUESTS)
     environment = dict(os.environ)
     config = os.environ.get("ANSIBLE_CONFIG", "")
@@ -45,8 +45,9 @@ def serve(restart: list[str]) -> None:
         elif ready:
             if not requests.recv(1, socket.MSG_PEEK):
                 return
-            if stamp.is_stale():
+            if not is_fresh and stamp.is_stale():
                 _restart(restart, environment)
+            is_fresh = False
             _accept(requests, pool, refusal)
 
 
