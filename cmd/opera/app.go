@@ -25,6 +25,7 @@ type app struct {
 	server       string
 	name         string
 	plainAnsible bool
+	temporal     temporalFlags
 
 	executor closableExecutor
 	// started is false while an error can only be about the command line.

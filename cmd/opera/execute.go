@@ -23,8 +23,13 @@ func (a *app) execute(cmd *cobra.Command, f *requestFlags) (*workflow.Report, er
 	if err != nil {
 		return nil, err
 	}
+	if a.serverURL() != "" && a.temporal.address != "" {
+		return nil, usageErrorf("the server chooses where operations run; give --temporal to `opera serve` instead")
+	}
 	if a.serverURL() == "" && request.Command != workflow.Forget {
-		a.startExecutor()
+		if err := a.startExecutor(); err != nil {
+			return nil, err
+		}
 	}
 	d, err := a.open()
 	if err != nil {

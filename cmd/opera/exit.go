@@ -85,6 +85,9 @@ func (a *app) aim(cmd *cobra.Command, hint string) string {
 		suggested, _, err := cmd.Root().Find(strings.Fields(line))
 		if isCommand && err == nil && suggested.Flags().Lookup("name") != nil {
 			parts[i] = strings.TrimSpace(parts[i] + " " + a.targetFlags())
+			if suggested.Flags().Lookup("temporal") != nil {
+				parts[i] += givenTemporalFlags(cmd)
+			}
 		}
 	}
 	return strings.Join(parts, "`")

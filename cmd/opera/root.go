@@ -46,6 +46,7 @@ func (a *app) commands() []commandGroup {
 			a.deploymentsCommand(),
 			a.scheduleCommand(),
 			a.tokenCommand(),
+			a.workerCommand(),
 		}},
 		{"About opera", []*cobra.Command{
 			a.versionCommand(),
@@ -80,6 +81,8 @@ Environment:
   OPERA_SERVER             the same as --server
   OPERA_TOKEN              the token for that server
   OPERA_DATA               the same as --data
+  OPERA_TEMPORAL           the same as --temporal; OPERA_TEMPORAL_NAMESPACE and so on likewise
+  OPERA_WORKER_KEY         the key that workers share with their coordinator
   OPERA_LOG                the same as --log-level
   NO_COLOR                 turns colours off`
 

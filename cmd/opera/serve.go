@@ -59,7 +59,9 @@ func (f *serveFlags) serve(ctx context.Context) error {
 	}
 	// Playbooks and git inherit the environment.
 	os.Unsetenv("OPERA_TOKEN")
-	f.startExecutor()
+	if err := f.startExecutor(); err != nil {
+		return err
+	}
 	config, err := f.config()
 	if err != nil {
 		return err

@@ -53,7 +53,9 @@ SERVICE is a template, a folder or a CSAR (default: this folder). Without --inpu
 
 func (a *app) validate(cmd *cobra.Command, validation workflow.Validation, result *resultFlags) error {
 	if validation.Executors {
-		a.startExecutor()
+		if err := a.startExecutor(); err != nil {
+			return err
+		}
 	}
 	problems, err := workflow.Validate(cmd.Context(), validation, workflow.Options{Executor: a.executor, Builtin: playbooks.FS})
 	if invalid, ok := errors.AsType[*workflow.Error](err); ok {

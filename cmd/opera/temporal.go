@@ -1,0 +1,97 @@
+package main
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"go.uber.org/zap"
+
+	"opera/executor/temporal"
+)
+
+// temporalFlags say how to reach Temporal. Each has a variable to fall back on.
+type temporalFlags struct {
+	address, namespace        string
+	tls                       bool
+	caFile, certFile, keyFile string
+}
+
+func (f *temporalFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.address, "temporal", "", "run operations on workers, through the Temporal server at `ADDRESS` (host:port)")
+	flags.StringVar(&f.namespace, "temporal-namespace", "", "use this `NAMESPACE` of that server (default \"default\")")
+	flags.BoolVar(&f.tls, "temporal-tls", false, "connect to it with TLS, as the next three also do")
+	flags.StringVar(&f.caFile, "temporal-ca", "", "trust the authorities in this PEM `FILE` instead of the system's")
+	flags.StringVar(&f.certFile, "temporal-cert", "", "show it the client certificate in this PEM `FILE`")
+	flags.StringVar(&f.keyFile, "temporal-key", "", "the PEM `FILE` with that certificate's key")
+}
+
+// givenTemporalFlags repeats them for a suggested command, which would otherwise run its operations here.
+func givenTemporalFlags(cmd *cobra.Command) (words string) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if strings.HasPrefix(flag.Name, "temporal") {
+			words += " --" + flag.Name + "=" + shellWord(flag.Value.String())
+		}
+	})
+	return words
+}
+
+// connection is nil if no server is named.
+func (f *temporalFlags) connection(log *zap.Logger) (*temporal.Connection, error) {
+	address := cmp.Or(f.address, os.Getenv("OPERA_TEMPORAL"))
+	if address == "" {
+		if *f != (temporalFlags{}) {
+			return nil, usageErrorf("name the Temporal server too, with --temporal or OPERA_TEMPORAL")
+		}
+		return nil, nil
+	}
+	key, err := temporal.ParseKey(os.Getenv("OPERA_WORKER_KEY"))
+	if err != nil {
+		return nil, fmt.Errorf("OPERA_WORKER_KEY must hold the key that workers share with their coordinator: %w. Make one with `openssl rand -hex 32`", err)
+	}
+	config, err := f.tlsConfig()
+	if err != nil {
+		return nil, err
+	}
+	namespace := cmp.Or(f.namespace, os.Getenv("OPERA_TEMPORAL_NAMESPACE"))
+	return &temporal.Connection{Address: address, Namespace: namespace, TLS: config, Key: key, Log: log}, nil
+}
+
+// tlsConfig is nil for a plain connection.
+func (f *temporalFlags) tlsConfig() (*tls.Config, error) {
+	caFile := cmp.Or(f.caFile, os.Getenv("OPERA_TEMPORAL_CA"))
+	certFile := cmp.Or(f.certFile, os.Getenv("OPERA_TEMPORAL_CERT"))
+	keyFile := cmp.Or(f.keyFile, os.Getenv("OPERA_TEMPORAL_KEY"))
+	wanted, err := strconv.ParseBool(cmp.Or(os.Getenv("OPERA_TEMPORAL_TLS"), "0"))
+	if err != nil {
+		return nil, usageErrorf("OPERA_TEMPORAL_TLS must be 1 or 0")
+	}
+	if !f.tls && !wanted && caFile+certFile+keyFile == "" {
+		return nil, nil
+	}
+	config := &tls.Config{}
+	if caFile != "" {
+		authorities, err := os.ReadFile(caFile)
+		if err != nil {
+			return nil, fmt.Errorf("--temporal-ca cannot be read: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
+			return nil, fmt.Errorf("--temporal-ca names %s, which holds no PEM certificate", caFile)
+		}
+	}
+	if certFile+keyFile != "" {
+		certificate, err := tls.LoadX509KeyPair(certFile, keyFile)
+		if err != nil {
+			return nil, fmt.Errorf("--temporal-cert and --temporal-key must name a PEM certificate and its key: %w", err)
+		}
+		config.Certificates = []tls.Certificate{certificate}
+	}
+	return config, nil
+}

@@ -1,0 +1,199 @@
+package tests
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"opera/executor/sshtest"
+)
+
+// TestWorkers has one site live through each mishap in turn.
+func TestWorkers(t *testing.T) {
+	s := startWorkerSite(t)
+	s.startWorker()
+	s.startWorker()
+	t.Run("a killed worker interrupts its operation", s.killAWorker)
+	t.Run("a killed coordinator attaches again", s.killTheCoordinator)
+	t.Run("a killed server loses nothing", s.killTheServer)
+	t.Run("a second interrupt stops the operation", s.interruptTwice)
+	t.Run("a Compute names its queue", s.reachAZone)
+	t.Run("TLS", s.connectWithTLS)
+	t.Run("Temporal holds no secret", s.searchTemporal)
+}
+
+const (
+	plantedSecret = "planted-hunter2"
+	plantedQueue  = "planted-zone"
+)
+
+// gatedWorkspace holds a service whose one operation notes that it has begun,
+// waits for the file "go", and returns what it was given.
+func (s *workerSite) gatedWorkspace(t *testing.T) *workspace {
+	w := s.workspace(t)
+	w.write("service.yaml", `tosca_definitions_version: tosca_simple_yaml_1_3
+node_types:
+  Machine:
+    derived_from: tosca.nodes.Root
+    attributes: {id: {type: string}}
+    interfaces:
+      Standard:
+        inputs:
+          dir: {type: string, default: "`+w.dir+`"}
+          password: {type: string, default: `+plantedSecret+`}
+        operations: {create: planted-create.yaml}
+topology_template:
+  node_templates: {planted-node: {type: Machine}}
+  outputs: {id: {value: {get_attribute: [planted-node, id]}}}
+`)
+	w.write("planted-create.yaml", `- hosts: all
+  gather_facts: false
+  tasks:
+  - debug: {msg: "live {{ password }}"}
+  - shell: {cmd: 'echo "$WORKER_NAME" >>begun; until [ -e go -o ! -e begun ]; do sleep 0.1; done', chdir: "{{ dir }}"}
+  - set_stats: {data: {id: "vm-{{ password }}"}}
+`)
+	return w
+}
+
+// deployUpToGate returns once the operation is waiting, with the worker that has it.
+func (s *workerSite) deployUpToGate(w *workspace) (deploy, worker *background) {
+	deploy = startInBackground(w, "deploy", "service.yaml", "-v", "--temporal", s.server.Address)
+	eventually(w.t, "the operation has begun", func() bool {
+		begun, _ := os.ReadFile(w.path("begun"))
+		worker = s.workers[strings.TrimSpace(string(begun))]
+		return worker != nil
+	})
+	deploy.awaitText("live ")
+	return deploy, worker
+}
+
+func wantMachine(w *workspace, attempts int) {
+	w.t.Helper()
+	wantEqual(w.t, "attempts", strings.Count(w.read("begun"), "\n"), attempts)
+	wantEqual[any](w.t, "the id", w.output("id"), "vm-"+plantedSecret)
+}
+
+func (s *workerSite) killAWorker(t *testing.T) {
+	w := s.gatedWorkspace(t)
+	deploy, worker := s.deployUpToGate(w)
+	worker.signal(syscall.SIGKILL)
+	wantContains(t, deploy.exits(1), fmt.Sprintf("(pid %d) stopped answering", worker.cmd.Process.Pid), "--resume --temporal="+s.server.Address)
+	wantContains(t, w.run("status").text(), "interrupted")
+	wantEqual(t, "attempts", strings.Count(w.read("begun"), "\n"), 1)
+
+	w.write("go", "")
+	w.run("deploy", "--resume", "--force")
+	wantMachine(w, 2)
+}
+
+func (s *workerSite) killTheCoordinator(t *testing.T) {
+	w := s.gatedWorkspace(t)
+	deploy, _ := s.deployUpToGate(w)
+	deploy.signal(syscall.SIGKILL)
+	deploy.exits(-1)
+
+	resume := startInBackground(w, "deploy", "--resume", "--force", "-v")
+	resume.awaitText("attached")
+	w.write("go", "")
+	resume.exits(0)
+	wantMachine(w, 1)
+}
+
+func (s *workerSite) killTheServer(t *testing.T) {
+	w := s.gatedWorkspace(t)
+	deploy, worker := s.deployUpToGate(w)
+	finished := strings.Count(worker.text(), "finished")
+	s.server.Kill()
+	w.write("go", "")
+	eventually(t, "the operation has ended", func() bool { return strings.Count(worker.text(), "finished") > finished })
+	deploy.awaitText("does not answer")
+	wantContains(t, s.gatedWorkspace(t).exits(1, "deploy", "service.yaml").text(), "cannot reach Temporal")
+
+	check(t, s.server.Restart())
+	deploy.exits(0)
+	wantMachine(w, 1)
+}
+
+func (s *workerSite) interruptTwice(t *testing.T) {
+	w := s.gatedWorkspace(t)
+	deploy, worker := s.deployUpToGate(w)
+	deploy.signal(syscall.SIGTERM)
+	deploy.awaitText("Interrupt again")
+	eventually(t, "the second is heard", func() bool {
+		deploy.signal(syscall.SIGTERM)
+		return strings.Contains(deploy.text(), "Stopping the running")
+	})
+	wantContains(t, deploy.exits(1), "stopped before it finished")
+	worker.awaitText("interrupted")
+}
+
+// reachAZone also shows that the host key which one worker learnt is checked by the next.
+func (s *workerSite) reachAZone(t *testing.T) {
+	host := sshtest.Start(t, "127.0.0.2")
+	w := s.workspace(t)
+	w.write("service.yaml", `tosca_definitions_version: tosca_simple_yaml_1_3
+topology_template:
+  node_templates:
+    vm:
+      type: tosca.nodes.Compute
+      metadata: {opera.worker_queue: `+plantedQueue+`}
+      attributes: {public_address: 127.0.0.2}
+    app:
+      type: tosca.nodes.SoftwareComponent
+      requirements: [host: vm]
+      interfaces: {Standard: {operations: {create: run.sh, delete: run.sh}}}
+`)
+	w.write("run.sh", "true")
+	startZoneWorker := func() *background {
+		zone := s.workspace(t)
+		zone.env = append(zone.env, host.Environ()...)
+		return startInBackground(zone, "worker", "--queue", plantedQueue)
+	}
+
+	deploy := startInBackground(w, "deploy", "service.yaml")
+	deploy.awaitText(`no worker free on the queue "` + plantedQueue + `"`)
+	first := startZoneWorker()
+	deploy.exits(0)
+	first.signal(syscall.SIGTERM)
+	first.exits(0)
+
+	host.ChangeHostKey()
+	startZoneWorker()
+	wantContains(t, w.exits(1, "undeploy").text(), "has changed")
+}
+
+func (s *workerSite) connectWithTLS(t *testing.T) {
+	w := s.gatedWorkspace(t)
+	w.write("go", "")
+	w.setenv("OPERA_TEMPORAL", startTLSFront(w, s.server.Address))
+	client := []string{"--temporal-cert", "cert.pem", "--temporal-key", "key.pem"}
+	deploy := []string{"deploy", "service.yaml"}
+	wantContains(t, w.exits(1, append(deploy, client...)...).text(), "certificate")
+	wantContains(t, w.exits(1, append(deploy, "--temporal-ca", "cert.pem")...).text(), "cannot reach Temporal")
+	w.setenv("OPERA_TEMPORAL_CA", "cert.pem")
+	w.run(append(deploy, client...)...)
+	wantMachine(w, 1)
+}
+
+func (s *workerSite) searchTemporal(t *testing.T) {
+	stored := s.everythingStored(t)
+	wantContains(t, stored, "opera-operation")
+	for _, text := range []string{"planted", s.key} {
+		if strings.Contains(stored, text) {
+			t.Errorf("Temporal has stored %q", text)
+		}
+	}
+}
+
+func TestWorkersNeedAKeyAndAnAddress(t *testing.T) {
+	w := newWorkspace(t)
+	wantContains(t, w.exits(2, "worker").text(), "--temporal")
+	w.setenv("OPERA_WORKER_KEY", "too-short")
+	refusal := w.exits(1, "worker", "--temporal", "127.0.0.1:"+freePort(t, "127.0.0.1")).text()
+	if wantContains(t, refusal, "OPERA_WORKER_KEY", "64 hex digits"); strings.Contains(refusal, "too-short") {
+		t.Errorf("the key is shown in:\n%s", refusal)
+	}
+}
