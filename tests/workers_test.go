@@ -3,6 +3,7 @@ package tests
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,6 +21,7 @@ func TestWorkers(t *testing.T) {
 	t.Run("a killed server loses nothing", s.killTheServer)
 	t.Run("a second interrupt stops the operation", s.interruptTwice)
 	t.Run("a Compute names its queue", s.reachAZone)
+	t.Run("a daemon uses them", s.serve)
 	t.Run("TLS", s.connectWithTLS)
 	t.Run("Temporal holds no secret", s.searchTemporal)
 }
@@ -163,6 +165,18 @@ topology_template:
 	host.ChangeHostKey()
 	startZoneWorker()
 	wantContains(t, w.exits(1, "undeploy").text(), "has changed")
+}
+
+func (s *workerSite) serve(t *testing.T) {
+	w, address := s.gatedWorkspace(t), "127.0.0.1:"+freePort(t, "127.0.0.1")
+	w.write("go", "")
+	data := t.TempDir()
+	startInBackground(w, "serve", "--listen", address, "--data", data).awaitText(`"serving"`)
+	token, err := os.ReadFile(filepath.Join(data, "admin-token"))
+	check(t, err)
+	w.setenv("OPERA_TOKEN", strings.TrimSpace(string(token)))
+	deploy := w.run("deploy", "service.yaml", "-v", "--server", "http://"+address, "--name", "planted")
+	wantContains(t, deploy.text(), "running on the worker")
 }
 
 func (s *workerSite) connectWithTLS(t *testing.T) {

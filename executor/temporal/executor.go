@@ -90,7 +90,7 @@ func (e *Executor) Run(ctx context.Context, op executor.Operation, contents exec
 	op.Host.Queue = cmp.Or(op.Host.Queue, DefaultQueue)
 	// One without an ID, such as a syntax check, must not find another's result.
 	attempt := cmp.Or(op.Continues, op.ID, rand.Text())
-	// An operation that a worker gave back has not begun, and gets a new workflow.
+	// An operation that was returned without having begun gets a new workflow.
 	// A later coordinator walks through the same rounds, and so finds the last.
 	for round := 0; ; round++ {
 		id := e.connection.Key.alias("operation", fmt.Sprint(attempt, " ", round))

@@ -9,6 +9,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"go.temporal.io/api/taskqueue/v1"
+	"go.temporal.io/api/workflowservice/v1"
+
 	"opera/executor"
 	"opera/executor/contracttest"
 	"opera/executor/local"
@@ -171,6 +174,20 @@ func TestAnOperationThatAWorkerGaveBackRunsOnAnother(t *testing.T) {
 		t.Errorf("the worker said %q", report)
 	}
 	leaving.Close()
+	s.worker(WorkerOptions{Executor: echo})
+	if result := <-r.result; result.Outputs["run.sh"] != "true" {
+		t.Errorf("got %+v", result.Failure)
+	}
+}
+
+func TestAnOperationLostOnItsWayToAWorkerRunsOnAnother(t *testing.T) {
+	s := newSite(t)
+	e := s.coordinator()
+	r := startRun(t.Context(), e, newJob())
+	_, err := e.server.WorkflowService().PollActivityTaskQueue(t.Context(), &workflowservice.PollActivityTaskQueueRequest{
+		Namespace: s.Namespace, TaskQueue: &taskqueue.TaskQueue{Name: s.Key.queue(DefaultQueue)},
+	})
+	check(t, err)
 	s.worker(WorkerOptions{Executor: echo})
 	if result := <-r.result; result.Outputs["run.sh"] != "true" {
 		t.Errorf("got %+v", result.Failure)

@@ -82,7 +82,10 @@ func (f *follower) await(ctx context.Context) outcome {
 	case sdk.IsCanceledError(err):
 		return f.interrupted("stopped before it began")
 	case is[*sdk.ActivityError](err):
-		return f.interrupted(f.handover.workerName() + " stopped answering, so how far it got is not known; it was not tried again")
+		o = f.interrupted(f.handover.workerName() + " stopped answering, so how far it got is not known; it was not tried again")
+		// An overloaded Temporal can lose a task on its way to a worker, which has then never seen the operation.
+		o.Returned = o.Result.Failure.Untouched
+		return o
 	}
 	return f.interrupted(fmt.Sprintf("its result was lost in Temporal: %v", err))
 }

@@ -75,7 +75,7 @@ type outcome struct {
 	Result executor.Result
 	// Log is the end of the log, which no request has carried.
 	Log logBatch
-	// Returned says that the worker gave the operation back without beginning it.
+	// Returned says that the operation is certain not to have begun, and needs another worker.
 	Returned bool
 }
 

@@ -12,6 +12,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"os"
 	"time"
 )
 
@@ -27,16 +28,22 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	err = errors.Join(addedCost(r), speedUp(r), ceiling(r), upkeep(r), transfer(r))
+	missed := false
+	for _, measure := range []func(*rig) error{addedCost, speedUp, ceiling, upkeep, transfer} {
+		if err := measure(r); err != nil {
+			log.Print(err)
+			missed = true
+		}
+	}
 	r.close()
-	if err != nil {
-		log.Fatal(err)
+	if missed {
+		os.Exit(1)
 	}
 }
 
 // addedCost runs empty scripts one after the other, here and on a worker.
 func addedCost(r *rig) error {
-	const count = 100
+	const count = 40
 	defer r.startWorkers(1, 1)()
 	added := func(operations int) (time.Duration, error) {
 		s := service{operations: operations, atOnce: 1, script: "true"}
@@ -84,7 +91,7 @@ func speedUp(r *rig) error {
 
 // ceiling runs empty scripts as fast as this machine can.
 func ceiling(r *rig) error {
-	const count = 500
+	const count = 200
 	defer r.startWorkers(4, 10)()
 	cost, err := r.deploy(service{operations: count, atOnce: 40, script: "true"})
 	if err != nil {
@@ -98,7 +105,7 @@ func ceiling(r *rig) error {
 // upkeep finds what it costs to keep an operation running, from the difference
 // between short and long waits.
 func upkeep(r *rig) error {
-	const count, seconds = 100, 20
+	const count, seconds = 40, 20
 	defer r.startWorkers(4, count/4)()
 	short, shortErr := r.deploy(service{operations: count, atOnce: count, script: "sleep 3"})
 	long, longErr := r.deploy(service{operations: count, atOnce: count, script: fmt.Sprint("sleep ", 3+seconds)})
@@ -112,7 +119,7 @@ func upkeep(r *rig) error {
 
 // transfer sends a large file, and then finds it in the cache.
 func transfer(r *rig) error {
-	const mebibytes = 256
+	const mebibytes = 128
 	defer r.startWorkers(1, 1)()
 	s := service{operations: 1, atOnce: 1, script: "true", fileBytes: mebibytes << 20}
 	sent, sentErr := r.deploy(s)

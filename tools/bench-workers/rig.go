@@ -137,7 +137,7 @@ func (r *rig) deploy(s service) (cost, error) {
 	before, beforeErr := cpuTime(r.server.PID())
 	started := time.Now()
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return cost{}, fmt.Errorf("%w:\n%s", err, output)
+		return cost{}, fmt.Errorf("%w, after:\n%s", err, output[max(0, len(output)-2000):])
 	}
 	wall := time.Since(started)
 	after, afterErr := cpuTime(r.server.PID())
