@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"go.temporal.io/api/taskqueue/v1"
 	"go.temporal.io/api/workflowservice/v1"
@@ -184,7 +185,9 @@ func TestAnOperationLostOnItsWayToAWorkerRunsOnAnother(t *testing.T) {
 	s := newSite(t)
 	e := s.coordinator()
 	r := startRun(t.Context(), e, newJob())
-	_, err := e.server.WorkflowService().PollActivityTaskQueue(t.Context(), &workflowservice.PollActivityTaskQueueRequest{
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	_, err := e.server.WorkflowService().PollActivityTaskQueue(ctx, &workflowservice.PollActivityTaskQueueRequest{
 		Namespace: s.Namespace, TaskQueue: &taskqueue.TaskQueue{Name: s.Key.queue(DefaultQueue)},
 	})
 	check(t, err)
