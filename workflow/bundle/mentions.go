@@ -20,6 +20,9 @@ type mentions struct {
 	// and pathVariables the variables that stand for such a path.
 	paths, pathVariables map[string]bool
 	roles, modules       map[string]bool
+	// arguments and globs are what commands may take for paths in the operation's
+	// folder, and commandWords the possible variables in commands.
+	arguments, globs, commandWords map[string]bool
 	// phrases are the texts in which to look for a name with spaces or the like.
 	phrases map[string]bool
 	// anyInput and anyFile say that what is used cannot be told.
@@ -28,7 +31,10 @@ type mentions struct {
 
 func newMentions() *mentions {
 	set := func() map[string]bool { return map[string]bool{} }
-	return &mentions{words: set(), names: set(), paths: set(), pathVariables: set(), roles: set(), modules: set(), phrases: set()}
+	return &mentions{
+		words: set(), names: set(), paths: set(), pathVariables: set(), roles: set(), modules: set(),
+		arguments: set(), globs: set(), commandWords: set(), phrases: set(),
+	}
 }
 
 func pattern(expression string) func() *regexp.Regexp {
@@ -47,6 +53,9 @@ var (
 	allVariablesPattern = pattern(`\b(?:vars|varnames)\b|\bhostvars\b(?:\[[^\]]*\])?\s*(?:[|}),]|\[[^'"\]]*\]\s*\[[^'"])`)
 	allEnvironPattern   = pattern(`(?m)\b(?:printenv|envsubst|eval)\b|\$\{!|(?:^|[;|&(])\s*(?:env|set|export -p)\s*(?:$|[|>)])` +
 		`|\benviron\b(?:[^.\[]|\.(?:items|keys|values|copy)|\[[^'"]|\.get\([^'"])|\bgetenv\([^'"]`)
+	// A word of a command that may be a staged path: it is relative, or starts
+	// from the playbook's folder or from what a shell works out.
+	commandPathPattern  = pattern(`(?:^|[\s"'=(<]|(?:playbook_dir|role_path)\s*\}\}/|\$\{?\w+\}?"?/|\)"?/)([\w.*?+-][\w.*?+/-]*)`)
 	freeFormPathPattern = pattern(`\b(?:src|file|dir)=((?:\{\{.*?\}\}|\S)+)`)
 )
 
@@ -79,12 +88,43 @@ func (m *mentions) isNamed(name string) bool {
 func (m *mentions) script(text string) {
 	addAll(m.words, wordPattern(), text)
 	m.addNames(text)
+	m.command(text)
 	for name := range m.names {
 		if strings.Contains(text, name+"/") || strings.Contains(text, "import "+name) || strings.Contains(text, "from "+name) {
 			m.paths[name] = true
 		}
 	}
 	m.anyInput = m.anyInput || allEnvironPattern().MatchString(text)
+}
+
+// command reads a text that runs in the operation's folder.
+func (m *mentions) command(text string) {
+	addAll(m.commandWords, wordPattern(), text)
+	for _, match := range commandPathPattern().FindAllStringSubmatch(text, -1) {
+		switch argument := path.Clean(match[1]); {
+		case strings.Trim(argument, "*?./") == "":
+			// A bare * is more often arithmetic, SQL or a case than a list of files.
+		case strings.ContainsAny(argument, "*?"):
+			m.globs[argument] = true
+		default:
+			m.arguments[argument] = true
+		}
+	}
+}
+
+// isArgument reports whether a command names a staged file, or a folder above it.
+func (m *mentions) isArgument(staged string) bool {
+	for ; staged != "."; staged = path.Dir(staged) {
+		if m.arguments[staged] {
+			return true
+		}
+		for glob := range m.globs {
+			if matches, _ := path.Match(glob, staged); matches {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // plugin reads Python that Ansible loads.
@@ -189,6 +229,9 @@ func (m *mentions) scalar(text, parent, key string) {
 	case key == "roles", key == "dependencies", key == "role", key == "name" && takesRole, strings.HasSuffix(key, "_role"):
 		m.roles[path.Base(strings.TrimPrefix(text, "name="))] = true
 		m.anyFile = m.anyFile || hasJinja(text)
+	case strings.Contains(text, "playbook_dir") && !takesPath(key), slices.Contains([]string{"shell", "command", "raw", "argv"}, key),
+		key == "cmd" && parent != "script":
+		m.command(text)
 	case key == "name":
 		// The title of a task or play pulls nothing in.
 		return

@@ -142,6 +142,9 @@ func (t *trace) followInputs() {
 				t.template(text)
 				t.addNames(text)
 			}
+			if t.commandWords[name] {
+				t.command(text)
+			}
 		}
 	}
 	for name := range t.pathVariables {
@@ -167,7 +170,7 @@ func (t *trace) followFiles() (found bool) {
 
 // isPulledIn applies Ansible's rules of search to a staged path.
 func (t *trace) isPulledIn(staged string) bool {
-	if t.anyFile {
+	if t.anyFile || t.isArgument(staged) {
 		return true
 	}
 	parts := strings.Split(staged, "/")

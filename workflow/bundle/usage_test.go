@@ -64,6 +64,9 @@ func TestUsage(t *testing.T) {
 		{"{ greet: {} }", "library/greet.py", ""},
 		{"{ debug: { var: indirect } }", "", "indirect word"},
 		{"{ debug: { msg: !unsafe x }, vars: { v: !vault x } }", "", ""},
+		{"{ command: cp -r files/site /srv/templates }", "files/site/index.html", ""},
+		{"{ shell: { cmd: tar xf *.tar } }", "code.tar", ""},
+		{"{ pip: { name: '{{ playbook_dir }}/code.tar' } }", "code.tar", ""},
 		// What cannot be told.
 		{"{ copy: { src: '{{ item }}', dest: /x } }", everything, "path port word"},
 		{"{ include_role: { name: from.galaxy } }", "code.tar", "archive indirect path port word"},
@@ -90,6 +93,26 @@ func TestUsageOfAScript(t *testing.T) {
 	} {
 		if got := strings.Join(usageOf(map[string]string{"run.sh": script}, "shell", "run.sh").Inputs, " "); got != want {
 			t.Errorf("%q uses %q, want %q", script, got, want)
+		}
+	}
+}
+
+func TestAFolderThatACommandTakesIsUsed(t *testing.T) {
+	for _, c := range []struct {
+		kind, text string
+		used       bool
+	}{
+		{"shell", "cp -r app /srv", true},
+		{"shell", `cp -r "$code" /srv`, true},
+		{"shell", `cp -r "$(dirname "$0")/app" /srv`, true},
+		{"shell", "mkdir /srv/app", false},
+		{playbook, "- tasks: [ { command: 'cp -r {{ code }} /srv' } ]", true},
+		{playbook, "- tasks: [ { user: { name: '{{ code }}' } } ]", false},
+	} {
+		operation := &topology.Operation{Kind: c.kind, Primary: topology.File{Location: "run"}}
+		stage := bundleOf(map[string]string{"run": c.text, "app/main.py": "print()"}).Stage(operation, []topology.Artifact{{File: topology.File{Location: "app"}}})
+		if _, used := stage.Usage(map[string]topology.Expr{"code": {Value: "app"}}).Files["app/main.py"]; used != c.used {
+			t.Errorf("%s uses the folder: %t", c.text, used)
 		}
 	}
 }
