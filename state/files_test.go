@@ -123,6 +123,7 @@ func TestPrune(t *testing.T) {
 func TestPruneBoundsLogBytesButKeepsTheNewest(t *testing.T) {
 	s := Open(newDir(t), Options{})
 	w := lock(t, s)
+	ok(w.Commit(Change{Deployment: &Deployment{Status: Undeployed}}))
 	writeLog(w, 1, "a", "old")
 	writeLog(w, 2, "a", "new")
 	ok(os.Truncate(s.path(logsName, "2", logName(1)), keptLogBytes+1))

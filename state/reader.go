@@ -27,6 +27,10 @@ type Reader struct {
 func (s *Store) View(read func(*Reader) error) error {
 	file, err := s.openDatabase(false)
 	if errors.Is(err, fs.ErrNotExist) {
+		// Logs follow the first commit, so a run that is just starting has none.
+		if logs, _ := readDir(s.path(logsName)); len(logs) > 0 && !exists(s.databasePath()) {
+			return s.damaged("%s is missing, though operations have run here", databaseName)
+		}
 		return read(&Reader{store: s})
 	}
 	if err != nil {
