@@ -17,7 +17,7 @@ func (b *builder) checkInputNames(root *scope) {
 	for _, name := range slices.Sorted(maps.Keys(b.options.Inputs)) {
 		if !declared.Has(name) && !root.service.Incomplete {
 			b.problems.Errorf(b.options.Inputs[name].Raw.Position(), "the service has no input %q", name).
-				Suggest(name, declared.Names())
+				Suggest(name, declared.Names()).Sensitive = true // it may be a misspelt password
 		}
 	}
 }
@@ -111,7 +111,7 @@ func BindInputs(declared []Input, given map[string]Given) (map[string]any, error
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.Contains(names, name) {
-			problems.Errorf(given[name].Raw.Position(), "the workflow has no input %q", name).Suggest(name, slices.Values(names))
+			problems.Errorf(given[name].Raw.Position(), "the workflow has no input %q", name).Suggest(name, slices.Values(names)).Sensitive = true
 		}
 	}
 	return values, problems.Err()

@@ -11,9 +11,11 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"opera/parser/value"
 )
@@ -21,9 +23,13 @@ import (
 // Hidden stands in for a secret.
 const Hidden = "(sensitive)"
 
-// minSearched is the length below which a secret is hidden only as a whole
-// value: to blank every "1" in a log would give it away and ruin the log.
-const minSearched = 4
+// A secret shorter than minSearched is hidden only where it is a whole word, and
+// one shorter than minWord only as a whole value: to blank every "1" in a log
+// would give it away and ruin the log.
+const (
+	minSearched = 4
+	minWord     = 2
+)
 
 // A Masker knows the secrets of one deployment. Its zero value is ready, and it
 // is safe for concurrent use.
@@ -31,6 +37,8 @@ type Masker struct {
 	mu       sync.Mutex
 	known    map[string]bool
 	replacer *strings.Replacer
+	// short is nil unless some secrets are looked for as whole words.
+	short *regexp.Regexp
 }
 
 // Learn takes note of the secrets in v: all of it if it is marked or has a
@@ -74,11 +82,31 @@ func (m *Masker) add(secret string) bool {
 func (m *Masker) Text(text string) string {
 	m.mu.Lock()
 	if m.replacer == nil {
-		m.replacer = newReplacer(m.known)
+		m.replacer, m.short = newReplacer(m.known), shortPattern(m.known)
 	}
-	replacer := m.replacer
+	replacer, short := m.replacer, m.short
 	m.mu.Unlock()
-	return replacer.Replace(text)
+	if text = replacer.Replace(text); short == nil {
+		return text
+	}
+	// A match takes up the character after it, which the next may need before it.
+	for range 2 {
+		text = short.ReplaceAllString(text, "${1}"+Hidden+"${2}")
+	}
+	return text
+}
+
+func shortPattern(secrets map[string]bool) *regexp.Regexp {
+	var words []string
+	for secret := range secrets {
+		if len(secret) >= minWord && len(secret) < minSearched && utf8.ValidString(secret) {
+			words = append(words, regexp.QuoteMeta(secret))
+		}
+	}
+	if words == nil {
+		return nil
+	}
+	return regexp.MustCompile(`(^|[^\pL\pN])(?:` + strings.Join(words, "|") + `)([^\pL\pN]|$)`)
 }
 
 func newReplacer(secrets map[string]bool) *strings.Replacer {
@@ -143,8 +171,8 @@ func (m *Masker) Value(name string, marked bool, v any) any {
 		}
 		return entries
 	case string, value.Text:
-		if text := fmt.Sprint(v); !m.knows(text) {
-			return m.Text(text)
+		if !m.Knows(v) {
+			return m.Text(fmt.Sprint(v))
 		}
 		return Hidden
 	default:
@@ -155,8 +183,9 @@ func (m *Masker) Value(name string, marked bool, v any) any {
 	}
 }
 
-func (m *Masker) knows(text string) bool {
+// Knows reports whether v is, as a whole, one of the secrets.
+func (m *Masker) Knows(v any) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.known[text]
+	return m.known[fmt.Sprint(v)]
 }

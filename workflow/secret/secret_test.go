@@ -16,7 +16,8 @@ func TestText(t *testing.T) {
 		"?p=it%27s+%22a%22+pass%26word":   "?p=(sensitive)",
 		"abcd-longer":                     "(sensitive)",
 		"  second line":                   "  (sensitive)",
-		"no password here":                "no password here",
+		"no password here":                "(sensitive) password here",
+		"u:no@host no no, not now":        "u:(sensitive)@host (sensitive) (sensitive), not now",
 	} {
 		if got := m.Text(text); got != want {
 			t.Errorf("%s became %s", text, got)
