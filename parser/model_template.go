@@ -32,6 +32,12 @@ type Entity struct {
 	Attributes Table[*Expr]
 }
 
+// Assign gives a property a constant, as if the template had written it.
+func (e *Entity) Assign(name string, literal any) {
+	e.Properties = e.Properties.clone()
+	e.Properties.set(name, &Expr{Position: e.Position, Literal: literal})
+}
+
 // Property returns what the template or else its type gives a property, or nil.
 func (e *Entity) Property(name string) *Expr {
 	if assigned := e.Properties.Get(name); assigned != nil {

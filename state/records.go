@@ -17,6 +17,8 @@ type Deployment struct {
 	Applied   int `json:"applied"`
 	// Unfinished names the command whose work a resume would finish.
 	Unfinished string `json:"unfinished,omitempty"`
+	// Behind says that a run left some of the applied revision's changes for later.
+	Behind bool `json:"behind,omitempty"`
 	// LastRun is the number of the newest run.
 	LastRun int `json:"last_run"`
 	// HostKeys holds the trusted SSH host keys, as known_hosts lines.
@@ -54,6 +56,8 @@ type Revision struct {
 	Inputs json.RawMessage `json:"inputs"`
 	// Counts holds the instance counts set by scaling, by template.
 	Counts map[string]int `json:"counts,omitempty"`
+	// OwnCounts holds what those templates themselves asked for.
+	OwnCounts map[string]int `json:"own_counts,omitempty"`
 	// Workflows holds the service's workflows and triggers.
 	Workflows json.RawMessage `json:"workflows,omitempty"`
 }

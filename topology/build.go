@@ -27,7 +27,7 @@ func Build(definitions *parser.Definitions, options Options) (*Graph, diag.List)
 	b := &builder{
 		definitions: definitions,
 		options:     options,
-		graph:       &Graph{Bounds: map[string]Bounds{}},
+		graph:       &Graph{Bounds: map[string]Bounds{}, OwnCounts: map[string]int{}},
 		reported:    map[complaint]bool{},
 		slots:       map[slotKey]*slot{},
 		shared:      newShared(),

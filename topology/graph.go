@@ -23,6 +23,8 @@ type Graph struct {
 	Triggers []Trigger
 	// Bounds holds the allowed instance counts of each scalable template.
 	Bounds map[string]Bounds
+	// OwnCounts holds what each template whose count was overridden asks for itself.
+	OwnCounts map[string]int
 }
 
 // Bounds limits a count. A negative Max means no upper limit.

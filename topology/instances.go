@@ -137,7 +137,9 @@ func (b *builder) count(f *family) int {
 		return 1
 	}
 	b.graph.Bounds[f.name] = bounds
-	if wanted, ok := b.options.Counts[f.name]; ok {
+	earlier, known := b.options.OwnCounts[f.name]
+	if wanted, ok := b.options.Counts[f.name]; ok && (!known || earlier == count) {
+		b.graph.OwnCounts[f.name] = count
 		count, f.uncertain = wanted, false
 	}
 	if !f.uncertain && (count < bounds.Min || bounds.Max >= 0 && count > bounds.Max) {

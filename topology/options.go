@@ -16,6 +16,9 @@ type Options struct {
 	// Counts overrides the number of instances, by Node.Template. A template
 	// that is gone, or no longer scales, is passed over.
 	Counts map[string]int
+	// OwnCounts is the Graph's from when Counts were set. A template that now asks
+	// for another number gets that.
+	OwnCounts map[string]int
 	// Chosen holds the IDs of the targets of the existing Automatic
 	// relationships, in order. They stay for as long as they fit.
 	Chosen map[Choice][]string

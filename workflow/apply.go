@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -46,8 +47,9 @@ func (c *change) apply(next *plan.Plan, shown *Plan) error {
 	}
 	deployment := &c.world.Deployment
 	deployment.Status, deployment.Applied, deployment.Unfinished = state.Deployed, deployment.Attempted, ""
-	if c.options.FinishOnly || c.options.Target != nil {
-		if rest := plan.Make(c.world, c.wanted, plan.Options{}); len(rest.Changes) > 0 {
+	if deployment.Behind = false; c.options.FinishOnly || c.options.Target != nil {
+		if rest := plan.Make(c.world, c.wanted, plan.Options{Keep: c.options.Keep}); len(rest.Changes) > 0 {
+			deployment.Behind = true
 			c.warn("the source still differs from what is deployed in %s; `opera plan` shows how", count(len(rest.Changes), "node"))
 		}
 	}
@@ -87,31 +89,37 @@ func (c *change) aim() {
 	deployment.Status, deployment.Attempted, deployment.Unfinished = state.Deploying, g.revision.Number, unfinishedUpdate
 	if deployment.Applied == 0 {
 		deployment.Unfinished = unfinishedDeploy
+	} else if c.request.Command == Scale {
+		deployment.Unfinished = unfinishedScale
 	}
 	c.begin()
 	c.record.Revision, c.report.Revision, c.pending.Run = g.revision.Number, g.revision.Number, c.record
 }
 
 func (c *change) converge(next *plan.Plan, shown *Plan) error {
+	var failure error
 	// Each round finishes at least one node, and settling keeps it finished.
 	for range len(c.known) + 1 {
 		before := len(c.report.Operations)
 		err := c.execute(next.Tracks, shown)
 		deferred := c.count(next)
 		if len(c.report.Operations) == before && !deferred {
-			return err
+			return cmp.Or(err, failure)
 		}
 		c.settle()
-		if err != nil {
+		if failure = cmp.Or(failure, err); err != nil && !c.mayGoOn(err) {
 			return err
 		}
 		c.options.Target = next.Scope
+		if failure != nil {
+			c.options.Target = c.unaffected(next)
+		}
 		if next = plan.Make(c.world, c.wanted, c.options); len(next.Changes) == 0 {
-			return c.world.Err()
+			return cmp.Or(failure, c.world.Err())
 		}
 		shown = c.show(next)
 		if err := c.consent(next, shown); err != nil {
-			return err
+			return cmp.Or(failure, err)
 		}
 	}
 	return errors.New("the operations keep changing each other's inputs")
@@ -157,61 +165,11 @@ func (c *change) outcome() string {
 			parts = append(parts, fmt.Sprintf("%d %s", n, verbs[action]))
 		}
 	}
-	if parts == nil {
-		return "The service is up to date, and nothing had to be changed."
-	}
-	return fmt.Sprintf("Updated in %s: %s.", c.took(), strings.Join(parts, ", "))
-}
-
-// failed records a change that stopped, rolls it back if asked to, and names the
-// next command.
-func (c *change) failed(cause error) error {
-	var failure *Error
-	errors.As(asError(cause), &failure)
-	deployment := &c.world.Deployment
-	if deployment.Unfinished == "" {
-		return failure // it stopped while it was only looking for drift
-	}
-	if failure.Kind != RunInterrupted {
-		deployment.Status = state.Errored
-	}
-	if failure.Hint != "" {
-		return failure
-	}
-	next := "opera update"
-	if c.request.Command == Redeploy {
-		next = "opera redeploy"
-	} else if deployment.Unfinished == unfinishedDeploy {
-		next = "opera deploy --resume"
-	}
 	switch {
-	case failure.Kind == RunInterrupted:
-		return failure.hint("Go on with `%s`, or take it down with `opera undeploy`.", next)
-	case c.request.Rollback:
-		return c.rollBack(failure)
-	case deployment.Applied != 0:
-		return failure.hint("Mend it and run `%s`, or go back with `opera rollback`.", next)
+	case parts != nil:
+		return fmt.Sprintf("Updated in %s: %s.", c.took(), strings.Join(parts, ", "))
+	case c.world.Deployment.Behind:
+		return "Nothing had to be run."
 	}
-	return failure.hint("Mend it and run `%s`, or take it down with `opera undeploy`.", next)
-}
-
-// rollBack deletes what this run created.
-func (c *change) rollBack(failure *Error) error {
-	ids := plan.Set{}
-	for _, record := range c.world.Records() {
-		if c.created[record.ID] || !record.Exists && !record.Finished {
-			ids[record.ID] = true
-		}
-	}
-	c.note("Rolling back what this run created.")
-	if err := c.execute(plan.Removal(c.world, ids).Tracks, nil); err != nil {
-		failure.Message += ", and so did rolling it back"
-		return failure.hint("Take down what is left with `opera undeploy`.")
-	}
-	failure.Message += ", and what it had created has been deleted"
-	if c.world.Len() > 0 {
-		return failure.hint("Mend it and run `opera update`, or go back with `opera rollback`.")
-	}
-	c.markUndeployed()
-	return failure.hint("Mend it and run `opera deploy` again.")
+	return "The service is up to date, and nothing had to be changed."
 }

@@ -13,6 +13,7 @@ import (
 const (
 	unfinishedDeploy   = "deploy"
 	unfinishedUpdate   = "update"
+	unfinishedScale    = "scale"
 	unfinishedUndeploy = "undeploy"
 	// unfinishedRecreate is the first half of a recreate; the second is a deploy.
 	unfinishedRecreate = "recreate"
@@ -57,11 +58,14 @@ func (s *session) admit() error {
 	r, deployment := s.request, s.world.Deployment
 	switch {
 	case r.CleanState:
-		return s.confirmClean(s.world.Len() > 0)
+		return s.confirmClean(s.world.Len() > 0 || deployment.Status == "" && hasXOperaNodes(s.dir))
 	case r.Command != Deploy && !s.isLive() && r.SavedPlan == "":
 		return nothingDeployed()
 	case deployment.Unfinished == unfinishedUndeploy && r.Command != Update:
 		return refuse(Refused, "an undeploy has not finished").hint("Finish it with `opera undeploy`, or bring the service back with `opera update`.")
+	case r.Command == Scale && !canScale(deployment):
+		return refuse(Refused, "other changes have yet to be applied, and scaling would apply them too").
+			hint("See them with `opera plan`, and first apply them with `opera update` or drop them with `opera rollback`.")
 	case r.Command == Deploy && deployment.Status == state.Errored && !r.Resume && r.Approved == "":
 		return refuse(Refused, "the last run failed, and part of the service may be running").
 			hint("Finish it with `opera deploy --resume`, or take it down with `opera undeploy`.")
@@ -119,6 +123,9 @@ func (s *session) prepare() (options plan.Options, err error) {
 	if len(r.Target) == 0 {
 		options.Target = nil
 	}
+	if r.Command == Scale {
+		s.spareFromScale(options.Keep)
+	}
 	options.Again = maps.Clone(options.Repeat)
 	if len(named) < len(r.Rerun) {
 		options.Repeat = s.known
@@ -139,6 +146,6 @@ func (s *session) prepare() (options plan.Options, err error) {
 // isUpToDate reports whether there is nothing to run and nothing to store.
 func (s *session) isUpToDate(shown *Plan) bool {
 	deployment := s.world.Deployment
-	moved := s.goal.isNew || deployment.Path != s.goal.path
+	moved := s.goal.isNew || deployment.Path != s.goal.path || deployment.Behind
 	return shown.Empty() && deployment.Status == state.Deployed && s.request.Mode != ModeHeal && (s.request.Command == Deploy || !moved)
 }

@@ -157,7 +157,7 @@ func (e *execution) commitAndStart() {
 	e.starting = nil
 	if err := e.commit(); err != nil {
 		e.fault = cmp.Or[error](e.fault, refuse(RunFailed, "the run stopped because the state could not be saved: %v", err).
-			hint("Make room in %s, or make it writable, and run the command again.", e.dir))
+			hint("Make room in %s, or make it writable, and run the command again with --resume if it has that.", e.dir))
 		for _, l := range starting {
 			e.withdraw(l)
 		}
@@ -221,7 +221,7 @@ func (e *execution) conclude(tracks []*schedule.Track) error {
 	}
 	unfinished := false
 	for _, track := range tracks {
-		if outcome := track.Outcome(); outcome == schedule.Succeeded || outcome == schedule.PassedOver {
+		if track.Passed() {
 			continue
 		}
 		if unfinished = true; !accounted[track.Node] && track.Steps != nil {

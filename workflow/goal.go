@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"opera/state"
@@ -56,6 +55,7 @@ func (s *session) loadGoal() error {
 	if err != nil {
 		return err
 	}
+	g.service.assigned = s.assigned
 	g.service.build(&s.request.Inputs, options)
 	if g.files == nil {
 		g.service.check(!g.service.problems.HasErrors())
@@ -70,7 +70,11 @@ func (s *session) loadGoal() error {
 	if err := s.checkScale(g.service.graph); err != nil {
 		return err
 	}
+	s.world.MarkSecretInputs(g.service.graph)
 	s.number(g, options.Counts)
+	if g.isNew && s.request.Command == Rollback {
+		g.revision.Source = base.Source
+	}
 	g.Wanted = s.world.Want(g.service.graph, g.files, g.revision.Number)
 	s.wanted = g.Wanted
 	for _, spec := range g.Specs {
@@ -185,6 +189,7 @@ func (s *session) graphOptions(base *state.Revision) (topology.Options, error) {
 	options := topology.Options{Kept: map[string]any{}, Counts: map[string]int{}}
 	if s.isLive() {
 		options.Chosen = s.world.Chosen()
+		options.OwnCounts = maps.Clone(base.OwnCounts)
 		maps.Copy(options.Counts, base.Counts)
 	}
 	if s.request.Command == Scale {
@@ -210,37 +215,15 @@ func (s *session) isLive() bool {
 	return status != "" && status != state.Undeployed && !s.request.CleanState
 }
 
-func (s *session) checkScale(graph *topology.Graph) error {
-	if s.request.Command != Scale {
-		return nil
-	}
-	name, wanted := s.request.Node, s.request.Count
-	bounds, scales := graph.Bounds[name]
-	switch {
-	case !scales:
-		if _, err := s.resolve(name); err != nil {
-			return err
-		}
-		scalable := strings.Join(slices.Sorted(maps.Keys(graph.Bounds)), ", ")
-		return refuse(Refused, "%s cannot be scaled", name).
-			hint("Give it a count (TOSCA 2.0), or max_instances in its scalable capability. These can be scaled: %s.", cmp.Or(scalable, "none"))
-	case wanted < bounds.Min:
-		return refuse(Refused, "%s needs at least %s", name, count(bounds.Min, "instance"))
-	case bounds.Max >= 0 && wanted > bounds.Max:
-		return refuse(Refused, "%s may have at most %s", name, count(bounds.Max, "instance"))
-	}
-	return nil
-}
-
 // number makes the goal's revision, which is the last one if that says the same.
 func (s *session) number(g *goal, counts map[string]int) {
 	graph := g.service.graph
 	maps.DeleteFunc(counts, func(template string, _ int) bool {
-		_, scales := graph.Bounds[template]
-		return !scales
+		_, overridden := graph.OwnCounts[template]
+		return !overridden
 	})
 	revision := &state.Revision{
-		Files: g.files.Files(), Counts: counts, Inputs: toJSON(graph.Inputs),
+		Files: g.files.Files(), Counts: counts, OwnCounts: graph.OwnCounts, Inputs: toJSON(graph.Inputs),
 		Workflows: toJSON(programs{Workflows: graph.Workflows, Triggers: graph.Triggers}),
 	}
 	digest := sha256.Sum256(toJSON([]any{revision, g.service.Entry}))

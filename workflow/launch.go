@@ -137,7 +137,7 @@ func (e *execution) locksFor(call *world.Call, host executor.Host) []string {
 
 // withdraw takes back an operation whose intent could not be committed.
 func (e *execution) withdraw(l *launch) {
-	l.attempt.End(&executor.Failure{Cause: executor.Interrupted, Untouched: true})
+	l.attempt.Withdraw()
 	e.queue.Release(l.locks)
 	e.queue.End(l.track, schedule.Blocked)
 }

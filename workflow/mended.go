@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"cmp"
+	"encoding/json"
 
 	"opera/topology"
 	"opera/workflow/bundle"
@@ -25,7 +26,7 @@ func (s *session) filesFor(call *world.Call) *bundle.Bundle {
 	}
 	if !s.mended.opened {
 		s.mended.opened = true
-		s.mended.service, _ = openService(Source{Path: cmp.Or(s.request.Source.Path, s.world.Deployment.Path), Offline: true}, false, s.options)
+		s.mended.service = s.reopenSource()
 	}
 	// Where the source has moved on or gone, the stored copy still serves.
 	if s.mended.service == nil {
@@ -41,4 +42,15 @@ func (s *session) filesFor(call *world.Call) *bundle.Bundle {
 		return call.Spec.Bundle()
 	}
 	return mended.Over(call.Spec.Bundle())
+}
+
+// reopenSource returns nil if the source cannot be read.
+func (s *session) reopenSource() *service {
+	var stored reading
+	if revision := s.world.Revision(s.world.Deployment.Attempted); revision == nil || json.Unmarshal(revision.Reading, &stored) != nil {
+		return nil
+	}
+	source := Source{Path: cmp.Or(s.request.Source.Path, s.world.Deployment.Path), ProfilePaths: stored.ProfilePaths, Offline: true}
+	reopened, _ := openService(source, false, s.options)
+	return reopened
 }

@@ -43,7 +43,7 @@ func (s *session) resolve(names ...string) (plan.Set, error) {
 // isCalled reports whether name is an instance's ID, its template, or the
 // abstract node that it helps to substitute.
 func isCalled(id, name string) bool {
-	return id == name || world.Template(id) == name || strings.HasPrefix(id, name+"/")
+	return id == name || world.Template(id) == name || strings.HasPrefix(id, name+"/") || strings.HasPrefix(id, name+"#")
 }
 
 func unknownName(kind, name string, candidates []string) *Error {

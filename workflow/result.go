@@ -34,6 +34,7 @@ func (e *execution) finish(l *launch) {
 	for _, warning := range stored.Warnings {
 		event := l.event(Warned)
 		event.Text = warning
+		l.write("warning: " + warning)
 		e.events = append(e.events, event)
 	}
 	if l.call.Purpose == world.Checking {

@@ -49,6 +49,8 @@ type session struct {
 	// learntAll says that every deployed secret is known.
 	learntAll bool
 	mended    mendedSource
+	// assigned holds property values that stand in for the source's.
+	assigned assignments
 	// drifts holds the place of each node in report.Drift.
 	drifts map[string]int
 

@@ -32,6 +32,7 @@ type service struct {
 	source *csar.Source
 	// display says how to spell a location in a message.
 	display  func(location string) string
+	assigned assignments
 	graph    *topology.Graph
 	problems diag.List
 }
@@ -71,6 +72,7 @@ func (s *service) parse(standard bool) *parser.Definitions {
 // build parses the service and makes its graph. inputs may be nil.
 func (s *service) build(inputs *Inputs, options topology.Options) {
 	definitions := s.parse(false)
+	s.assigned.applyTo(definitions.Service)
 	if inputs != nil {
 		var declared []string
 		for name := range definitions.Service.Inputs.All() {

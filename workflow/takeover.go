@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 
 	"opera/state"
 	"opera/state/xopera"
@@ -49,13 +50,28 @@ func (s *session) adoptFromXOpera() error {
 	err = adoption.adopt(theirs)
 	adoption.writer = nil
 	adoption.close()
-	if err != nil {
+	// xOpera notes its template before reading it, so one that it refused is no obstacle.
+	if err != nil && hasXOperaNodes(s.dir) {
 		var failure *Error
 		errors.As(asError(err), &failure)
 		failure.Message = fmt.Sprintf("xOpera deployed %s here, and opera cannot take that over: %s", theirs.RootFile, failure.Message)
 		return failure.hint("The template must be where it was deployed from, as it was then.")
 	}
 	return s.load()
+}
+
+// hasXOperaNodes reports whether xOpera may have left something running.
+func hasXOperaNodes(dir string) bool {
+	theirs, err := xopera.Read(dir)
+	if theirs == nil {
+		return err != nil
+	}
+	for _, instance := range theirs.Instances {
+		if instance.State != world.Initial {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *session) sourceOf(theirs *xopera.Deployment) Source {
@@ -77,7 +93,7 @@ func isFile(path string) bool {
 }
 
 func (s *session) adopt(theirs *xopera.Deployment) error {
-	if err := s.loadGoal(); err != nil {
+	if err := s.loadAsDeployed(theirs); err != nil {
 		return err
 	}
 	for _, id := range sortedKeys(theirs.Instances) {
@@ -144,10 +160,16 @@ func (s *session) adoptAttributes(node string, entity *topology.Entity, instance
 		ref := topology.Ref{Entity: entity.ID, Name: name}
 		converted, _ := entity.Shapes[name].Convert(value)
 		fromTemplate, _ := s.world.Toward(s.wanted).Lookup(ref)
-		if !holdsFunction(value) && !reflect.DeepEqual(converted, topology.Plain(fromTemplate)) {
+		if !holdsFunction(value) && !reflect.DeepEqual(converted, topology.Plain(fromTemplate)) && !isSpelling(fromTemplate, value) {
 			s.world.SetResult(node, ref, converted)
 		}
 	}
+}
+
+// isSpelling reports whether xOpera read a text as a number, as 1.1 for version 1.10.
+func isSpelling(text, number any) bool {
+	parsed, err := strconv.ParseFloat(fmt.Sprint(text), 64)
+	return err == nil && number == any(parsed)
 }
 
 // holdsFunction reports whether xOpera stored a function here, unevaluated.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -15,7 +16,8 @@ func leftByXOpera(t *testing.T, r *rig, appState string) {
 		"root_file": r.source().Path,
 		"inputs":    `{"size": 3}`,
 		"instances/db_0": `{"tosca_name": {"is_set": true, "data": "db"}, "state": {"is_set": true, "data": "started"},
-			"id": {"is_set": true, "data": "i-42"}, "url": {"is_set": false, "data": null}, "size": {"is_set": true, "data": {"get_input": "size"}}}`,
+			"id": {"is_set": true, "data": "i-42"}, "url": {"is_set": false, "data": null}, "greeting": {"is_set": true, "data": "hello"},
+			"size": {"is_set": true, "data": {"get_input": "size"}}}`,
 		"instances/app_0":       `{"tosca_name": {"is_set": true, "data": "app"}, "state": {"is_set": true, "data": "` + appState + `"}}`,
 		"instances/app_0--db_0": `{"state": {"is_set": true, "data": "initial"}}`,
 	}
@@ -56,4 +58,38 @@ func TestTakingOverHalfADeployment(t *testing.T) {
 	r.must(resume)
 	r.ran("app configure, app start")
 	r.settled()
+}
+
+func TestAPropertyEditedBeforeTheTakeoverIsStillAChange(t *testing.T) {
+	r := newRig(t)
+	leftByXOpera(t, r, "started")
+	r.write("types.yaml", strings.Replace(rigTypes, "default: hello", "default: hi", 1))
+	r.must(update)
+	r.ran("db stop, db configure, db start")
+	if r.call("db stop").input("greeting") != "hello" || r.call("db configure").input("greeting") != "hi" {
+		t.Errorf("ran %+v", r.calls)
+	}
+	r.settled()
+}
+
+func TestAPropertyThatAPlaybookReturnedIsNoEdit(t *testing.T) {
+	r := newRig(t)
+	leftByXOpera(t, r, "started")
+	r.write("types.yaml", strings.Replace(rigTypes, "default: hello", "default: hi", 1))
+	r.write("start.yaml", "- hosts: all\n  tasks: [ set_stats: { data: { greeting: hello } } ]")
+	r.settled()
+}
+
+func TestCleaningAsksBeforeForgettingXOperasNodes(t *testing.T) {
+	r := newRig(t)
+	leftByXOpera(t, r, "started")
+	r.mustFail(Request{Command: Deploy, CleanState: true}, NeedsForce)
+}
+
+func TestATemplateThatXOperaNeverDeployedIsNoObstacle(t *testing.T) {
+	r := newRig(t)
+	r.write("../.opera/root_file", "gone.yaml")
+	r.service([]string{"a: { type: Part }"})
+	r.must(deploy)
+	r.ran("a create, a configure, a start")
 }

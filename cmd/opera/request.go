@@ -50,7 +50,7 @@ func (f *requestFlags) addServiceFlags(cmd *cobra.Command) {
 // addChoiceFlags adds the flags that steer what a change does to single nodes.
 func (a *app) addChoiceFlags(cmd *cobra.Command, f *requestFlags) {
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.Target, "target", nil, "change only `NODE` and what it needs (repeatable)")
+	flags.StringSliceVar(&f.Target, "target", nil, "change only `NODE`, what it needs, and the dependants of what that replaces (repeatable)")
 	flags.StringSliceVar(&f.Replace, "replace", nil, "delete `NODE` and create it anew (repeatable)")
 	flags.StringSliceVar(&f.Rerun, "rerun", nil, "run the create of `NODE`, or of all, again in place (repeatable)")
 	flags.StringSliceVar(&f.Keep, "keep", nil, "accept the change to `NODE` and run nothing for it (repeatable)")

@@ -12,7 +12,7 @@ func (p *planner) build(plan *Plan, tornDown *schedule.Track) {
 	tracks := map[string]*schedule.Track{}
 	for _, n := range p.nodes {
 		track := &schedule.Track{Order: n.spec.Order()}
-		for _, id := range needsOf(n.spec) {
+		for _, id := range NeedsOf(n.spec) {
 			track.After(tracks[id])
 		}
 		if p.Again[n.Node] && slices.ContainsFunc(n.slots, func(s slot) bool { return s.Name == world.Create && !s.run }) {

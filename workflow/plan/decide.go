@@ -57,7 +57,7 @@ func (p *planner) decide(n *node) {
 	default:
 		p.decideInPlace(n)
 	}
-	n.Deferred = n.Awaits != nil || slices.ContainsFunc(needsOf(n.spec), func(id string) bool { return p.byID[id].Deferred })
+	n.Deferred = n.Awaits != nil || slices.ContainsFunc(NeedsOf(n.spec), func(id string) bool { return p.byID[id].Deferred })
 	for _, s := range n.slots {
 		if s.run {
 			p.writes.add(s.Call, !p.world.IsDone(s.Call))

@@ -23,12 +23,12 @@ func (p *planner) order() {
 
 // Ordered lists the wanted nodes, each after those that it needs.
 func Ordered(wanted *world.Wanted) []*world.Spec {
-	specs, _ := inOrder(wanted.Specs, func(spec *world.Spec) string { return spec.ID }, needsOf)
+	specs, _ := inOrder(wanted.Specs, func(spec *world.Spec) string { return spec.ID }, NeedsOf)
 	return specs
 }
 
-// needsOf lists the nodes that must have started before this one does.
-func needsOf(spec *world.Spec) []string {
+// NeedsOf lists the nodes that must have started before this one does.
+func NeedsOf(spec *world.Spec) []string {
 	needs := slices.Clone(spec.After)
 	for _, relationship := range spec.Relationships {
 		needs = append(needs, relationship.Target)
@@ -56,7 +56,7 @@ func (p *planner) whyReplace(n *node) []Reason {
 		return []Reason{{Text: "its host %s is replaced", Node: n.spec.HostedOn}}
 	}
 	if _, begun := n.record.Operations[world.Delete]; begun {
-		return []Reason{{Text: "an earlier delete did not finish"}}
+		return p.unlessRepeated(n, "an earlier delete did not finish")
 	}
 	if !n.spec.Matches(n.record) {
 		old := p.world.Deployed(n.Node)
@@ -143,7 +143,7 @@ func (p *planner) narrow() {
 		}
 		p.Target[id] = true
 		if n := p.byID[id]; n != nil {
-			queue = append(queue, needsOf(n.spec)...)
+			queue = append(queue, NeedsOf(n.spec)...)
 		}
 		if p.going[id] {
 			queue = append(queue, dependants[id]...)

@@ -198,5 +198,8 @@ func (s *Script) isThere(id string) bool {
 		record := s.World.Record(id)
 		return record != nil && record.Exists
 	}
-	return s.Nodes.Spec(id) != nil
+	if s.Nodes.Spec(id) == nil {
+		s.err = fmt.Errorf("a step acts on %s, which is not deployed; `opera update` would create it", world.Template(id))
+	}
+	return s.err == nil
 }

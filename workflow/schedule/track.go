@@ -118,3 +118,6 @@ func (t *Track) verdict() Outcome {
 	}
 	return 0
 }
+
+// Passed reports whether the track has ended with nothing left to do.
+func (t *Track) Passed() bool { return t.Outcome() == Succeeded || t.Outcome() == PassedOver }

@@ -24,6 +24,9 @@ type Attempt struct {
 	call  *Call
 	// undo takes back what beginning presumed.
 	undo func()
+	// stateBefore is the node's, and last the operation's record if it had one.
+	stateBefore string
+	last        state.Operation
 }
 
 // statesOf returns a node's state during and after one of its operations.
@@ -56,6 +59,7 @@ func (w *World) Attempt(call *Call, wanted *Wanted, id string) *Attempt {
 		operation.Fingerprint = w.Fingerprint(call, wanted)
 	}
 	last := record.Operations[call.Key]
+	a.stateBefore, a.last = record.State, last
 	if last.Attempt != "" && call.Purpose != Invoked && maps.Equal(last.Fingerprint.Files, operation.Fingerprint.Files) &&
 		maps.EqualFunc(last.Fingerprint.Inputs, operation.Fingerprint.Inputs, w.same) {
 		a.ID, a.Continues = last.Attempt, true
@@ -103,6 +107,19 @@ func (a *Attempt) presumeUndone(record *state.Node) {
 		if a.call.Relationship != nil {
 			forgetOperations(record, a.call.Relationship.ID, AddTarget, AddSource)
 		}
+	}
+}
+
+// Withdraw takes back an attempt that was never started.
+func (a *Attempt) Withdraw() {
+	if a.call.Purpose == Checking {
+		return
+	}
+	record := a.world.edit(a.call.Node)
+	a.undo()
+	record.State, record.Operations[a.call.Key] = a.stateBefore, a.last
+	if a.last.Outcome == "" {
+		delete(record.Operations, a.call.Key)
 	}
 }
 
@@ -198,6 +215,10 @@ func (a *Attempt) store(to topology.Ref, shape topology.Shape, output any, store
 		owner = a.call.Spec.ID
 	}
 	encoded := json.RawMessage(topology.EncodeValue(topology.AsText(converted)))
+	if old := resultOf(w.Record(owner), to); old != nil && a.repeatsCreate(old) && !w.same(old.Value, encoded) {
+		stored.Warnings = append(stored.Warnings, fmt.Sprintf("an earlier create returned %s for %q, which is now replaced; if that names something it made, remove that by hand",
+			value.Format(w.Secrets.Value(to.Name, shape.Secret, topology.Plain(w.decode(old.Value)))), to.Name))
+	}
 	put2(&w.edit(owner).Results, to.Entity, to.Name, state.Result{Value: encoded, Entity: a.call.Entity().ID, Operation: a.call.Name})
 	if a.call.Purpose == Deploying {
 		return
@@ -208,6 +229,11 @@ func (a *Attempt) store(to topology.Ref, shape topology.Shape, output any, store
 			w.edit(id).Seen[to.Entity][to.Name] = encoded
 		}
 	}
+}
+
+// repeatsCreate reports whether the attempt may have made a second of what old names.
+func (a *Attempt) repeatsCreate(old *state.Result) bool {
+	return a.call.Name == Create && old.Operation == Create && old.Entity == a.call.Spec.ID && !a.call.Spec.Repeatable
 }
 
 // SetResult records an attribute's value that something else obtained.

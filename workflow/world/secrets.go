@@ -12,6 +12,21 @@ func (w *World) LearnInputs(inputs []topology.Input) {
 	}
 }
 
+// MarkSecretInputs marks the inputs whose values the nodes hold as secrets, such
+// as one named pw that fills a password. They are shown without the nodes.
+func (w *World) MarkSecretInputs(graph *topology.Graph) {
+	if len(graph.Inputs) == 0 {
+		return
+	}
+	for _, node := range graph.Nodes {
+		w.learnNode(node)
+	}
+	for i := range graph.Inputs {
+		input := &graph.Inputs[i].Value
+		input.Secret = input.Secret || w.Secrets.Knows(input.Value)
+	}
+}
+
 // LearnAll takes note of every secret that is deployed. A playbook may print
 // any of them, whichever node it belongs to.
 func (w *World) LearnAll() {
@@ -20,11 +35,15 @@ func (w *World) LearnAll() {
 	}
 }
 
-func (w *World) learn(spec *Spec) {
-	w.learnEntity(&spec.Entity)
-	for _, relationship := range spec.Relationships {
+func (w *World) learnNode(node *topology.Node) {
+	w.learnEntity(&node.Entity)
+	for _, relationship := range node.Relationships {
 		w.learnEntity(&relationship.Entity)
 	}
+}
+
+func (w *World) learn(spec *Spec) {
+	w.learnNode(spec.Node)
 	if record := w.records[spec.ID]; record != nil {
 		w.learnResults(spec, record)
 	}

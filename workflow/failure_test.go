@@ -1,0 +1,106 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"opera/executor"
+)
+
+func TestKeepGoingFinishesABranchThatWaitedForAResult(t *testing.T) {
+	r := newRig(t)
+	service := func(greeting string) {
+		r.service([]string{
+			"bad: { type: Part, properties: { greeting: " + greeting + " } }",
+			"db: { type: Part, properties: { greeting: " + greeting + " } }",
+			"app: { type: Part, properties: { peer: { get_attribute: [ db, url ] } } }",
+			"stuck: { type: Part, properties: { peer: { get_attribute: [ bad, url ] } } }",
+		})
+	}
+	r.answer = func(c call) executor.Result {
+		if c.name == "bad_0 configure" && c.input("greeting") == "hi" {
+			return failure("it broke")
+		} else if !strings.HasSuffix(c.name, "configure") {
+			return executor.Result{}
+		}
+		return executor.Result{Outputs: executor.Values{"url": c.input("greeting")}}
+	}
+	service("hello")
+	r.must(deploy)
+	service("hi")
+	r.contains("the error", r.mustFail(Request{Command: Update, KeepGoing: true}, RunFailed), `"not_started":["stuck"]`)
+	r.ran("bad stop, bad configure, db stop, db configure, db start, app stop, app configure, app start")
+}
+
+func TestTheOldRevisionIsStillThereAfterAnUpdateRolledEverythingBack(t *testing.T) {
+	r := deployed(t, "a: { type: Part }")
+	r.service([]string{"a: { type: Part, properties: { size: 2 } }"})
+	r.failing("a_0 start")
+	r.mustFail(Request{Command: Update, AllowDelete: true, Rollback: true}, RunFailed)
+	r.contains("the error", r.mustFail(Request{Command: Rollback}, RunFailed), "opera rollback 3")
+	r.failing()
+	r.must(Request{Command: Rollback, Revision: 3})
+	r.must(undeploy)
+	if size := r.call("a delete").input("size"); size != "1" {
+		t.Errorf("size is %s", size)
+	}
+}
+
+func TestTheResultOfAFailedCreateIsNotReplacedInSilence(t *testing.T) {
+	r := newRig(t)
+	r.service([]string{"a: { type: Part }"})
+	r.answer = func(call) executor.Result {
+		result := failure("it broke")
+		result.Outputs = executor.Values{"id": fmt.Sprint("i-", len(r.calls))}
+		return result
+	}
+	r.mustFail(Request{Command: Deploy, Retries: 1}, RunFailed)
+	logs, _ := r.Logs(context.Background(), "a", 0)
+	r.contains("the events", r.events, `an earlier create returned "i-1"`)
+	r.contains("the log", logs, `an earlier create returned "i-1"`)
+}
+
+func TestAWorkflowWithAStepOnAMissingNodeRunsNothing(t *testing.T) {
+	r := newRig(t)
+	r.service([]string{"a: { type: Part }", "b: { type: Part }"},
+		"workflows: { restart: { steps: { one: { target: b, activities: [ call_operation: Standard.start ] } } } }")
+	r.must(deploy)
+	r.must(Request{Command: Forget, Node: "b"})
+	r.contains("the error", r.mustFail(Request{Command: Invoke, Workflow: "restart"}, Refused), "b, which is not deployed")
+}
+
+func TestAStateWithoutItsDatabaseIsNotTakenForAnEmptyOne(t *testing.T) {
+	r := deployed(t, "a: { type: Part }")
+	if err := os.Remove(filepath.Join(r.dir, ".opera", "state.db")); err != nil {
+		t.Fatal(err)
+	}
+	r.contains("the error", r.mustFail(deploy, Refused), "state.db is missing")
+	r.must(Request{Command: Deploy, CleanState: true, Force: true})
+	r.ran("a create, a configure, a start")
+}
+
+func TestInputsThatMayBeSecretAreNotShown(t *testing.T) {
+	r := newRig(t)
+	r.service([]string{"a: { type: Part, properties: { password: { get_input: pw } } }"}, "inputs: { pw: { type: string } }")
+	misspelt := r.mustFail(Request{Command: Deploy, Inputs: Inputs{File: []byte("wp: hunter2"), FileName: "inputs.yaml"}}, Invalid)
+	r.must(Request{Command: Deploy, Inputs: Inputs{Values: map[string]string{"pw": "hunter2"}}})
+	info, _ := r.Info(context.Background(), "")
+	if shown := string(toJSON([]any{misspelt, info})); strings.Contains(shown, "hunter2") {
+		t.Errorf("shown: %s", shown)
+	}
+	r.settled()
+}
+
+func TestANodeWhoseDeleteFailedCanBeCreatedAgainInPlace(t *testing.T) {
+	r := deployed(t, "a: { type: Part }")
+	r.failing("a_0 delete")
+	r.mustFail(undeploy, RunFailed)
+	r.contains("the error", r.mustFail(update, NeedsConsent), "--rerun a")
+	r.must(Request{Command: Update, Rerun: []string{"a"}})
+	r.ran("a create, a configure, a start")
+	r.settled()
+}
