@@ -1,7 +1,6 @@
 package ansible
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -165,12 +164,17 @@ func interpreterOf(program string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	first, _, _ := bytes.Cut(text, []byte("\n"))
-	shebang, found := strings.CutPrefix(string(first), "#!")
-	if !found || !strings.Contains(shebang, "python") || !bytes.Contains(text, []byte("ansible.cli")) {
-		return nil, fmt.Errorf("%s is a wrapper, not Ansible's own script", program)
+	if script := string(text); strings.Contains(script, "ansible.cli") {
+		// pip and conda start so where a path is too long for the first line, or has a space.
+		if rest, found := strings.CutPrefix(script, "#!/bin/sh\n'''exec' "); found {
+			path, _, _ := strings.Cut(rest, ` "$0"`)
+			return []string{strings.Trim(path, `"'`)}, nil
+		}
+		if first, _, _ := strings.Cut(script, "\n"); strings.HasPrefix(first, "#!") && strings.Contains(first, "python") {
+			return strings.Fields(first[len("#!"):]), nil
+		}
 	}
-	return strings.Fields(shebang), nil
+	return nil, fmt.Errorf("%s is a wrapper, not Ansible's own script", program)
 }
 
 // socketPair returns our end of a new connection, and the end to give away.

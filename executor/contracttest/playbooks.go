@@ -115,6 +115,7 @@ func checkModeChangesNothing(t *testing.T, e executor.Executor) {
 		`- {name: Write, copy: {dest: "{{ path }}", content: text}}`,
 		`- {name: Touch, command: "touch {{ path }}"}`,
 		`- {name: Never, command: "true", when: false}`,
+		`- {name: Never either, ping: {}, when: false, no_log: true}`,
 	)
 	job.Inputs, job.Mode = executor.Values{"path": path}, executor.Check
 	outcome := job.Run(t, e).Succeeded()

@@ -15,6 +15,7 @@ from .patching import Function, around
 
 # These report a change although they touch only Ansible's own inventory.
 _INVENTORY_ACTIONS = ("add_host", "group_by")
+_COMMAND_ACTIONS = ("command", "shell", "raw", "script")
 
 
 class Reporter(CallbackBase):  # type: ignore[misc]
@@ -53,13 +54,13 @@ class Reporter(CallbackBase):  # type: ignore[misc]
     def v2_runner_on_ok(self, result: Any) -> None:
         host, task, data = _parts(result)
         self._log_success(host, data)
-        if data.get("changed") and task.action.rpartition(".")[2] not in _INVENTORY_ACTIONS:
+        if data.get("changed") and _action(task) not in _INVENTORY_ACTIONS:
             events.send(changed=self._described(task))
 
     def v2_runner_on_skipped(self, result: Any) -> None:
         host, task, data = _parts(result)
         events.log(_outcome("skipped", host))
-        if task.check_mode and task.changed_when != [False] and _skipped_by_module(data):
+        if task.check_mode and task.changed_when != [False] and _skipped_by_module(task, data):
             events.send(unchecked=self._described(task))
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
@@ -110,14 +111,20 @@ def _parts(result: Any) -> tuple[str, Any, Any]:
     return result._host.get_name(), result._task, result._result
 
 
+def _action(task: Any) -> str:
+    return str(task.action).rpartition(".")[2]
+
+
 def _outcome(word: str, host: str, text: str = "") -> str:
     return word + ("" if host == "opera" else f" on {host}") + (f": {text}" if text else "")
 
 
-def _skipped_by_module(data: Any) -> bool:
+def _skipped_by_module(task: Any, data: Any) -> bool:
     """Tells a module without check mode from a false condition or an empty loop."""
     if data.get("results"):
-        return any(_skipped_by_module(item) for item in data["results"])
+        return any(_skipped_by_module(task, item) for item in data["results"])
+    if "censored" in data:  # no_log hides the reason too
+        return not task.when or _action(task) in _COMMAND_ACTIONS
     return "skip_reason" not in data and "skipped_reason" not in data
 
 
