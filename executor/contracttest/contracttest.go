@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"opera/executor"
+	"opera/executor/sshtest"
 )
 
 // Run runs the whole suite against e.
@@ -88,6 +89,10 @@ func (j *Job) Run(t testing.TB, e executor.Executor) Outcome {
 func (j *Job) RunContext(ctx context.Context, t testing.TB, e executor.Executor) Outcome {
 	op := j.Operation
 	op.ID = fmt.Sprintf("%s/%d", t.Name(), time.Now().UnixNano())
+	if op.Kind == executor.Playbook {
+		op.Inputs = executor.Values{"ansible_ssh_use_tty": sshtest.HasTerminals()}
+		maps.Copy(op.Inputs, j.Inputs)
+	}
 	outcome := Outcome{t: t}
 	outcome.Result = e.Run(ctx, op, j, func(line executor.Line) { outcome.Log = append(outcome.Log, line) })
 	return outcome

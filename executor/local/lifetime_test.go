@@ -57,7 +57,10 @@ func TestNothingOutlivesAKilledOpera(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer os.RemoveAll(temp)
-		v := victim{options.PlainAnsible, t.TempDir(), []executor.Host{{Address: executor.LocalAddress}, server.Host("127.0.0.2")}}
+		v := victim{options.PlainAnsible, t.TempDir(), []executor.Host{{Address: executor.LocalAddress}}}
+		if !v.Plain || sshtest.HasTerminals() {
+			v.Hosts = append(v.Hosts, server.Host("127.0.0.2"))
+		}
 		encoded, _ := json.Marshal(v)
 		cmd := exec.Command(os.Args[0], "-test.run=^TestVictim$")
 		cmd.Env = slices.Concat(os.Environ(), options.Environ, []string{victimVariable + "=" + string(encoded), "TMPDIR=" + temp, "HOME=" + home})
@@ -66,9 +69,9 @@ func TestNothingOutlivesAKilledOpera(t *testing.T) {
 		}
 		kill := sync.OnceFunc(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
 		defer kill()
-		contracttest.Eventually(t, "all four operations run", func() bool {
+		contracttest.Eventually(t, "all operations run", func() bool {
 			pidFiles, _ := filepath.Glob(filepath.Join(v.Dir, "*.pid"))
-			return len(pidFiles) == 4 && !slices.ContainsFunc(pidFiles, func(file string) bool { return !contracttest.Written(file) })
+			return len(pidFiles) == 2*len(v.Hosts) && !slices.ContainsFunc(pidFiles, func(file string) bool { return !contracttest.Written(file) })
 		})
 		kill()
 

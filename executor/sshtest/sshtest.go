@@ -64,10 +64,17 @@ func (s *Server) Host(address string) executor.Host {
 	return executor.Host{Address: address, User: s.User, Port: s.Port, KeyFile: s.KeyFile}
 }
 
-// Environ returns the OPERA_SSH_* variables that reach the server.
+// Environ returns the variables with which opera reaches the server.
 func (s *Server) Environ() []string {
-	return []string{"OPERA_SSH_USER=" + s.User, "OPERA_SSH_IDENTITY_FILE=" + s.KeyFile, "OPERA_SSH_PORT=" + strconv.Itoa(s.Port)}
+	return []string{
+		"OPERA_SSH_USER=" + s.User, "OPERA_SSH_IDENTITY_FILE=" + s.KeyFile, "OPERA_SSH_PORT=" + strconv.Itoa(s.Port),
+		"ANSIBLE_SSH_USETTY=" + strconv.FormatBool(HasTerminals()),
+	}
 }
+
+// HasTerminals reports whether Ansible may ask a Server for a terminal. On
+// some systems only root can hand one out.
+func HasTerminals() bool { return os.Geteuid() == 0 }
 
 // Logins counts the connections that the server has accepted.
 func (s *Server) Logins() int {
