@@ -40,6 +40,7 @@ lint:
 	tools/install lint
 	golangci-lint run ./...
 	ruff check . && ruff format --check executor && mypy
+	npm --prefix daemon/web run --silent lint
 	shellcheck .ci/run tools/install packaging/dist
 
 # make bench [XOPERA=path/to/opera] [EXAMPLES=path/to/xopera/examples] [ROWS=regexp] [ROUNDS=3]

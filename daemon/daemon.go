@@ -3,6 +3,7 @@
 //
 //	api       the resources and errors that travel over HTTP
 //	rest      routes, roles and limits
+//	web       the web page and its sessions
 //	client    the other end of rest, shaped like workflow.Deployment
 //	auth      tokens
 //	fleet     named deployments, each an ordinary state folder
@@ -32,6 +33,7 @@ import (
 	"opera/daemon/queue"
 	"opera/daemon/rest"
 	"opera/daemon/schedule"
+	"opera/daemon/web"
 	"opera/workflow"
 )
 
@@ -59,6 +61,8 @@ type Config struct {
 	DrainTimeout time.Duration
 	Workflow     workflow.Options
 	Log          *zap.Logger
+	// Personal is nil for a server.
+	Personal *Personal
 }
 
 // A Daemon holds its data folder and its port.
@@ -68,6 +72,7 @@ type Daemon struct {
 	listener  net.Listener
 	parts     rest.Parts
 	scheduler *schedule.Scheduler
+	link      *web.Link
 }
 
 // Open takes the port and the data folder. The caller must go on to Serve.
@@ -107,7 +112,7 @@ func (d *Daemon) assemble() error {
 	runs := queue.New(stored.file, d.config.MaxRuns, stored.fleet.Run, log)
 	d.scheduler = schedule.NewScheduler(stored.Schedules, runs.Submit, log)
 	d.parts = rest.Parts{Tokens: stored.Tokens, Schedules: stored.Schedules, Sources: stored.sources, Fleet: stored.fleet, Queue: runs, Log: log}
-	return cmp.Or(stored.Tokens.Bootstrap(), stored.sources.Start(), stored.fleet.Start())
+	return cmp.Or(d.admitFirstUser(), stored.sources.Start(), stored.fleet.Start())
 }
 
 // Serve serves until drain is closed, and then until the running runs have
@@ -122,7 +127,9 @@ func (d *Daemon) Serve(ctx context.Context, drain <-chan struct{}) (err error) {
 	server, failed := d.startHTTP()
 	chores, stopChores := context.WithCancel(ctx)
 	var background sync.WaitGroup
-	background.Go(func() { d.scheduler.Run(chores) })
+	if d.config.Personal == nil {
+		background.Go(func() { d.scheduler.Run(chores) })
+	}
 	background.Go(func() { d.sweep(chores) })
 	log.Info("serving", zap.String("url", d.URL()), zap.String("admin_token_file", filepath.Join(d.config.data(), auth.AdminFile)))
 
@@ -145,7 +152,7 @@ func (d *Daemon) startHTTP() (*http.Server, <-chan error) {
 	closing, closeStreams := context.WithCancel(context.Background())
 	parts.Closing = closing
 	server := &http.Server{
-		Handler: rest.New(parts), ErrorLog: zap.NewStdLog(d.config.Log),
+		Handler: web.New(d.webOptions(), rest.New(parts)), ErrorLog: zap.NewStdLog(d.config.Log),
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 	}
 	server.RegisterOnShutdown(closeStreams)

@@ -39,7 +39,7 @@ func (e Endpoint) listen() (net.Listener, error) {
 	}
 	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+		return nil, fmt.Errorf("%w; choose another address or port", err)
 	}
 	if secure == nil {
 		return listener, nil

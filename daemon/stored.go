@@ -36,9 +36,13 @@ func OpenStored(c Config) (*Stored, error) {
 		localFile = records.Open(localData, c.Workflow.AgeKey)
 	}
 	sources := source.Open(filepath.Join(data, "sources"), c.MaxSourceBytes)
+	local := fleet.Local{Dir: c.Local}
+	if c.Personal != nil {
+		local.Service = c.Personal.Service
+	}
 	return &Stored{
 		Tokens: auth.Open(file), Schedules: schedule.Open(file, localFile),
-		file: file, sources: sources, fleet: fleet.Open(file, sources, c.Local, c.Workflow),
+		file: file, sources: sources, fleet: fleet.Open(file, sources, local, c.Workflow),
 	}, cmp.Or(dataErr, localErr)
 }
 

@@ -42,6 +42,11 @@ func (f *requestFlags) addWaitFlags(cmd *cobra.Command) {
 // addServiceFlags adds the flags that say how a service is read, and with which inputs.
 func (f *requestFlags) addServiceFlags(cmd *cobra.Command) {
 	f.inputs = addInputFlags(cmd)
+	f.addSourceFlags(cmd)
+}
+
+// addSourceFlags adds the flags that say how a service is read.
+func (f *requestFlags) addSourceFlags(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.Source.ProfilePaths, "profile-path", nil, "look for TOSCA 2.0 profiles in `DIR` too (repeatable)")
 	cmd.Flags().BoolVar(&f.Source.Offline, "offline", false, "refuse imports and artifacts that are URLs")
 	_ = cmd.MarkFlagDirname("profile-path")

@@ -42,6 +42,7 @@ func (a *app) commands() []commandGroup {
 			a.convertCommand(),
 		}},
 		{serverGroup, []*cobra.Command{
+			a.uiCommand(),
 			a.serveCommand(),
 			a.deploymentsCommand(),
 			a.scheduleCommand(),

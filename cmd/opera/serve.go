@@ -13,6 +13,11 @@ import (
 	"opera/daemon"
 )
 
+const (
+	defaultMaxRuns      = 4
+	defaultMaxSourceMiB = 4096
+)
+
 type serveFlags struct {
 	*daemonFlags
 	endpoint     daemon.Endpoint
@@ -29,7 +34,8 @@ func (a *app) serveCommand() *cobra.Command {
 deployment in this folder, if there is one, is served under the name "local".
 
 Every request needs a token. The first start writes one to admin-token in the data
-folder. Other commands reach the daemon with --server, --name and OPERA_TOKEN.
+folder. Other commands reach the daemon with --server, --name and OPERA_TOKEN, and a
+browser finds a web page at its address.
 
 The first Ctrl-C or SIGTERM lets running runs end, and the second stops them.`,
 		Example: `  opera serve
@@ -44,8 +50,8 @@ The first Ctrl-C or SIGTERM lets running runs end, and the second stops them.`,
 	flags.StringVar(&f.endpoint.CertFile, "tls-cert", "", "serve HTTPS with the PEM certificate in `FILE`")
 	flags.StringVar(&f.endpoint.KeyFile, "tls-key", "", "the PEM `FILE` with that certificate's key")
 	flags.BoolVar(&f.endpoint.BehindProxy, "behind-proxy", false, "allow plain HTTP beyond loopback, since a proxy provides TLS")
-	flags.IntVar(&f.maxRuns, "max-runs", 4, "run up to `N` deployments at once")
-	flags.Uint32Var(&f.maxSourceMiB, "max-source", 4096, "refuse uploads, downloads and checkouts over this many `MIB`")
+	flags.IntVar(&f.maxRuns, "max-runs", defaultMaxRuns, "run up to `N` deployments at once")
+	flags.Uint32Var(&f.maxSourceMiB, "max-source", defaultMaxSourceMiB, "refuse uploads, downloads and checkouts over this many `MIB`")
 	flags.DurationVar(&f.drainTimeout, "drain-timeout", time.Minute, "when told to stop, start no more operations after this `DURATION`")
 	a.addExecutorFlags(cmd)
 	cmd.PreRun = func(*cobra.Command, []string) { a.startJSONLog() }
@@ -57,27 +63,37 @@ func (f *serveFlags) serve(ctx context.Context) error {
 	if f.maxRuns < 1 || f.maxSourceMiB < 1 {
 		return usageErrorf("--max-runs and --max-source must be at least 1")
 	}
-	// Playbooks and git inherit the environment.
-	os.Unsetenv("OPERA_TOKEN")
-	if err := f.startExecutor(); err != nil {
-		return err
-	}
-	config, err := f.config()
+	config, err := f.startingConfig()
 	if err != nil {
 		return err
 	}
 	config.Endpoint, config.Log, config.DrainTimeout = f.endpoint, f.log, f.drainTimeout
 	config.MaxRuns, config.MaxSourceBytes = f.maxRuns, int64(f.maxSourceMiB)<<20
+	return f.runDaemon(ctx, config, func(*daemon.Daemon) {})
+}
 
+// startingConfig is the config of a daemon that is going to run operations.
+func (f *daemonFlags) startingConfig() (daemon.Config, error) {
+	// Playbooks and git inherit the environment.
+	os.Unsetenv("OPERA_TOKEN")
+	if err := f.startExecutor(); err != nil {
+		return daemon.Config{}, err
+	}
+	return f.config()
+}
+
+// runDaemon serves until it is interrupted, and calls listening once it has its port.
+func (a *app) runDaemon(ctx context.Context, config daemon.Config, listening func(*daemon.Daemon)) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	drain := make(chan struct{})
-	f.signals = newSignalWatch()
-	defer f.signals.onInterrupt(func() { close(drain) }, stop)()
+	a.signals = newSignalWatch()
+	defer a.signals.onInterrupt(func() { close(drain) }, stop)()
 	d, err := daemon.Open(config)
 	if err != nil {
 		return err
 	}
+	listening(d)
 	return d.Serve(ctx, drain)
 }
 

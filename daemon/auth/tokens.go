@@ -27,10 +27,14 @@ const adminName = "admin"
 const byHash records.Table[api.Token] = "tokens"
 
 // Tokens are those of one data folder.
-type Tokens struct{ file *records.File }
+type Tokens struct {
+	file *records.File
+	// lent holds, by hash, the tokens that are not stored.
+	lent map[string]api.Token
+}
 
 // Open returns the tokens kept in file.
-func Open(file *records.File) *Tokens { return &Tokens{file} }
+func Open(file *records.File) *Tokens { return &Tokens{file: file, lent: map[string]api.Token{}} }
 
 // Create returns a new token with its secret.
 func (t *Tokens) Create(_ context.Context, request api.TokenRequest) (token api.Token, err error) {
@@ -64,6 +68,14 @@ func (t *Tokens) Bootstrap() error {
 	})
 }
 
+// Lend returns the secret of a token that ends with this process. It must not be
+// called once tokens are being checked.
+func (t *Tokens) Lend(name string, role api.Role) (secret string) {
+	secret = rand.Text()
+	t.lent[hash(secret)] = api.Token{Name: name, Role: role, Created: time.Now().UTC()}
+	return secret
+}
+
 // List returns the tokens by name, without secrets.
 func (t *Tokens) List(context.Context) (tokens []api.Token, err error) {
 	err = t.file.View(func(tx *records.Tx) error {
@@ -92,6 +104,9 @@ func (t *Tokens) Revoke(_ context.Context, name string) error {
 func (t *Tokens) Authenticate(secret string) (token api.Token, err error) {
 	if secret == "" {
 		return token, api.Errorf(api.Unauthorized, "the daemon needs a token; set OPERA_TOKEN, or send it as \"Authorization: Bearer TOKEN\"")
+	}
+	if token, found := t.lent[hash(secret)]; found {
+		return token, nil
 	}
 	err = t.file.View(func(tx *records.Tx) error {
 		var found bool

@@ -30,13 +30,20 @@ const deployments records.Table[record] = "deployments"
 type Fleet struct {
 	file    *records.File
 	sources *source.Store
-	local   string
+	local   Local
 	options workflow.Options
 }
 
-// Open returns the fleet kept in file, with the state folder local as api.Local.
-// It does no I/O.
-func Open(file *records.File, sources *source.Store, local string, options workflow.Options) *Fleet {
+// Local is the deployment that is served as api.Local.
+type Local struct {
+	// Dir is its state folder.
+	Dir string
+	// Service, if it has a Path, is read in place of the recorded source.
+	Service workflow.Source
+}
+
+// Open returns the fleet kept in file. It does no I/O.
+func Open(file *records.File, sources *source.Store, local Local, options workflow.Options) *Fleet {
 	return &Fleet{file: file, sources: sources, local: local, options: options}
 }
 
@@ -82,7 +89,7 @@ func (f *Fleet) Get(ctx context.Context, name string) (api.Deployment, error) {
 }
 
 // List returns up to limit deployments whose names follow after. The local one
-// counts only once something was deployed there.
+// counts only if it has a service, or something was deployed there.
 func (f *Fleet) List(ctx context.Context, after string, limit int) (list []api.Deployment, err error) {
 	var names []string
 	var found []record
@@ -96,7 +103,7 @@ func (f *Fleet) List(ctx context.Context, after string, limit int) (list []api.D
 	})
 	for i, name := range names {
 		d := f.describe(ctx, name, found[i])
-		if len(list) < limit && (name != api.Local || d.Status+d.Error != "") {
+		if len(list) < limit && (name != api.Local || d.Status+d.Error+f.local.Service.Path != "") {
 			list = append(list, d)
 		}
 	}
@@ -189,7 +196,7 @@ func (f *Fleet) open(name string) *workflow.Deployment { return workflow.Open(f.
 
 func (f *Fleet) dir(name string) string {
 	if name == api.Local {
-		return f.local
+		return f.local.Dir
 	}
 	return filepath.Join(f.file.Dir(), "deployments", name)
 }

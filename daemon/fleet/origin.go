@@ -81,6 +81,8 @@ func (f *Fleet) prepare(ctx context.Context, name string, order queue.Order) (p 
 	p.request.Source, p.request.Inputs.Untrusted = workflow.Source{}, order.Untrusted
 	p.Version.Time = time.Now().UTC()
 	switch {
+	case name == api.Local && readsSource(order.Request):
+		p.request.Source = f.local.Service
 	case name == api.Local:
 	case order.SavedPlan != "":
 		err = f.recallPlan(name, &p)

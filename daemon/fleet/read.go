@@ -72,6 +72,28 @@ func (f *Fleet) Describe(ctx context.Context, reading api.Reading) (*workflow.Se
 	return workflow.Describe(ctx, fetched.Source, reading.Inputs, reading.Node, f.options)
 }
 
+// Preview shows the nodes and inputs of a deployment's source as it is now.
+func (f *Fleet) Preview(ctx context.Context, name, node string) (*workflow.Service, error) {
+	var order queue.Order
+	order.Command = workflow.Update
+	p, err := f.prepare(ctx, name, order)
+	if err != nil {
+		return nil, err
+	}
+	from := p.request.Source
+	if from.Path == "" {
+		summary, err := f.open(name).Summary(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if summary.Path == "" {
+			return nil, api.Errorf(workflow.NotFound, "nothing is deployed in %s; run `opera deploy` there first", f.local.Dir)
+		}
+		from.Path = summary.Path
+	}
+	return workflow.Describe(ctx, from, nil, node, f.options)
+}
+
 // Validate checks a source.
 func (f *Fleet) Validate(ctx context.Context, reading api.Reading) (api.Validity, error) {
 	fetched, err := f.sources.Fetch(ctx, reading.Source)

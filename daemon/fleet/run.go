@@ -83,7 +83,7 @@ func (f *Fleet) CheckSchedule(ctx context.Context, name string, request api.Sche
 	case err != nil:
 		return err
 	case name == api.Local && summary.Status == "":
-		return api.Errorf(workflow.NotFound, "nothing is deployed in %s; run `opera deploy` first, or name one of the daemon's deployments with --name", f.local)
+		return api.Errorf(workflow.NotFound, "nothing is deployed in %s; run `opera deploy` first, or name one of the daemon's deployments with --name", f.local.Dir)
 	case request.Workflow == "" || isEmpty(summary):
 		return nil
 	}

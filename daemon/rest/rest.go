@@ -64,6 +64,7 @@ func New(parts Parts) http.Handler {
 	s.tokenRoutes()
 	s.deploymentRoutes()
 	s.stateRoutes()
+	s.diagramRoutes()
 	s.sourceRoutes()
 	s.runRoutes()
 	s.streamRoutes()

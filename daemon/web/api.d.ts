@@ -1,0 +1,132 @@
+// What the page reads of the API. The Go types of the same names say what each field means.
+declare namespace Api {
+  type Role = "viewer" | "operator" | "admin";
+  type Token = { name: string; role: Role };
+  type Source = { upload?: string; name?: string; url?: string; git?: string; ref?: string; path?: string };
+  type Attempt = { source?: string };
+  type Deployment = {
+    name: string;
+    status: string;
+    running?: string;
+    source?: Source;
+    last_run?: Report;
+    last_applied?: Attempt;
+    error?: string;
+  };
+
+  type Excerpt = {
+    note?: string;
+    file?: string;
+    line?: number;
+    column?: number;
+    length?: number;
+    source?: string;
+    skipped?: number;
+  };
+  type Problem = Excerpt & { severity: string; summary: string; remedy?: string; related?: Excerpt[] };
+  type Error = { kind: string; message: string; hint?: string; problems?: Problem[] };
+
+  type Input = {
+    name: string;
+    description?: string;
+    type?: string;
+    kind?: string;
+    required?: boolean;
+    secret?: boolean;
+    value: unknown;
+  };
+  type Inputs = { values?: Record<string, string>; file?: string; file_name?: string };
+  type Output = { name: string; description: string; value: unknown; error?: string };
+  type Requirement = { name: string; target: string; hosts?: boolean };
+  type Value = { name: string; wanted: unknown; got: unknown };
+  type PlannedOperation = { operation: string; host: string };
+  type Node = {
+    id: string;
+    name: string;
+    type: string;
+    state?: string;
+    trouble?: string;
+    host: string;
+    metadata?: Record<string, string>;
+    requirements?: Requirement[];
+    values?: Value[];
+    deploy?: PlannedOperation[];
+  };
+  type Service = {
+    source?: string;
+    attempted_revision: number;
+    applied_revision: number;
+    nodes: Node[];
+    inputs?: Input[];
+    workflows?: string[];
+    warnings?: Problem[];
+  };
+
+  type Box = {
+    id: string;
+    name: string;
+    type: string;
+    title: string;
+    subtitle: string;
+    x: number;
+    y: number;
+    width: number;
+    height: number;
+  };
+  type Edge = { from: string; to: string; hosts?: boolean; path: string; label?: string; label_x?: number; label_y?: number };
+  type Layout = { width: number; height: number; boxes: Box[]; edges: Edge[] };
+  type DrawnService = { service: Service; layout: Layout };
+
+  type Action = "create" | "finish" | "change" | "replace" | "delete" | "record";
+  type Change = { name: string; action: Action; after?: string[]; operations?: PlannedOperation[]; reasons?: string[] };
+  type Plan = { id: string; changes: Change[]; unchanged: number; notes?: string[]; warnings?: Problem[] };
+
+  type RunRequest = { command: string; source?: Source; inputs?: Inputs; resume?: boolean };
+  type Run = { id: string; command: string; by: string; status: string; queued: string; number?: number; error?: Error };
+  type Failure = {
+    node: string;
+    name: string;
+    operation: string;
+    host?: string;
+    seconds: number;
+    cause: string;
+    task?: string;
+    where?: string;
+    message: string;
+  };
+  type OperationRun = {
+    node: string;
+    name: string;
+    operation: string;
+    host: string;
+    started: string;
+    seconds: number;
+    outcome: string;
+  };
+  type Report = {
+    run: number;
+    command: string;
+    by?: string;
+    revision: number;
+    started: string;
+    ended?: string;
+    outcome: string;
+    summary: string;
+    operations?: OperationRun[];
+    failures?: Failure[];
+    not_started?: string[];
+  };
+  type Event = { kind: string; node?: string; name?: string; operation?: string; state?: string; waiting?: string[] };
+  type Log = { run: number; operation: string; text: string };
+
+  type ScheduleRequest = {
+    cron?: string;
+    every?: string;
+    tz?: string;
+    mode?: string;
+    allow_delete?: boolean;
+    workflow?: string;
+    webhook?: string;
+  };
+  type Schedule = ScheduleRequest & { id: string; paused: boolean; next?: string[]; last?: { status: string; summary?: string } };
+}

@@ -1,0 +1,31 @@
+// Says why a run did not succeed.
+
+import { addressOf } from "../addresses.js";
+import { h } from "../dom.js";
+import { duration, few } from "../words.js";
+
+/** @type {Record<string, string>} */
+const verbs = { "timed-out": "timed out", interrupted: "was interrupted", unreachable: "could not reach its host" };
+const mostShown = 5;
+
+/** @param {string} deployment @param {Api.Report} report */
+export function causes(deployment, { failures = [], not_started }) {
+  const unshown = failures.slice(mostShown).map((failure) => failure.name);
+  return [
+    ...failures.slice(0, mostShown).map((failure) => cause(deployment, failure)),
+    unshown.length > 0 && h("p", {}, `Also failed: ${few(unshown)}`),
+    not_started && h("p", {}, `Not started: ${few(not_started)}`),
+  ];
+}
+
+/** @param {string} deployment @param {Api.Failure} failure */
+function cause(deployment, { node, name, operation, host, seconds, cause, task, where, message }) {
+  const link = h("a", { href: addressOf(deployment, "nodes", node) }, name);
+  const place = [task && `task “${task}”`, where].filter(Boolean).join(" · ");
+  return h(
+    "div",
+    { class: "problem" },
+    h("p", {}, link, `: ${operation} ${verbs[cause] ?? "failed"}`, host && ` on ${host}`, ` after ${duration(seconds)}`),
+    h("figure", { class: "excerpt" }, place && h("figcaption", {}, place), h("pre", {}, message)),
+  );
+}

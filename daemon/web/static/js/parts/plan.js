@@ -1,0 +1,80 @@
+// Shows what a request would do, and starts it once the user agrees.
+
+import { addressOf } from "../addresses.js";
+import { call, deploymentPath } from "../api.js";
+import { h } from "../dom.js";
+import { capitalised, count, few } from "../words.js";
+import { warningNotice } from "./problems.js";
+import { actions, aside, badge, form, table } from "./widgets.js";
+
+/** @type {Record<Api.Action, import("../words.js").Verdict>} */
+const verdicts = {
+  create: { text: "create", tone: "good" },
+  finish: { text: "finish", tone: "good" },
+  change: { text: "change", tone: "busy" },
+  record: { text: "record", tone: "idle" },
+  replace: { text: "replace", tone: "bad" },
+  delete: { text: "delete", tone: "bad" },
+};
+
+/**
+ * @param {string} name The deployment's.
+ * @param {Api.RunRequest} request
+ * @param {string} verb What to call the request.
+ * @param {HTMLElement} back The way out.
+ */
+export async function planReview(name, request, verb, back) {
+  const path = deploymentPath(name);
+  /** @type {Api.Plan} */
+  const plan = await call("POST", `${path}/plan`, request);
+  const doomed = plan.changes.filter(({ action }) => verdicts[action].tone === "bad").map((change) => change.name);
+  const start = async () => {
+    await call("POST", `${path}/runs`, { ...request, approved: plan.id, only_if_idle: true });
+    location.hash = addressOf(name);
+  };
+  const confirm = h("button", { class: doomed.length > 0 ? "danger" : "primary" }, `${capitalised(verb)} ${name}`);
+  return h(
+    "section",
+    { class: "card stack plan" },
+    h(
+      "header",
+      {},
+      h("h2", { tabindex: -1, autofocus: true }, "This is what will happen"),
+      h("p", { class: "muted" }, totals(plan)),
+    ),
+    warningNotice(plan.warnings),
+    plan.changes.length > 0 && table(["Node", "Action", "Why, and what will run"], plan.changes.map(changeRow)),
+    plan.notes?.map((note) => h("p", {}, note)),
+    form(start, doomed.length > 0 && consent(doomed), actions(confirm, back)),
+  );
+}
+
+/** @param {string[]} doomed */
+function consent(doomed) {
+  const text = `I understand that this deletes ${count(doomed.length, "node")}, with any data there: ${few(doomed)}`;
+  return h("label", { class: "check notice bad" }, h("input", { type: "checkbox", required: true }), text);
+}
+
+/** @param {Api.Plan} plan */
+function totals({ changes, unchanged }) {
+  const parts = [...Map.groupBy(changes, (change) => change.action)].map(([action, { length }]) => `${length} to ${action}`);
+  return `${parts.join(", ") || "Nothing to run"}. ${unchanged} unchanged.`;
+}
+
+/** @param {Api.Change} change */
+function changeRow({ name, action, reasons = [], after, operations }) {
+  const why = after ? [...reasons, `If needed, which is known after running ${few(after)}`] : reasons;
+  return [
+    h("strong", {}, name),
+    badge(verdicts[action]),
+    [...why.map((reason) => h("p", {}, reason)), aside(runList(operations))],
+  ];
+}
+
+/** Names operations, and each host once for those that it runs in a row. @param {Api.PlannedOperation[]} [operations] */
+export function runList(operations = []) {
+  const parts = operations.map(({ operation, host }, i) =>
+    operations[i + 1]?.host === host ? operation : `${operation} on ${host}`,
+  );
+  return parts.join(", ") || "nothing to run";
+}

@@ -1,0 +1,27 @@
+// Makes the fields that say where a service comes from.
+
+import { call } from "../api.js";
+import { h } from "../dom.js";
+import { alternatives, field } from "./widgets.js";
+
+export function sourceFields() {
+  const file = h("input", { type: "file", required: true });
+  const element = alternatives("Where is the service?", "from", {
+    "In a file": [field("File", file, "A CSAR, a zip of the service's folder, or a template that needs no other file.")],
+    "At a URL": [
+      field("URL of a CSAR", h("input", { name: "url", type: "url", required: true }), "Each update downloads it again."),
+    ],
+    "In git": [
+      field("Repository", h("input", { name: "git", required: true }), "Each update fetches it again."),
+      field("Branch, tag or commit", h("input", { name: "ref", placeholder: "HEAD" })),
+      field("Folder or file in it", h("input", { name: "path" })),
+    ],
+  });
+
+  /** Uploads the file, if that is the choice. @param {Record<string, string>} values @returns {Promise<Api.Source>} */
+  async function read({ url, git, ref, path }) {
+    const chosen = file.isConnected && file.files?.[0];
+    return chosen ? { upload: (await call("POST", "uploads", chosen)).id, name: chosen.name } : { url, git, ref, path };
+  }
+  return { element, read };
+}

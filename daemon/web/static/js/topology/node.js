@@ -1,0 +1,72 @@
+// Shows one node: what it needs, what was wanted and got, and its logs.
+
+import { call } from "../api.js";
+import { h } from "../dom.js";
+import { loaded } from "../parts/loaded.js";
+import { logList } from "../parts/logs.js";
+import { runList } from "../parts/plan.js";
+import { badge, table } from "../parts/widgets.js";
+import { nodeVerdict, spelt } from "../words.js";
+
+/** @typedef {import("../live.js").Live} Live */
+/** @typedef {(id?: string) => void} Choose */
+
+/** @param {Live} live @param {string} id @param {Choose} choose */
+export function nodePanel(live, id, choose) {
+  const query = new URLSearchParams({ node: id });
+  /** @returns {Promise<{node: Api.Node, logs?: Api.Log[]}>} */
+  async function load() {
+    const [method, route] = live.isPreview ? ["POST", "preview"] : ["GET", "diagram"];
+    const [node] = (await call(method, `${live.path}/${route}?${query}`)).service.nodes;
+    return { node, logs: node.state && (await call("GET", `${live.path}/logs?${query}`)) };
+  }
+  const { element, reload } = loaded(load, ({ node, logs }) => {
+    const logSection = logs && section("Logs", logList(logs));
+    const values = section("Values", [valueTable(node.values, Boolean(logs))]);
+    return [
+      h(
+        "header",
+        {},
+        h("div", { class: "title" }, h("h2", {}, node.name), badge(nodeVerdict(node))),
+        h("p", { class: "muted" }, node.type),
+      ),
+      facts(live, node, choose),
+      ...(node.trouble ? [logSection, values] : [values, logSection]),
+    ];
+  });
+  const back = h("button", { class: "quiet", click: () => choose() }, "← All nodes");
+  return { element: h("div", { class: "stack details" }, back, element), reload, focus: () => back.focus() };
+}
+
+/** @param {string} title @param {HTMLElement[]} children */
+function section(title, children) {
+  return h("section", { class: "stack close" }, h("h3", {}, title), children);
+}
+
+/** @param {Live} live @param {Api.Node} node @param {Choose} choose */
+function facts(live, { host, requirements = [], deploy }, choose) {
+  const names = new Map(live.drawn?.service.nodes.map(({ id, name }) => [id, name]));
+  const needs = requirements.flatMap(({ name, target, hosts }) => [
+    h("dt", {}, hosts ? "Runs on" : "Needs"),
+    h(
+      "dd",
+      {},
+      h("button", { class: "link", click: () => choose(target) }, names.get(target) ?? target),
+      !hosts && ` as its ${name}`,
+    ),
+  ]);
+  return h("dl", {}, h("dt", {}, "Host"), h("dd", {}, host), needs, h("dt", {}, "Deploy"), h("dd", {}, runList(deploy)));
+}
+
+/** @param {Api.Value[] | undefined} values @param {boolean} isDeployed */
+function valueTable(values, isDeployed) {
+  const set = (values ?? []).filter(({ wanted, got }) => wanted !== null || got !== null);
+  if (set.length === 0) return h("p", { class: "muted" }, "This node has no values.");
+  const cell = (/** @type {unknown} */ value) =>
+    value === null ? h("span", { class: "muted" }, "–") : h("pre", {}, spelt(value));
+  const rows = set.map(({ name, wanted, got }) => {
+    const differs = wanted !== null && spelt(wanted) !== spelt(got);
+    return [name, cell(wanted), ...(isDeployed ? [differs ? h("mark", {}, cell(got)) : cell(got)] : [])];
+  });
+  return table(isDeployed ? ["Name", "Wanted", "Got"] : ["Name", "Wanted"], rows);
+}

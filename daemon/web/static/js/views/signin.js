@@ -1,0 +1,30 @@
+// Asks for a token.
+
+import { h } from "../dom.js";
+import { prose } from "../parts/problems.js";
+import { field, form } from "../parts/widgets.js";
+import { session, signIn } from "../session.js";
+
+/** @param {() => void} done */
+export function signInView(done) {
+  const card = (/** @type {HTMLElement[]} */ ...parts) =>
+    h("section", { class: "card stack signin" }, h("h1", {}, "Sign in"), parts);
+  if (session.byLink) {
+    return card(
+      h("p", {}, prose("Open the link that `opera ui` printed. If that has been used, start `opera ui` again for a new one.")),
+    );
+  }
+  const token = h("input", {
+    name: "token",
+    type: "password",
+    autocomplete: "current-password",
+    required: true,
+    autofocus: true,
+  });
+  const help =
+    "The first token is in the file `admin-token` in the daemon's data folder. An admin makes more with `opera token create`.";
+  return card(
+    form(({ token }) => signIn({ token }).then(done), field("Token", token), h("button", { class: "primary" }, "Sign in")),
+    h("p", { class: "muted" }, prose(help)),
+  );
+}

@@ -1,0 +1,68 @@
+// Puts values, times and states into plain words.
+
+/** @typedef {"good" | "bad" | "busy" | "idle"} Tone */
+/** @typedef {{text: string, tone: Tone}} Verdict */
+
+/** @param {number} n @param {string} noun */
+export function count(n, noun) {
+  return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+/** @param {string} text */
+export function capitalised(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** Names the first few of some things. @param {string[]} names */
+export function few(names) {
+  return names.slice(0, 8).join(", ") + (names.length > 8 ? ` and ${names.length - 8} more` : "");
+}
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
+  if (seconds < 60) return `${seconds.toFixed(1)} s`;
+  return `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
+}
+
+const timeFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** @param {string} time */
+export function moment(time) {
+  return timeFormat.format(new Date(time));
+}
+
+/** Text as it is, and all else as JSON. @param {unknown} value */
+export function spelt(value) {
+  return typeof value === "string" ? value : JSON.stringify(value, null, 2);
+}
+
+/** @param {Api.Source} [source] */
+export function sourceName(source = {}) {
+  return [source.git ?? source.url ?? source.name, source.ref, source.path].filter(Boolean).join(" · ");
+}
+
+/** @param {Api.Deployment} deployment @returns {Verdict} */
+export function deploymentVerdict({ status, running, error }) {
+  if (error) return { text: "unreadable", tone: "bad" };
+  if (running) return { text: "running", tone: "busy" };
+  if (status === "deployed") return { text: status, tone: "good" };
+  if (status === "error") return { text: "failed", tone: "bad" };
+  if (status === "" || status === "undeployed") return { text: "not deployed", tone: "idle" };
+  return { text: "interrupted", tone: "bad" };
+}
+
+/** @param {import("./live.js").Condition} condition @returns {Verdict} */
+export function nodeVerdict({ state, trouble }) {
+  if (trouble || state === "error") return { text: trouble ?? "failed", tone: "bad" };
+  if (state === "started") return { text: state, tone: "good" };
+  if (!state || state === "initial" || state === "deleted") return { text: "not created", tone: "idle" };
+  return { text: state, tone: "busy" };
+}
+
+/** For a run or an operation. @param {string} outcome @returns {Verdict} */
+export function outcomeVerdict(outcome) {
+  /** @type {Record<string, Tone>} */
+  const tones = { done: "good", running: "busy", skipped: "idle", cancelled: "idle" };
+  return { text: outcome, tone: tones[outcome] ?? "bad" };
+}
