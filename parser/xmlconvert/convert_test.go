@@ -214,6 +214,20 @@ func TestMachinesAndRelationshipTypes(t *testing.T) {
 	r.wantNotes(`NodeType "Unknown" is not in the source`, `no property feeds the parameter "Key"`, `"vm" is a machine`)
 }
 
+func TestEachOperationOfAnInterfacesArtifactRunsItsOwnScript(t *testing.T) {
+	dir := folderOf(t, map[string]string{"all/install.sh": "", "all/uninstall.sh": "", "s.xml": inDefinitions(`
+		<NodeType name="A"><Interfaces><Interface name="lifecycle"><Operation name="install"/><Operation name="uninstall"/></Interface></Interfaces></NodeType>
+		<NodeTypeImplementation name="I" nodeType="t:A"><ImplementationArtifacts>
+		<ImplementationArtifact interfaceName="lifecycle" artifactType="base:ScriptArtifact" artifactRef="t:all"/>
+		</ImplementationArtifacts></NodeTypeImplementation>
+		<ArtifactTemplate id="all" type="base:ScriptArtifact"><ArtifactReferences><ArtifactReference reference="all"/></ArtifactReferences></ArtifactTemplate>
+		` + inService(`<NodeTemplate id="a" type="t:A"/>`))})
+	r := converted(t, filepath.Join(dir, "s.xml"))
+	const operations = "node_types A interfaces Standard operations "
+	r.want("types.yaml", operations+"create implementation primary", "files/all/install.sh")
+	r.want("types.yaml", operations+"delete implementation primary", "files/all/uninstall.sh")
+}
+
 func TestNothingIsDroppedSilently(t *testing.T) {
 	r := convertedText(t, `<NodeType name="A"><DerivedFrom typeRef="t:A"/><InstanceStates><InstanceState state="warm"/></InstanceStates></NodeType>
 		<NodeType name="Spare"/>

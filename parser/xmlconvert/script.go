@@ -38,11 +38,16 @@ func (c *converter) script(op *operation) *script {
 		c.noteUnrunnable(op, template, artifactType)
 		return nil
 	}
+	// One artifact may serve a whole interface, with a script for each operation.
+	own := slices.IndexFunc(files, func(file artifactFile) bool { return isRunnable(file.name, artifactType) && op.namesFile(file.name) })
+	if own >= 0 {
+		first = own
+	}
 	s := &script{primary: c.copy(template, files[first])}
 	for _, file := range slices.Delete(files, first, first+1) {
 		s.dependencies = append(s.dependencies, c.copy(template, file))
-		if path.Ext(file.name) == path.Ext(s.primary) {
-			c.note(template, "%s: only %s is run; %s lies beside it", template, path.Base(s.primary), file.name)
+		if own < 0 && path.Ext(file.name) == path.Ext(s.primary) {
+			c.note(template, "%s: only %s is run for %s; %s lies beside it", template, path.Base(s.primary), op.name, file.name)
 		}
 	}
 	for _, output := range op.parameters("Output") {
@@ -58,6 +63,12 @@ func (c *converter) script(op *operation) *script {
 		s.primary = c.output.add(artifactFolder(template), plainName(op.name)+"-outputs.sh", adapter)
 	}
 	return s
+}
+
+// namesFile reports whether a file is called after the operation, in either edition's words.
+func (op *operation) namesFile(name string) bool {
+	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+	return strings.EqualFold(stem, op.name) || strings.EqualFold(stem, op.declaration.attr("name"))
 }
 
 func (c *converter) noteUnrunnable(op *operation, template *element, artifactType qname) {
