@@ -57,6 +57,13 @@ db_vm  (Compute)
 	}
 }
 
+func TestAVersionStaysInATypesName(t *testing.T) {
+	service := &workflow.Service{Nodes: []workflow.Node{node("db", "MySQL_5.7-w1")}}
+	if got := string(Tree(service)); got != "db  (MySQL_5.7-w1)\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestRowsPutEachNodeAboveWhatItNeedsAndNoneOnAnother(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		service := &workflow.Service{}

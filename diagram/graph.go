@@ -82,7 +82,15 @@ func subtitle(node workflow.Node) string {
 	return withState(node, shortType(node))
 }
 
-func shortType(node workflow.Node) string { return node.Type[strings.LastIndexAny(node.Type, ".:")+1:] }
+// shortType cuts at no dot that a digit follows, since Winery puts versions in names.
+func shortType(node workflow.Node) string {
+	for i := len(node.Type) - 2; i >= 0; i-- {
+		if node.Type[i] == ':' || node.Type[i] == '.' && !unicode.IsDigit(rune(node.Type[i+1])) {
+			return node.Type[i+1:]
+		}
+	}
+	return node.Type
+}
 
 func withState(node workflow.Node, text string) string {
 	if node.State == "" {
