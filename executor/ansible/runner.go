@@ -12,8 +12,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os/user"
 	"path/filepath"
 	"sync"
+	"syscall"
 
 	"github.com/apenella/go-ansible/v2/pkg/execute"
 	"github.com/apenella/go-ansible/v2/pkg/playbook"
@@ -90,7 +92,7 @@ func (r *Runner) Run(ctx context.Context, op executor.Operation, folder string, 
 // their values out of the process's arguments.
 func newCommandLine(program string, op executor.Operation, folder, scratch string, host executor.Host) (*playbook.AnsiblePlaybookCmd, error) {
 	inventoryFile, inputsFile := filepath.Join(scratch, "inventory.yaml"), filepath.Join(scratch, "inputs.yaml")
-	if err := errors.Join(writeYAML(inventoryFile, inventory(host)), writeYAML(inputsFile, op.Inputs)); err != nil {
+	if err := errors.Join(writeYAML(inventoryFile, inventory(host, scratch)), writeYAML(inputsFile, op.Inputs)); err != nil {
 		return nil, err
 	}
 	return playbook.NewAnsiblePlaybookCmd(
@@ -106,11 +108,14 @@ func newCommandLine(program string, op executor.Operation, folder, scratch strin
 }
 
 // inventory has the one host that xOpera's playbooks expect.
-func inventory(host executor.Host) map[string]any {
+func inventory(host executor.Host, scratch string) map[string]any {
 	variables := map[string]any{"ansible_host": host.Address}
 	if host.Address == executor.LocalAddress {
 		variables["ansible_connection"] = "local"
 		variables["ansible_python_interpreter"] = executor.Jinja("{{ ansible_playbook_python }}")
+		if isHomeless() {
+			variables["ansible_remote_tmp"] = scratch
+		}
 	} else {
 		variables["ansible_user"] = host.User
 	}
@@ -122,3 +127,11 @@ func inventory(host executor.Host) map[string]any {
 	}
 	return map[string]any{"all": map[string]any{"hosts": map[string]any{"opera": variables}}}
 }
+
+// isHomeless reports an account that cannot write to its home folder, such as a
+// service's. Ansible would put its temporary files there, whatever HOME says.
+var isHomeless = sync.OnceValue(func() bool {
+	const writable = 0o2
+	account, err := user.Current()
+	return err == nil && syscall.Access(account.HomeDir, writable) != nil
+})

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	"opera/workflow"
 )
@@ -68,14 +69,31 @@ func (s *Stream) Nodes(nodes []workflow.Node) {
 			rows.add(plain("Needs:"), plain(requirement.Name+" → "+requirement.Target))
 		}
 		s.table("  ", rows)
-		if len(node.Values) == 0 {
-			continue
+		s.values(node.Values)
+	}
+}
+
+func (s *Stream) values(values []workflow.Value) {
+	rows := newTable("NAME", "WANTED", "GOT")
+	var unset []string
+	for _, value := range values {
+		wanted, got := plain(inline(value.Wanted)), plain(inline(value.Got))
+		switch {
+		case value.Wanted == nil && value.Got == nil:
+			unset = append(unset, value.Name)
+		case width(wanted.text) > maxColumnWidth:
+			rows.add(plain(value.Name), wanted)
+			rows.add(plain(""), plain(""), got)
+		default:
+			rows.add(plain(value.Name), wanted, got)
 		}
-		rows = newTable("NAME", "WANTED", "GOT")
-		for _, value := range node.Values {
-			rows.add(plain(value.Name), plain(inline(value.Wanted)), plain(inline(value.Got)))
-		}
+	}
+	if len(rows) > 1 {
 		s.Line("")
 		s.table("  ", rows)
+	}
+	if len(unset) > 0 {
+		s.Line("")
+		s.Line("  Not set: %s", strings.Join(unset, ", "))
 	}
 }
