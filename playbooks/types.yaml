@@ -7,8 +7,8 @@ dsl_definitions:
 
   path: &path
     type: string
-    description: Where it is on the host, starting with / or ~/. Missing parent folders are made.
-    constraints: [ pattern: "(/|~/).*" ]
+    description: Where it is on the host, starting with / or ~/ and without $. Missing parent folders are made.
+    constraints: [ pattern: "(/|~/)[^$]*" ]
   mode: &mode
     type: string
     required: false
