@@ -12,9 +12,11 @@ import (
 	"opera/workflow"
 )
 
+const lockName = "lock"
+
 // lockFolder admits one daemon at a time. The kernel lets go when it dies.
 func lockFolder(dir, url string) (*os.File, error) {
-	file, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(filepath.Join(dir, lockName), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}

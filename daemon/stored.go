@@ -3,6 +3,7 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"os"
 	"path/filepath"
 
 	"opera/daemon/api"
@@ -44,6 +45,15 @@ func OpenStored(c Config) (*Stored, error) {
 		Tokens: auth.Open(file), Schedules: schedule.Open(file, localFile),
 		file: file, sources: sources, fleet: fleet.Open(file, sources, local, c.Workflow),
 	}, cmp.Or(dataErr, localErr)
+}
+
+// Dir returns the data folder.
+func (s *Stored) Dir() string { return s.file.Dir() }
+
+// WasServed reports whether a daemon has ever started on the data folder.
+func (s *Stored) WasServed() bool {
+	_, err := os.Stat(filepath.Join(s.Dir(), lockName))
+	return err == nil
 }
 
 // AddSchedule stores a schedule for a deployment that exists.

@@ -57,7 +57,7 @@ func (e *Error) hint(format string, args ...any) *Error {
 }
 
 func nothingDeployed() *Error {
-	return refuse(NotFound, "nothing is deployed here").hint("Start with `opera deploy SERVICE`, or name another state folder with -p.")
+	return refuse(NotFound, "nothing is deployed here").hint("Start with `opera deploy SERVICE`, or choose another deployment with -p or --name.")
 }
 
 // invalid sums up problems of which at least one is an error.

@@ -29,7 +29,8 @@ func (d *Deployment) Info(ctx context.Context, path string) (*Info, error) {
 			return err
 		}
 		info.ServiceTemplate, info.Status = &deployment.Source, new(string(deployment.Status))
-		if read.Kind != csar.Template {
+		// A template reaches a daemon as a CSAR, under its own name.
+		if read.Kind != csar.Template && deployment.Source != read.Entry {
 			info.ServiceTemplate = new(filepath.Join(deployment.Source, read.Entry))
 			info.ContentRoot, info.CSARValid = &deployment.Source, new(true)
 			info.CSARMetadata, info.TemplateMetadata = csarMetadata(read.Meta), nil

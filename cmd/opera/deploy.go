@@ -26,7 +26,7 @@ The first Ctrl-C lets running operations finish, and the second stops them.`,
 			if f.Resume && f.CleanState {
 				return usageErrorf("--resume and --clean-state cannot be used together")
 			}
-			if err := f.setSource(args); err != nil {
+			if err := f.setSource(args, a.serverURL() != ""); err != nil {
 				return err
 			}
 			return a.perform(cmd, f)

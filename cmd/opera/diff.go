@@ -23,7 +23,7 @@ it, use opera plan.`,
 	result := addDocumentFlags(cmd)
 	a.addTargetFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := f.setSource(args); err != nil {
+		if err := f.setSource(args, a.serverURL() != ""); err != nil {
 			return err
 		}
 		request, err := f.build(cmd)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -37,6 +38,10 @@ folder. Without WORD, it lists the concepts and opera's built-in types.`,
 				a.Out.Text(explain.Index())
 				return nil
 			}
+			if pages := explainConcepts(words); len(pages) > 1 {
+				a.Out.Text(strings.Join(pages, "\n"))
+				return nil
+			}
 			var service []string
 			if last := len(words) - 1; last > 0 && explain.Concept(strings.Join(words, " ")) == "" {
 				words, service = words[:last], words[last:]
@@ -47,6 +52,21 @@ folder. Without WORD, it lists the concepts and opera's built-in types.`,
 	f.addServiceFlags(cmd)
 	a.addTargetFlags(cmd)
 	return cmd
+}
+
+// explainConcepts explains each of several concepts, as in "explain property attribute".
+// It returns nothing if the words are one concept, or a word and a service.
+func explainConcepts(words []string) (pages []string) {
+	if _, err := os.Stat(words[len(words)-1]); err == nil || explain.Concept(strings.Join(words, " ")) != "" {
+		return nil
+	}
+	for _, word := range words {
+		pages = append(pages, explain.Concept(word))
+	}
+	if slices.Contains(pages, "") {
+		return nil
+	}
+	return pages
 }
 
 // explain prints every meaning of a word, since a node may well be called "host".
@@ -60,6 +80,10 @@ func (a *app) explain(ctx context.Context, f *requestFlags, word string, service
 		return err
 	}
 	pages, nodeNames, serviceErr := explainNodes(ctx, s, word)
+	if len(pages) == 0 && s.deployment != nil && a.serverURL() == "" {
+		// A deployment that failed does not have all the nodes of its template.
+		pages, _, _ = explainNodes(ctx, &subject{source: s.source}, word)
+	}
 	if concept != "" {
 		pages = append(pages, concept)
 	}
@@ -77,6 +101,9 @@ func (a *app) explain(ctx context.Context, f *requestFlags, word string, service
 	unknown := &workflow.Error{Message: fmt.Sprintf("%q is no concept, type or node that opera knows", word), Hint: "`opera explain` lists the concepts."}
 	if closest := diag.Closest(word, slices.Values(slices.Concat(nodeNames, explain.Words(), types.Names()))); closest != "" {
 		unknown.Hint = fmt.Sprintf("Did you mean %q?", closest)
+	}
+	if s.deployment != nil && a.serverURL() != "" {
+		unknown.Hint += " For a type of the service's own, name a copy of the service after it."
 	}
 	return unknown
 }

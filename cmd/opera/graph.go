@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -33,6 +34,8 @@ An output file that ends in .svg, .dot, .mmd or .json chooses the format too.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if implied := formatOfExtension[filepath.Ext(output)]; implied != "" && !cmd.Flags().Changed("format") {
 			format.value = implied
+		} else if slices.Contains([]string{".png", ".jpg", ".jpeg", ".pdf"}, filepath.Ext(output)) {
+			return usageErrorf("opera draws no %s; write an .svg file, which a browser shows", filepath.Ext(output))
 		}
 		subject, err := a.findSubject(cmd.Context(), f, args)
 		if err != nil {

@@ -30,7 +30,7 @@ deployment or the service has changed since.`,
   opera plan --out change.json && opera update --plan change.json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := f.setSource(args); err != nil {
+			if err := f.setSource(args, a.serverURL() != ""); err != nil {
 				return err
 			}
 			return a.plan(cmd, f)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"opera/daemon/client"
 	"opera/workflow"
 )
 
@@ -70,19 +71,22 @@ func (f *requestFlags) addChangeFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.Rollback, "rollback", false, "after a failure, delete the nodes that this run created")
 }
 
-// setSource takes the optional argument that names a service.
-func (f *requestFlags) setSource(args []string) error {
+// setSource takes the optional argument that names a service. A URL is one only
+// if a server is to read it.
+func (f *requestFlags) setSource(args []string, onServer bool) error {
 	if len(args) == 0 {
 		return nil
 	}
 	f.Source.Path = args[0]
-	if strings.Contains(args[0], "://") || strings.HasPrefix(args[0], "git+") {
+	_, err := os.Stat(args[0])
+	isURL := strings.Contains(args[0], "://") || client.IsGit(args[0])
+	switch {
+	case err == nil || isURL && onServer:
 		return nil
+	case isURL:
+		return usageErrorf("only a server fetches a service from a URL or git; deploy it with --server, or fetch it and name the copy")
 	}
-	if _, err := os.Stat(args[0]); err != nil {
-		return unopenable(args[0], err)
-	}
-	return nil
+	return unopenable(args[0], err)
 }
 
 // build checks the flags and returns the request.

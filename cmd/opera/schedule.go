@@ -27,7 +27,8 @@ func (a *app) scheduleCommand() *cobra.Command {
 		Use:   "schedule",
 		Short: "Redeploy at set times",
 		Long: `Add, list, pause, resume and remove schedules. opera serve carries them out, and
-notices a change at once. Without --name, they are for the deployment in this folder.`,
+notices a change at once. A deployment is named by an argument or --name; the default is
+the one in this folder.`,
 		Example: `  opera schedule add --every 1h
   opera serve`,
 	}
@@ -48,7 +49,7 @@ notices a change at once. Without --name, they are for the deployment in this fo
 
 func (a *app) scheduleAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "add",
+		Use:   "add [DEPLOYMENT]",
 		Short: "Add a schedule",
 		Long: `Add a schedule that redeploys, as opera redeploy does, or that runs a workflow.
 
@@ -56,7 +57,7 @@ A turn is skipped while the deployment is busy or undeployed. Turns that were mi
 while the daemon was down are made up by one run.`,
 		Example: `  opera schedule add --every 1h --mode heal
   opera schedule add --name shop --cron "30 2 * * *" --tz Europe/Berlin --workflow backup`,
-		Args: cobra.NoArgs,
+		Args: cobra.MaximumNArgs(1),
 	}
 	var request api.ScheduleRequest
 	flags := cmd.Flags()
@@ -71,11 +72,11 @@ while the daemon was down are made up by one run.`,
 	cmd.MarkFlagsOneRequired("cron", "every")
 	cmd.MarkFlagsMutuallyExclusive("cron", "every")
 	result := addReportFlags(cmd)
-	return a.onSchedules(cmd, func(ctx context.Context, all schedules, _ string) error {
+	return a.onSchedules(cmd, func(ctx context.Context, all schedules, deployment string) error {
 		if flags.Changed("mode") {
 			request.Mode = workflow.Mode(mode.value)
 		}
-		added, err := all.Add(ctx, cmp.Or(a.name, api.Local), request)
+		added, err := all.Add(ctx, cmp.Or(deployment, a.name, api.Local), request)
 		if err != nil {
 			return err
 		}
@@ -86,15 +87,15 @@ while the daemon was down are made up by one run.`,
 
 func (a *app) scheduleListCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "list",
+		Use:     "list [DEPLOYMENT]",
 		Short:   "List the schedules",
-		Long:    "List the schedules with their next time and last result: all, or with --name one deployment's.",
+		Long:    "List the schedules with their next time and last result: all, or one deployment's.",
 		Example: "  opera schedule list",
-		Args:    cobra.NoArgs,
+		Args:    cobra.MaximumNArgs(1),
 	}
 	result := addReportFlags(cmd)
-	return a.onSchedules(cmd, func(ctx context.Context, all schedules, _ string) error {
-		list, err := all.List(ctx, a.name)
+	return a.onSchedules(cmd, func(ctx context.Context, all schedules, deployment string) error {
+		list, err := all.List(ctx, cmp.Or(deployment, a.name))
 		if err != nil {
 			return err
 		}
@@ -104,39 +105,43 @@ func (a *app) scheduleListCommand() *cobra.Command {
 
 func (a *app) scheduleChangeCommand(verb, done, short string, change func(context.Context, schedules, api.Schedule) error) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     verb + " [ID]",
-		Short:   short,
-		Long:    short + ". ID may be left out if the deployment has only one.",
-		Example: fmt.Sprintf("  opera schedule %s 5d41402a", verb),
+		Use:   verb + " [ID | DEPLOYMENT]",
+		Short: short,
+		Long: short + `. Name it by its ID or its deployment; the default is the
+deployment in this folder. Of several, pause and resume take all, and remove needs an ID.`,
+		Example: fmt.Sprintf("  opera schedule %s 5d41402a\n  opera schedule %[1]s shop", verb),
 		Args:    cobra.MaximumNArgs(1),
 	}
-	return a.onSchedules(cmd, func(ctx context.Context, all schedules, id string) error {
-		chosen, err := chooseSchedule(ctx, all, a.name, id)
-		if err == nil {
-			err = change(ctx, all, chosen)
+	return a.onSchedules(cmd, func(ctx context.Context, all schedules, word string) error {
+		chosen, err := chooseSchedules(ctx, all, a.name, word)
+		if len(chosen) > 1 && verb == "remove" {
+			return usageErrorf("%s has %d schedules; say which with its ID, from `opera schedule list`", chosen[0].Deployment, len(chosen))
 		}
-		if err == nil {
-			a.Out.Line("%s schedule %s of %s.", done, chosen.ID, chosen.Deployment)
+		for _, s := range chosen {
+			if err := change(ctx, all, s); err != nil {
+				return err
+			}
+			a.Out.Line("%s schedule %s of %s.", done, s.ID, s.Deployment)
 		}
 		return err
 	})
 }
 
-func chooseSchedule(ctx context.Context, all schedules, deployment, id string) (none api.Schedule, err error) {
-	if id == "" {
-		deployment = cmp.Or(deployment, api.Local)
-	}
+// chooseSchedules finds, among a deployment's schedules or all, those whose ID or deployment is word.
+func chooseSchedules(ctx context.Context, all schedules, deployment, word string) ([]api.Schedule, error) {
 	list, err := all.List(ctx, deployment)
-	list = slices.DeleteFunc(list, func(s api.Schedule) bool { return id != "" && s.ID != id })
-	switch {
-	case err != nil:
-		return none, err
-	case len(list) == 0:
-		return none, api.Errorf(workflow.NotFound, "there is no such schedule; see `opera schedule list`")
-	case len(list) > 1:
-		return none, usageErrorf("%d schedules fit; say which with its ID and --name, from `opera schedule list`", len(list))
+	if err != nil {
+		return nil, err
 	}
-	return list[0], nil
+	word = cmp.Or(word, deployment, api.Local)
+	list = slices.DeleteFunc(list, func(s api.Schedule) bool { return s.ID != word && s.Deployment != word })
+	switch {
+	case len(list) == 0:
+		return nil, api.Errorf(workflow.NotFound, "no schedule has the ID or deployment %q; see `opera schedule list`", word)
+	case slices.ContainsFunc(list, func(s api.Schedule) bool { return s.Deployment != list[0].Deployment }):
+		return nil, usageErrorf("%s fits schedules of several deployments; say which with --name", word)
+	}
+	return list, nil
 }
 
 func (a *app) onSchedules(cmd *cobra.Command, run func(ctx context.Context, all schedules, arg string) error) *cobra.Command {

@@ -18,7 +18,7 @@ type subject struct {
 // findSubject returns the service that args name or, if they name none, the
 // deployed one, or else the one in this folder.
 func (a *app) findSubject(ctx context.Context, f *requestFlags, args []string) (*subject, error) {
-	if err := f.setSource(args); err != nil {
+	if err := f.setSource(args, false); err != nil {
 		return nil, err
 	}
 	inputs, err := f.inputs.readIfGiven()
@@ -27,6 +27,11 @@ func (a *app) findSubject(ctx context.Context, f *requestFlags, args []string) (
 	}
 	s := &subject{source: f.Source, inputs: inputs}
 	if s.source.Path != "" {
+		return s, nil
+	}
+	if a.server+a.name == "" && a.serverURL() != "" {
+		// OPERA_SERVER alone names no deployment.
+		s.source.Path = "."
 		return s, nil
 	}
 	d, err := a.open()

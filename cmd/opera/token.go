@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -33,16 +34,18 @@ on the daemon's machine without one. A change takes effect at once. The roles ar
 
 func (a *app) tokenCreateCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "create NAME",
-		Short:   "Create a token and print it",
-		Long:    "Create a token and print it, this once. The runs that it starts are recorded under NAME.",
+		Use:   "create [NAME]",
+		Short: "Create a token and print it",
+		Long: `Create a token and print it, this once. The runs that it starts are recorded under
+NAME, which is made up from the role if it is left out.`,
 		Example: "  OPERA_TOKEN=$(opera token create ci --role operator)",
-		Args:    cobra.ExactArgs(1),
+		Args:    cobra.MaximumNArgs(1),
 	}
+	flagName := cmd.Flags().String("name", "", "another way to give `NAME`")
 	role := addChoice(cmd, "role", "", "give it this `ROLE`", string(api.Viewer), string(api.Operator), string(api.Admin))
 	result := addReportFlags(cmd)
 	return a.onTokens(cmd, func(ctx context.Context, all tokens, name string) error {
-		token, err := all.Create(ctx, api.TokenRequest{Name: name, Role: api.Role(role.value)})
+		token, err := all.Create(ctx, api.TokenRequest{Name: cmp.Or(name, *flagName), Role: api.Role(role.value)})
 		if err != nil {
 			return err
 		}
@@ -106,6 +109,9 @@ func (f *daemonFlags) tokens() (tokens, error) {
 	stored, err := f.stored()
 	if err != nil {
 		return nil, err
+	}
+	if !stored.WasServed() {
+		f.Err.Warning("no daemon has run on " + stored.Dir() + " yet; if yours has another folder, name it with --data, or use --server")
 	}
 	return stored.Tokens, nil
 }

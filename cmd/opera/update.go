@@ -26,7 +26,7 @@ Nothing is deleted or replaced without consent: an answer on the terminal,
   opera update --plan change.json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			err := f.setSource(args)
+			err := f.setSource(args, a.serverURL() != "")
 			if err == nil && cmd.Flags().Changed("plan") {
 				err = f.useSavedPlan(planFile)
 			}

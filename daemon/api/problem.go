@@ -12,6 +12,7 @@ import (
 const (
 	Unauthorized workflow.ErrorKind = "unauthorized"
 	Forbidden    workflow.ErrorKind = "forbidden"
+	WrongMethod  workflow.ErrorKind = "wrong_method"
 	TooLarge     workflow.ErrorKind = "too_large"
 	TooMany      workflow.ErrorKind = "too_many"
 	Unavailable  workflow.ErrorKind = "unavailable"
@@ -31,6 +32,16 @@ func AsError(err error) *workflow.Error {
 		return known
 	}
 	return Errorf(Internal, "%v", err)
+}
+
+// Brief says on one line what went wrong: a count of errors alone would not.
+func Brief(failure *workflow.Error) string {
+	for _, problem := range failure.Problems {
+		if problem.Severity == "error" {
+			return failure.Message + " (" + problem.Summary + ")"
+		}
+	}
+	return failure.Message
 }
 
 // A Problem is a workflow.Error in the form of RFC 9457.
@@ -77,6 +88,8 @@ func statusOf(kind workflow.ErrorKind) int {
 		return http.StatusUnauthorized
 	case Forbidden:
 		return http.StatusForbidden
+	case WrongMethod:
+		return http.StatusMethodNotAllowed
 	case TooLarge:
 		return http.StatusRequestEntityTooLarge
 	case TooMany:

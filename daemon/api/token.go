@@ -28,7 +28,7 @@ func (r Role) Includes(other Role) bool {
 
 // A TokenRequest asks for a new token.
 type TokenRequest struct {
-	Name string `json:"name"`
+	Name string `json:"name,omitempty" doc:"The default is the role and a number."`
 	Role Role   `json:"role" enum:"viewer,operator,admin"`
 }
 

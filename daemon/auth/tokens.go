@@ -38,14 +38,16 @@ func Open(file *records.File) *Tokens { return &Tokens{file: file, lent: map[str
 
 // Create returns a new token with its secret.
 func (t *Tokens) Create(_ context.Context, request api.TokenRequest) (token api.Token, err error) {
-	if err := api.CheckName(request.Name); err != nil {
+	if err := api.CheckName(request.Name); err != nil && request.Name != "" {
 		return token, err
 	}
 	if !request.Role.Includes(api.Viewer) {
 		return token, api.Errorf(workflow.Invalid, "there is no role %q; use viewer, operator or admin", request.Role)
 	}
 	err = t.file.Update(func(tx *records.Tx) error {
-		if _, taken := find(tx, request.Name); taken {
+		if request.Name == "" {
+			request.Name = freeName(tx, request.Role)
+		} else if _, taken := find(tx, request.Name); taken {
 			return api.Errorf(workflow.Refused, "there is already a token named %q; choose another name, or revoke that one", request.Name)
 		}
 		token = create(tx, request)
@@ -124,6 +126,18 @@ func create(tx *records.Tx, request api.TokenRequest) api.Token {
 	byHash.Put(tx, hash(secret), token)
 	token.Secret = secret
 	return token
+}
+
+func freeName(tx *records.Tx, role api.Role) string {
+	taken := map[string]bool{}
+	for _, token := range byHash.All(tx, "") {
+		taken[token.Name] = true
+	}
+	for number := 1; ; number++ {
+		if name := fmt.Sprintf("%s-%d", role, number); !taken[name] {
+			return name
+		}
+	}
 }
 
 func find(tx *records.Tx, name string) (key string, found bool) {

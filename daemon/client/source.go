@@ -24,10 +24,8 @@ func (d *Deployment) withSource(ctx context.Context, request workflow.Request) (
 		return body, api.Errorf(workflow.Refused, "on a server, --offline is a setting of the source; name the service with it")
 	case given.Path == "":
 		return body, nil
-	case strings.HasPrefix(given.Path, "git+"):
-		repository, within, _ := strings.Cut(strings.TrimPrefix(given.Path, "git+"), "#")
-		body.From.Git = repository
-		body.From.Ref, body.From.Path, _ = strings.Cut(within, ":")
+	case IsGit(given.Path):
+		body.From = gitSource(given.Path)
 	case strings.Contains(given.Path, "://"):
 		body.From.URL = given.Path
 	default:
@@ -40,6 +38,28 @@ func (d *Deployment) withSource(ctx context.Context, request workflow.Request) (
 	}
 	body.From.Offline = given.Offline
 	return body, nil
+}
+
+// IsGit reports whether a command's argument names a git repository: by git+ in
+// front, by a form that only git has, or by .git at its end.
+func IsGit(argument string) bool {
+	repository, _, _ := strings.Cut(argument, "#")
+	for _, prefix := range []string{"git+", "git@", "git://", "ssh://", "file://"} {
+		if strings.HasPrefix(repository, prefix) {
+			return true
+		}
+	}
+	return strings.HasSuffix(strings.TrimRight(repository, "/"), ".git")
+}
+
+func gitSource(argument string) api.Source {
+	repository, within, _ := strings.Cut(strings.TrimPrefix(argument, "git+"), "#")
+	if !strings.Contains(repository, ":") {
+		// A daemon on this machine has another working folder.
+		repository, _ = filepath.Abs(repository)
+	}
+	ref, path, _ := strings.Cut(within, ":")
+	return api.Source{Git: repository, Ref: ref, Path: path}
 }
 
 func (d *Deployment) upload(ctx context.Context, path string) (api.Upload, error) {

@@ -37,7 +37,12 @@ type prepared struct {
 }
 
 // SetSource creates a deployment or gives it another source. Nothing is run.
-func (f *Fleet) SetSource(name string, from api.Source) error {
+func (f *Fleet) SetSource(name string, from api.Source) error { return f.putSource(name, from, false) }
+
+// Create is SetSource for a name that is not taken.
+func (f *Fleet) Create(name string, from api.Source) error { return f.putSource(name, from, true) }
+
+func (f *Fleet) putSource(name string, from api.Source, onlyIfNew bool) error {
 	if err := f.checkSource(name, from); err != nil {
 		return err
 	}
@@ -45,10 +50,15 @@ func (f *Fleet) SetSource(name string, from api.Source) error {
 	if err != nil {
 		return err
 	}
-	if err := f.create(name); err != nil {
-		return err
-	}
-	return f.change(name, func(r *record) { r.Origin = stored })
+	return f.file.Update(func(tx *records.Tx) error {
+		r, found := deployments.Get(tx, name)
+		if found && onlyIfNew {
+			return api.Errorf(workflow.Refused, "there is already a deployment named %s; choose another name, or set its source with PUT", name)
+		}
+		r.Origin = stored
+		deployments.Put(tx, name, r)
+		return nil
+	})
 }
 
 func (f *Fleet) checkSource(name string, from api.Source) error {

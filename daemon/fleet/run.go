@@ -84,7 +84,15 @@ func (f *Fleet) CheckSchedule(ctx context.Context, name string, request api.Sche
 		return err
 	case name == api.Local && summary.Status == "":
 		return api.Errorf(workflow.NotFound, "nothing is deployed in %s; run `opera deploy` first, or name one of the daemon's deployments with --name", f.local.Dir)
-	case request.Workflow == "" || isEmpty(summary):
+	case isEmpty(summary):
+		return nil
+	}
+	for _, node := range request.Rerun {
+		if _, err := d.Status(ctx, node); err != nil && node != "all" {
+			return err
+		}
+	}
+	if request.Workflow == "" {
 		return nil
 	}
 	service, err := d.Status(ctx, "")
@@ -144,7 +152,7 @@ func (f *Fleet) noteOutcome(ctx context.Context, name string, p prepared, failur
 	case !readsSource(p.request) && p.request.Command != workflow.Rollback:
 		return nil
 	case failure != nil:
-		attempt.Error = explain(api.AsError(failure))
+		attempt.Error = api.Brief(api.AsError(failure))
 	}
 	if attempt.Source == "" {
 		if summary, err := f.open(name).Summary(context.WithoutCancel(ctx)); err == nil {
@@ -157,11 +165,4 @@ func (f *Fleet) noteOutcome(ctx context.Context, name string, p prepared, failur
 			r.Applied = &attempt
 		}
 	})
-}
-
-func explain(failure *workflow.Error) string {
-	if len(failure.Problems) == 0 {
-		return failure.Message
-	}
-	return failure.Message + " (" + failure.Problems[0].Summary + ")"
 }

@@ -106,7 +106,7 @@ func (j *job) outcome(report *workflow.Report, failure error) api.Run {
 		run.Number, run.Summary = report.Run, report.Summary
 	}
 	if failure != nil {
-		run.Summary = run.Error.Message
+		run.Summary = api.Brief(run.Error)
 	}
 	return run
 }

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"context"
+	"net/http"
 
 	"opera/daemon/api"
 )
@@ -13,6 +14,13 @@ type placement struct {
 	}
 }
 
+type creation struct {
+	Body struct {
+		Name   string     `json:"name"`
+		Source api.Source `json:"source"`
+	}
+}
+
 func (s *server) deploymentRoutes() {
 	handle(s, route{pattern: "GET /deployments", role: api.Viewer, summary: "List deployments"},
 		func(ctx context.Context, in *Paged) (api.Page[api.Deployment], error) {
@@ -20,10 +28,12 @@ func (s *server) deploymentRoutes() {
 			return page(list, in.Limit, func(d api.Deployment) string { return d.Name }), err
 		})
 
+	handle(s, route{pattern: "POST /deployments", role: api.Admin, summary: "Create a deployment", status: http.StatusCreated}, s.createDeployment)
+
 	handle(s, route{pattern: "GET /deployments/{name}", role: api.Viewer, summary: "Get a deployment"},
 		func(ctx context.Context, in *Named) (api.Deployment, error) { return s.Fleet.Get(ctx, in.Name) })
 
-	handle(s, route{pattern: "PUT /deployments/{name}", role: api.Admin, summary: "Create a deployment or set its source"},
+	handle(s, route{pattern: "PUT /deployments/{name}", role: api.Admin, summary: "Set the source of a new or old deployment"},
 		func(ctx context.Context, in *placement) (api.Deployment, error) {
 			if err := s.Fleet.SetSource(in.Name, in.Body.Source); err != nil {
 				return api.Deployment{}, err
@@ -40,4 +50,11 @@ func (s *server) deploymentRoutes() {
 				return s.Schedules.Clear(in.Name)
 			})
 		})
+}
+
+func (s *server) createDeployment(ctx context.Context, in *creation) (api.Deployment, error) {
+	if err := s.Fleet.Create(in.Body.Name, in.Body.Source); err != nil {
+		return api.Deployment{}, err
+	}
+	return s.Fleet.Get(ctx, in.Body.Name)
 }

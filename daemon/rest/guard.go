@@ -69,12 +69,22 @@ func (s *server) authenticate(r *http.Request) (api.Token, error) {
 	return token, err
 }
 
-func (s *server) unknownRoute(w http.ResponseWriter, r *http.Request) {
-	_, err := s.authenticate(r)
-	if err == nil {
-		err = api.Errorf(workflow.NotFound, "there is no route %.10s %.200s; see %s/openapi.json", r.Method, r.URL.Path, api.Prefix)
+// unknownRoute answers what no route takes, which the router would do in plain text.
+func (s *server) unknownRoute(mux *http.ServeMux) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if _, err := s.authenticate(r); err != nil {
+			s.refuse(w, err)
+			return
+		}
+		kind := workflow.NotFound
+		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
+			if _, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
+				kind = api.WrongMethod
+				w.Header().Add("Allow", method)
+			}
+		}
+		s.refuse(w, api.Errorf(kind, "there is no route %.10s %.200s; see %s/openapi.json", r.Method, r.URL.Path, api.Prefix))
 	}
-	s.refuse(w, err)
 }
 
 func (s *server) refuse(w http.ResponseWriter, err error) {

@@ -69,7 +69,7 @@ func New(parts Parts) http.Handler {
 	s.runRoutes()
 	s.streamRoutes()
 	s.scheduleRoutes()
-	mux.HandleFunc("/", s.unknownRoute)
+	mux.HandleFunc("/", s.unknownRoute(mux))
 	return s.logged(mux)
 }
 
@@ -102,6 +102,9 @@ var useProblems = sync.OnceFunc(func() {
 		kind := workflow.Invalid
 		if status == http.StatusRequestEntityTooLarge {
 			kind, message = api.TooLarge, fmt.Sprintf("the request is larger than the limit of %d MiB", maxBodyBytes>>20)
+		}
+		if status == http.StatusUnsupportedMediaType {
+			message = "send JSON, with \"Content-Type: application/json\""
 		}
 		for _, cause := range causes {
 			// The refused value is left out, since it may be a secret.

@@ -29,6 +29,9 @@ func (s *server) scheduleRoutes() {
 
 	handle(s, route{pattern: "POST /deployments/{name}/schedules", role: api.Operator, summary: "Add a schedule", status: http.StatusCreated}, s.addSchedule)
 
+	handle(s, route{pattern: "GET " + one, role: api.Viewer, summary: "Get a schedule"},
+		func(_ context.Context, in *Identified) (api.Schedule, error) { return s.Schedules.Get(in.Name, in.ID) })
+
 	handle(s, route{pattern: "POST " + one + "/pause", role: api.Operator, summary: "Pause a schedule"},
 		func(ctx context.Context, in *Identified) (api.Schedule, error) {
 			return s.Schedules.SetPaused(ctx, in.Name, in.ID, true)

@@ -124,6 +124,19 @@ func (b *Book) Page(deployment, after string, limit int) (list []api.Schedule, e
 	return list, err
 }
 
+// Get returns one schedule.
+func (b *Book) Get(deployment, id string) (found api.Schedule, err error) {
+	err = b.fileOf(deployment).View(func(tx *records.Tx) error {
+		e, exists := entries.Get(tx, key(deployment, id))
+		if !exists {
+			return notFound(deployment, id)
+		}
+		found = e.show(time.Now())
+		return nil
+	})
+	return found, err
+}
+
 // SetPaused pauses or resumes a schedule. Turns that fell in a pause are not made up.
 func (b *Book) SetPaused(_ context.Context, deployment, id string, paused bool) (api.Schedule, error) {
 	now := time.Now()

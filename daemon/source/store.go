@@ -109,6 +109,9 @@ func (s *Store) Add(content io.Reader) (upload api.Upload, err error) {
 	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
 		return upload, err
 	}
+	if upload.Size == 0 {
+		return upload, api.Errorf(workflow.Invalid, "the source is empty; send a CSAR or a template as the body")
+	}
 	upload.ID = hex.EncodeToString(digest.Sum(nil))
 	return upload, s.keep(scratch, upload.ID)
 }
