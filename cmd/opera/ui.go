@@ -33,7 +33,7 @@ The first Ctrl-C lets a running run end, and the second stops it.`,
 	cmd.Flags().StringVarP(&a.instancePath, "instance-path", "p", "", "show the deployment in `DIR` (default .opera)")
 	a.addExecutorFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := service.setSource(args); err != nil {
+		if err := service.setSource(args, false); err != nil {
 			return err
 		}
 		return f.serveUI(cmd.Context(), *port, service.Source)
