@@ -61,21 +61,23 @@ func (s Subject) interfaces() []Table[*Interface] {
 
 func (r serviceReader) checkActivities(w *Workflow, step *WorkflowStep) {
 	targets := step.interfaces()
+	c := r.service.checkerAt(step.Position, step.place())
+	c.workflow = w
 	for _, a := range step.Activities {
 		if inlined := r.checkInline(a); inlined != nil {
-			r.checkGiven(w, a, inlined.Inputs)
+			r.checkGiven(c, a, inlined.Inputs)
 		}
 		if a.Kind != CallOperation || len(targets) == 0 {
 			continue
 		}
 		offering := slices.IndexFunc(targets, a.offeredBy)
-		if offering < 0 {
+		if offering < 0 || a.Interface == "" && r.pedantic() {
 			r.errorf(a.Position, "the target of the step %q has no operation %q", step.Name, a.operationName()).
 				Hint("write it as interface.operation").Suggest(a.operationName(), operationNames(step.nodes()))
 			continue
 		}
 		i, operation := a.FindOperation(targets[offering])
-		r.checkGiven(w, a, i.InputsOf(operation))
+		r.checkGiven(c, a, i.InputsOf(operation))
 	}
 }
 
@@ -91,7 +93,8 @@ func (r serviceReader) checkInline(a *Activity) *Workflow {
 }
 
 // checkGiven compares an activity's inputs with those of what it calls.
-func (r serviceReader) checkGiven(w *Workflow, a *Activity, declared Table[*Definition]) {
+func (r serviceReader) checkGiven(c checker, a *Activity, declared Table[*Definition]) {
+	w := c.workflow
 	for name, given := range a.Inputs.All() {
 		if !declared.Has(name) && r.pedantic() {
 			r.errorf(given.Position, "%q has no input %q", a.operationName(), name).Suggest(name, declared.Names())
@@ -106,10 +109,12 @@ func (r serviceReader) checkGiven(w *Workflow, a *Activity, declared Table[*Defi
 			}
 		case given.Form == LiteralForm && !given.Invalid:
 			*given = *given.unfolded()
-			c := conformer{problems: &r.problems, unit: r.unit, subject: subject{inputUse.noun, name, d}}
-			c.conform(given, &d.Schema)
+			of := conformer{problems: &r.problems, unit: r.unit, subject: subject{inputUse.noun, name, d}}
+			of.conform(given, &d.Schema)
 		case given.Calls("get_input") && len(given.Args) == 1 && w.Inputs.Has(given.Args[0].name()):
 			r.checkPassedOn(given, w.Inputs.Get(given.Args[0].name()), d)
+		default:
+			c.checkFor(given, d, inputUse)
 		}
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"opera/parser/yamldoc"
 )
 
+const operationHosts = "SELF HOST SOURCE TARGET ORCHESTRATOR"
+
 var (
 	artifactGrammar = grammar{"an artifact",
 		"type file repository artifact_version version checksum checksum_algorithm properties", "deploy_path", ""}
@@ -174,7 +176,7 @@ func (r reader) operationHost(n *yamldoc.Node) string {
 	case NodeKind:
 		return r.choice(n, "host for a node's operation", "SELF HOST ORCHESTRATOR")
 	}
-	return r.choice(n, "host for an operation", "SELF HOST SOURCE TARGET ORCHESTRATOR")
+	return r.choice(n, "host for an operation", operationHosts)
 }
 
 // implementingArtifact reads an artifact written in place, or a name that

@@ -89,6 +89,8 @@ func (s *Schema) accepts(got *Schema) bool {
 func (c checker) checkCondition(e *Expr) {
 	if got := c.check(e); !primitiveSchema("boolean").accepts(got) {
 		c.fail(e, e.Position, "a condition must give a boolean, not a value of type %q", got.Type.Name)
+	} else if e != nil && e.Form == CallForm && e.Declared == nil && hasWord(arithmetic, e.Function) {
+		c.fail(e, e.Position, "a condition must give a boolean, not a number").Hint("compare it, as with $equal")
 	}
 }
 

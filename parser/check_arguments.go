@@ -65,6 +65,8 @@ func (c checker) checkPure(e *Expr, args []*Schema) *Schema {
 	switch {
 	case function.Result != "":
 		return primitiveSchema(function.Result)
+	case e.Function == value.MakeMap:
+		return primitiveSchema("map")
 	case e.Function == "union" || e.Function == "intersection" || e.Function == "concat" && args[0].primitive() == List:
 		return primitiveSchema("list")
 	case e.Function == "concat" && args[0].primitive() == String:
@@ -83,6 +85,27 @@ func (c checker) checkKinds(e *Expr, args []*Schema, u *unit) bool {
 			c.fail(e, e.Args[i].Position, "argument %d of $%s cannot be of type %q", i+1, strings.Replace(e.Function, value.TokenSet, "token", 1), arg.Type.Name)
 			return false
 		}
+		if hasWord("concat has_prefix has_suffix contains", e.Function) && arg.isCollection() != args[0].isCollection() && arg.primitive() != Any && args[0].primitive() != Any {
+			c.fail(e, e.Args[i].Position, "$%s takes only strings or only lists, not both", e.Function)
+			return false
+		}
+	}
+	return true
+}
+
+// meansLength reports a string that is ordered against a number, as the
+// standard's examples write a limit on its length. Only a data type's own
+// clause is forbidden to, so elsewhere the standard lets it pass.
+func (c checker) meansLength(e *Expr, args []*Schema) bool {
+	if !hasWord(orderings, e.Function) || !e.Args[0].Calls("value") || args[0].primitive() != String || args[1].primitive() != Integer {
+		return false
+	}
+	const message, remedy = "this compares a string with a number", "to limit its length, write { $length: [ $value ] } in place of $value"
+	if c.options.Standard && c.value.Type.stage != shaping {
+		c.problems.Warnf(e.Position, message).Hint(remedy)
+		*e = *invalid(e.Position)
+	} else {
+		c.fail(e, e.Position, message).Hint(remedy)
 	}
 	return true
 }
@@ -98,6 +121,8 @@ func (c checker) checkOperands(e *Expr, args []*Schema) bool {
 		return c.typeOperand(e, e.Args[1], &Schema{Type: primitives()["list"], Entry: args[0].unconstrained()})
 	case !hasWord(comparisons, e.Function):
 		return true
+	case c.meansLength(e, args):
+		return false
 	}
 	for i, arg := range args {
 		if e.Function != "equal" && arg.primitive() != Any && !arg.primitive().ordered() {

@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -71,6 +72,10 @@ func (c *conformer) mismatch(e *Expr, want string) *diag.Diagnostic {
 }
 
 func (c *conformer) conform(e *Expr, s *Schema) {
+	if e.Calls(value.MakeMap) {
+		c.computedMap(e, s)
+		return
+	}
 	if e.Invalid || e.Form == CallForm {
 		c.typeScalars(e, s)
 		return
@@ -166,6 +171,15 @@ func (c *conformer) mapOf(e *Expr, s *Schema) {
 		}
 	}
 	c.parts(e, s.entry(), nil)
+}
+
+// computedMap conforms the entries of a map whose keys are not known yet.
+func (c *conformer) computedMap(e *Expr, s *Schema) {
+	for pair := range slices.Chunk(e.Args, 2) {
+		c.trail = append(c.trail, part{key: cmp.Or(pair[0].name(), "a computed key")})
+		c.conform(pair[1], s.entry())
+		c.trail = c.trail[:len(c.trail)-1]
+	}
 }
 
 func (c *conformer) object(e *Expr, t *Type) {

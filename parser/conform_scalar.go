@@ -128,6 +128,8 @@ func (c *conformer) parsed(e *Expr, t *Type) {
 		problem := c.mismatch(e, want)
 		if ok && t.Primitive == Version {
 			problem.Hint("put it in quotes")
+		} else if ok && t.Primitive == Scalar {
+			problem.Hint("write a unit after the number")
 		}
 		return
 	}

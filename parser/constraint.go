@@ -2,7 +2,6 @@ package parser
 
 import (
 	"errors"
-	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
@@ -35,7 +34,11 @@ func allOf(conditions ...*Expr) *Expr { return combine("and", conditions) }
 // constraints reads the constraints of TOSCA 1.x as validation clauses.
 func (r reader) constraints(body *yamldoc.Node, s *Schema) []*Expr {
 	var clauses []*Expr
-	for operator, operand := range r.sequence(body, "constraints") {
+	entries := r.sequence(body, "constraints")
+	if body.Get("constraints").Get(value.Schema) != nil {
+		entries = r.section(body, "constraints") // as the standard's examples write this one
+	}
+	for operator, operand := range entries {
 		if clause := r.constraint(operator, operand, call(operator.Position, "value"), s); clause != nil {
 			clauses = append(clauses, clause)
 		}
@@ -47,7 +50,7 @@ func (r reader) constraints(body *yamldoc.Node, s *Schema) []*Expr {
 // for one that is wrong or cannot be checked.
 func (r reader) constraint(operator, operand *yamldoc.Node, tested *Expr, s *Schema) *Expr {
 	function := r.choice(operator, "constraint", operators)
-	if function == "" || function == "schema" {
+	if function == "" {
 		return nil
 	}
 	if !appliesTo(function, operand, s.primitive()) {
@@ -70,6 +73,10 @@ func (r reader) constraint(operator, operand *yamldoc.Node, tested *Expr, s *Sch
 		if given = r.operand(operand, primitiveSchema("string")); !r.checkPattern(given) {
 			return nil
 		}
+	case value.Schema:
+		if given = r.operand(operand, primitiveSchema("string")); !r.checkSchema(given) {
+			return nil
+		}
 	default:
 		given = r.operand(operand, s.unconstrained())
 	}
@@ -84,11 +91,13 @@ func (r reader) constraint(operator, operand *yamldoc.Node, tested *Expr, s *Sch
 
 func appliesTo(operator string, operand *yamldoc.Node, p Primitive) bool {
 	switch {
-	case operator == "valid_values" && (p == List || p == Map):
-		return operand.Len() == 0 || !operand.Children[0].IsScalar()
+	case operator == "valid_values" && operand.Is(yamldoc.List) && operand.Len() > 0:
+		return appliesTo("equal", &operand.Children[0], p)
+	case operator == "equal" && (p == List || p == Map):
+		return p == List && operand.Is(yamldoc.List) || p == Map && operand.Is(yamldoc.Map)
 	case p == Any || operator == "equal" || operator == "valid_values":
 		return true
-	case operator == value.Pattern:
+	case operator == value.Pattern || operator == value.Schema:
 		return p == String
 	case strings.HasSuffix(operator, "length"):
 		return p == String || p == List || p == Map || p == Bytes
@@ -102,8 +111,11 @@ func (p Primitive) ordered() bool {
 
 // unconstrained returns the schema of what a value of s is compared with.
 func (s *Schema) unconstrained() *Schema {
-	if s.primitive() == Any || s.primitive() == Object {
+	switch s.primitive() {
+	case Any:
 		return nil
+	case Object:
+		return &Schema{Type: s.Type}
 	}
 	bare := &Type{Header: s.Type.Header, Primitive: s.Type.Primitive, Units: s.Type.Units}
 	bare.stage = completed
@@ -136,17 +148,21 @@ func (r reader) rangeOperand(n *yamldoc.Node, s *Schema) *Expr {
 
 // checkPattern reports whether a regular expression can be used.
 func (u *unit) checkPattern(pattern *Expr) bool {
-	_, err := regexp.Compile(pattern.name())
-	var cause *syntax.Error
-	if !errors.As(err, &cause) {
-		return true
+	err := value.CheckPattern(pattern.name())
+	if cause, ok := errors.AsType[*syntax.Error](err); ok {
+		u.errorf(pattern.Position, "this is not a regular expression: %s", cause.Code).Hint(`to match one of ( ) [ ] * + ? itself, put \ before it`)
 	}
-	if slices.Contains([]syntax.ErrorCode{syntax.ErrInvalidPerlOp, syntax.ErrInvalidEscape, syntax.ErrInvalidNamedCapture, syntax.ErrInvalidRepeatSize}, cause.Code) {
-		u.problems.Warnf(pattern.Position, "this pattern is not checked, since opera's regular expressions lack %s", cause.Expr).Hint("rewrite it in RE2 syntax")
-	} else {
-		u.errorf(pattern.Position, "this is not a regular expression: %s", cause.Code)
+	return err == nil
+}
+
+// checkSchema reports whether an external schema can be used. The standard
+// leaves it to each orchestrator which ones it checks.
+func (u *unit) checkSchema(schema *Expr) bool {
+	err := value.CheckSchema(schema.name())
+	if err != nil && !schema.Invalid {
+		u.problems.Warnf(schema.Position, "values are not checked against this schema, since %v", err).Hint("opera checks JSON Schemas without $ref")
 	}
-	return false
+	return err == nil
 }
 
 // validation reads a validation clause of TOSCA 2.0 for values of s.

@@ -129,7 +129,7 @@ func (r reader) takes(s *Schema, key *yamldoc.Node, allowed ...Primitive) bool {
 	if s.primitive() == Any || slices.Contains(allowed, s.primitive()) {
 		return true
 	}
-	r.refinementf(key.Position, "the type %q takes no %s", s.Type.Name, key.Text).Hint("remove it, or make the type a list or a map")
+	r.refinementf(key.Position, "%s has no meaning for the type %q", key.Text, s.Type.Name).Hint("remove it: only a map has keys, and only a list or map has entries")
 	return false
 }
 

@@ -67,7 +67,28 @@ func (r reader) expr(n *yamldoc.Node) *Expr {
 	if r.legacy() && n.Len() == 1 {
 		r.noteMisspeltFunction(&n.Children[0], &n.Children[1])
 	}
+	for key := range n.Entries() {
+		if r.isComputedKey(key) {
+			return r.withComputedKeys(n, e)
+		}
+	}
 	return e
+}
+
+func (r reader) isComputedKey(key *yamldoc.Node) bool { return key.Is(yamldoc.Map) && r.isCall(key) }
+
+// withComputedKeys turns the map n, read as e, into a call that builds it.
+func (r reader) withComputedKeys(n *yamldoc.Node, e *Expr) *Expr {
+	built := call(e.Position, value.MakeMap)
+	for i, entry := range e.Args {
+		written := &n.Children[2*i]
+		key := literal(written.Position, e.Keys[i])
+		if r.isComputedKey(written) {
+			key = r.call(written)
+		}
+		built.Args = append(built.Args, key, entry)
+	}
+	return built
 }
 
 // noteMisspeltFunction warns of a map that is nearly a call of TOSCA 1.x, and
@@ -161,13 +182,10 @@ func (r reader) stringExpr(n *yamldoc.Node) *Expr {
 func (r reader) readKeys(n *yamldoc.Node, e *Expr) bool {
 	for i := range e.Keys {
 		switch key := &n.Children[2*i]; {
-		case key.Is(yamldoc.Map) && r.isCall(key):
-			if r.call(key); !r.strict() {
-				r.errorf(key.Position, "opera cannot compute the keys of a map").Hint("write the key out")
-				return false
-			}
+		case r.isComputedKey(key):
 		case !key.Is(yamldoc.String) && r.strict():
-			return r.isName(key)
+			r.errorf(key.Position, "the keys of a map must be strings, and this is %s", key.Kind).Remedy = shapeRemedy(key.Kind, yamldoc.String)
+			return false
 		case strings.HasPrefix(key.Text, "$$"):
 			e.Keys[i] = key.Text[1:]
 		case isDollarName(key.Text):
@@ -265,7 +283,7 @@ func (r reader) checkPure(e *Expr, modern bool) bool {
 		function.MinArgs = 2
 	}
 	if len(e.Args) < function.MinArgs || len(e.Args) > function.MaxArgs {
-		r.errorf(e.Position, "%s takes %s, not %d", e.Function, function.Arity(), len(e.Args)).Hint("give its arguments as a list in [ ]")
+		r.errorf(e.Position, "the function %q takes %s, not %d", e.Function, function.Arity(), len(e.Args)).Hint("give its arguments as a list in [ ]")
 		return false
 	}
 	if modern && e.Function == "token" {

@@ -70,8 +70,12 @@ func (u *unit) unknownKey(key *yamldoc.Node, g grammar) {
 		problem.Hint("TOSCA 2.0 has %q in its place", successor)
 	case hasWord(g.v1, key.Text):
 		problem.Hint("TOSCA 2.0 no longer has it")
+	case hasWord(g.common, "operations") && !u.legacy():
+		problem.Hint(`if it is an operation, move it under "operations"`).Suggest(key.Text, u.keys(g))
+	case len(strings.Fields(key.Text)) > 1 || strings.Contains(key.Text, ":"):
+		problem.Hint(`write "key: value", with a plain space after the colon`)
 	default:
-		problem.Suggest(key.Text, u.keys(g))
+		problem.Hint("check its indentation; the keys here are %s", strings.Join(slices.Collect(u.keys(g)), ", ")).Suggest(key.Text, u.keys(g))
 	}
 }
 
@@ -179,7 +183,7 @@ func (u *unit) choice(n *yamldoc.Node, what, words string) string {
 		return ""
 	}
 	if !hasWord(words, n.Text) {
-		u.errorf(n.Position, "%q is no %s", n.Text, what).Suggest(n.Text, slices.Values(strings.Fields(words)))
+		u.errorf(n.Position, "%q is not a known %s", n.Text, what).Suggest(n.Text, slices.Values(strings.Fields(words)))
 		return ""
 	}
 	return n.Text

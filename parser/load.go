@@ -36,7 +36,7 @@ var (
 	credentialGrammar = grammar{"a credential", "user token protocol token_type keys", "", ""}
 
 	versions = map[string]version{
-		"tosca_simple_yaml_1_0": "1.0", "tosca_simple_yaml_1_0_0": "1.0", "tosca_simple_yaml_1_1": "1.1",
+		"tosca_simple_yaml_1_0": "1.0", "tosca_simple_yaml_1_1": "1.1",
 		"tosca_simple_yaml_1_2": "1.2", "tosca_simple_yaml_1_3": "1.3", "tosca_2_0": tosca2,
 	}
 )
@@ -111,6 +111,9 @@ func (p *parser) newUnit(location string, root *yamldoc.Node, builtIn bool) *uni
 	}
 	// TOSCA 1.x also names its versions by the URL of their namespace.
 	name := strings.Replace(named.Text, "http://docs.oasis-open.org/tosca/ns/simple/yaml/1.", "tosca_simple_yaml_1_", 1)
+	if short := strings.TrimSuffix(name, "_0"); versions[short] != "" && versions[short] != tosca2 {
+		name = short // with a third number, as in tosca_simple_yaml_1_0_0
+	}
 	if versions[name] == "" {
 		p.errorf(named.Position, "%q is no version of TOSCA", named.Text).Suggest(name, slices.Values(slices.Sorted(maps.Keys(versions))))
 		return nil
@@ -243,13 +246,14 @@ func (u *unit) importFile(reference, repositoryName *yamldoc.Node) *unit {
 
 // locate returns the location of a file that this one refers to.
 func (u *unit) locate(reference string, repository *Repository) (string, error) {
-	switch {
-	case repository != nil:
-		return csar.ResolveIn(repository.from, repository.URL, reference)
-	case u.strict():
-		return csar.ResolveUnconfined(u.location, reference)
+	from := u.location
+	if repository != nil {
+		from, reference = repository.from, csar.InRepository(repository.URL, reference)
 	}
-	return csar.Resolve(u.location, reference)
+	if u.strict() {
+		return csar.ResolveUnconfined(from, reference)
+	}
+	return csar.Resolve(from, reference)
 }
 
 // exists reports whether there is a file, not a folder, at location.

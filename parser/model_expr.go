@@ -5,7 +5,8 @@ import "opera/parser/diag"
 // Form is the shape of an expression.
 type Form uint8
 
-// The forms. A list or map without any call inside is a LiteralForm.
+// The forms. A list or map without any call inside is a LiteralForm, and a map
+// with a call among its keys is a call of value.MakeMap.
 const (
 	LiteralForm Form = iota
 	ListForm

@@ -38,7 +38,7 @@ type Precondition struct {
 type WorkflowStep struct {
 	Header
 	Subject
-	Host       string // "", SOURCE or TARGET
+	Host       string // as Implementation.Host
 	Filter     *Expr  // boolean; nil holds always
 	Activities []*Activity
 	OnSuccess  []*WorkflowStep

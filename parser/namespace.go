@@ -73,6 +73,7 @@ func (p *parser) reportDuplicates() {
 		if len(all) == 1 {
 			continue
 		}
+		p.entry.reportSharedPrefix(s)
 		all = slices.DeleteFunc(slices.Clone(all), func(d *declaration) bool { return p.entry.distanceTo(d.unit) == unreachable })
 		slices.SortStableFunc(all, func(a, b *declaration) int { return int(p.entry.distanceTo(a.unit) - p.entry.distanceTo(b.unit)) })
 		for i := 1; i < len(all); i++ {
@@ -85,6 +86,25 @@ func (p *parser) reportDuplicates() {
 			default:
 				p.errorf(again.position, "the %s %q is defined twice", s.noun(), s.name).
 					Hint("rename one, or give its import a %s", p.entry.byVersion("namespace_prefix", "namespace")).See(first.position, "also defined here")
+			}
+		}
+	}
+}
+
+// reportSharedPrefix complains of a name that two imports bring into one named
+// namespace of TOSCA 2.0, whether or not it is used.
+func (u *unit) reportSharedPrefix(s symbol) {
+	first := map[string]*declaration{}
+	for _, imported := range u.imports {
+		if imported.prefix == "" || !u.pedantic() {
+			continue
+		}
+		for _, d := range imported.visible(s) {
+			if earlier := first[imported.prefix]; earlier == nil {
+				first[imported.prefix] = d
+			} else if earlier != d {
+				u.errorf(d.position, "the %s %q is defined twice in the namespace %q", s.noun(), s.name, imported.prefix).
+					Hint("give each import a namespace of its own").See(earlier.position, "also defined here")
 			}
 		}
 	}

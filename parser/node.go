@@ -29,10 +29,11 @@ func (r serviceReader) declareNodes(parent *yamldoc.Node) {
 	}
 }
 
+// directives also takes those of TOSCA 1.3 for nodes, as the examples of 2.0 do.
 func (r reader) directives(body *yamldoc.Node, known string) []string {
 	var directives []string
 	for _, name := range r.names(body, "directives") {
-		if !r.legacy() {
+		if former := hasWord("substitutable selectable", name.Text) && r.self == NodeKind; !r.legacy() && !former {
 			r.choice(name, "directive", known)
 		}
 		directives = append(directives, name.Text)
@@ -83,7 +84,7 @@ func (r serviceReader) readCapabilities(n *NodeTemplate, parent *yamldoc.Node) {
 		if r.fields(name, body, capabilityAssignmentGrammar) {
 			c := &CapabilityAssignment{Entity: Entity{Header: r.headerOf(name, body, Header{}), Type: definition.Type}}
 			r.readEntity(&c.Entity, body)
-			c.Directives = r.directives(body, "internal external")
+			c.Directives = r.about(CapabilityKind).directives(body, "internal external")
 			n.Capabilities.set(name.Text, c)
 		}
 	}

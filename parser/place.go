@@ -238,6 +238,11 @@ func (c checker) lacks(e *Expr, at *place, named *Expr) {
 	if !at.exact || function == "get_attribute" && hasWord("state tosca_id tosca_name", name) {
 		return
 	}
+	if step := at.t.stepTo(name); step != "" && !e.Path.Loose && len(e.Args) > 1 {
+		c.fail(e, named.Position, "%q is a capability or requirement of %q, not a value", name, at.t.Name).
+			Hint("TOSCA 2.0 writes this part of a path as %s", step)
+		return
+	}
 	if function == "get_attribute" {
 		c.fail(e, named.Position, "the %s type %q has no attribute %q", at.kind, at.t.Name, name).
 			Suggest(name, at.t.Attributes.Names()).Suggest(name, at.t.Properties.Names())
@@ -247,6 +252,17 @@ func (c checker) lacks(e *Expr, at *place, named *Expr) {
 	if at.t.Attributes.Has(name) {
 		problem.Hint("it is an attribute: read it with get_attribute")
 	}
+}
+
+// stepTo spells the way through a capability or requirement, or returns "".
+func (t *Type) stepTo(name string) string {
+	switch {
+	case t.Capabilities.Has(name):
+		return "CAPABILITY, " + name
+	case t.Requirements.Has(name):
+		return "RELATIONSHIP, " + name + ", TARGET"
+	}
+	return ""
 }
 
 func (c checker) checkOperation(e *Expr, at *place) {

@@ -177,13 +177,20 @@ func (r serviceReader) checkTrigger(p *Policy, t *Trigger) {
 			return
 		}
 	}
+	if !r.service.Nodes.Has(t.Node) {
+		nodes = slices.DeleteFunc(nodes, func(n *NodeTemplate) bool { return !n.Type.DerivesFrom(t.NodeType) })
+	}
+	report := r.errorf
+	if r.strict() {
+		report = r.refinementf // in TOSCA 1.x the operation may be an orchestrator's own
+	}
 	for _, a := range t.Actions {
 		r.checkInline(a)
-		if a.Kind != CallOperation || t.Requirement != "" || r.service.Incomplete {
+		if a.Kind != CallOperation || t.Requirement != "" || r.service.Incomplete || len(nodes) == 0 {
 			continue
 		}
 		if !slices.ContainsFunc(nodes, func(n *NodeTemplate) bool { return a.offeredBy(n.Interfaces) }) {
-			r.refinementf(a.Position, "no node that the policy %q targets has the operation %q", p.Name, a.operationName()).
+			report(a.Position, "no node that the policy %q targets has the operation %q", p.Name, a.operationName()).
 				Suggest(a.operationName(), operationNames(nodes))
 		}
 	}

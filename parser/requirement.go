@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"fmt"
 
+	"opera/parser/diag"
 	"opera/parser/yamldoc"
 )
 
 var requirementAssignmentGrammar = grammar{"a requirement assignment", "node capability relationship node_filter",
-	"occurrences", "count optional allocation directives"}
+	"occurrences", "count optional allocation allocations directives"}
 
 func (r serviceReader) readRequirements(n *NodeTemplate, body *yamldoc.Node) {
 	before := len(r.problems)
@@ -168,7 +169,7 @@ func (r serviceReader) readAssignedRelationship(source *NodeTemplate, a *Require
 			return false
 		}
 		if body.Len() > 1 {
-			r.errorf(named.Position, "%q is a relationship template, so nothing can be added to it here", named.Text).Hint("name its type instead")
+			a.Relationship = r.amended(a.Relationship, body, a.Position)
 		}
 		return r.checkRelationshipType(a, named)
 	default:
@@ -179,6 +180,19 @@ func (r serviceReader) readAssignedRelationship(source *NodeTemplate, a *Require
 	a.Relationship = &RelationshipTemplate{Entity: Entity{Header: Header{Position: a.Position}, Type: t}}
 	r.readRelationship(a.Relationship, body, owner)
 	return r.checkRelationshipType(a, named)
+}
+
+// amended returns an unnamed copy of a relationship template, with what a
+// requirement assigns over it.
+func (r reader) amended(template *RelationshipTemplate, body *yamldoc.Node, at diag.Position) *RelationshipTemplate {
+	t := &RelationshipTemplate{Entity: Entity{Header: Header{Position: at}, Type: template.Type}}
+	r.readEntity(&t.Entity, body)
+	t.Properties = overlaid(template.Properties, t.Properties, Table[*Expr]{})
+	t.Attributes = overlaid(template.Attributes, t.Attributes, Table[*Expr]{})
+	assigned := template.Type.refined()
+	assigned.Interfaces = template.Interfaces
+	t.Interfaces = r.interfaceAssignments(body, assigned)
+	return t
 }
 
 // namesTemplate tells a relationship template from a type of the same name,
@@ -227,7 +241,13 @@ func (r serviceReader) readOccurrences(a *RequirementAssignment, body *yamldoc.N
 // readAllocation reads what a relationship takes of its target's properties:
 // those of the capability or, as OASIS's examples have it, of the node.
 func (r serviceReader) readAllocation(a *RequirementAssignment, body *yamldoc.Node) {
-	for name, n := range r.section(body, "allocation") {
+	key := "allocation"
+	if body.Get(key) == nil {
+		key = "allocations" // as section 14 of the standard spells it
+	} else if again, _ := body.Entry("allocations"); again != nil {
+		r.errorf(again.Position, `this requirement already has an "allocation"`).Hint("move these entries there")
+	}
+	for name, n := range r.section(body, key) {
 		var d *Definition
 		for _, t := range a.allocatable() {
 			d = cmp.Or(d, t.complete().Properties.Get(name.Text))

@@ -79,6 +79,9 @@ func (c *conformer) validateBy(e *Expr, clauses []*Expr, ask querier) {
 			c.validateBy(e, clause.Args, ask)
 		} else if held, err := evaluate(clause, ask); err != nil && !isUnknown(err) {
 			c.fail(e, "cannot be checked: %v", err).See(shown(clause.Position), "by this constraint")
+			if c.unit != nil && errors.Is(err, value.ErrSlowPattern) {
+				*clause = *invalid(clause.Position) // one such wait is enough
+			}
 		} else if held == false {
 			c.violation(e, clause)
 		}
@@ -98,7 +101,10 @@ var demands = map[string]string{
 }
 
 func (c *conformer) violation(e, clause *Expr) {
-	demand, link := "breaks a constraint", " by being "
+	demand, link := "breaks its constraint", ": it is "
+	if clause.Calls(value.Schema) {
+		demand = "must be JSON that fits its schema"
+	}
 	if clause.Form == CallForm && demands[clause.Function] != "" && clause.Args[0].Calls("value") &&
 		len(clause.Args[0].Args) == 0 && clause.Args[1].Form == LiteralForm && (!c.sensitive() || !hasWord("equal valid_values", clause.Function)) {
 		demand, link = fmt.Sprintf(demands[clause.Function], value.Format(clause.Args[1].Literal)), ", but is "

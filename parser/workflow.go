@@ -103,7 +103,11 @@ func (r serviceReader) step(w *Workflow, name, body *yamldoc.Node) *WorkflowStep
 	if subject.Requirement != "" {
 		r = r.about(RelationshipKind)
 	}
-	step.Host = r.choice(body.Get("operation_host"), "host for a step", "SOURCE TARGET")
+	if host := body.Get("operation_host"); subject.Group != nil && host.IsScalar() && !hasWord(operationHosts, host.Text) {
+		subject.Group = r.membersCalled(subject.Group, host)
+	} else if ok {
+		step.Host = r.choice(host, "host for a step", operationHosts)
+	}
 	step.Filter = r.clauses(body.Get("filter"), subject.nodeType())
 	if r.require(name, body, "activities") == nil {
 		return step
@@ -113,6 +117,20 @@ func (r serviceReader) step(w *Workflow, name, body *yamldoc.Node) *WorkflowStep
 		r.later(func() { r.checkActivities(w, step) })
 	}
 	return step
+}
+
+// membersCalled narrows a group to its members of one name or type, which is
+// what operation_host means for a group.
+func (r serviceReader) membersCalled(g *Group, name *yamldoc.Node) *Group {
+	t := r.findType(NodeKind, name.Text)
+	narrowed := *g
+	narrowed.Members = slices.DeleteFunc(slices.Clone(g.Members), func(n *NodeTemplate) bool {
+		return n.Name != name.Text && (t == nil || !n.Type.DerivesFrom(t))
+	})
+	if len(narrowed.Members) == 0 && !r.service.Incomplete {
+		r.errorf(name.Position, "the group %q has no member of the name or type %q", g.Name, name.Text).Suggest(name.Text, slices.Values(namesIn(g.Members)))
+	}
+	return &narrowed
 }
 
 func (r serviceReader) nextSteps(w *Workflow, body *yamldoc.Node, key string) []*WorkflowStep {

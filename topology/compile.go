@@ -26,6 +26,13 @@ func (b *builder) compileWorkflow(s *scope, workflow *parser.Workflow) Workflow 
 	if workflow.Implementation != nil && workflow.Steps.Len() == 0 {
 		compiled.Unsupported = "it is implemented by a file, and opera runs only workflows that have steps"
 	}
+	if s.outer != nil {
+		for _, mapping := range s.service.Substitution.Operations {
+			if mapping.Workflow == workflow {
+				compiled.Abstract, compiled.Implements = s.outer.id, append(compiled.Implements, mapping.Interface+"."+mapping.Operation)
+			}
+		}
+	}
 	for input := range workflow.Inputs.Values() {
 		compiled.Inputs = append(compiled.Inputs, b.compileInput(s, input))
 	}

@@ -160,6 +160,12 @@ func (b *builder) foldCall(c context, e *parser.Expr) Expr {
 			return unknown()
 		}
 		return b.pick(c, e, *c.validated, args)
+	case value.MakeMap:
+		built := b.call(c, e, e.Function, args...)
+		for pair := range slices.Chunk(args, 2) {
+			built.Secret = built.Secret || pair[0].HasSecret() // a key has no mask of its own
+		}
+		return built
 	}
 	return b.call(c, e, e.Function, args...)
 }

@@ -22,23 +22,13 @@ func (b *builder) emitTriggers(s *scope) {
 
 func (b *builder) compileTrigger(s *scope, policy *parser.Policy, trigger *parser.Trigger) Trigger {
 	compiled := Trigger{Name: trigger.Name, Event: trigger.Event, Policy: s.prefix + policy.Name, Start: trigger.Start, End: trigger.End}
-	templates := targetsOf(s, policy, trigger)
-	for _, target := range b.instancesOf(s, templates, trigger.Requirement) {
+	for _, target := range b.instancesOf(s, targetsOf(s, policy, trigger), trigger.Requirement) {
 		c := context{self: target, scope: s, policy: &policy.Entity}
 		watch := c
 		if watch.mode = watching; trigger.Capability != "" && target.node != nil {
 			watch.self = target.node.capability(trigger.Capability)
 		}
 		compiled.Actions = append(compiled.Actions, b.actions(c, b.conditions(watch, trigger.Condition), trigger.Actions, "")...)
-	}
-	for _, activity := range trigger.Actions {
-		offers := func(template *parser.NodeTemplate) bool {
-			_, operation := activity.FindOperation(template.Interfaces)
-			return operation != nil
-		}
-		if activity.Kind == parser.CallOperation && trigger.Requirement == "" && !s.service.Incomplete && len(templates) > 0 && !slices.ContainsFunc(templates, offers) {
-			b.errorf(activity.Position, "none of the nodes that trigger %q targets has the operation %s.%s", trigger.Name, activity.Interface, activity.Name)
-		}
 	}
 	return compiled
 }

@@ -11,6 +11,10 @@ type Workflow struct {
 	// Steps form no cycle, and neither do inlined workflows.
 	Steps   []Step   `json:"steps,omitempty"`
 	Outputs []Output `json:"outputs,omitempty"`
+	// Implements holds the operations, as "Interface.operation", that a
+	// substitution maps to this workflow, and Abstract the ID of their node.
+	Implements []string `json:"implements,omitempty"`
+	Abstract   string   `json:"abstract,omitempty"`
 	// Unsupported says why the workflow cannot be run, if it cannot.
 	Unsupported string `json:"unsupported,omitempty"`
 }

@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"slices"
 	"strings"
 
 	"opera/topology"
@@ -19,6 +18,9 @@ func (s *session) invoke() error {
 		return err
 	}
 	script := s.newScript(s.world.AsWanted(), programs, world.Invoked)
+	if mapped := programs.implementing(s.request.Node, s.request.Operation); mapped != nil {
+		return s.invokeMapped(script, mapped)
+	}
 	if s.request.Operation != "" {
 		return s.invokeOperation(script)
 	}
@@ -116,6 +118,34 @@ func (s *session) invokeOperation(script *plan.Script) error {
 	if _, err := script.Actions("run", actions, nil); err != nil {
 		return err
 	}
+	return s.runOperation(script)
+}
+
+// implementing returns the workflow that an operation is mapped to, for each
+// instance of an abstract node.
+func (p programs) implementing(node, operation string) (mapped []*topology.Workflow) {
+	for i, workflow := range p.Workflows {
+		if (workflow.Abstract == node || world.Template(workflow.Abstract) == node) && matchingOperations(workflow.Implements, operation) != nil {
+			mapped = append(mapped, &p.Workflows[i])
+		}
+	}
+	return mapped
+}
+
+func (s *session) invokeMapped(script *plan.Script, mapped []*topology.Workflow) error {
+	for _, workflow := range mapped {
+		inputs, err := s.workflowInputs(workflow, s.request.Inputs)
+		if err != nil {
+			return err
+		}
+		if _, err := script.Workflow(workflow, inputs, nil); err != nil {
+			return err
+		}
+	}
+	return s.runOperation(script)
+}
+
+func (s *session) runOperation(script *plan.Script) error {
 	s.begin()
 	if err := s.execute(script.Tracks, nil); err != nil {
 		return err
@@ -123,13 +153,20 @@ func (s *session) invokeOperation(script *plan.Script) error {
 	return s.done("Ran %s on %s in %s.", s.request.Operation, s.request.Node, s.took())
 }
 
+func matchingOperations(all []string, name string) (matches []string) {
+	for _, full := range all {
+		if strings.EqualFold(full, name) || strings.HasSuffix(full, "."+name) {
+			matches = append(matches, full)
+		}
+	}
+	return matches
+}
+
 // operationOf finds an operation by its full name, or by its own if only one
 // interface has it.
 func operationOf(spec *world.Spec, name string) (string, error) {
 	all := sortedKeys(spec.Operations)
-	matches := slices.DeleteFunc(slices.Clone(all), func(full string) bool {
-		return !strings.EqualFold(full, name) && !strings.HasSuffix(full, "."+name)
-	})
+	matches := matchingOperations(all, name)
 	if len(matches) != 1 {
 		failure := unknownName("implemented operation", name, all)
 		failure.Message += " on " + spec.Template

@@ -108,3 +108,34 @@ func TestAnOperatorCannotInventVariables(t *testing.T) {
 		t.Errorf("greeting is %#v", greeting)
 	}
 }
+
+func TestAnOperationOfAnAbstractNodeRunsItsMappedWorkflow(t *testing.T) {
+	r := newRig(t)
+	r.write("service.yaml", `tosca_definitions_version: tosca_simple_yaml_1_3
+imports: [ pair.yaml ]
+topology_template:
+  node_templates:
+    pair: { type: Pair, directives: [ substitute ] }`)
+	r.write("pair.yaml", `tosca_definitions_version: tosca_simple_yaml_1_3
+imports: [ types.yaml ]
+interface_types: { Care: { operations: { rest: {} } } }
+node_types: { Pair: { interfaces: { Care: { type: Care } } } }
+topology_template:
+  substitution_mappings: { node_type: Pair, interfaces: { Care: { rest: pause } } }
+  node_templates: { a: { type: Part }, b: { type: Part } }
+  workflows: { pause: { steps: { one: { target: b, activities: [ call_operation: Standard.stop ] } } } }`)
+	r.must(deploy)
+	r.must(Request{Command: Invoke, Node: "pair", Operation: "Care.rest"})
+	r.ran("pair/b stop")
+}
+
+func TestOperationHostPicksMembersOfAGroup(t *testing.T) {
+	r := newRig(t)
+	r.service(threeNodes, "groups: { all: { type: tosca.groups.Root, members: [ a, b, c ] } }", `workflows:
+  pause:
+    steps:
+      one: { target: all, operation_host: b, activities: [ call_operation: Standard.stop ] }`)
+	r.must(deploy)
+	r.must(Request{Command: Invoke, Workflow: "pause"})
+	r.ran("b stop")
+}

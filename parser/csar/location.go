@@ -71,13 +71,13 @@ func ResolveUnconfined(from, reference string) (string, error) {
 	return resolvePath(from, reference), nil
 }
 
-// ResolveIn returns the location of reference in the repository whose url is
-// written in the file at from. A reference that is a full URL stands for itself.
-func ResolveIn(from, repository, reference string) (string, error) {
+// InRepository returns the reference to a file in the repository at a url, to be
+// resolved from where that url is written. A full URL stands for itself.
+func InRepository(repository, reference string) string {
 	if IsURL(reference) {
-		return Resolve(from, reference)
+		return reference
 	}
-	return Resolve(from, strings.TrimSuffix(repository, "/")+"/"+strings.TrimLeft(reference, `/\`))
+	return strings.TrimSuffix(repository, "/") + "/" + strings.TrimLeft(strings.TrimPrefix(reference, "file:"), `/\`)
 }
 
 func resolvePath(from, reference string) string {

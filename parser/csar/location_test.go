@@ -44,14 +44,15 @@ func TestResolve(t *testing.T) {
 	}
 }
 
-func TestResolveIn(t *testing.T) {
+func TestInRepository(t *testing.T) {
 	for _, c := range [][3]string{
 		{"https://example.org/repo", "a/b.yaml", "https://example.org/repo/a/b.yaml"},
 		{"https://example.org/repo/", "/b.yaml", "https://example.org/repo/b.yaml"},
 		{"https://example.org/repo", "https://example.net/b.yaml", "https://example.net/b.yaml"},
 		{"vendor", "b.yaml", "defs/vendor/b.yaml"},
+		{"file:vendor/", "file:b.yaml", "defs/vendor/b.yaml"},
 	} {
-		if got, err := ResolveIn("defs/a.yaml", c[0], c[1]); got != c[2] || err != nil {
+		if got, err := Resolve("defs/a.yaml", InRepository(c[0], c[1])); got != c[2] || err != nil {
 			t.Errorf("%q in the repository %s is %q, %v; want %q", c[1], c[0], got, err, c[2])
 		}
 	}

@@ -49,6 +49,9 @@ func makeMap(args []any) (any, error) {
 		if !ok || len(pair) != 2 {
 			return nil, fmt.Errorf("the key of a map cannot be %s", Kind(pair[0]))
 		}
+		if _, taken := entries[key]; taken {
+			return nil, fmt.Errorf("key %d of this map is the same as an earlier one", len(entries)+1)
+		}
 		entries[key] = pair[1]
 	}
 	return entries, nil

@@ -21,14 +21,15 @@ const (
 	AsScalar    = "as_scalar"
 	// TokenSet is the $token of TOSCA 2.0, whose separator is always a set.
 	TokenSet = "token_set"
-	// InRange, HasLength, MinLength, MaxLength and Pattern are the constraints
-	// of TOSCA 1.x that 2.0 has no function for. Each takes a value and the
-	// constraint's operand.
+	// InRange, HasLength, MinLength, MaxLength, Pattern and Schema are the
+	// constraints of TOSCA 1.x that 2.0 has no function for. Each takes a value
+	// and the constraint's operand.
 	InRange   = "in_range"
 	HasLength = "has_length"
 	MinLength = "min_length"
 	MaxLength = "max_length"
 	Pattern   = "pattern"
+	Schema    = "schema"
 )
 
 // Many is the MaxArgs of a function that takes any number.
@@ -103,6 +104,7 @@ var functions = sync.OnceValue(func() map[string]Function {
 		MinLength:   constraint(ofLength(atLeast)),
 		MaxLength:   constraint(ofLength(atMost)),
 		Pattern:     constraint(matching("^(?:%s)$")),
+		Schema:      constraint(fitsSchema),
 	}
 })
 

@@ -2,11 +2,8 @@ package value
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 )
 
 // concat joins lists into a list, and anything else into a string.
@@ -86,43 +83,6 @@ func splitAtAny(s, characters string, _ int64) []string {
 		return strings.Split(s, characters)
 	}
 	return strings.FieldsFunc(s, func(r rune) bool { return slices.Contains(set, r) })
-}
-
-func matching(frame string) func([]any) (any, error) {
-	return func(args []any) (any, error) {
-		s, pattern, ok := both(args[0], args[1], String)
-		if !ok {
-			return nil, fmt.Errorf("needs a string and a pattern, not %s and %s", Kind(args[0]), Kind(args[1]))
-		}
-		expression, err := compile(fmt.Sprintf(frame, pattern))
-		if err != nil {
-			return nil, fmt.Errorf("the pattern is not a regular expression in RE2 syntax: %w", err)
-		}
-		return expression.MatchString(s), nil
-	}
-}
-
-// compiled spares a type's pattern being compiled for each of its values. It is
-// emptied when full, since a daemon sees patterns without end.
-var compiled struct {
-	sync.Map
-	count atomic.Int32
-}
-
-func compile(pattern string) (*regexp.Regexp, error) {
-	const capacity = 256
-	if expression, ok := compiled.Load(pattern); ok {
-		return expression.(*regexp.Regexp), nil
-	}
-	expression, err := regexp.Compile(pattern)
-	if err != nil {
-		return nil, err
-	}
-	if compiled.count.Add(1)%capacity == 0 {
-		compiled.Clear()
-	}
-	compiled.Store(pattern, expression)
-	return expression, nil
 }
 
 func hasPrefix(args []any) (any, error) {

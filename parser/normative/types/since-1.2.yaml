@@ -60,6 +60,7 @@ node_types:
     derived_from: tosca.nodes.Abstract.Storage
     description: A disk that can be attached to a machine.
     properties:
+      name: *text
       size: { type: scalar-unit.size, default: 1 MB }
       volume_id: *text
       snapshot_id: *text
