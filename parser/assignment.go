@@ -49,6 +49,12 @@ func (r reader) unknownAssignment(name *yamldoc.Node, noun string, t *Type) {
 		problem.Hint(`it is an attribute: move it under "attributes"`)
 	default:
 		problem.Hint("declare it under the type's properties").Suggest(name.Text, t.Properties.Names())
+		for c := range t.Capabilities.Values() {
+			if c.Type.Properties.Has(name.Text) {
+				problem.Hint("it belongs to a capability: move it to capabilities: { %s: { properties: ... } }", c.Name)
+				return
+			}
+		}
 	}
 }
 

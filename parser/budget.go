@@ -5,8 +5,9 @@ import "opera/parser/diag"
 // Inheritance, aliases and copies let a small file stand for a vast model, so
 // the work of one Parse is bounded as a whole.
 const (
-	maxParts    = 4_000_000 // values, and entries that types and templates inherit
-	maxProblems = 20_000
+	maxParts     = 4_000_000 // values, and entries that types and templates inherit
+	partsPerType = 16        // a type takes the room of that many values
+	maxProblems  = 20_000
 )
 
 // overBudget ends a Parse from any depth.

@@ -72,6 +72,9 @@ func (c *conformer) mismatch(e *Expr, want string) *diag.Diagnostic {
 }
 
 func (c *conformer) conform(e *Expr, s *Schema) {
+	if s != nil && s.broken && e.Form != CallForm {
+		*e = *invalid(e.Position) // nothing is to be concluded from such a value
+	}
 	if e.Calls(value.MakeMap) {
 		c.computedMap(e, s)
 		return

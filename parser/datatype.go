@@ -79,10 +79,10 @@ func (r reader) retype(s *Schema, named *yamldoc.Node) bool {
 	}
 	switch {
 	case t == nil || t.broken:
-		*s = Schema{}
+		*s = Schema{broken: true}
 	case t.Primitive == Scalar && t.Units == nil:
 		r.errorf(named.Position, "%q has no units, so no value can be of this type", t.Name).Hint("derive a data type with units from it")
-		*s = Schema{}
+		*s = Schema{broken: true}
 	case !r.checkRefines(named, t, s.Type):
 		*s = t.Schema
 		return false

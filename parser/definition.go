@@ -85,7 +85,10 @@ func (r reader) definition(name, body *yamldoc.Node, inherited *Definition, as u
 		return d
 	}
 	d.Header = r.headerOf(name, body, d.Header)
-	if !r.fields(name, body, as.grammar) {
+	if body.IsScalar() {
+		r.errorf(body.Position, "a type declares its %s %q with a map, not %s", as.noun, name.Text, body.Kind).Hint("write it like { type: string, default: ... }")
+	}
+	if body.IsScalar() || !r.fields(name, body, as.grammar) {
 		d.Required = false
 		return d
 	}

@@ -59,6 +59,9 @@ func (r reader) expr(n *yamldoc.Node) *Expr {
 		return r.stringExpr(n)
 	case !n.Is(yamldoc.Map):
 		return treeOf(n, r.expr)
+	case isBareJinja(n):
+		r.errorf(n.Position, "YAML reads {{ ... }} without quotes as a map within a map").Hint("put it in quotes")
+		return invalid(n.Position)
 	}
 	e := treeOf(n, r.expr)
 	if !r.legacy() && !r.readKeys(n, e) {
@@ -73,6 +76,10 @@ func (r reader) expr(n *yamldoc.Node) *Expr {
 		}
 	}
 	return e
+}
+
+func isBareJinja(n *yamldoc.Node) bool {
+	return n.Len() == 1 && n.Children[0].Is(yamldoc.Map) && n.Children[1].Is(yamldoc.Null) && n.Children[1].Text == ""
 }
 
 func (r reader) isComputedKey(key *yamldoc.Node) bool { return key.Is(yamldoc.Map) && r.isCall(key) }

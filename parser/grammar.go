@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -70,6 +71,8 @@ func (u *unit) unknownKey(key *yamldoc.Node, g grammar) {
 		problem.Hint("TOSCA 2.0 has %q in its place", successor)
 	case hasWord(g.v1, key.Text):
 		problem.Hint("TOSCA 2.0 no longer has it")
+	case g.what == fileGrammar.what && hasWord(serviceGrammar.common, key.Text):
+		problem.Hint("move it under %q", u.byVersion("topology_template", "service_template"))
 	case hasWord(g.common, "operations") && !u.legacy():
 		problem.Hint(`if it is an operation, move it under "operations"`).Suggest(key.Text, u.keys(g))
 	case len(strings.Fields(key.Text)) > 1 || strings.Contains(key.Text, ":"):
@@ -94,7 +97,7 @@ func (u *unit) expect(key, n *yamldoc.Node, kind yamldoc.Kind) bool {
 	case n.Kind == kind:
 		return true
 	case n.Kind != yamldoc.Null:
-		u.errorf(n.Position, "%s must be %s, not %s", describe(key), kind, n.Kind).Remedy = shapeRemedy(n.Kind, kind)
+		u.errorf(n.Position, "%s must be %s, not %s", describe(key), kind, n.Kind).Remedy = cmp.Or(shapeRemedy(n.Kind, kind), mapRemedy(key, n, kind))
 	case u.pedantic():
 		u.errorf(key.Position, "%s is empty, but must be %s", describe(key), kind).Hint("fill it in or remove it")
 	}
@@ -122,6 +125,19 @@ func shapeRemedy(got, want yamldoc.Kind) string {
 		return "write true or false"
 	}
 	return ""
+}
+
+// mapRemedy guesses how a scalar came to stand where a map should.
+func mapRemedy(key, n *yamldoc.Node, want yamldoc.Kind) string {
+	switch {
+	case want != yamldoc.Map:
+		return ""
+	case key.Text == "type":
+		return "indent this line further than the name that it belongs to"
+	case n.Position.Line > key.Position.Line && strings.Contains(n.Text, ":"):
+		return "put a space after the colon"
+	}
+	return `give it indented "key: value" lines`
 }
 
 // require returns the value of a key that name's body must have, or nil.

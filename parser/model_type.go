@@ -157,6 +157,8 @@ type Schema struct {
 	// Validation holds boolean expressions over the function "value". It
 	// includes the clauses of the Type.
 	Validation []*Expr
+
+	broken bool // its type is missing for a reported error
 }
 
 // A Definition declares a property, an attribute, an input or an output.

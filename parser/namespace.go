@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"opera/parser/diag"
+	"opera/parser/normative"
 	"opera/parser/yamldoc"
 )
 
@@ -250,6 +251,10 @@ func (u *unit) explainUnknown(s symbol, at diag.Position) {
 			problem.Hint("%q is among the %s types", s.name, kind)
 			return
 		}
+	}
+	if u.version == tosca2 && u.simple == nil && u.normativeNames("1.3")[s] != nil {
+		problem.Hint(`TOSCA 2.0 has no types of its own: define it, or import "profile: %s" and use its short name`, normative.SimpleProfile)
+		return
 	}
 	problem.Hint("define it, or import the file that does").Suggest(s.name, u.namesOf(s.kind))
 }

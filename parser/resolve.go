@@ -51,6 +51,7 @@ var typeGrammars = [kindCount]grammar{
 }
 
 func (u *unit) newType(kind Kind, name, body *yamldoc.Node) *Type {
+	u.spend(partsPerType, name.Position)
 	t := &Type{Header: Header{Name: name.Text, Position: name.Position}, Kind: kind}
 	t.unit, t.name, t.body = u, name, body
 	u.assignRole(t)

@@ -92,8 +92,8 @@ func (r serviceReader) stepSubject(name, body *yamldoc.Node) (Subject, bool) {
 	return s, true
 }
 
-// step reads a step. One whose target is wrong is kept without activities, so
-// that the others can still name it.
+// step reads a step. One whose target is wrong is kept without its filter and
+// activities, so that the others can still name it.
 func (r serviceReader) step(w *Workflow, name, body *yamldoc.Node) *WorkflowStep {
 	step := &WorkflowStep{Header: r.headerOf(name, body, Header{})}
 	if !r.fields(name, body, stepGrammar) {
@@ -108,12 +108,12 @@ func (r serviceReader) step(w *Workflow, name, body *yamldoc.Node) *WorkflowStep
 	} else if ok {
 		step.Host = r.choice(host, "host for a step", operationHosts)
 	}
-	step.Filter = r.clauses(body.Get("filter"), subject.nodeType())
+	filter := r.clauses(body.Get("filter"), subject.nodeType())
 	if r.require(name, body, "activities") == nil {
 		return step
 	}
 	if activities := r.activities(body, "activities"); ok {
-		step.Subject, step.Activities = subject, activities
+		step.Subject, step.Filter, step.Activities = subject, filter, activities
 		r.later(func() { r.checkActivities(w, step) })
 	}
 	return step

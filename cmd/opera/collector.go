@@ -16,3 +16,12 @@ func delayFirstCollection() {
 	usual := debug.SetGCPercent(1600)
 	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
+
+// limitSlack makes the collector work harder near 1 GB, so that a vast input is
+// read or refused within that. It is no cap: a run that needs more gets it.
+func limitSlack() {
+	const softLimit = 750 << 20
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softLimit)
+	}
+}

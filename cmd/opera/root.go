@@ -147,6 +147,7 @@ func (a *app) equip(cmd *cobra.Command) *cobra.Command {
 		a.started = true
 		if cmd.GroupID != serverGroup {
 			delayFirstCollection()
+			limitSlack()
 		}
 		a.log.Info("command started", zap.String("command", cmd.CommandPath()))
 		err := run(cmd, args)

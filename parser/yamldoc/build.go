@@ -38,6 +38,8 @@ func (b *builder) build(node *Node, from *yaml.Node, depth int) extent {
 	case b.refused:
 	case depth > MaxDepth:
 		b.tooDeep(node.Position)
+	case from.Kind == yaml.MappingNode && len(from.Content) > 2*MaxEntries:
+		b.tooWide(node.Position)
 	case from.Kind == yaml.AliasNode:
 		return b.alias(node, from, depth)
 	case from.Kind == yaml.ScalarNode:
@@ -94,6 +96,11 @@ func (b *builder) alias(node *Node, from *yaml.Node, depth int) extent {
 func (b *builder) tooDeep(at diag.Position) {
 	b.refused = true
 	b.problems.Errorf(at, "values are nested deeper than the limit of %d levels", MaxDepth).Hint("flatten the value")
+}
+
+func (b *builder) tooWide(at diag.Position) {
+	b.refused = true
+	b.problems.Errorf(at, "this map has more than the limit of %d keys", MaxEntries).Hint("split the service into several")
 }
 
 // withoutDuplicates reports and drops the entries whose key came before.

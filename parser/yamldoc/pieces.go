@@ -31,7 +31,7 @@ type piece struct {
 	node Node
 }
 
-// parseInPieces returns nil if the text must be parsed as a whole instead.
+// parseInPieces returns two nils if the text must be parsed as a whole instead.
 func parseInPieces(file *diag.File, text string, size int) (*Node, diag.List) {
 	if len(text) < 2*size {
 		return nil, nil
@@ -42,7 +42,7 @@ func parseInPieces(file *diag.File, text string, size int) (*Node, diag.List) {
 	}
 	before := text[:found[1]]
 	keyLine := strings.Count(before, "\n")
-	pieces, after := cut(text[found[1]:], indentOf(text[found[0]:]), size)
+	pieces, entries, after := cut(text[found[1]:], indentOf(text[found[0]:]), size)
 	lines := keyLine
 	for _, p := range pieces {
 		p.builder = builder{file: file, skippedLines: lines}
@@ -51,15 +51,15 @@ func parseInPieces(file *diag.File, text string, size int) (*Node, diag.List) {
 	rest := builder{file: file}
 	root := rest.document(before+strings.Repeat("\n", lines-keyLine)+after, 0)
 	bulk := emptySectionAt(root, keyLine)
+	if bulk != nil && entries > MaxEntries {
+		rest.tooWide(bulk.Position)
+		return nil, rest.problems
+	}
 	if len(pieces) == 0 || bulk == nil || !parseAll(pieces) {
 		return nil, nil
 	}
 	*bulk = pieces[0].node
-	entries := 0
-	for _, p := range pieces {
-		entries += len(p.node.Children)
-	}
-	bulk.Children = make([]Node, 0, entries)
+	bulk.Children = make([]Node, 0, 2*entries)
 	for _, p := range pieces {
 		bulk.Children, rest.problems = append(bulk.Children, p.node.Children...), append(rest.problems, p.problems...)
 	}
@@ -70,7 +70,7 @@ func parseInPieces(file *diag.File, text string, size int) (*Node, diag.List) {
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 
 // cut parts the block that text starts with, below a key at keyIndent.
-func cut(text string, keyIndent, size int) (pieces []*piece, after string) {
+func cut(text string, keyIndent, size int) (pieces []*piece, entries int, after string) {
 	start, end, entryIndent := 0, 0, -1
 	for line := range strings.Lines(text) {
 		if content := strings.TrimSpace(line); content != "" && content[0] != '#' {
@@ -81,8 +81,10 @@ func cut(text string, keyIndent, size int) (pieces []*piece, after string) {
 			if entryIndent < 0 {
 				entryIndent = indent
 			}
-			if indent == entryIndent && end-start >= size && !strings.ContainsAny(content[:1], "-:") {
-				pieces, start = append(pieces, &piece{text: text[start:end]}), end
+			if indent == entryIndent && !strings.ContainsAny(content[:1], "-:") {
+				if entries++; end-start >= size {
+					pieces, start = append(pieces, &piece{text: text[start:end]}), end
+				}
 			}
 		}
 		end += len(line)
@@ -90,7 +92,7 @@ func cut(text string, keyIndent, size int) (pieces []*piece, after string) {
 	if entryIndent >= 0 {
 		pieces = append(pieces, &piece{text: text[start:end]})
 	}
-	return pieces, text[end:]
+	return pieces, entries, text[end:]
 }
 
 // emptySectionAt returns the value of bulkKey if it was found at that line,

@@ -23,6 +23,7 @@ const (
 	MaxDepth   = 200       // levels of nesting
 	MaxAliased = 3_000_000 // values that aliases may stand for
 	MaxValues  = 8_000_000 // keys, values and list items
+	MaxEntries = 250_000   // keys of one map
 	// maxValuesAtOnce is how many of them may lie outside the node templates.
 	maxValuesAtOnce = 3_000_000
 )
@@ -59,7 +60,7 @@ func Parse(file *diag.File) (*Node, diag.List) {
 		return nil, b.problems
 	}
 	text := forLibrary(file.Text)
-	if root, problems := parseInPieces(file, text, pieceSize); root != nil {
+	if root, problems := parseInPieces(file, text, pieceSize); root != nil || problems != nil {
 		return root, problems
 	}
 	root := b.document(text, 0)

@@ -76,6 +76,8 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"file.yaml:2: this line has an alias":        "a: 1\nb: *c\n",
 		"no-break space":                             "a: 1\nb:\u00a02\nc: 3\n",
 		"second YAML document":                       "a: 1\n---\nb: 2",
+		"limit of 250000 keys":                       "{" + strings.Repeat("a,", MaxEntries+1) + "}",
+		"file.yaml:2:18: this map has more":          "s:\n  node_templates:\n" + strings.Repeat("    a: {}\n", MaxEntries+1),
 		"<< merges maps":                             "<<: 1",
 	} {
 		if _, problems := Read("file.yaml", strings.NewReader(text)); !strings.Contains(problems.Error(), want) {
