@@ -20,12 +20,18 @@ func (c *change) approve(first *plan.Plan, shown *Plan) error {
 		}
 		return c.world.Err()
 	}
-	if r.Command == Deploy && c.world.Deployment.Status == state.Deployed && !shown.Empty() {
+	if r.Command == Deploy && c.isUpdateInDisguise() && !shown.Empty() {
 		refusal := refuse(NeedsConsent, "this differs from what is deployed, so nothing was done")
 		refusal.Plan = shown
 		return refusal.hint("Apply the changes with `%s`.", strings.TrimSpace("opera update "+r.Source.Path))
 	}
 	return c.consent(first, shown)
+}
+
+// isUpdateInDisguise reports whether a deploy would do other than finish a run.
+func (c *change) isUpdateInDisguise() bool {
+	deployment := c.world.Deployment
+	return deployment.Status == state.Deployed || deployment.Applied != 0 && c.goal.isNew && !c.request.Resume
 }
 
 // consent refuses a plan that destroys what the user has not given up.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"opera/state"
 	"opera/workflow/plan"
@@ -42,7 +43,7 @@ func (c *change) unaffected(done *plan.Plan) plan.Set {
 func (c *change) retry() string {
 	switch command := c.request.Command; {
 	case command == Redeploy:
-		return "opera redeploy"
+		return "opera redeploy" + c.limits()
 	case command == Rollback:
 		return fmt.Sprintf("opera rollback %d", c.goal.revision.Number)
 	case command == Scale:
@@ -50,7 +51,18 @@ func (c *change) retry() string {
 	case c.world.Deployment.Unfinished == unfinishedDeploy:
 		return "opera deploy --resume"
 	}
-	return "opera update"
+	return "opera update" + c.limits()
+}
+
+// limits spells the flags without which a retry would do more than was asked.
+func (c *change) limits() (flags string) {
+	if nodes := c.request.Target; len(nodes) > 0 {
+		flags += " --target " + strings.Join(nodes, ",")
+	}
+	if nodes := c.request.Keep; len(nodes) > 0 {
+		flags += " --keep " + strings.Join(nodes, ",")
+	}
+	return flags
 }
 
 // failed records a change that stopped, rolls it back if asked to, and names the
@@ -74,7 +86,7 @@ func (c *change) failed(cause error) error {
 		return failure.hint("Go on with `%s`, or take it down with `opera undeploy`.", next)
 	case c.request.Rollback:
 		return c.rollBack(failure)
-	case deployment.Applied != 0:
+	case deployment.Applied != 0 && deployment.Applied != deployment.Attempted:
 		return failure.hint("Mend it and run `%s`, or go back with `opera rollback`.", next)
 	}
 	return failure.hint("Mend it and run `%s`, or take it down with `opera undeploy`.", next)

@@ -104,3 +104,24 @@ func TestANodeWhoseDeleteFailedCanBeCreatedAgainInPlace(t *testing.T) {
 	r.ran("a create, a configure, a start")
 	r.settled()
 }
+
+func TestTheRetryOfAnUpdateKeepsItsLimits(t *testing.T) {
+	r := deployed(t, "a: { type: Part }", "b: { type: Part }")
+	r.failing("a_0 start")
+	failure := r.mustFail(Request{Command: Update, Target: []string{"a"}, Replace: []string{"a"}}, RunFailed)
+	if want := "Mend it and run `opera update --target a`, or take it down with `opera undeploy`."; failure.Hint != want {
+		t.Errorf("the hint is %s", failure.Hint)
+	}
+}
+
+func TestDeployingSomethingElseOverAnInterruptedUpdateAsks(t *testing.T) {
+	r := deployed(t, "a: { type: Part }")
+	r.service([]string{"a: { type: Part, properties: { greeting: hi } }"})
+	ctx, interrupt := context.WithCancel(context.Background())
+	r.onCommit = interrupt
+	if _, err := r.Run(ctx, update, Controls{}); err == nil {
+		t.Fatal("the update was not interrupted")
+	}
+	r.service([]string{"a: { type: Part, properties: { greeting: other } }"})
+	r.mustFail(deploy, NeedsConsent)
+}

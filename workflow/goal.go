@@ -115,7 +115,7 @@ func (s *session) rollbackTarget() (int, error) {
 		return err
 	})
 	for _, run := range slices.Backward(runs) {
-		applies := slices.Contains([]Command{Deploy, Update, Redeploy, Rollback, Scale}, Command(run.Command))
+		applies := slices.Contains([]Command{Deploy, Update, Redeploy, Rollback, Scale, takeOver}, Command(run.Command))
 		if applies && run.Outcome == state.Done && run.Revision != deployment.Attempted {
 			return run.Revision, nil
 		}

@@ -93,3 +93,13 @@ func TestATemplateThatXOperaNeverDeployedIsNoObstacle(t *testing.T) {
 	r.must(deploy)
 	r.ran("a create, a configure, a start")
 }
+
+func TestRollbackReturnsToWhatXOperaDeployed(t *testing.T) {
+	r := newRig(t)
+	leftByXOpera(t, r, "started")
+	r.must(Request{Command: Update, Keep: []string{"db"}, Inputs: Inputs{Values: map[string]string{"size": "4"}}})
+	r.must(Request{Command: Rollback, Rerun: []string{"db"}})
+	if size := r.call("db create").input("size"); size != "3" {
+		t.Errorf("size is %s", size)
+	}
+}

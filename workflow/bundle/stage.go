@@ -48,6 +48,8 @@ type Stage struct {
 	placed map[string]placed
 	names  map[string]bool
 	usages map[string]*Usage
+	// delivered holds the staged name of each artifact by its path on the host.
+	delivered map[string]string
 }
 
 // placed is a file in a Stage.
@@ -65,7 +67,7 @@ func (b *Bundle) Stage(operation *topology.Operation, artifacts []topology.Artif
 	if stage := b.stages[key]; stage != nil {
 		return stage
 	}
-	s := &Stage{bundle: b, kind: operation.Kind, placed: map[string]placed{}, usages: map[string]*Usage{}}
+	s := &Stage{bundle: b, kind: operation.Kind, placed: map[string]placed{}, usages: map[string]*Usage{}, delivered: map[string]string{}}
 	if operation.Kind == delivery {
 		s.placeDeliveries(artifacts)
 	} else {
@@ -109,6 +111,9 @@ func (s *Stage) placeOperation(operation *topology.Operation, artifacts []topolo
 	for _, artifact := range slices.Backward(artifacts) {
 		if !artifact.External {
 			place(artifact.Location, false)
+		}
+		if !artifact.External && artifact.DeployPath != "" {
+			s.delivered[path.Clean(artifact.DeployPath)] = baseName(artifact.Location)
 		}
 	}
 	for _, dependency := range slices.Backward(operation.Dependencies) {

@@ -54,7 +54,7 @@ func (s *Stage) telling(input topology.Expr) string {
 	collect = func(v any) {
 		switch v := v.(type) {
 		case string:
-			if hasJinja(v) || s.hasName(path.Base(v)) {
+			if hasJinja(v) || s.hasName(path.Base(v)) || s.delivered[v] != "" {
 				texts = append(texts, v)
 			}
 		case topology.Text:
@@ -174,6 +174,12 @@ func (t *trace) isPulledIn(staged string) bool {
 		return true
 	}
 	parts := strings.Split(staged, "/")
+	for onHost, name := range t.stage.delivered {
+		// What a create unpacks from there is the artifact, whatever it is called.
+		if name == staged && t.isNamed(onHost) {
+			return true
+		}
+	}
 	role := slices.IndexFunc(parts[:len(parts)-1], func(part string) bool { return t.roles[part] })
 	switch {
 	case role >= 0:

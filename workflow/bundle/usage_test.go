@@ -140,3 +140,13 @@ func TestStagingIsFlatOverTheNeighbours(t *testing.T) {
 		t.Errorf("staged %v", got)
 	}
 }
+
+func TestAnArtifactIsUsedByItsPathOnTheHost(t *testing.T) {
+	files := bundleOf(map[string]string{"run": "tar xf /opt/code.tar", "app-1.2.tar": "tar", "other.tar": "tar"})
+	stage := files.Stage(&topology.Operation{Kind: "shell", Primary: topology.File{Location: "run"}}, []topology.Artifact{
+		{File: topology.File{Location: "app-1.2.tar"}, DeployPath: "/opt/code.tar"}, {File: topology.File{Location: "other.tar"}, DeployPath: "/opt/more.tar"},
+	})
+	if got := slices.Sorted(maps.Keys(stage.Usage(nil).Files)); !slices.Equal(got, []string{"", "app-1.2.tar"}) {
+		t.Errorf("uses %q", got)
+	}
+}

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"opera/parser/value"
@@ -135,7 +136,7 @@ func spellings(secret string) []string {
 	_ = encoder.Encode(secret) // a string always encodes
 	escaped := quoted.String()[1 : quoted.Len()-2]
 	forms := []string{
-		secret, escaped,
+		secret, escaped, asciiOnly(escaped),
 		strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(escaped),
 		strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(secret),
 		strings.ReplaceAll(secret, `'`, `'"'"'`),
@@ -148,6 +149,19 @@ func spellings(secret string) []string {
 		forms = append(forms, strings.TrimSpace(line))
 	}
 	return forms
+}
+
+// asciiOnly escapes other characters as Python's JSON does.
+func asciiOnly(text string) string {
+	var escaped []byte
+	for _, unit := range utf16.Encode([]rune(text)) {
+		if unit < utf8.RuneSelf {
+			escaped = append(escaped, byte(unit))
+		} else {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	return string(escaped)
 }
 
 // Value returns a copy of v with its secrets hidden.

@@ -10,10 +10,12 @@ func TestText(t *testing.T) {
 	m.Learn("db_password", false, `it's "a" pass&word`)
 	m.Learn("login", false, map[string]any{"token": "abcd", "token_type": "password", "api_key": "abcd-longer", "secret": "no"})
 	m.Learn("key", true, "first line\nsecond line\n")
+	m.Learn("passphrase", false, "Grüße 🔑")
 	for text, want := range map[string]string{
 		`x it's "a" pass&word y`:          "x (sensitive) y",
 		`{"msg": "it's \"a\" pass&word"}`: `{"msg": "(sensitive)"}`,
 		"?p=it%27s+%22a%22+pass%26word":   "?p=(sensitive)",
+		`"Gr\u00fc\u00dfe \ud83d\udd11"`:  `"(sensitive)"`,
 		"abcd-longer":                     "(sensitive)",
 		"  second line":                   "  (sensitive)",
 		"no password here":                "(sensitive) password here",
