@@ -119,8 +119,10 @@ type Operation struct {
 	Outcome Outcome `json:"outcome"`
 	Run     int     `json:"run"`
 	// Attempt is the ID under which an executor ran it.
-	// It is kept only until the attempt's end is recorded.
+	// Place is set if that executor outlives opera. Both are kept only until the
+	// attempt's end is recorded.
 	Attempt     string      `json:"attempt,omitempty"`
+	Place       string      `json:"place,omitempty"`
 	Fingerprint Fingerprint `json:"fingerprint,omitzero"`
 }
 

@@ -63,6 +63,9 @@ func (s *session) run() error {
 	if err := s.lock(); err != nil {
 		return err
 	}
+	if err := s.collect(); err != nil {
+		return err
+	}
 	switch s.request.Command {
 	case Deploy, Update, Redeploy, Rollback, Scale:
 		return s.change()

@@ -56,7 +56,7 @@ func (e *execution) prepare(track *schedule.Track) {
 	e.tries[call]++
 	id := fmt.Sprintf("%s-%d-%d-%d", e.nonce, e.record.Number, e.launches, e.tries[call])
 	e.launches++
-	e.noteCreation(call.Node, func() { l.attempt = e.world.Attempt(call, e.wanted, id) })
+	e.noteCreation(call.Node, func() { l.attempt = e.world.Attempt(call, e.wanted, id, e.place()) })
 	if l.operation.ID = l.attempt.ID; l.attempt.Continues {
 		l.operation.Continues = l.attempt.ID
 	}

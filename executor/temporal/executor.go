@@ -62,6 +62,9 @@ func (e *Executor) Close() {
 	}
 }
 
+// Place implements executor.Remote.
+func (e *Executor) Place() string { return e.connection.Address }
+
 // attend runs the workflows of a desk: this process's, or a dead coordinator's.
 func (e *Executor) attend(name string) error {
 	e.desksMu.Lock()

@@ -47,8 +47,8 @@ func statesOf(name string) (during, after string) {
 }
 
 // Attempt records the intent to run an operation. From here on, whatever the
-// operation may make counts as made.
-func (w *World) Attempt(call *Call, wanted *Wanted, id string) *Attempt {
+// operation may make counts as made. place is that of a remote executor.
+func (w *World) Attempt(call *Call, wanted *Wanted, id, place string) *Attempt {
 	a := &Attempt{ID: id, world: w, call: call, undo: func() {}}
 	if call.Purpose == Checking {
 		return a
@@ -58,11 +58,13 @@ func (w *World) Attempt(call *Call, wanted *Wanted, id string) *Attempt {
 	if call.Purpose == Deploying {
 		operation.Fingerprint = w.Fingerprint(call, wanted)
 	}
+	if call.Purpose != Invoked {
+		operation.Place = place
+	}
 	last := record.Operations[call.Key]
 	a.stateBefore, a.last = record.State, last
-	if last.Attempt != "" && call.Purpose != Invoked && maps.Equal(last.Fingerprint.Files, operation.Fingerprint.Files) &&
-		maps.EqualFunc(last.Fingerprint.Inputs, operation.Fingerprint.Inputs, w.same) {
-		a.ID, a.Continues = last.Attempt, true
+	if last.Place != "" {
+		a.ID, a.Continues, operation.Fingerprint = last.Attempt, true, last.Fingerprint
 	}
 	operation.Attempt = a.ID
 	put(&record.Operations, call.Key, operation)
@@ -135,7 +137,7 @@ func (a *Attempt) End(failure *executor.Failure) {
 		return
 	}
 	operation := record.Operations[call.Key]
-	operation.Attempt = ""
+	operation.Attempt, operation.Place = "", ""
 	if failure == nil {
 		operation.Outcome = state.Done
 		if _, after := statesOf(call.Name); after != "" {
