@@ -226,13 +226,13 @@ func (r *rig) must(request Request) *Report {
 	return report
 }
 
-func (r *rig) mustFail(request Request, kind ErrorKind) *Error {
+func (r *rig) mustFail(request Request, kind ErrorKind) Error {
 	r.t.Helper()
 	_, err := r.try(request)
 	if err == nil || err.Kind != kind {
 		r.t.Fatalf("%s ended with %s, want an error of kind %s", request.Command, toJSON(err), kind)
 	}
-	return err
+	return *err
 }
 
 func (r *rig) names() (names []string) {

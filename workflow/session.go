@@ -177,9 +177,10 @@ func (s *session) end(err error) error {
 	var failure *Error
 	if errors.As(s.masked(err), &failure) {
 		s.record.Outcome, s.report.Summary = state.Failed, sentence(failure.Message)
-		if failure.Kind == RunInterrupted {
+		switch failure.Kind {
+		case RunInterrupted:
 			s.record.Outcome = state.Interrupted
-		} else if failure.Kind == Refused {
+		case Refused:
 			failure.Kind = RunFailed
 		}
 		failure.Report = s.report

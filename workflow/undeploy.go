@@ -28,7 +28,7 @@ func (s *session) undeploy() error {
 		s.world.Deployment.Status = state.Errored
 	}
 	if failures := s.report.Failures; failures != nil {
-		failure.hint("Mend it and run `opera undeploy --resume`. If %[1]s is gone for good, drop it with `opera forget %[1]s`.", failures[0].Name)
+		return failure.hint("Mend it and run `opera undeploy --resume`. If %[1]s is gone for good, drop it with `opera forget %[1]s`.", failures[0].Name)
 	}
 	return failure
 }
