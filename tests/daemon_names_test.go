@@ -21,6 +21,7 @@ func TestSchedulesAndTokensAreNamedInEveryLikelyWay(t *testing.T) {
 	s.write("idle/service.yaml", idleService)
 	s.run("deploy", "idle/service.yaml", "--name", "shop")
 	wantContains(t, s.run("info", "--name", "shop").stdout, "service_template: service.yaml\n")
+	s.run("validate", "idle", "--server", s.url, "--name", "shop")
 	wantContains(t, s.run("explain", "capability").stdout, "socket")
 
 	wantContains(t, s.exits(1, "schedule", "add", "shop", "--every", "1h", "--rerun", "idel").stderr, `no node "idel"`)
@@ -60,6 +61,8 @@ func TestAGitSourceNeedsNoPrefixWhereItIsPlain(t *testing.T) {
 	s.exits(1, "redeploy", "--name", "shop")
 	newest := decoded[api.Page[api.Run]](t, s.call(http.StatusOK, s.admin, "GET "+shop+"/runs", "")).Items[0]
 	wantContains(t, newest.Summary, "tosca.nodes.Rot")
+	s.exits(1, "deploy", "git+service", "--name", "new")
+	wantContains(t, s.exits(1, "status", "--name", "new").stderr, "last attempted", "tosca.nodes.Rot")
 }
 
 func TestADeploymentIsCreatedOnceByPost(t *testing.T) {

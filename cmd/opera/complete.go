@@ -45,7 +45,7 @@ func (a *app) completeFirstNode(cmd *cobra.Command, args []string, typed string)
 // deployedService is empty if it cannot be read, since a completion has no way to say why.
 func (a *app) deployedService(cmd *cobra.Command) *workflow.Service {
 	if d, err := a.open(); err == nil {
-		if service, err := d.Status(cmd.Context(), ""); err == nil {
+		if service, err := d.Outlook(cmd.Context(), ""); err == nil {
 			return service
 		}
 	}

@@ -23,7 +23,7 @@ type deployment interface {
 	Outputs(context.Context) ([]workflow.Output, error)
 	Info(ctx context.Context, path string) (*workflow.Info, error)
 	Summary(context.Context) (*workflow.Summary, error)
-	Status(ctx context.Context, node string) (*workflow.Service, error)
+	Outlook(ctx context.Context, node string) (*workflow.Service, error)
 	History(context.Context) (*workflow.History, error)
 	Report(ctx context.Context, run int) (*workflow.Report, error)
 	Logs(ctx context.Context, node string, run int) ([]workflow.Log, error)

@@ -80,10 +80,6 @@ func (a *app) explain(ctx context.Context, f *requestFlags, word string, service
 		return err
 	}
 	pages, nodeNames, serviceErr := explainNodes(ctx, s, word)
-	if len(pages) == 0 && s.deployment != nil && a.serverURL() == "" {
-		// A deployment that failed does not have all the nodes of its template.
-		pages, _, _ = explainNodes(ctx, &subject{source: s.source}, word)
-	}
 	if concept != "" {
 		pages = append(pages, concept)
 	}

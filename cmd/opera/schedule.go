@@ -62,7 +62,7 @@ while the daemon was down are made up by one run.`,
 	var request api.ScheduleRequest
 	flags := cmd.Flags()
 	flags.StringVar(&request.Cron, "cron", "", "run at the times of this cron `EXPRESSION`")
-	flags.StringVar(&request.Every, "every", "", "run at this `INTERVAL`, such as 15m or 24h")
+	flags.StringVar(&request.Every, "every", "", "run at this `INTERVAL`, such as 15m, 12h or 7d")
 	flags.StringVar(&request.Zone, "tz", "", "read --cron in this time `ZONE` (default UTC)")
 	mode := addModeFlag(cmd)
 	flags.BoolVar(&request.AllowDelete, "allow-delete", false, "let the redeploy delete and replace nodes")

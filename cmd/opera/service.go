@@ -52,7 +52,7 @@ func (a *app) findSubject(ctx context.Context, f *requestFlags, args []string) (
 // describe returns all the nodes in brief or, if node is not empty, that one in full.
 func (s *subject) describe(ctx context.Context, node string) (*workflow.Service, error) {
 	if s.deployment != nil {
-		return s.deployment.Status(ctx, node)
+		return s.deployment.Outlook(ctx, node)
 	}
 	return workflow.Describe(ctx, s.source, s.inputs, node, workflow.Options{Builtin: playbooks.FS})
 }

@@ -11,7 +11,8 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status [NODE]",
 		Short: "Show the state of each node",
 		Long: `Show a table of the nodes and their states. With NODE, show what its template
-wanted (its properties) beside what its operations reported (its attributes).`,
+wanted (its properties) beside what its operations reported (its attributes).
+A node that an unfinished run has yet to create, or has deleted, is "absent".`,
 		Example: `  opera status
   opera status database`,
 		Args:              cobra.MaximumNArgs(1),
@@ -19,7 +20,7 @@ wanted (its properties) beside what its operations reported (its attributes).`,
 	}
 	result := addReportFlags(cmd)
 	return a.onDeployment(cmd, func(ctx context.Context, d deployment, node string) error {
-		service, err := d.Status(ctx, node)
+		service, err := d.Outlook(ctx, node)
 		if err != nil {
 			return err
 		}

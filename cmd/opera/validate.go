@@ -36,6 +36,8 @@ SERVICE is a template, a folder or a CSAR (default: this folder). Without --inpu
 	flags.BoolVarP(&validation.Executors, "executors", "e", false, "have Ansible check the syntax of each playbook too")
 	flags.BoolVar(&validation.Standard, "standard", false, "judge the text by the OASIS standard alone, not whether it deploys")
 	flags.StringP("instance-path", "p", "", "has no effect, since validate uses no `DIR` of state; xOpera takes it")
+	flags.String("server", "", "has no effect, so that a script can give every command the same `URL`")
+	flags.String("name", "", "has no effect, so that a script can give every command the same `NAME`")
 	a.addExecutorFlags(cmd)
 	result := addReportFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

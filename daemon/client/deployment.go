@@ -80,8 +80,8 @@ func (d *Deployment) Summary(ctx context.Context) (*workflow.Summary, error) {
 	return get[*workflow.Summary](ctx, d, "/summary", nil)
 }
 
-// Status returns all nodes in brief, or the named one in full.
-func (d *Deployment) Status(ctx context.Context, node string) (*workflow.Service, error) {
+// Outlook returns all nodes in brief, or the named one in full.
+func (d *Deployment) Outlook(ctx context.Context, node string) (*workflow.Service, error) {
 	return get[*workflow.Service](ctx, d, "/status", url.Values{"node": {node}})
 }
 

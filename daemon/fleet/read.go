@@ -42,25 +42,37 @@ func (f *Fleet) Diff(ctx context.Context, name string, order queue.Order, templa
 	return f.open(name).Diff(ctx, p.request, templateOnly)
 }
 
-// Status is the deployment's own, with a warning if the last revision attempted
+// Status is the deployment's outlook, with a warning if the last revision attempted
 // was not applied.
 func (f *Fleet) Status(ctx context.Context, name, node string) (*workflow.Service, error) {
 	r, err := f.record(name)
 	if err != nil {
 		return nil, err
 	}
-	service, err := f.open(name).Status(ctx, node)
+	service, err := f.open(name).Outlook(ctx, node)
+	if err != nil && r.Attempted != nil && r.Attempted.Error != "" && f.wasNeverDeployed(ctx, name) {
+		return nil, api.Errorf(workflow.NotFound, "nothing is deployed yet; %s", notApplied(r.Attempted))
+	}
 	if err != nil {
 		return nil, err
 	}
 	if tried := (api.Deployment{LastAttempted: r.Attempted, LastRun: service.LastRun}).FailedAttempt(); tried != nil {
-		warning := workflow.Problem{Severity: "warning", Summary: fmt.Sprintf("last attempted, and not applied: %s: %s", tried.Source, tried.Error)}
+		warning := workflow.Problem{Severity: "warning", Summary: notApplied(tried)}
 		if r.Applied != nil {
 			warning.Remedy = "last applied: " + r.Applied.Source
 		}
 		service.Warnings = append(service.Warnings, warning)
 	}
 	return service, nil
+}
+
+func notApplied(tried *api.Attempt) string {
+	return fmt.Sprintf("last attempted, and not applied: %s: %s", tried.Source, tried.Error)
+}
+
+func (f *Fleet) wasNeverDeployed(ctx context.Context, name string) bool {
+	summary, err := f.open(name).Summary(ctx)
+	return err == nil && summary.Status == ""
 }
 
 // Describe shows a source's nodes and inputs.

@@ -111,8 +111,12 @@ func (w *watch) sendNodes(ctx context.Context) error {
 		return nil
 	}
 	states := map[string][2]string{}
+	d, err := w.Fleet.Deployment(w.name)
+	if err != nil {
+		return err
+	}
 	// A first deploy has no status until its first commit.
-	if service, err := w.Fleet.Status(ctx, w.name, ""); err == nil {
+	if service, err := d.Status(ctx, ""); err == nil {
 		for _, node := range service.Nodes {
 			if states[node.ID] = [2]string{node.State, node.Trouble}; states[node.ID] == w.states[node.ID] {
 				continue

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // Zones must not depend on what the machine has installed.
@@ -31,12 +32,21 @@ func parseTiming(request api.ScheduleRequest) (timing, error) {
 	if err != nil || request.Zone == "Local" {
 		return nil, api.Errorf(workflow.Invalid, "there is no time zone %q; write it like Europe/Berlin", request.Zone)
 	}
-	if request.Cron != "" {
-		return parseCron(request.Cron, zone)
+	if every, isInterval := strings.CutPrefix(request.Cron, "@every "); isInterval || request.Every != "" {
+		return parseInterval(cmp.Or(every, request.Every))
 	}
-	interval, err := time.ParseDuration(request.Every)
+	return parseCron(request.Cron, zone)
+}
+
+func parseInterval(text string) (timing, error) {
+	interval, err := time.ParseDuration(text)
+	if count, inDays := strings.CutSuffix(text, "d"); inDays {
+		var days uint64
+		days, err = strconv.ParseUint(count, 10, 16)
+		interval = time.Duration(days) * 24 * time.Hour
+	}
 	if err != nil || interval < minInterval {
-		return nil, api.Errorf(workflow.Invalid, "%q is not an interval of at least %s; write it like 30s, 15m or 24h", request.Every, minInterval)
+		return nil, api.Errorf(workflow.Invalid, "%q is not an interval of at least %s; write it like 30s, 15m, 12h or 7d", text, minInterval)
 	}
 	return func(earlier, now time.Time) time.Time {
 		return earlier.Add(now.Sub(earlier).Truncate(interval)).Add(interval).UTC()

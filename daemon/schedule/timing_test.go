@@ -71,3 +71,13 @@ func TestAnIntervalKeepsItsBeat(t *testing.T) {
 		t.Fatalf("got %v, want %v", got, want)
 	}
 }
+
+func TestAnIntervalMayBeInDaysOrWrittenAsCron(t *testing.T) {
+	due := at(t, "2027-01-01T10:20Z")
+	for _, request := range []api.ScheduleRequest{{Every: "2d"}, {Cron: "@every 48h"}} {
+		next, err := parseTiming(request)
+		if err != nil || !next(due, due).Equal(at(t, "2027-01-03T10:20Z")) {
+			t.Errorf("%+v is not every second day: %v", request, err)
+		}
+	}
+}

@@ -46,6 +46,9 @@ func revisions(summary workflow.Summary) string {
 }
 
 func nodeState(node workflow.Node) span {
+	if node.State == "" {
+		return faint("absent")
+	}
 	state := stateSpan(node.State)
 	if node.Trouble != "" {
 		state.text += " (" + node.Trouble + ")"
