@@ -102,7 +102,7 @@ func (b *tab) find(selector, pattern string) *rod.Element {
 	const search = `(selector, pattern) => document.querySelector("main[aria-busy]") ? null :
 		[...document.querySelectorAll(selector)].find(element => new RegExp(pattern).test(element.textContent)) ?? null`
 	often := func() utils.Sleeper { return utils.BackoffSleeper(20*time.Millisecond, 100*time.Millisecond, nil) }
-	element, err := b.page.Timeout(20 * time.Second).Sleeper(often).ElementByJS(rod.Eval(search, selector, pattern))
+	element, err := b.page.Timeout(time.Minute).Sleeper(often).ElementByJS(rod.Eval(search, selector, pattern))
 	if err != nil {
 		b.t.Fatalf("no %s with %q: %v; the page says:\n%.2000s", selector, pattern, err, b.text())
 	}

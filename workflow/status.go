@@ -82,7 +82,7 @@ func (s *session) describeService(nodes *world.Wanted, name string, inputs []top
 		isSecret := input.Shape.Secret || input.Value.Secret
 		described.Inputs = append(described.Inputs, Input{
 			Name: input.Name, Description: input.Description, Type: input.Type, Kind: input.Shape.Kind, Required: input.Required,
-			Secret: isSecret, Value: s.world.Secrets.Value(input.Name, isSecret, topology.Plain(constant(input.Value))),
+			Given: input.Given, Secret: isSecret, Value: s.world.Secrets.Value(input.Name, isSecret, topology.Plain(constant(input.Value))),
 		})
 	}
 	view := s.world.Toward(nodes)

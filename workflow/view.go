@@ -58,6 +58,8 @@ type Input struct {
 	Kind     string `json:"kind,omitempty"`
 	Required bool   `json:"required,omitempty"`
 	Secret   bool   `json:"secret,omitempty"`
+	// Given says that a user gave Value, which later changes then keep.
+	Given bool `json:"given,omitempty"`
 	// Value is the one in use, or the default.
 	Value any `json:"value"`
 }

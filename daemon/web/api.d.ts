@@ -33,6 +33,7 @@ declare namespace Api {
     kind?: string;
     required?: boolean;
     secret?: boolean;
+    given?: boolean;
     value: unknown;
   };
   type Inputs = { values?: Record<string, string>; file?: string; file_name?: string };

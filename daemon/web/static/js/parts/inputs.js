@@ -6,11 +6,11 @@ import { field } from "./widgets.js";
 
 /**
  * @param {Api.Input[]} declared What the source takes, with its defaults.
- * @param {Api.Input[]} given What the deployment was last given.
+ * @param {Api.Input[]} inUse What the deployment has.
  */
-export function inputFields(declared, given) {
+export function inputFields(declared, inUse) {
   const inputs = declared.map((input) => {
-    const earlier = given.find(({ name }) => name === input.name);
+    const earlier = inUse.find(({ name, given }) => given && name === input.name);
     return { ...input, value: earlier?.value ?? input.value, secret: input.secret || earlier?.secret };
   });
   const controls = inputs.map(control);
@@ -45,20 +45,34 @@ function label(input) {
 
 /** @param {Api.Input} input */
 function control({ name, kind, secret, value }) {
-  const text = value === null || secret ? "" : spelt(value);
+  const text = value === null ? "" : spelt(value);
   const common = { "data-input": name, spellcheck: "false" };
-  if (kind === "boolean" && !secret) {
+  // A value that is masked in part must not be offered for editing, or the mask would be sent.
+  if (secret || text.includes("(sensitive)")) {
+    const placeholder = value === null ? "" : "Hidden. Leave empty to keep it.";
+    return oneLine({ ...common, type: "password", autocomplete: "new-password", placeholder });
+  }
+  if (kind === "boolean") {
     const options = [...new Set([text, "true", "false"])].map((option) => h("option", {}, option));
     return h("select", common, options);
-  }
-  if (secret) {
-    const placeholder = value === null ? "" : "Hidden. Leave empty to keep it.";
-    return h("input", { ...common, type: "password", autocomplete: "new-password", placeholder });
   }
   if (kind === "list" || kind === "map" || text.includes("\n")) {
     return h("textarea", { ...common, rows: 4, placeholder: "YAML or JSON" }, text);
   }
-  return h("input", { ...common, value: text });
+  return oneLine({ ...common, value: text });
+}
+
+/** A field that refuses several lines, which a browser would silently join. @param {import("../dom.js").Attributes} attributes */
+function oneLine(attributes) {
+  const input = h("input", attributes);
+  input.addEventListener("paste", (event) => {
+    if (!event.clipboardData?.getData("text").trim().includes("\n")) return;
+    event.preventDefault();
+    input.setCustomValidity("This field holds one line. Give a value of several lines in a file of inputs.");
+    input.reportValidity();
+  });
+  for (const name of ["input", "blur"]) input.addEventListener(name, () => input.setCustomValidity(""));
+  return input;
 }
 
 /** @param {File} file */

@@ -43,7 +43,7 @@ function runNotice({ run, deployment, path }, ...gauges) {
     headline.textContent = "Stopping once the running operations end. Press again to cut them off.";
   });
   const headline = h("span", { class: "headline" }, `${capitalised(run.command)} by ${run.by} is under way`);
-  return h("div", { class: "notice busy running" }, headline, gauges, may("operator") && stop);
+  return h("div", { class: "notice running" }, headline, gauges, may("operator") && stop);
 }
 
 /** @param {Live} live */

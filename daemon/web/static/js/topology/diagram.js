@@ -74,7 +74,7 @@ export class Diagram {
   mark(entries, chosen) {
     for (const { node, verdict, matches } of entries) {
       const drawn = this.#boxes.get(node.id);
-      const classes = `node ${verdict.tone} ${matches ? "" : "dimmed"} ${node.id === chosen ? "chosen" : ""}`;
+      const classes = `node ${verdict.tone} ${matches || chosen ? "" : "dimmed"} ${node.id === chosen ? "chosen" : ""}`;
       if (!drawn || drawn.look === classes + verdict.text) continue;
       drawn.look = classes + verdict.text;
       drawn.group.setAttribute("class", classes);

@@ -21,7 +21,7 @@ export function nodePanel(live, id, choose) {
     return { node, logs: node.state && (await call("GET", `${live.path}/logs?${query}`)) };
   }
   const { element, reload } = loaded(load, ({ node, logs }) => {
-    const logSection = logs && section("Logs", logList(logs));
+    const logSection = logs && section("Logs, newest first", logList(logs.toReversed()));
     const values = section("Values", [valueTable(node.values, Boolean(logs))]);
     return [
       h(
@@ -52,7 +52,7 @@ function facts(live, { host, requirements = [], deploy }, choose) {
       "dd",
       {},
       h("button", { class: "link", click: () => choose(target) }, names.get(target) ?? target),
-      !hosts && ` as its ${name}`,
+      !hosts && name !== names.get(target) && ` as its ${name}`,
     ),
   ]);
   return h("dl", {}, h("dt", {}, "Host"), h("dd", {}, host), needs, h("dt", {}, "Deploy"), h("dd", {}, runList(deploy)));

@@ -19,7 +19,7 @@ import { count } from "../words.js";
  */
 export const changeViews = [
   { part: "update", role: "operator", view: updateView },
-  { part: "undeploy", role: "operator", view: (live) => review(live, { command: "undeploy", resume: true }, "undeploy") },
+  { part: "undeploy", role: "operator", view: undeployView },
   { part: "rollback", role: "operator", view: (live) => review(live, { command: "rollback" }, "roll back") },
   { part: "source", role: "admin", view: async (live) => sourceStep(async () => subjectOf(live), cancel(live.deployment.name)) },
 ];
@@ -53,6 +53,11 @@ function cancel(name) {
 /** @param {Live} live @param {Api.RunRequest} request @param {string} verb */
 function review({ deployment: { name } }, request, verb) {
   return planReview(name, request, verb, cancel(name));
+}
+
+/** @param {Live} live */
+function undeployView(live) {
+  return review(live, { command: "undeploy", resume: live.deployment.last_run?.command === "undeploy" }, "undeploy");
 }
 
 /** @param {Live} live */

@@ -59,7 +59,7 @@ function cells({ every, cron, tz, mode, workflow, allow_delete, webhook, paused,
     every ? h("strong", {}, `Every ${every}`) : [h("code", {}, cron), aside(tz ?? "UTC")],
     [workflow ? `Run the workflow ${workflow}` : modes[mode ?? "update"], aside(notes)],
     paused ? badge({ text: "paused", tone: "idle" }) : next && moment(next[0]),
-    last ? [badge(outcomeVerdict(last.status)), aside(last.summary)] : h("span", { class: "muted" }, "not yet"),
+    last ? [badge(outcomeVerdict(last.status)), aside(last.summary)] : h("span", { class: "muted" }, "has not run yet"),
   ];
 }
 
