@@ -88,7 +88,7 @@ func TestAViewerNeverSeesASecret(t *testing.T) {
 	wantContains(t, s.exits(1, "redeploy", "--name", "shop").stderr, "401")
 
 	viewer, seen := s.newToken(api.Viewer), ""
-	fill := strings.NewReplacer("{name}", "shop", "{id}", failed.ID, "{number}", "2", "/logs", "/logs?run=-1", "/status", "/status?node=first")
+	fill := strings.NewReplacer("{name}", "shop", "{id}", failed.ID, "{number}", "2", "/logs", "/logs?run=-1", "/status", "/status?node=first", "/diagram", "/diagram?node=first")
 	for route, least := range s.routes() {
 		if least == api.Viewer && !strings.HasSuffix(route, "{name}/events") && !strings.HasSuffix(route, "schedules/{id}") {
 			seen += s.call(http.StatusOK, viewer, fill.Replace(route), "") + "\n"
@@ -97,11 +97,12 @@ func TestAViewerNeverSeesASecret(t *testing.T) {
 
 	s.call(http.StatusOK, s.admin, "PUT "+shop, "{"+s.uploadService()+"}")
 	s.write("inputs.yaml", "pasword: "+secret)
-	wantContains(t, s.exits(1, "update", "--name", "shop", "--inputs", "inputs.yaml").stderr, secret)
+	wantContains(t, s.exits(1, "update", "--name", "shop", "--inputs", "inputs.yaml").stderr, "pasword:")
 	misspelt := decoded[api.Page[api.Run]](t, s.call(http.StatusOK, s.admin, "GET "+shop+"/runs", "")).Items[0]
 	seen += s.call(http.StatusOK, viewer, "GET "+shop+"/runs/"+misspelt.ID, "")
 	seen += s.call(http.StatusOK, viewer, "GET "+shop+"/runs/"+misspelt.ID+"/events", "")
 
+	wantEqual(t, "a viewer sees the source line", strings.Contains(seen, "pasword:"), false)
 	wantContains(t, seen, "logging in with")
 	for line := range strings.Lines(seen + s.read("daemon.log")) {
 		if strings.Contains(line, secret) {
