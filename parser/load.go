@@ -18,7 +18,7 @@ const (
 	// maxFiles and maxText bound an import tree, which a server could make endless.
 	maxFiles = 10_000
 	maxText  = 2 * yamldoc.MaxSize
-	// libraryName imports opera's built-in node types.
+	// libraryName imports opera's built-in node types, even beside the program of that name.
 	libraryName     = "opera"
 	libraryLocation = csar.BuiltinRoot + "types.yaml"
 )
@@ -235,7 +235,7 @@ func (u *unit) importFile(reference, repositoryName *yamldoc.Node) *unit {
 		return nil
 	}
 	switch {
-	case reference.Text == libraryName && !u.strict() && !u.exists(location):
+	case reference.Text == libraryName && repository == nil && !u.strict():
 		location = libraryLocation
 	case strings.HasPrefix(location, "../") && !u.exists(location):
 		// A URL's dots stop at the root (RFC 3986, 5.2.4).
