@@ -132,7 +132,7 @@ func (s *session) prepare() (options plan.Options, err error) {
 	}
 	switch r.Mode {
 	case ModeHeal:
-		options.Again = plan.Set{}
+		options.Again, options.WhyAgain = plan.Set{}, "it has drifted"
 	case ModeReapply:
 		options.Again = maps.Clone(s.known)
 	case ModeRecreate:

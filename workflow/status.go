@@ -118,7 +118,7 @@ func (s *session) describeNode(spec *world.Spec, view *world.View) Node {
 	}
 	for _, relationship := range spec.Relationships {
 		node.Requirements = append(node.Requirements, Requirement{
-			Name: relationship.Requirement, Target: relationship.Target, Capability: relationship.Capability,
+			Name: relationship.Requirement, Target: relationship.Target, TargetName: s.name(relationship.Target), Capability: relationship.Capability,
 			Relationship: relationship.Type, Hosts: relationship.Target == spec.HostedOn, Automatic: relationship.Automatic,
 		})
 	}

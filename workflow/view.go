@@ -89,8 +89,10 @@ type Node struct {
 
 // A Requirement is a node's need, and the node that meets it.
 type Requirement struct {
-	Name         string `json:"name"`
+	Name string `json:"name"`
+	// Target is an instance's ID, and TargetName what to call it.
 	Target       string `json:"target"`
+	TargetName   string `json:"target_name"`
 	Capability   string `json:"capability,omitempty"`
 	Relationship string `json:"relationship"`
 	Hosts        bool   `json:"hosts,omitempty"`

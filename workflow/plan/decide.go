@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"opera/state"
@@ -166,7 +167,7 @@ func (p *planner) markAll(n *node) {
 		}
 	}
 	if marked {
-		n.Reasons = append(n.Reasons, Reason{Text: "as asked"})
+		n.Reasons = append(n.Reasons, Reason{Text: cmp.Or(p.WhyAgain, "as asked")})
 	}
 }
 

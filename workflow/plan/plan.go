@@ -26,6 +26,8 @@ type Options struct {
 	Replace Set
 	// Again holds nodes to run again in place, changed or not.
 	Again Set
+	// WhyAgain is the reason to give for those, if not that the user asked.
+	WhyAgain string
 	// Repeat holds nodes whose create may run again in place.
 	Repeat Set
 	// Keep holds nodes whose changes are accepted without running anything.

@@ -69,7 +69,7 @@ func (s *Stream) Nodes(nodes []workflow.Node) {
 			{plain("Host:"), plain(node.Host)},
 		}
 		for _, requirement := range node.Requirements {
-			rows.add(plain("Needs:"), plain(requirement.Name+" → "+requirement.Target))
+			rows.add(plain("Needs:"), plain(requirement.Name+" → "+requirement.TargetName))
 		}
 		s.table("  ", rows)
 		s.values(node.Values)
