@@ -27,6 +27,8 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         self._tasks_begun = 0
         self._plays: list[str] = []
         self._plays_without_hosts = 0
+        self._is_rescued = False
+        around(AggregateStats, "increment")(self._notice_rescue)
         events.hide_from_children()
         containment.install(settings.take())
         _send_stats_as_they_are_set()
@@ -67,7 +69,8 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         host, task, data = _parts(result)
         self._handle_warnings(data)
         events.log(_outcome("failed, ignored" if ignore_errors else "failed", host, wording.details(data)))
-        if not ignore_errors:
+        is_rescued, self._is_rescued = self._is_rescued, False
+        if not ignore_errors and not is_rescued:
             events.send(failure={"cause": "failed", "message": wording.summary(data), "task": self._described(task)})
 
     def v2_runner_on_unreachable(self, result: Any) -> None:
@@ -90,6 +93,11 @@ class Reporter(CallbackBase):  # type: ignore[misc]
     def v2_runner_retry(self, result: Any) -> None:
         host, _, data = _parts(result)
         events.log(_outcome(f"trying again after attempt {data.get('attempts')}", host))
+
+    def _notice_rescue(self, original: Function, stats: Any, what: str, host: str) -> None:
+        """Ansible counts a rescue just before it reports the failure, and tells callbacks nothing of it."""
+        original(stats, what, host)
+        self._is_rescued |= what == "rescued"
 
     def _log_success(self, host: str, data: Any, item: str = "") -> None:
         self._handle_warnings(data)

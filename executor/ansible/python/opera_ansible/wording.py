@@ -57,6 +57,8 @@ def _reason(result: Mapping[str, Any]) -> str:
         return "the task's failed_when condition holds" + (f" ({message})" if message else "")
     if "assertion" in result:
         return f"{message} ({as_text(result['assertion'])})"
+    if not message and "attempts" in result:
+        return "the task ran out of retries before its until condition held"
     if not message and "exception" in result:
         raised = [line for line in as_text(result["exception"]).splitlines() if line[:1].strip()]
         return raised[-1] if raised else ""
