@@ -30,7 +30,7 @@ func rows() []row {
 		{name: "three-tier", title: "`examples/three-tier`, deploy and undeploy, on defaults", work: threeTier},
 	}
 	if *examples != "" {
-		all = append(all, row{name: "examples", title: "xOpera's examples, deploy and undeploy, on defaults", work: theirExamples})
+		all = append(all, row{name: "examples", title: "six of xOpera's examples, deploy and undeploy, on defaults", work: theirExamples})
 	}
 	return all
 }
@@ -223,11 +223,11 @@ func threeTier(t *trial) {
 	}
 }
 
-// theirExamples runs those of xOpera's examples that need nothing but this machine.
+// theirExamples runs those of xOpera's examples that need nothing but this machine,
+// less the three that xOpera 0.7.0 itself cannot deploy.
 func theirExamples(t *trial) {
 	root := t.dir
-	for _, name := range strings.Fields("artifacts attribute_mapping capability_attributes_properties hello intrinsic_functions " +
-		"outputs policy_triggers relationship_outputs tosca_functions") {
+	for _, name := range strings.Fields("artifacts attribute_mapping hello intrinsic_functions outputs policy_triggers") {
 		t.dir = filepath.Join(root, name)
 		t.copy(filepath.Join(*examples, name), t.dir)
 		t.timed("deploy", "service.yaml")
