@@ -3,6 +3,7 @@ package state
 import (
 	"archive/tar"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"math/rand/v2"
@@ -112,6 +113,7 @@ func TestNoChangedByteChangesAnAnswer(t *testing.T) {
 				continue
 			}
 			must(file.WriteAt([]byte{original ^ 1<<random.IntN(8)}, int64(offset)))
+			s.pagesSound.Store(false)
 			got, err := s.snapshot()
 			if errors.Is(err, ErrDamaged) {
 				refused++
@@ -124,6 +126,57 @@ func TestNoChangedByteChangesAnAnswer(t *testing.T) {
 			t.Fatal("no change was noticed")
 		}
 	})
+}
+
+// These faults leave every record's checksum right.
+func TestRearrangedPagesAreRefused(t *testing.T) {
+	order := binary.NativeEndian
+	cases := map[string]struct {
+		page string
+		// edit changes that page's elements.
+		edit func(elements []byte, branch uint64)
+	}{
+		"a live page listed as free": {"freelist", func(e []byte, branch uint64) { order.PutUint64(e, branch) }},
+		"a page below itself":        {"branch", func(e []byte, branch uint64) { order.PutUint64(e[8:], branch) }},
+		"one record in the place of another": {"leaf", func(e []byte, _ uint64) {
+			copy(e[16:32], e)
+			order.PutUint32(e[20:], order.Uint32(e[4:])-16)
+		}},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			s := Open(newDir(t), Options{})
+			deploy(t, s)
+			w := lock(t, s)
+			ok(w.Commit(Change{Nodes: manyNodes(200)}))
+			ok(w.Close())
+			pages := fullestPages(s)
+			editBytes(func(b []byte) []byte {
+				c.edit(b[pages[c.page].id*os.Getpagesize()+16:], uint64(pages["branch"].id))
+				return b
+			})(s)
+
+			wantError(t, Open(s.dir, Options{}).View(Check), ErrDamaged)
+			wantError(t, lock(t, s).Commit(Change{}), ErrDamaged)
+		})
+	}
+}
+
+type pageInfo struct{ id, count int }
+
+// fullestPages returns the page of each type that has the most elements.
+func fullestPages(s *Store) map[string]pageInfo {
+	pages := map[string]pageInfo{}
+	db := must(bolt.Open(s.databasePath(), fileMode, &bolt.Options{ReadOnly: true, PreLoadFreelist: true}))
+	ok(errors.Join(db.View(func(tx *bolt.Tx) error {
+		for id := range int(tx.Size()) / os.Getpagesize() {
+			if page := must(tx.Page(id)); page.Count > pages[page.Type].count {
+				pages[page.Type] = pageInfo{id, page.Count}
+			}
+		}
+		return nil
+	}), db.Close()))
+	return pages
 }
 
 func TestEachInvariantIsChecked(t *testing.T) {

@@ -1,10 +1,8 @@
 package state
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"io/fs"
 	"os"
 	"runtime/debug"
@@ -40,7 +38,7 @@ func (s *Store) openDatabase(writable bool) (*os.File, error) {
 // transact runs one transaction on a file from openDatabase, and closes it.
 func (s *Store) transact(file *os.File, writable bool, do func(*bolt.Tx) error) error {
 	defer unlockAndClose(file)
-	if err := s.checkMetaPages(file); err != nil {
+	if err := s.checkPages(file); err != nil {
 		return err
 	}
 	var db *bolt.DB
@@ -75,49 +73,6 @@ func (s *Store) guard(walk func() error) (err error) {
 		}
 	}()
 	return walk()
-}
-
-// A metaPage is the start of each of a bbolt file's first two pages.
-type metaPage struct {
-	PageHeader [16]byte
-	Fields     struct {
-		Magic, Version, PageSize, Flags           uint32
-		Root, Sequence, Freelist, Pages, Revision uint64
-	}
-	Checksum uint64
-}
-
-// checkMetaPages refuses what bbolt would accept: it takes an empty file for a
-// new database, and drops the last commit unasked if its meta page is damaged.
-func (s *Store) checkMetaPages(file *os.File) error {
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	var offset int64
-	for range 2 {
-		var page metaPage
-		data := make([]byte, binary.Size(page))
-		if offset+int64(len(data)) > info.Size() {
-			return s.damaged("%s is cut short", databaseName)
-		}
-		if _, err := file.ReadAt(data, offset); err != nil {
-			return err
-		}
-		if _, err := binary.Decode(data, binary.NativeEndian, &page); err != nil {
-			return err
-		}
-		sum := fnv.New64a()
-		sum.Write(data[len(page.PageHeader):][:binary.Size(page.Fields)])
-		if sum.Sum64() != page.Checksum {
-			return s.damaged("%s has a broken header", databaseName)
-		}
-		offset = int64(page.Fields.PageSize)
-		if int64(page.Fields.Pages)*offset > info.Size() {
-			return s.damaged("%s is cut short", databaseName)
-		}
-	}
-	return nil
 }
 
 // update changes the records in one durable transaction.

@@ -157,10 +157,13 @@ func (t *tables) each(name table, visit func(key string, data []byte) error) err
 	return t.store.guard(func() error {
 		left := t.header.Counts[name]
 		cursor := t.buckets[name].Cursor()
+		var previous []byte
 		for key, stored := cursor.First(); key != nil && left >= 0; key, stored = cursor.Next() {
-			if len(key) > bolt.MaxKeySize {
+			// A changed offset can show one intact record in the place of another.
+			if len(key) > bolt.MaxKeySize || bytes.Compare(key, previous) <= 0 {
 				break
 			}
+			previous = key
 			data, err := t.unseal(name, string(key), stored)
 			if err != nil {
 				return err
