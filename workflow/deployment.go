@@ -9,6 +9,10 @@
 // Nothing here prints or asks: a question comes back as an Error that the same
 // Request, with the answer set, gets past. So the CLI, the API and the web page
 // all drive the same code.
+//
+// To follow a deploy, read session.run below, then source.go (parse and build),
+// goal.go (what is wanted), change*.go (plan, consent, apply) and execute*.go
+// (the loop that runs steps). Most other files are one command each.
 package workflow
 
 import (
@@ -86,14 +90,6 @@ func (s *session) run() error {
 		return s.drift()
 	}
 	return refuse(Refused, "there is no command %q", s.request.Command)
-}
-
-// Plan says what a request would do. It runs nothing and takes no lock.
-func (d *Deployment) Plan(ctx context.Context, request Request) (*Plan, error) {
-	s := d.newSession(ctx, request, Controls{})
-	defer s.close()
-	plan, err := s.preview()
-	return plan, asError(err)
 }
 
 // Export writes the whole deployment as one archive.

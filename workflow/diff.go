@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,26 +12,6 @@ import (
 	"opera/topology"
 	"opera/workflow/world"
 )
-
-// An object is a JSON object that keeps the order of its keys.
-type object []field
-
-type field struct {
-	key   string
-	value any
-}
-
-func (o object) MarshalJSON() ([]byte, error) {
-	var members [][]byte
-	for _, f := range o {
-		value, err := json.Marshal(f.value)
-		if err != nil {
-			return nil, err
-		}
-		members = append(members, fmt.Appendf(nil, "%s:%s", toJSON(f.key), value))
-	}
-	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(","))), nil
-}
 
 // with adds a field, unless its value says that nothing differs.
 func (o object) with(key string, value any) object {

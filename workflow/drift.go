@@ -9,6 +9,25 @@ import (
 	"opera/workflow/world"
 )
 
+// NodeDrift is what check mode found out about one node.
+type NodeDrift struct {
+	Node    string  `json:"node"`
+	Name    string  `json:"name"`
+	Verdict Verdict `json:"verdict"`
+	// Reasons names the tasks that would change, or that could not be judged.
+	Reasons []string `json:"reasons,omitempty"`
+}
+
+// A Verdict says whether a node has drifted.
+type Verdict string
+
+// The verdicts.
+const (
+	Unchanged  Verdict = "unchanged"
+	Drifted    Verdict = "drifted"
+	CannotTell Verdict = "cannot tell"
+)
+
 func (s *session) drift() error {
 	if !s.isLive() {
 		return nothingDeployed()

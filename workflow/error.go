@@ -71,14 +71,20 @@ func invalid(problems []Problem) *Error {
 	return &Error{Kind: Invalid, Message: "found " + count(found, "error"), Problems: problems}
 }
 
-// asError makes an *Error of any error, and nil of nil.
+// asError is failureOf for an error that may be nil.
 func asError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failureOf(err)
+}
+
+// failureOf makes an *Error of any error.
+func failureOf(err error) *Error {
 	var known *Error
 	var problems diag.List
 	var locked *state.LockedError
 	switch {
-	case err == nil:
-		return nil
 	case errors.As(err, &known):
 		return known
 	case errors.As(err, &problems):
@@ -87,12 +93,4 @@ func asError(err error) error {
 		return refuse(Locked, "%v", err).hint("Add --wait to queue behind it, or follow it with `opera status`.")
 	}
 	return refuse(Refused, "%v", err)
-}
-
-// count writes a number with its noun.
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -16,10 +16,14 @@ const (
 )
 
 // An execution takes the steps of one set of tracks. Only the goroutine in
-// execute touches it, or the records; operations hand their results to that.
+// run touches it, or the records; operations hand their results to that.
 type execution struct {
 	*session
-	queue *schedule.Queue
+	tracks []*schedule.Track
+	queue  *schedule.Queue
+	// keepGoing and retries say what follows a failure.
+	keepGoing bool
+	retries   int
 	// left counts each node's tracks that have not succeeded.
 	left map[string]int
 	// starting holds the operations whose intent awaits its commit, and events
@@ -39,23 +43,32 @@ type execution struct {
 	fault error
 }
 
-// execute runs tracks to their end. shown, if not nil, is their plan.
-//
-// Each turn commits the results that have come in together with the intents that
-// they make possible, and only then starts those operations.
+// execute runs tracks to their end, as the request says. shown, if not nil, is their plan.
 func (s *session) execute(tracks []*schedule.Track, shown *Plan) error {
-	e := &execution{
-		session: s, queue: schedule.NewQueue(tracks), left: map[string]int{}, ended: make(chan *launch),
-		backingOff: map[*schedule.Track]*time.Timer{}, due: make(chan *schedule.Track, len(tracks)), tries: map[*world.Call]int{},
-		lastFailure: map[*schedule.Track]Failure{},
+	e := s.newExecution(tracks)
+	e.keepGoing, e.retries = s.request.KeepGoing, s.request.Retries
+	return e.run(shown)
+}
+
+func (s *session) newExecution(tracks []*schedule.Track) *execution {
+	return &execution{
+		session: s, tracks: tracks, queue: schedule.NewQueue(tracks), left: map[string]int{}, ended: make(chan *launch),
+		backingOff: map[*schedule.Track]*time.Timer{}, due: make(chan *schedule.Track, len(tracks)),
+		tries: map[*world.Call]int{}, lastFailure: map[*schedule.Track]Failure{},
 	}
+}
+
+// run is the loop of every command that runs operations. Each turn commits the
+// results that have come in together with the intents that they make possible,
+// and only then starts those operations.
+func (e *execution) run(shown *Plan) error {
 	var waiting []string
-	for _, track := range tracks {
+	for _, track := range e.tracks {
 		if e.left[track.Node]++; track.Node != "" && e.left[track.Node] == 1 {
-			waiting = append(waiting, s.name(track.Node))
+			waiting = append(waiting, e.name(track.Node))
 		}
 	}
-	s.emit(Event{Kind: Planned, Plan: shown, Waiting: waiting})
+	e.emit(Event{Kind: Planned, Plan: shown, Waiting: waiting})
 	for {
 		e.noticeInterrupt()
 		e.advance()
@@ -63,7 +76,7 @@ func (s *session) execute(tracks []*schedule.Track, shown *Plan) error {
 		if e.running > 0 || len(e.backingOff) > 0 {
 			e.wait()
 		} else if !e.queue.WakeAll() {
-			return e.conclude(tracks)
+			return e.conclude()
 		}
 	}
 }
@@ -85,7 +98,7 @@ func (e *execution) noticeInterrupt() {
 
 // halts reports whether a track may start no further operation.
 func (e *execution) halts(track *schedule.Track) bool {
-	return e.interrupted || e.fault != nil || e.failed && !e.request.KeepGoing && !track.Handler
+	return e.interrupted || e.fault != nil || e.failed && !e.keepGoing && !track.Handler
 }
 
 // advance takes every step that can be taken now.
@@ -156,8 +169,7 @@ func (e *execution) commitAndStart() {
 	starting := e.starting
 	e.starting = nil
 	if err := e.commit(); err != nil {
-		e.fault = cmp.Or[error](e.fault, refuse(RunFailed, "the run stopped because the state could not be saved: %v", err).
-			hint("Make room in %s, or make it writable, and run the command again with --resume if it has that.", e.dir))
+		e.fault = cmp.Or[error](e.fault, e.cannotSave(err))
 		for _, l := range starting {
 			e.withdraw(l)
 		}
@@ -214,13 +226,13 @@ func (e *execution) giveUp(track *schedule.Track) {
 	e.queue.End(track, schedule.Failed)
 }
 
-func (e *execution) conclude(tracks []*schedule.Track) error {
+func (e *execution) conclude() error {
 	accounted := plan.Set{"": true}
 	for _, failure := range e.report.Failures {
 		accounted[failure.Node] = true
 	}
 	unfinished := false
-	for _, track := range tracks {
+	for _, track := range e.tracks {
 		if track.Passed() {
 			continue
 		}

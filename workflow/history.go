@@ -4,11 +4,41 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"slices"
+	"time"
 
 	"opera/state"
-	"opera/workflow/world"
 )
+
+// A Summary is the short status of a deployment.
+type Summary struct {
+	// Status is empty where nothing was ever deployed.
+	Status string `json:"status"`
+	// Source is as the user named it, and Path where it lies on this machine.
+	Source    string `json:"source,omitempty"`
+	Path      string `json:"-"`
+	Attempted int    `json:"attempted_revision"`
+	Applied   int    `json:"applied_revision"`
+	// Running says who holds the lock and since when, if anyone does.
+	Running string `json:"running,omitempty"`
+	// LastRun has no Operations.
+	LastRun *Report `json:"last_run,omitempty"`
+}
+
+// History lists the runs and revisions that are kept, oldest first.
+type History struct {
+	// Runs have no Operations.
+	Runs      []Report   `json:"runs"`
+	Revisions []Revision `json:"revisions"`
+}
+
+// A Revision is one version of the source with one set of inputs.
+type Revision struct {
+	Number int       `json:"number"`
+	Time   time.Time `json:"time"`
+	Source string    `json:"source"`
+	// Applied marks the last one that was reached in full.
+	Applied bool `json:"applied,omitempty"`
+}
 
 // view reads the records briefly. read is called only if something was deployed.
 func (d *Deployment) view(ctx context.Context, read func(*state.Reader, *state.Deployment) error) error {
@@ -102,36 +132,4 @@ func (d *Deployment) Report(ctx context.Context, number int) (report *Report, er
 		return nil, refuse(NotFound, "there is no run %d", number).hint("`opera history` lists those that are kept.")
 	}
 	return report, err
-}
-
-// Logs returns the logs of one node, or of all. A run of zero means the newest
-// that has any, and a negative one all runs.
-func (d *Deployment) Logs(ctx context.Context, node string, run int) ([]Log, error) {
-	entries, err := d.store.Logs(max(run, 0))
-	if err != nil {
-		return nil, asError(err)
-	}
-	logged := map[string]bool{}
-	for _, entry := range entries {
-		logged[entry.Node] = true
-	}
-	entries = slices.DeleteFunc(entries, func(entry state.LogEntry) bool { return node != "" && !isCalled(entry.Node, node) })
-	if len(entries) == 0 {
-		// There may be no such node, or no deployment; or nothing has run on it.
-		_, err := d.Status(ctx, node)
-		return []Log{}, err
-	}
-	var logs []Log
-	for _, entry := range entries {
-		if run == 0 && entry.Run != entries[len(entries)-1].Run {
-			continue
-		}
-		text, err := d.store.ReadLog(entry)
-		if err != nil {
-			return nil, asError(err)
-		}
-		name := world.ShortName(entry.Node, func(id string) bool { return logged[id] })
-		logs = append(logs, Log{Run: entry.Run, Node: entry.Node, Name: name, Operation: entry.Operation, Text: string(text)})
-	}
-	return logs, nil
 }

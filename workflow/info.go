@@ -13,6 +13,17 @@ import (
 	"opera/workflow/world"
 )
 
+// Info is xOpera's description of a deployment or CSAR, in its order of keys.
+type Info struct {
+	ServiceTemplate  *string        `json:"service_template"`
+	ContentRoot      *string        `json:"content_root"`
+	Inputs           map[string]any `json:"inputs"`
+	Status           *string        `json:"status"`
+	CSARMetadata     any            `json:"csar_metadata"`
+	TemplateMetadata any            `json:"service_template_metadata"`
+	CSARValid        *bool          `json:"csar_valid"`
+}
+
 // Info describes the CSAR at path, if one is named, and then what is deployed.
 func (d *Deployment) Info(ctx context.Context, path string) (*Info, error) {
 	info := &Info{}

@@ -13,7 +13,7 @@ func (s *session) invoke() error {
 	if !s.isLive() {
 		return nothingDeployed()
 	}
-	programs, err := storedPrograms(s.world.Revision(s.world.Deployment.Attempted))
+	programs, err := storedPrograms(s.world.LastRevision())
 	if err != nil {
 		return err
 	}
@@ -54,16 +54,6 @@ func (s *session) invoke() error {
 	view.Inputs = inputs
 	s.report.Outputs = evaluateOutputs(s.world, view, workflow.Outputs, true)
 	return s.done("Ran %s in %s: %s.", name, s.took(), count(len(s.report.Operations), "operation"))
-}
-
-func (p programs) workflowNames() (names []string) {
-	for _, workflow := range p.Workflows {
-		// A substitution's own lifecycle goes by a name such as "outer/(deploy)".
-		if !strings.Contains(workflow.Name, "(") {
-			names = append(names, workflow.Name)
-		}
-	}
-	return names
 }
 
 func (s *session) newScript(nodes *world.Wanted, programs programs, purpose world.Purpose) *plan.Script {

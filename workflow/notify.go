@@ -17,7 +17,7 @@ func (s *session) notify() error {
 	if err := s.admitNotify(); err != nil {
 		return err
 	}
-	programs, err := storedPrograms(s.world.Revision(s.world.Deployment.Attempted))
+	programs, err := storedPrograms(s.world.LastRevision())
 	if err != nil {
 		return err
 	}
@@ -52,14 +52,6 @@ func (s *session) notify() error {
 		return err
 	}
 	return s.done("Fired %d of %s in %s.", fired, count(len(triggers), "trigger"), s.took())
-}
-
-func (p programs) triggerNames() (names []string) {
-	for _, trigger := range p.Triggers {
-		names = append(names, trigger.Name, trigger.Event)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 func (s *session) admitNotify() error {

@@ -8,6 +8,15 @@ import (
 	"opera/workflow/world"
 )
 
+// An Output is one of a service's outputs.
+type Output struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Value       any    `json:"value"`
+	// Error says why the value could not be worked out.
+	Error string `json:"error,omitempty"`
+}
+
 // Outputs returns the service's outputs as they are now, secrets included.
 func (d *Deployment) Outputs(ctx context.Context) ([]Output, error) { return d.outputs(ctx, false) }
 
@@ -56,19 +65,4 @@ func evaluateOutputs(w *world.World, view *world.View, declared []topology.Outpu
 		outputs = append(outputs, evaluated)
 	}
 	return outputs
-}
-
-// lookAtSecrets reads the records without the lock, and learns all their secrets.
-func (d *Deployment) lookAtSecrets(ctx context.Context) (*session, error) {
-	s := d.newSession(ctx, Request{}, Controls{})
-	if err := s.look(); err != nil {
-		return nil, err
-	}
-	inputs, err := storedInputs(s.world.Revision(s.world.Deployment.Attempted))
-	if err != nil {
-		return nil, err
-	}
-	s.world.LearnInputs(inputs)
-	s.world.LearnAll()
-	return s, s.world.Err()
 }

@@ -2,8 +2,6 @@ package workflow
 
 import (
 	"time"
-
-	"opera/workflow/plan"
 )
 
 // A Report says what a run did. Secrets in it are masked.
@@ -55,68 +53,3 @@ type Failure struct {
 	Where   string `json:"where,omitempty"`
 	Message string `json:"message"`
 }
-
-// NodeDrift is what check mode found out about one node.
-type NodeDrift struct {
-	Node    string  `json:"node"`
-	Name    string  `json:"name"`
-	Verdict Verdict `json:"verdict"`
-	// Reasons names the tasks that would change, or that could not be judged.
-	Reasons []string `json:"reasons,omitempty"`
-}
-
-// A Verdict says whether a node has drifted.
-type Verdict string
-
-// The verdicts.
-const (
-	Unchanged  Verdict = "unchanged"
-	Drifted    Verdict = "drifted"
-	CannotTell Verdict = "cannot tell"
-)
-
-// A Plan says what a request would do, and why. Secrets in it are masked.
-type Plan struct {
-	// ID is the same only for the same changes to the same state.
-	ID        string   `json:"id"`
-	Changes   []Change `json:"changes"`
-	Unchanged int      `json:"unchanged"`
-	// Notes holds the automatic choices and the changes that touch no node.
-	Notes    []string  `json:"notes,omitempty"`
-	Warnings []Problem `json:"warnings,omitempty"`
-}
-
-// A Change is what a plan does to one node.
-type Change struct {
-	Node   string `json:"node"`
-	Name   string `json:"name"`
-	Action Action `json:"action"`
-	// After names the nodes whose results decide whether the change is needed.
-	After      []string           `json:"after,omitempty"`
-	Operations []PlannedOperation `json:"operations,omitempty"`
-	// Reasons are such as `greeting: "Hello" → "Welcome"`.
-	Reasons []string `json:"reasons,omitempty"`
-}
-
-// A PlannedOperation is an operation that would run.
-type PlannedOperation struct {
-	Operation string `json:"operation"`
-	// Host is an address, or a Compute's name while that is not known.
-	Host string `json:"host"`
-}
-
-// Empty reports whether the plan changes nothing at all.
-func (p *Plan) Empty() bool { return len(p.Changes) == 0 && len(p.Notes) == 0 }
-
-// Action is the kind of a Change.
-type Action = plan.Action
-
-// The actions.
-const (
-	Create  = plan.Create
-	Finish  = plan.Finish
-	Rerun   = plan.Rerun
-	Replace = plan.Replace
-	Delete  = plan.Delete
-	Record  = plan.Record
-)

@@ -80,31 +80,6 @@ type Request struct {
 	By string `json:"-"`
 }
 
-// A Source is a template, folder or CSAR on this machine.
-type Source struct {
-	Path string `json:"path"`
-	// Name is how the user knows it, if not by Path: an upload's name or a URL.
-	Name         string   `json:"name,omitempty"`
-	ProfilePaths []string `json:"profile_paths,omitempty"`
-	Offline      bool     `json:"offline,omitempty"`
-}
-
-// Inputs are values as the user wrote them. They get their types from the
-// template. Values go over File, and File over Environment.
-type Inputs struct {
-	// File is the content of a YAML or JSON map, and FileName its name.
-	File     []byte `json:"file,omitempty"`
-	FileName string `json:"file_name,omitempty"`
-	// Values holds the text after the "=" of each --input name=value.
-	Values map[string]string `json:"values,omitempty"`
-	// Environment is like Values, but names are matched without regard to case
-	// and those that the template does not declare are passed over.
-	Environment map[string]string `json:"environment,omitempty"`
-	// Untrusted says that they come from someone who may not bring templates,
-	// so that Ansible must not evaluate Jinja in them.
-	Untrusted bool `json:"-"`
-}
-
 // Controls connect a run to whoever started it. Cancelling the run's context
 // stops the running operations and records them as interrupted.
 type Controls struct {

@@ -2,13 +2,12 @@ package workflow
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,9 +15,6 @@ import (
 	"opera/workflow/plan"
 	"opera/workflow/world"
 )
-
-// maxStoredOperations bounds the timeline that the record of a run keeps.
-const maxStoredOperations = 5000
 
 // A session is one request at work on a deployment.
 type session struct {
@@ -122,116 +118,43 @@ func (s *session) lock() error {
 	return err
 }
 
+// look reads the records without the lock.
+func (s *session) look() error {
+	if err := s.takeOver(s.ctx); err != nil {
+		return err
+	}
+	return s.load()
+}
+
+// lookAtSecrets reads the records without the lock, and learns all their secrets.
+func (d *Deployment) lookAtSecrets(ctx context.Context) (*session, error) {
+	s := d.newSession(ctx, Request{}, Controls{})
+	if err := s.look(); err != nil {
+		return nil, err
+	}
+	inputs, err := storedInputs(s.world.LastRevision())
+	if err != nil {
+		return nil, err
+	}
+	s.world.LearnInputs(inputs)
+	s.world.LearnAll()
+	return s, s.world.Err()
+}
+
 func (s *session) load() (err error) {
 	if s.world, err = world.Load(s.store); err != nil {
 		return err
 	}
-	for _, record := range s.world.Records() {
-		s.known[record.ID] = true
-	}
+	maps.Copy(s.known, s.world.IDs())
 	s.world.Settle(0)
 	return s.world.Err()
 }
 
-// begin opens the record of the run, which the next commit stores.
-func (s *session) begin() {
-	if s.record != nil {
-		return
-	}
-	deployment := &s.world.Deployment
-	deployment.LastRun++
-	s.nonce = rand.Text()
-	s.report.Run, s.report.Revision, s.report.Outcome = deployment.LastRun, deployment.Attempted, string(state.Running)
-	s.record = &state.Run{
-		Number: deployment.LastRun, Command: string(s.request.Command), By: s.request.By,
-		Revision: deployment.Attempted, Started: s.report.Started, Outcome: state.Running,
-	}
-	s.pending.Run = s.record
-}
-
-// commit stores all that has changed, in one transaction.
-func (s *session) commit() error {
-	if err := s.world.Err(); err != nil {
-		return err
-	}
-	change := s.world.Changes()
-	change.Deployment, change.Revision, change.Run = &s.world.Deployment, s.pending.Revision, s.pending.Run
-	if err := s.writer.Commit(change); err != nil {
-		return err
-	}
-	s.world.Committed()
-	s.pending = state.Change{}
-	if s.options.committed != nil {
-		s.options.committed(s.store)
-	}
-	return nil
-}
-
-// end closes the record of the run, given how the session went.
-func (s *session) end(err error) error {
-	s.report.Ended = time.Now()
-	if s.record == nil {
-		return s.masked(err)
-	}
-	s.record.Outcome, s.record.Ended = state.Done, s.report.Ended
-	var failure *Error
-	if errors.As(s.masked(err), &failure) {
-		s.record.Outcome, s.report.Summary = state.Failed, sentence(failure.Message)
-		switch failure.Kind {
-		case RunInterrupted:
-			s.record.Outcome = state.Interrupted
-		case Refused:
-			failure.Kind = RunFailed
-		}
-		failure.Report = s.report
-	}
-	s.report.Outcome = string(s.record.Outcome)
-	stored := *s.report
-	stored.Operations = stored.Operations[:min(len(stored.Operations), maxStoredOperations)]
-	s.record.Report, s.pending.Run = toJSON(stored), s.record
-	if err := s.commit(); err != nil {
-		return s.unsaved(err)
-	}
-	if err := s.writer.Prune(); err != nil {
-		s.warn("old runs and logs could not be cleared away: %v", err)
-	}
-	if failure != nil {
-		return failure
-	}
-	return nil
-}
-
-// unsaved shows the results that could not be stored, as they may be all that
-// is known of a machine.
-func (s *session) unsaved(cause error) *Error {
-	var lines []string
-	for _, record := range s.world.Changes().Nodes {
-		for _, value := range s.values(s.world.Deployed(record.ID), s.world.Current()) {
-			if _, returned := record.Results[record.ID][value.Name]; returned {
-				lines = append(lines, fmt.Sprintf("\n  %s.%s = %s", s.name(record.ID), value.Name, toJSON(value.Got)))
-			}
-		}
-	}
-	slices.Sort(lines)
-	failure := refuse(RunFailed, "the state could not be saved: %v", cause)
-	if lines != nil {
-		failure.Message += "\nThese results may not be stored, so write them down:" + strings.Join(lines, "")
-	}
-	failure.Report = s.report
-	return failure.hint("Make room in %s, or make it writable, and run the command again with --resume if it has that.", s.dir)
-}
-
-func (s *session) masked(err error) error {
-	var failure *Error
-	if !errors.As(asError(err), &failure) {
-		return nil
-	}
+// masked returns an error, which must not be nil, with its secrets hidden.
+func (s *session) masked(err error) *Error {
+	failure := failureOf(err)
 	failure.Message = s.world.Secrets.Text(failure.Message)
 	return failure
-}
-
-func sentence(text string) string {
-	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."
 }
 
 // done sets the summary of a session that did what it was asked to.

@@ -1,9 +1,8 @@
 package workflow
 
 import (
-	"bytes"
-	"context"
-	"maps"
+	"cmp"
+	"path/filepath"
 	"strings"
 
 	"opera/parser"
@@ -12,6 +11,34 @@ import (
 	"opera/topology"
 	"opera/workflow/bundle"
 )
+
+// A Source is a template, folder or CSAR on this machine.
+type Source struct {
+	Path string `json:"path"`
+	// Name is how the user knows it, if not by Path: an upload's name or a URL.
+	Name         string   `json:"name,omitempty"`
+	ProfilePaths []string `json:"profile_paths,omitempty"`
+	Offline      bool     `json:"offline,omitempty"`
+}
+
+// absolute returns the source in a form that holds in any working folder.
+func (s Source) absolute() (Source, error) {
+	s.Name = cmp.Or(s.Name, s.Path)
+	paths := append([]string{s.Path}, s.ProfilePaths...)
+	for i, path := range paths {
+		if path == "" {
+			continue
+		}
+		var err error
+		if paths[i], err = filepath.Abs(path); err != nil {
+			return s, err
+		}
+	}
+	if s.Path = paths[0]; len(paths) > 1 {
+		s.ProfilePaths = paths[1:]
+	}
+	return s, nil
+}
 
 // reading is how a source is read. It is stored with each revision, so that the
 // stored copy is read the same way.
@@ -125,60 +152,4 @@ func (s *service) verdict(inputs *Inputs) ([]Problem, error) {
 		return nil, invalid(problems)
 	}
 	return problems, nil
-}
-
-// given reads the inputs. declared names those that the environment may set.
-func (in *Inputs) given(declared []string) (map[string]topology.Given, diag.List) {
-	raw := map[string]parser.Raw{}
-	for variable, text := range in.Environment {
-		for _, name := range declared {
-			if strings.EqualFold(strings.ReplaceAll(variable, "-", "_"), strings.ReplaceAll(name, "-", "_")) {
-				raw[name] = parser.RawText(text)
-			}
-		}
-	}
-	var problems diag.List
-	if in.File != nil {
-		var fromFile map[string]parser.Raw
-		fromFile, problems = parser.ReadInputs(in.FileName, bytes.NewReader(in.File))
-		maps.Copy(raw, fromFile)
-	}
-	for name, text := range in.Values {
-		raw[name] = parser.RawText(text)
-	}
-	given := make(map[string]topology.Given, len(raw))
-	for name, value := range raw {
-		given[name] = topology.Given{Raw: value, Untrusted: in.Untrusted}
-	}
-	return given, problems
-}
-
-// A Validation says what to check.
-type Validation struct {
-	Source Source
-	// Inputs of nil are unknown, and not an error.
-	Inputs *Inputs
-	// Standard judges the text by the OASIS standard alone.
-	Standard bool
-	// Executors also has Ansible check the syntax of each playbook.
-	Executors bool
-}
-
-// Validate reports every problem that would stop a deployment.
-func Validate(ctx context.Context, validation Validation, options Options) (warnings []Problem, err error) {
-	s, err := openService(validation.Source, validation.Standard, options)
-	if err != nil {
-		return nil, err
-	}
-	defer s.close()
-	if validation.Standard {
-		s.parse(true)
-		return s.verdict(nil)
-	}
-	s.build(validation.Inputs, topology.Options{UnknownInputs: validation.Inputs == nil})
-	s.check(false)
-	if validation.Executors && !s.problems.HasErrors() {
-		s.checkSyntax(ctx, options.Executor)
-	}
-	return s.verdict(validation.Inputs)
 }

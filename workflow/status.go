@@ -11,6 +11,75 @@ import (
 	"opera/workflow/world"
 )
 
+// A Service is a template or a deployment as a user sees it. Secrets in it are
+// masked.
+type Service struct {
+	Summary
+	Nodes     []Node   `json:"nodes"`
+	Inputs    []Input  `json:"inputs,omitempty"`
+	Workflows []string `json:"workflows,omitempty"`
+	Triggers  []string `json:"triggers,omitempty"`
+	// Warnings are a template's.
+	Warnings []Problem `json:"warnings,omitempty"`
+}
+
+// An Input is one of a service's inputs.
+type Input struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	Type        string `json:"type,omitempty"`
+	// Kind is string, integer, float, boolean, list or map, or empty for any.
+	Kind     string `json:"kind,omitempty"`
+	Required bool   `json:"required,omitempty"`
+	Secret   bool   `json:"secret,omitempty"`
+	// Given says that a user gave Value, which later changes then keep.
+	Given bool `json:"given,omitempty"`
+	// Value is the one in use, or the default.
+	Value any `json:"value"`
+}
+
+// A Node is one instance.
+type Node struct {
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	Template string `json:"template"`
+	Type     string `json:"type"`
+	// State is empty in a template.
+	State string `json:"state,omitempty"`
+	// Trouble names the operation that failed or was interrupted.
+	Trouble string `json:"trouble,omitempty"`
+	// Host is where its operations run.
+	Host string `json:"host"`
+	// Metadata is the template's own, such as Winery's x, y and displayName.
+	Metadata     map[string]string `json:"metadata,omitempty"`
+	Requirements []Requirement     `json:"requirements,omitempty"`
+
+	// The rest is filled in only for a node that was asked for by name.
+
+	Values   []Value            `json:"values,omitempty"`
+	Deploy   []PlannedOperation `json:"deploy,omitempty"`
+	Undeploy []PlannedOperation `json:"undeploy,omitempty"`
+}
+
+// A Requirement is a node's need, and the node that meets it.
+type Requirement struct {
+	Name string `json:"name"`
+	// Target is an instance's ID, and TargetName what to call it.
+	Target       string `json:"target"`
+	TargetName   string `json:"target_name"`
+	Capability   string `json:"capability,omitempty"`
+	Relationship string `json:"relationship"`
+	Hosts        bool   `json:"hosts,omitempty"`
+	Automatic    bool   `json:"automatic,omitempty"`
+}
+
+// A Value is what the template wanted beside what the operations returned.
+type Value struct {
+	Name   string `json:"name"`
+	Wanted any    `json:"wanted"`
+	Got    any    `json:"got"`
+}
+
 // Status describes every node briefly or, if one is named, that one in full.
 func (d *Deployment) Status(ctx context.Context, node string) (*Service, error) {
 	s, err := d.lookAtSecrets(ctx)
@@ -24,7 +93,7 @@ func (d *Deployment) Status(ctx context.Context, node string) (*Service, error) 
 	if err != nil {
 		return nil, err
 	}
-	revision := s.world.Revision(s.world.Deployment.Attempted)
+	revision := s.world.LastRevision()
 	inputs, _ := storedInputs(revision) // read above
 	programs, err := storedPrograms(revision)
 	if err != nil {

@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -52,8 +51,7 @@ func (s *session) adoptFromXOpera() error {
 	adoption.close()
 	// xOpera notes its template before reading it, so one that it refused is no obstacle.
 	if err != nil && hasXOperaNodes(s.dir) {
-		var failure *Error
-		errors.As(asError(err), &failure)
+		failure := failureOf(err)
 		failure.Message = fmt.Sprintf("xOpera deployed %s here, and opera cannot take that over: %s", theirs.RootFile, failure.Message)
 		return failure.hint("The template must be where it was deployed from, as it was then.")
 	}
@@ -104,7 +102,7 @@ func (s *session) adopt(theirs *xopera.Deployment) error {
 	if err := s.goal.files.Save(s.store, s.writer); err != nil {
 		return err
 	}
-	(&change{session: s}).aim()
+	s.aim()
 	live := slices.DeleteFunc(plan.Ordered(s.wanted), func(spec *world.Spec) bool {
 		instance, recorded := theirs.Instances[spec.ID]
 		return !recorded || instance.State == world.Initial

@@ -1,8 +1,6 @@
 package workflow
 
 import (
-	"errors"
-
 	"opera/state"
 	"opera/workflow/plan"
 )
@@ -20,8 +18,8 @@ func (s *session) undeploy() error {
 		s.markUndeployed()
 		return s.done("Undeployed %s in %s.", count(nodes, "node"), s.took())
 	}
-	var failure *Error
-	if errors.As(asError(err), &failure); failure.Kind == RunInterrupted {
+	failure := failureOf(err)
+	if failure.Kind == RunInterrupted {
 		return failure.hint("Go on with `opera undeploy`.")
 	}
 	if s.record != nil {
@@ -33,18 +31,12 @@ func (s *session) undeploy() error {
 	return failure
 }
 
-func (s *session) removal() *plan.Plan {
-	ids := plan.Set{}
-	for _, record := range s.world.Records() {
-		ids[record.ID] = true
-	}
-	return plan.Removal(s.world, ids)
-}
+func (s *session) removal() *plan.Plan { return plan.Removal(s.world, s.world.IDs()) }
 
 // takeDown deletes every node. unfinished names the work, should it stop.
 func (s *session) takeDown(unfinished string) error {
 	deployment := &s.world.Deployment
-	programs, err := storedPrograms(s.world.Revision(deployment.Attempted))
+	programs, err := storedPrograms(s.world.LastRevision())
 	if err != nil {
 		return err
 	}
@@ -65,25 +57,4 @@ func (s *session) takeDown(unfinished string) error {
 func (s *session) markUndeployed() {
 	deployment := &s.world.Deployment
 	deployment.Status, deployment.Applied, deployment.Unfinished = state.Undeployed, 0, ""
-}
-
-// forget drops a node that is gone, and those that it hosted.
-func (s *session) forget() error {
-	ids, err := s.resolve(s.request.Node)
-	if err != nil {
-		return err
-	}
-	var names []string
-	for _, spec := range plan.Ordered(s.world.AsWanted()) {
-		if ids[spec.ID] || ids[spec.HostedOn] {
-			ids[spec.ID] = true
-			names = append(names, s.name(spec.ID))
-		}
-	}
-	s.begin()
-	s.world.Drop(ids)
-	if s.world.Len() == 0 && s.world.Deployment.Unfinished == unfinishedUndeploy {
-		s.markUndeployed()
-	}
-	return s.done("Forgot %s. Nothing was run.", list(names))
 }

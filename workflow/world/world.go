@@ -116,6 +116,15 @@ func (w *World) Records() []*state.Node {
 	})
 }
 
+// IDs returns a new set of all the nodes.
+func (w *World) IDs() map[string]bool {
+	ids := make(map[string]bool, len(w.records))
+	for id := range w.records {
+		ids[id] = true
+	}
+	return ids
+}
+
 // Len counts the nodes.
 func (w *World) Len() int { return len(w.records) }
 
@@ -148,6 +157,9 @@ func (w *World) Revision(number int) *state.Revision {
 	}
 	return w.revisions[number]
 }
+
+// LastRevision returns the revision that the last run aimed for, or nil.
+func (w *World) LastRevision() *state.Revision { return w.Revision(w.Deployment.Attempted) }
 
 // Bundle returns the files of a stored revision.
 func (w *World) Bundle(number int) *bundle.Bundle {

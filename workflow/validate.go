@@ -12,6 +12,36 @@ import (
 	"opera/workflow/world"
 )
 
+// A Validation says what to check.
+type Validation struct {
+	Source Source
+	// Inputs of nil are unknown, and not an error.
+	Inputs *Inputs
+	// Standard judges the text by the OASIS standard alone.
+	Standard bool
+	// Executors also has Ansible check the syntax of each playbook.
+	Executors bool
+}
+
+// Validate reports every problem that would stop a deployment.
+func Validate(ctx context.Context, validation Validation, options Options) (warnings []Problem, err error) {
+	s, err := openService(validation.Source, validation.Standard, options)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	if validation.Standard {
+		s.parse(true)
+		return s.verdict(nil)
+	}
+	s.build(validation.Inputs, topology.Options{UnknownInputs: validation.Inputs == nil})
+	s.check(false)
+	if validation.Executors && !s.problems.HasErrors() {
+		s.checkSyntax(ctx, options.Executor)
+	}
+	return s.verdict(validation.Inputs)
+}
+
 // checkSyntax has Ansible read each distinct playbook, and run none.
 func (s *service) checkSyntax(ctx context.Context, run executor.Executor) {
 	s.problems = append(s.problems, s.files.Find(s.graph.Nodes, true)...)

@@ -62,12 +62,3 @@ func (c *change) consent(p *plan.Plan, shown *Plan) error {
 	}
 	return refusal
 }
-
-// list names the first few of some things.
-func list(names []string) string {
-	const most = 8
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}

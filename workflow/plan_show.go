@@ -1,10 +1,8 @@
 package workflow
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
@@ -18,41 +16,51 @@ import (
 	"opera/workflow/world"
 )
 
-// preview plans a request without the lock.
-func (s *session) preview() (*Plan, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	if err := s.look(); err != nil {
-		return nil, err
-	}
-	var shown *Plan
-	switch command := s.request.Command; {
-	case command == Undeploy:
-		shown = s.show(s.removal())
-	case command != Deploy && command != Update && !s.isLive():
-		return nil, nothingDeployed()
-	default:
-		options, err := s.prepare()
-		if err != nil {
-			return nil, s.masked(err)
-		}
-		shown = s.show(plan.Make(s.world, s.wanted, options))
-		shown.Warnings = s.goal.warnings
-	}
-	if err := s.world.Err(); err != nil || !s.request.SavePlan {
-		return shown, err
-	}
-	return shown, s.savePlan(shown.ID)
+// A Plan says what a request would do, and why. Secrets in it are masked.
+type Plan struct {
+	// ID is the same only for the same changes to the same state.
+	ID        string   `json:"id"`
+	Changes   []Change `json:"changes"`
+	Unchanged int      `json:"unchanged"`
+	// Notes holds the automatic choices and the changes that touch no node.
+	Notes    []string  `json:"notes,omitempty"`
+	Warnings []Problem `json:"warnings,omitempty"`
 }
 
-// look reads the records without the lock.
-func (s *session) look() error {
-	if err := s.takeOver(s.ctx); err != nil {
-		return err
-	}
-	return s.load()
+// A Change is what a plan does to one node.
+type Change struct {
+	Node   string `json:"node"`
+	Name   string `json:"name"`
+	Action Action `json:"action"`
+	// After names the nodes whose results decide whether the change is needed.
+	After      []string           `json:"after,omitempty"`
+	Operations []PlannedOperation `json:"operations,omitempty"`
+	// Reasons are such as `greeting: "Hello" → "Welcome"`.
+	Reasons []string `json:"reasons,omitempty"`
 }
+
+// A PlannedOperation is an operation that would run.
+type PlannedOperation struct {
+	Operation string `json:"operation"`
+	// Host is an address, or a Compute's name while that is not known.
+	Host string `json:"host"`
+}
+
+// Empty reports whether the plan changes nothing at all.
+func (p *Plan) Empty() bool { return len(p.Changes) == 0 && len(p.Notes) == 0 }
+
+// Action is the kind of a Change.
+type Action = plan.Action
+
+// The actions.
+const (
+	Create  = plan.Create
+	Finish  = plan.Finish
+	Rerun   = plan.Rerun
+	Replace = plan.Replace
+	Delete  = plan.Delete
+	Record  = plan.Record
+)
 
 // show puts a plan into words.
 func (s *session) show(p *plan.Plan) *Plan {
@@ -189,7 +197,7 @@ func (s *session) serviceChanges() (notes []string) {
 	if !s.goal.isNew || s.world.Deployment.Attempted == s.goal.revision.Number {
 		return nil
 	}
-	last := s.world.Revision(s.world.Deployment.Attempted)
+	last := s.world.LastRevision()
 	inputs, _ := storedInputs(last) // the goal was built on them
 	old := map[string]topology.Expr{}
 	for _, input := range inputs {
@@ -209,9 +217,6 @@ func (s *session) serviceChanges() (notes []string) {
 	}
 	return notes
 }
-
-// sameJSON compares two texts that differ at most in how they escape characters.
-func sameJSON(a, b json.RawMessage) bool { return bytes.Equal(toJSON(a), toJSON(b)) }
 
 // identify names a plan by what it does, to what, and towards what.
 func (s *session) identify(shown *Plan) string {

@@ -85,9 +85,9 @@ func (e *execution) fail(l *launch) (interrupted bool) {
 	case l.call.Purpose == world.Checking && !interrupted:
 		event = l.event(OperationFinished)
 		e.proceed(l.track)
-	case !interrupted && tries <= e.request.Retries && !e.halts(l.track):
+	case !interrupted && tries <= e.retries && !e.halts(l.track):
 		e.lastFailure[l.track] = failure
-		event.Text = fmt.Sprintf("trying again in %s (%d of %d)", e.backOff(l.track, tries), tries, e.request.Retries)
+		event.Text = fmt.Sprintf("trying again in %s (%d of %d)", e.backOff(l.track, tries), tries, e.retries)
 	case !interrupted && l.mayFail:
 		event.Text = "it never started, so this is passed over"
 		e.proceed(l.track)

@@ -68,9 +68,7 @@ func (c *change) limits() (flags string) {
 // failed records a change that stopped, rolls it back if asked to, and names the
 // next command.
 func (c *change) failed(cause error) error {
-	var failure *Error
-	errors.As(asError(cause), &failure)
-	deployment := &c.world.Deployment
+	failure, deployment := failureOf(cause), &c.world.Deployment
 	if deployment.Unfinished == "" {
 		return failure // it stopped while it was only looking for drift
 	}

@@ -40,10 +40,9 @@ func (s *session) collect() error {
 		return nil
 	}
 	s.begin()
-	asked := s.request
-	s.request.KeepGoing, s.request.Retries = true, 0
-	err := s.execute(tracks, nil)
-	s.request = asked
+	e := s.newExecution(tracks)
+	e.keepGoing = true
+	err := e.run(nil)
 	if s.report.Failures != nil && s.ctx.Err() == nil {
 		// Those have been shown, and are now failed operations like any other.
 		s.report.Failures, s.report.NotStarted = nil, nil

@@ -47,7 +47,8 @@ func (c *change) apply(next *plan.Plan, shown *Plan) error {
 	}
 	deployment := &c.world.Deployment
 	deployment.Status, deployment.Applied, deployment.Unfinished = state.Deployed, deployment.Attempted, ""
-	if deployment.Behind = false; c.options.FinishOnly || c.options.Target != nil {
+	deployment.Behind = false
+	if c.options.FinishOnly || c.options.Target != nil {
 		if rest := plan.Make(c.world, c.wanted, plan.Options{Keep: c.options.Keep}); len(rest.Changes) > 0 {
 			deployment.Behind = true
 			c.warn("the source still differs from what is deployed in %s; `opera plan` shows how", count(len(rest.Changes), "node"))
@@ -77,23 +78,6 @@ func (c *change) prelude() (replan bool, err error) {
 		return true, err
 	}
 	return false, nil
-}
-
-// aim records the goal as what the deployment is on its way to.
-func (c *change) aim() {
-	g, deployment := c.goal, &c.world.Deployment
-	if g.isNew {
-		c.pending.Revision = g.revision
-	}
-	deployment.Source, deployment.Path, deployment.Outputs = g.source, g.path, g.outputs
-	deployment.Status, deployment.Attempted, deployment.Unfinished = state.Deploying, g.revision.Number, unfinishedUpdate
-	if deployment.Applied == 0 {
-		deployment.Unfinished = unfinishedDeploy
-	} else if c.request.Command == Scale {
-		deployment.Unfinished = unfinishedScale
-	}
-	c.begin()
-	c.record.Revision, c.report.Revision, c.pending.Run = g.revision.Number, g.revision.Number, c.record
 }
 
 func (c *change) converge(next *plan.Plan, shown *Plan) error {

@@ -47,7 +47,7 @@ func (s *session) filesFor(call *world.Call) *bundle.Bundle {
 // reopenSource returns nil if the source cannot be read.
 func (s *session) reopenSource() *service {
 	var stored reading
-	if revision := s.world.Revision(s.world.Deployment.Attempted); revision == nil || json.Unmarshal(revision.Reading, &stored) != nil {
+	if revision := s.world.LastRevision(); revision == nil || json.Unmarshal(revision.Reading, &stored) != nil {
 		return nil
 	}
 	source := Source{Path: cmp.Or(s.request.Source.Path, s.world.Deployment.Path), ProfilePaths: stored.ProfilePaths, Offline: true}

@@ -39,18 +39,18 @@ type launch struct {
 // prepare works out a track's next operation and records the intent to run it,
 // unless it must wait for a lock.
 func (e *execution) prepare(track *schedule.Track) {
+	call := track.Step().Call
+	view, viewErr := e.viewFor(call)
+	host, hostErr := view.Host(call.Host)
+	l := &launch{track: track, call: call, locks: e.locksFor(call, host)}
+	if !e.queue.Acquire(track, l.locks) {
+		return
+	}
 	if !e.learntAll {
 		e.learntAll = true
 		e.world.LearnAll()
 	}
-	call := track.Step().Call
-	l := &launch{track: track, call: call, files: e.filesFor(call)}
-	l.stage = call.Stage(l.files)
-	var err error
-	l.operation, err = e.describe(call, l.stage)
-	if l.locks = e.locksFor(call, l.operation.Host); !e.queue.Acquire(track, l.locks) {
-		return
-	}
+	inputsErr := e.describe(l, view, host)
 	start, begun := e.world.Record(call.Node).Operations[world.Start]
 	l.mayFail = call.Name == world.Stop && call.Purpose == world.TearingDown && begun && start.Outcome != state.Done
 	e.tries[call]++
@@ -62,7 +62,7 @@ func (e *execution) prepare(track *schedule.Track) {
 	}
 	l.about = e.event("", call.Node)
 	l.about.Operation, l.about.Host = call.Title(e.name), e.world.Secrets.Text(l.operation.Host.Address)
-	if err != nil {
+	if err := cmp.Or(viewErr, hostErr, inputsErr); err != nil {
 		l.started, l.result = time.Now(), executor.Refused(err)
 		e.finish(l)
 		return
@@ -70,34 +70,41 @@ func (e *execution) prepare(track *schedule.Track) {
 	e.starting = append(e.starting, l)
 }
 
-// describe turns a call into plain data for an executor.
-func (e *execution) describe(call *world.Call, stage *bundle.Stage) (executor.Operation, error) {
-	operation := executor.Operation{
-		Kind: executor.Kind(call.Kind), Primary: stage.Primary, Files: stage.Files,
-		Timeout: call.Timeout, KnownHosts: e.world.Deployment.HostKeys,
-	}
-	for _, mapping := range call.Outputs {
-		operation.Outputs = append(operation.Outputs, mapping.Name)
-	}
-	view := e.world.Current()
+// viewFor returns the values that a call sees, and why it cannot run if it cannot.
+func (e *execution) viewFor(call *world.Call) (view *world.View, err error) {
 	switch call.Purpose {
 	case world.Deploying:
 		view = e.world.Toward(e.wanted)
 	case world.TearingDown:
 		view = e.world.AsDeployed(call.Spec.ID)
-	case world.Checking:
-		operation.Mode = executor.Check
+	default:
+		view = e.world.Current()
 	}
-	var errs [4]error
 	if call.Unsupported != "" {
-		errs[0] = errors.New(call.Unsupported)
+		return view, errors.New(call.Unsupported)
 	}
 	if call.WorkflowInputs != nil {
-		view.Inputs, errs[1] = call.WorkflowInputs()
+		view.Inputs, err = call.WorkflowInputs()
 	}
-	operation.Host, errs[2] = view.Host(call.Host)
-	operation.Inputs, errs[3] = operationInputs(call, view)
-	return operation, cmp.Or(errs[:]...)
+	return view, err
+}
+
+// describe turns a launch's call into plain data for an executor.
+func (e *execution) describe(l *launch, view *world.View, host executor.Host) (err error) {
+	l.files = e.filesFor(l.call)
+	l.stage = l.call.Stage(l.files)
+	l.operation = executor.Operation{
+		Kind: executor.Kind(l.call.Kind), Primary: l.stage.Primary, Files: l.stage.Files,
+		Host: host, KnownHosts: e.world.Deployment.HostKeys, Timeout: l.call.Timeout,
+	}
+	if l.call.Purpose == world.Checking {
+		l.operation.Mode = executor.Check
+	}
+	for _, mapping := range l.call.Outputs {
+		l.operation.Outputs = append(l.operation.Outputs, mapping.Name)
+	}
+	l.operation.Inputs, err = operationInputs(l.call, view)
+	return err
 }
 
 // operationInputs evaluates all of a call's inputs that can be.
