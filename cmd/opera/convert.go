@@ -37,8 +37,12 @@ Whatever has no equivalent is listed, and no existing file is overwritten.`,
 func (a *app) showConversion(report xmlconvert.Report, dir string) {
 	if len(report.Notes) > 0 {
 		a.Out.Line("Not carried over, or in need of your hand:")
+		shown := map[string]bool{}
 		for _, note := range report.Notes {
-			a.Out.Line("  - %s", note.Text)
+			if !shown[note.Text] {
+				a.Out.Line("  - %s", note.Text)
+			}
+			shown[note.Text] = true
 		}
 		a.Out.Line("%s has this list, with each place in the XML.", filepath.Join(dir, xmlconvert.NotesFile))
 		a.Out.Line("")

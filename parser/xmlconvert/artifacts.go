@@ -26,9 +26,13 @@ type artifactFile struct {
 	// location is in the source, and name is below the artifact's new folder.
 	location, name string
 	executable     bool
+	// inFolder says that the template names its folder, and not the file itself.
+	inFolder bool
 	// missing is the reference to the file if the source lacks it.
 	missing *element
 }
+
+func (f artifactFile) isRemote() bool { return csar.IsURL(f.location) }
 
 func (c *converter) addDeploymentArtifacts(artifacts *ordered[artifact], holder *element) {
 	for _, e := range holder.all("DeploymentArtifacts", "DeploymentArtifact") {
@@ -87,7 +91,7 @@ func (c *converter) filesAt(location string, reference *element) ([]artifactFile
 			name = path.Base(name)
 		}
 		if (len(includes) == 0 || matchesAny(includes, name)) && !matchesAny(excludes, name) {
-			files = append(files, artifactFile{location: entry.Location, name: name, executable: entry.Executable})
+			files = append(files, artifactFile{location: entry.Location, name: name, executable: entry.Executable, inFolder: inFolder})
 		}
 	}
 	return files, err
@@ -105,7 +109,7 @@ func matchesAny(patterns []*element, name string) bool {
 
 // copy has a file written to the output, and returns how the YAML names it.
 func (c *converter) copy(template *element, file artifactFile) string {
-	if csar.IsURL(file.location) {
+	if file.isRemote() {
 		return file.location
 	}
 	name := c.output.add(artifactFolder(template), file.name, outputFile{source: file.location, executable: file.executable, missing: file.missing != nil})

@@ -26,7 +26,7 @@ func (t *entityType) interfacesYAML() object {
 			continue
 		}
 		var inputs object
-		for _, p := range op.parameters("Input") {
+		for _, p := range op.ownParameters() {
 			if held := t.holdsParameter(p.name); held != "" {
 				inputs = append(inputs, field{p.name, object{
 					{"type", t.holds(held).valueType}, {"required", false}, {"default", call("get_attribute", "SELF", held)},
@@ -42,6 +42,19 @@ func (t *entityType) interfacesYAML() object {
 		}
 	}
 	return interfaces
+}
+
+// ownParameters adds to the inputs those outputs that are properties too, so
+// that one which the script does not print keeps its value.
+func (op *operation) ownParameters() []parameter {
+	parameters := op.parameters("Input")
+	for _, output := range op.parameters("Output") {
+		_, isProperty := inherited(op.owner, output.name, propertiesOf)
+		if isProperty && !slices.ContainsFunc(parameters, func(p parameter) bool { return p.name == output.name }) {
+			parameters = append(parameters, output)
+		}
+	}
+	return parameters
 }
 
 // yaml writes an operation whose results go to the attributes of entity.
@@ -75,14 +88,13 @@ func (c *converter) assignInputs(set *interfaceSet, t *entityType, extra object,
 	}
 }
 
-// feed finds each parameter's value. As in OpenTOSCA, a required one that no
-// property feeds becomes an input of the service.
+// feed finds each parameter's value. A required one that no property
+// feeds becomes an input of the service.
 func (c *converter) feed(op *operation, parameters []parameter, search func(string) any) object {
 	var inputs object
 	for _, p := range parameters {
 		value := search(p.name)
-		runsByItself := slices.Contains([]string{standard, configure, connections}, op.interfaceName)
-		if value == nil && p.required && runsByItself {
+		if value == nil && p.required && op.runsByItself() {
 			c.note(op.declaration, "%s: no property feeds the parameter %q, so it is an input of the service", op.declaration, p.name)
 			value = c.input(p.name, &valueType{name: "string"})
 		}
@@ -91,9 +103,9 @@ func (c *converter) feed(op *operation, parameters []parameter, search func(stri
 	return inputs
 }
 
-// searchStack looks for a parameter's value in a node and then in the nodes that host it.
-func (n *node) searchStack(parameter string) any {
-	for _, below := range n.stack() {
+// search looks for a parameter's value in a node and then beneath it.
+func (n *node) search(parameter string) any {
+	for _, below := range n.beneath() {
 		if held := below.nodeType.holdsParameter(parameter); held != "" {
 			return call("get_attribute", below.name, held)
 		}
@@ -101,23 +113,26 @@ func (n *node) searchStack(parameter string) any {
 	return nil
 }
 
-// searchEnds looks in both ends of a relationship, first in the one that the
-// script does not run on. SOURCE_ or TARGET_ before the name picks an end.
-func searchEnds(source, target *node, onTarget bool) func(string) any {
+// search looks in the relationship and then in its ends, first in the one that
+// the script does not run on. SOURCE_ or TARGET_ before the name picks an end.
+func (r *relationship) search(onTarget bool) func(string) any {
+	near, far := r.source, r.target
+	if onTarget {
+		near, far = far, near
+	}
 	return func(parameter string) any {
 		if name, found := strings.CutPrefix(parameter, "SOURCE_"); found {
-			return source.searchStack(name)
+			return r.source.search(name)
 		}
 		if name, found := strings.CutPrefix(parameter, "TARGET_"); found {
-			return target.searchStack(name)
+			return r.target.search(name)
 		}
-		first, second := target, source
-		if onTarget {
-			first, second = source, target
+		if r.ownType.holds(parameter) != nil {
+			return call("get_attribute", "SELF", parameter)
 		}
-		if value := first.searchStack(parameter); value != nil {
+		if value := far.search(parameter); value != nil {
 			return value
 		}
-		return second.searchStack(parameter)
+		return near.search(parameter)
 	}
 }

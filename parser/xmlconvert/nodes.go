@@ -12,6 +12,7 @@ type node struct {
 	template *element
 	nodeType *entityType
 	host     *node
+	outgoing []*relationship
 
 	properties   object
 	capabilities object
@@ -28,7 +29,19 @@ func (n *node) stack() []*node {
 	return stack
 }
 
-func (n *node) isMachine() bool { return n.nodeType.base == baseMachine }
+// beneath returns the stack and then the stacks of what that depends on, nearest
+// first. There OpenTOSCA looks for a parameter's value and for a machine.
+func (n *node) beneath() []*node {
+	nodes := n.stack()
+	for i := 0; i < len(nodes) && len(nodes) < maxDepth; i++ {
+		for _, r := range nodes[i].outgoing {
+			if r.base == dependsOn && !slices.Contains(nodes, r.target) {
+				nodes = append(nodes, r.target.stack()...)
+			}
+		}
+	}
+	return nodes
+}
 
 func (c *converter) fillNode(n *node) {
 	n.properties = c.values(n.nodeType, n.template)
@@ -72,8 +85,8 @@ func (c *converter) nodeYAML(n *node) any {
 	if variable := deploymentVariable(n); variable != "" {
 		extra = object{{"DAs", variable}}
 	}
-	c.assignInputs(&interfaces, n.nodeType, extra, n.searchStack)
-	c.noteWhereScriptsRun(n)
+	c.assignInputs(&interfaces, n.nodeType, extra, n.search)
+	c.noteProvisioning(n)
 
 	metadata := object{{"displayName", n.template.attr("name")}, {"x", n.template.attr("x")}, {"y", n.template.attr("y")}}
 	if location := n.template.attr("location"); location != "undefined" {
@@ -84,32 +97,10 @@ func (c *converter) nodeYAML(n *node) any {
 		{"description", documentation(n.template)},
 		{"metadata", metadata},
 		{"properties", n.properties},
-		{"attributes", object{{"public_address", c.address(n)}}},
+		{"attributes", n.login("SELF")},
 		{"capabilities", n.capabilities},
 		{"requirements", n.requirements},
 		{"artifacts", n.artifacts.render(artifact.yaml)},
 		{"interfaces", interfaces.yaml()},
-	}
-}
-
-// address gives a machine the public_address at which opera reaches it.
-func (c *converter) address(n *node) any {
-	if !n.isMachine() {
-		return nil
-	}
-	held := n.nodeType.holdsParameter(addressNames[0])
-	if held == "" {
-		c.note(n.template, "%s is a machine without an address; set its attribute public_address", n.template)
-		return nil
-	}
-	c.note(n.template, "%s is a machine: opera logs in by SSH at its %s, with your SSH settings, so make sure that it exists and that this is set",
-		n.template, held)
-	return call("get_attribute", "SELF", held)
-}
-
-func (c *converter) noteWhereScriptsRun(n *node) {
-	hasScripts := slices.ContainsFunc(n.nodeType.operations.names, n.nodeType.implements)
-	if hasScripts && !slices.ContainsFunc(n.stack()[1:], (*node).isMachine) {
-		c.note(n.template, "no machine hosts %s, so its scripts run where opera runs; read them before you deploy", n.template)
 	}
 }

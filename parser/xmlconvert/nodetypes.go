@@ -13,9 +13,6 @@ const (
 	baseMachine = "xml.Machine"
 )
 
-// addressNames are the properties in which OpenTOSCA expects a machine's address.
-var addressNames = []string{"VMIP", "IP", "ServerIP", "ContainerIP"}
-
 // reservedNames are the capabilities and requirements of the two parents.
 var reservedNames = []string{
 	"hosting", "connection", "scalable", "host", "connects_to",
@@ -24,9 +21,16 @@ var reservedNames = []string{
 
 func (c *converter) baseNodeTypes() object {
 	var types object
-	for _, base := range []struct{ name, parent, description string }{
-		{baseNode, "tosca.nodes.Root", "A node that can host, be hosted on and connect to any other."},
-		{baseMachine, "tosca.nodes.Compute", "A machine; the scripts of the nodes on it run at its public_address."},
+	text := object{{"type", "string"}}
+	for _, base := range []struct {
+		name, parent, description string
+		attributes                object
+	}{
+		{baseNode, "tosca.nodes.Root", "A node that can host, be hosted on and connect to any other.", nil},
+		{
+			baseMachine, "tosca.nodes.Compute", "A machine; the scripts of the nodes on it run at its public_address.",
+			object{{"ssh_user", text}, {"ssh_key_file", text}, {"ssh_port", object{{"type", "integer"}}}},
+		},
 	} {
 		if !slices.ContainsFunc(c.typeOrder, func(t *entityType) bool { return t.base == base.name }) {
 			continue
@@ -34,6 +38,7 @@ func (c *converter) baseNodeTypes() object {
 		types = append(types, field{base.name, object{
 			{"derived_from", base.parent},
 			{"description", base.description},
+			{"attributes", base.attributes},
 			{"capabilities", object{
 				{"hosting", "tosca.capabilities.Container"},
 				{"connection", "tosca.capabilities.Endpoint"},
@@ -49,16 +54,6 @@ func (c *converter) baseNodeTypes() object {
 }
 
 var anyNumber = []any{0, "UNBOUNDED"}
-
-// runsScripts reports whether OpenTOSCA would run the scripts of hosted nodes on a node of this type.
-func runsScripts(definition *element) bool {
-	return slices.ContainsFunc(definition.all("Interfaces", "Interface", "Operation"),
-		func(operation *element) bool { return operation.attr("name") == "runScript" })
-}
-
-func isCompute(name qname) bool {
-	return isStandard(name) && slices.Contains([]string{"Compute", "Server", "OperatingSystem"}, name.name)
-}
 
 type capability struct {
 	capabilityType *entityType

@@ -71,8 +71,9 @@ func (c *converter) override(t *entityType, s slot) *operation {
 	op := &operation{}
 	op.interfaceName, op.name = t.yamlName(s)
 	id := op.interfaceName + "." + op.name
-	if old := t.operations.get(id); old != nil && old.declaration != nil && old.declaration.attr("name") != s.name {
-		// Two XML operations, such as install and create, have one name in YAML.
+	if op.interfaceName == connections {
+		id += " of " + s.interfaceName
+	} else if old := t.operations.get(id); old != nil && old.isOtherThan(s, t) {
 		op.interfaceName, op.name = customInterface(s), s.name
 		id = op.interfaceName + "." + op.name
 	}
@@ -82,6 +83,16 @@ func (c *converter) override(t *entityType, s slot) *operation {
 	op.owner = t
 	t.operations.set(id, op)
 	return op
+}
+
+// isOtherThan tells apart two XML operations that have one name in YAML: install
+// and create, say, or the start of each of two interfaces that t implements.
+func (op *operation) isOtherThan(s slot, t *entityType) bool {
+	if op.declaration == nil {
+		return false
+	}
+	implemented := cmp.Or(op.artifact.attr("interfaceName"), s.interfaceName)
+	return op.declaration.attr("name") != s.name || op.owner == t && len(t.own) == 1 && implemented != s.interfaceName
 }
 
 // implementationsOf picks a type's implementation, and returns it with those that it derives from.
@@ -112,7 +123,7 @@ func usefulness(implementation *element) int {
 	}
 	scripts := 0
 	for _, artifact := range implementation.all("ImplementationArtifacts", "ImplementationArtifact") {
-		if strings.Contains(artifact.ref("artifactType").name, "Script") {
+		if isScriptType(artifact.ref("artifactType")) {
 			scripts++
 		}
 	}
@@ -161,7 +172,7 @@ func (t *entityType) slotsFor(artifact *element) []slot {
 }
 
 func (c *converter) finishOperation(op *operation) {
-	if op.interfaceName != standard && op.interfaceName != configure && op.interfaceName != connections {
+	if !op.runsByItself() {
 		if !c.interfaces.has(op.interfaceName) {
 			c.interfaces.set(op.interfaceName, &ordered[object]{})
 		}
@@ -207,4 +218,17 @@ func (op *operation) signature() string {
 		return cmp.Or(strings.Join(names, ", "), "nothing")
 	}
 	return "Takes " + names("Input") + "; returns " + names("Output") + "."
+}
+
+func (op *operation) xmlName() string {
+	return cmp.Or(op.declaration.attr("name"), op.artifact.attr("operationName"), op.name)
+}
+
+func (t *entityType) implements(id string) bool {
+	return t.operations.has(id) && t.operations.get(id).script != nil
+}
+
+// runsByItself reports whether a deploy or an undeploy runs the operation.
+func (op *operation) runsByItself() bool {
+	return op.interfaceName == standard || op.interfaceName == configure || op.interfaceName == connections
 }

@@ -143,14 +143,15 @@ func (c *converter) literal(e *element, valueType *valueType) literal {
 func (c *converter) values(t *entityType, template *element) object {
 	var values ordered[any]
 	for _, e := range propertyElements(template) {
-		if e.isEmpty() {
-			continue
+		if e.isEmpty() && e.parent.parent == template {
+			continue // a wrapper with nothing in it
 		}
 		p, found := inherited(t, e.name, propertiesOf)
 		if !found {
 			p = t.declare(e)
 		}
 		switch {
+		case e.isEmpty():
 		case values.has(e.name), (len(e.children) > 0) != (p.valueType.root().name == "map"):
 			e.read = false
 		case len(e.children) > 0:
@@ -241,14 +242,15 @@ func (c *converter) read(nodeName, propertyName string) (object, *property) {
 // holdsParameter returns the name under which t holds the value for an
 // operation's parameter, or "". The names for an address stand for each other.
 func (t *entityType) holdsParameter(name string) string {
-	candidates := []string{name}
-	if slices.Contains(addressNames, name) {
-		candidates = append(candidates, addressNames...)
+	if slices.Contains(addressNames, name) && t.holds(name) == nil {
+		return t.firstHeld(addressNames)
 	}
-	for _, candidate := range candidates {
-		if t.holds(candidate) != nil {
-			return candidate
-		}
+	return t.firstHeld([]string{name})
+}
+
+func (t *entityType) firstHeld(names []string) string {
+	if i := slices.IndexFunc(names, func(name string) bool { return t.holds(name) != nil }); i >= 0 {
+		return names[i]
 	}
 	return ""
 }

@@ -44,8 +44,8 @@ type relationship struct {
 	ownType *entityType
 }
 
-// readRelationships also sets each node's host.
-func (c *converter) readRelationships(topology *element) []relationship {
+// readRelationships also sets each node's host and outgoing.
+func (c *converter) readRelationships(topology *element) []*relationship {
 	// An end may be a node, or one of its requirements or capabilities.
 	owners := map[string]*node{}
 	for _, name := range c.nodes.names {
@@ -55,11 +55,11 @@ func (c *converter) readRelationships(topology *element) []relationship {
 			owners[e.attr("id")] = cmp.Or(owners[e.attr("id")], n)
 		}
 	}
-	var relationships []relationship
+	var relationships []*relationship
 	joined := map[string]bool{}
 	for _, e := range topology.all("RelationshipTemplate") {
 		source, target := e.child("SourceElement").attr("ref"), e.child("TargetElement").attr("ref")
-		r := relationship{template: e, source: owners[source], target: owners[target]}
+		r := &relationship{template: e, source: owners[source], target: owners[target]}
 		if r.source == nil || r.target == nil {
 			e.skip()
 			c.note(e, "%s joins %q and %q, which are not both in the topology, and is left out", e, source, target)
@@ -70,6 +70,7 @@ func (c *converter) readRelationships(topology *element) []relationship {
 		if r.base == hostedOn && r.source.host == nil {
 			r.source.host = r.target
 		}
+		r.source.outgoing = append(r.source.outgoing, r)
 		relationships = append(relationships, r)
 	}
 	c.noteOpenRequirements(topology, joined)
@@ -100,13 +101,13 @@ func (c *converter) relationshipType(template *element) (base string, own *entit
 }
 
 // addRequirement writes a relationship into its source, with a template of its own if it needs one.
-func (c *converter) addRequirement(r relationship) {
+func (c *converter) addRequirement(r *relationship) {
 	var interfaces interfaceSet
 	var properties object
 	typeName, ownName := r.base, ""
 	if r.ownType != nil {
 		typeName, ownName, properties = r.ownType.name, r.ownType.name, c.values(r.ownType, r.template)
-		c.assignInputs(&interfaces, r.ownType, nil, searchEnds(r.source, r.target, false))
+		c.assignInputs(&interfaces, r.ownType, nil, r.search(false))
 	}
 	if r.base == connectsTo {
 		c.addConnectionScripts(&interfaces, r)
@@ -119,40 +120,4 @@ func (c *converter) addRequirement(r relationship) {
 	requirement, capability := requirementFor(r.base)
 	r.source.requirements = append(r.source.requirements,
 		object{{requirement, object{{"node", r.target.name}, {"capability", capability}, {"relationship", ownName}}}})
-}
-
-// addConnectionScripts moves connectTo and its like from the source node, or else the target, to the relationship.
-func (c *converter) addConnectionScripts(interfaces *interfaceSet, r relationship) {
-	for _, verb := range []string{"add", "remove"} {
-		name, entity := verb+"_target", "SOURCE"
-		op := r.source.nodeType.operations.get(connections + "." + verb)
-		if op == nil || op.script == nil {
-			name, entity = verb+"_source", "TARGET"
-			op = r.target.nodeType.operations.get(connections + "." + verb)
-		}
-		switch {
-		case op == nil || op.script == nil:
-		case r.ownType != nil && r.ownType.implements(configure+"."+name):
-			c.note(r.template, "%s: the node's %s is left out, since the relationship's type implements %s", r.template, op.artifact, name)
-		default:
-			op.script.isConnected = true
-			inputs := c.feed(op, op.parameters("Input"), searchEnds(r.source, r.target, entity == "TARGET"))
-			interfaces.add(configure, name, op.yaml(inputs, entity))
-		}
-	}
-}
-
-func (t *entityType) implements(id string) bool {
-	return t.operations.has(id) && t.operations.get(id).script != nil
-}
-
-// noteIdleConnectionScripts reports the connectTo scripts that found no relationship to go to.
-func (c *converter) noteIdleConnectionScripts() {
-	for _, t := range c.typeOrder {
-		for _, name := range t.operations.names {
-			if op := t.operations.get(name); op.interfaceName == connections && op.script != nil && !op.script.isConnected {
-				c.note(op.artifact, "no relationship runs %s; it is kept as %s", op.artifact, op.script.primary)
-			}
-		}
-	}
 }

@@ -2,7 +2,6 @@ package xmlconvert
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -26,94 +25,108 @@ func (s *script) yaml() any {
 
 // script converts an operation's ImplementationArtifact, or notes why it cannot be.
 func (c *converter) script(op *operation) *script {
-	artifactType := op.artifact.ref("artifactType")
 	template := c.library.find("ArtifactTemplate", op.artifact.ref("artifactRef"))
-	artifactType = cmp.Or(template.ref("type"), artifactType)
-	if definition := c.library.find("ArtifactType", artifactType); definition != nil && c.types[key{"ArtifactType", artifactType}] == nil {
-		definition.skip() // opera tells a script by its extension.
+	artifactType := cmp.Or(template.ref("type"), op.artifact.ref("artifactType"))
+	if c.types[key{"ArtifactType", artifactType}] == nil {
+		c.library.find("ArtifactType", artifactType).skip() // opera tells a script by its extension.
 	}
 	files := c.filesOf(template)
-	first := slices.IndexFunc(files, func(file artifactFile) bool { return isRunnable(file.name, artifactType) })
-	if first < 0 {
+	runnable := slices.DeleteFunc(slices.Clone(files), func(file artifactFile) bool { return !c.isRunnable(file, artifactType) })
+	if len(runnable) == 0 {
 		c.noteUnrunnable(op, template, artifactType)
 		return nil
 	}
-	// One artifact may serve a whole interface, with a script for each operation.
-	own := slices.IndexFunc(files, func(file artifactFile) bool { return isRunnable(file.name, artifactType) && op.namesFile(file.name) })
-	if own >= 0 {
-		first = own
+	run := c.chooseScripts(op, template, runnable)
+	if len(run) == 0 {
+		return nil
 	}
-	s := &script{primary: c.copy(template, files[first])}
-	for _, file := range slices.Delete(files, first, first+1) {
-		s.dependencies = append(s.dependencies, c.copy(template, file))
-		if own < 0 && path.Ext(file.name) == path.Ext(s.primary) {
-			c.note(template, "%s: only %s is run for %s; %s lies beside it", template, path.Base(s.primary), op.name, file.name)
+	s := &script{primary: c.copy(template, run[0]), outputs: c.outputNames(op)}
+	for _, file := range files {
+		if file != run[0] {
+			s.dependencies = append(s.dependencies, c.copy(template, file))
+		}
+		if path.Dir(file.name) != "." {
+			c.note(template, "%s has folders, but its scripts get all its files side by side; check the paths in them", template)
 		}
 	}
-	for _, output := range op.parameters("Output") {
-		if isVariableName(output.name) {
-			s.outputs = append(s.outputs, output.name)
-		} else {
-			c.note(op.declaration, "%s: the output %q is no valid variable name and is left out", op.declaration, output.name)
-		}
-	}
-	if len(s.outputs) > 0 && interpreter(s.primary) != "" {
-		adapter := outputFile{text: outputAdapter(s), executable: true}
-		s.dependencies = slices.Insert(s.dependencies, 0, s.primary)
-		s.primary = c.output.add(artifactFolder(template), plainName(op.name)+"-outputs.sh", adapter)
+	if text := c.adapter(op, run, s.outputs); text != "" && !isPlaybook(s.primary) {
+		functions := c.output.add("files", "opentosca.sh", outputFile{text: adapterFunctions})
+		s.dependencies = slices.Concat([]string{s.primary}, s.dependencies, []string{functions})
+		s.primary = c.output.add(artifactFolder(template), "run-"+plainName(op.xmlName())+".sh", outputFile{text: text, executable: true})
 	}
 	return s
 }
 
+// chooseScripts returns those of an artifact's scripts that an operation runs.
+// OpenTOSCA runs all that the artifact lists, in that order.
+func (c *converter) chooseScripts(op *operation, template *element, scripts []artifactFile) []artifactFile {
+	if len(scripts) == 1 {
+		return scripts
+	}
+	// One artifact may serve a whole interface, with a script for each operation.
+	scripts = slices.DeleteFunc(scripts, func(file artifactFile) bool {
+		return !op.namesFile(file) && slices.ContainsFunc(op.owner.operations.names, func(id string) bool {
+			return op.owner.operations.get(id).namesFile(file)
+		})
+	})
+	if !slices.ContainsFunc(scripts, func(file artifactFile) bool { return file.inFolder || isPlaybook(file.name) }) {
+		return scripts
+	}
+	if own := slices.IndexFunc(scripts, op.namesFile); own >= 0 {
+		return scripts[own : own+1]
+	}
+	for _, other := range scripts[1:] {
+		c.note(template, "%s: only %s is run for %s; %s lies beside it", template, scripts[0].name, op.name, other.name)
+	}
+	return scripts[:1]
+}
+
 // namesFile reports whether a file is called after the operation, in either edition's words.
-func (op *operation) namesFile(name string) bool {
-	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
-	return strings.EqualFold(stem, op.name) || strings.EqualFold(stem, op.declaration.attr("name"))
+func (op *operation) namesFile(file artifactFile) bool {
+	stem := strings.TrimSuffix(path.Base(file.name), path.Ext(file.name))
+	return strings.EqualFold(stem, op.name) || strings.EqualFold(stem, op.xmlName())
+}
+
+func (c *converter) outputNames(op *operation) []string {
+	var names []string
+	for _, output := range op.parameters("Output") {
+		if isVariableName(output.name) {
+			names = append(names, output.name)
+		} else {
+			c.note(op.declaration, "%s: the output %q is no valid variable name and is left out", op.declaration, output.name)
+		}
+	}
+	return names
 }
 
 func (c *converter) noteUnrunnable(op *operation, template *element, artifactType qname) {
-	reason := fmt.Sprintf("is a %s, which opera cannot run", cmp.Or(artifactType.name, "file"))
+	reason := "is a " + cmp.Or(artifactType.name, "file") + ", which opera cannot run"
 	if template == nil {
 		reason = "has no ArtifactTemplate in the source"
 	}
-	c.note(op.artifact, "%s %s; write a playbook or script for %s.%s of %s", op.artifact, reason, op.interfaceName, op.name, op.owner.name)
+	advice := "write a playbook or script for " + op.interfaceName + "." + op.name + " of " + op.owner.name
+	if slices.Contains(remoteAccess, op.name) {
+		advice = "its remote access needs no replacement, as opera uses SSH"
+	} else if slices.Contains(provisioning, op.name) {
+		advice = "give the nodes hosted on " + op.owner.name + " a create and a delete that do its work"
+	}
+	c.note(op.artifact, "%s %s; %s", op.artifact, reason, advice)
 	op.artifact.skip()
 	template.skip()
 }
 
-func isRunnable(name string, artifactType qname) bool {
-	isYAML := path.Ext(name) == ".yml" || path.Ext(name) == ".yaml"
-	return interpreter(name) != "" || isYAML && strings.Contains(strings.ToLower(artifactType.name), "ansible")
-}
-
-func interpreter(name string) string {
-	switch path.Ext(name) {
-	case ".sh":
-		return "bash"
-	case ".py":
-		return "python3"
+func (c *converter) isRunnable(file artifactFile, artifactType qname) bool {
+	switch {
+	case isPlaybook(file.name):
+		return strings.Contains(strings.ToLower(artifactType.name), "ansible")
+	case hasScriptExtension(file.name):
+		return true
 	}
-	return ""
+	return isScriptType(artifactType) && strings.HasPrefix(c.text(file), "#!")
 }
 
-func isVariableName(name string) bool {
-	const letters = "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	return name != "" && strings.Contains(letters, name[:1]) && strings.Trim(name, letters+"0123456789") == ""
-}
+func isScriptType(artifactType qname) bool { return strings.Contains(artifactType.name, "Script") }
 
-// outputAdapter is a script that bridges the two editions' ways of returning results.
-func outputAdapter(s *script) string {
-	quoted := "'./" + strings.ReplaceAll(path.Base(s.primary), "'", `'\''`) + "'"
-	return `#!/bin/bash
-# OpenTOSCA reads a script's results from lines printed as Name=value, and TOSCA
-# 1.3 from exported variables. This runs the script and exports what it prints.
-` + interpreter(s.primary) + " " + quoted + ` > .printed
-_status=$?
-cat .printed
-for _name in ` + strings.Join(s.outputs, " ") + `; do
-  _value=$(sed -n "s/^$_name=//p" .printed | tail -n 1)
-  export "$_name=${_value:-${!_name}}"
-done
-exit $_status
-`
-}
+func isPlaybook(name string) bool { return path.Ext(name) == ".yml" || path.Ext(name) == ".yaml" }
+
+func hasScriptExtension(name string) bool { return path.Ext(name) == ".sh" || path.Ext(name) == ".py" }

@@ -59,7 +59,11 @@ func (c *converter) convertTopology(service *element) (object, error) {
 	for _, r := range c.readRelationships(topology) {
 		c.addRequirement(r)
 	}
-	nodes := c.nodes.render(c.nodeYAML)
+	var logins object
+	for _, name := range c.nodes.names {
+		logins = append(logins, c.placeScripts(c.nodes.get(name))...)
+	}
+	nodes := append(c.nodes.render(c.nodeYAML), logins...)
 	policies := c.policies(service.child("BoundaryDefinitions"))
 	outputs := c.outputs(service.child("BoundaryDefinitions"))
 	return object{

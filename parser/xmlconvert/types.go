@@ -108,7 +108,7 @@ func baseOf(kind kind, lineage []*element, base qname) string {
 	}
 	names = append(names, base)
 	switch {
-	case kind == nodeKind && (slices.ContainsFunc(lineage, runsScripts) || slices.ContainsFunc(names, isCompute)):
+	case kind == nodeKind && (slices.ContainsFunc(lineage, runsScripts) || slices.ContainsFunc(names, isMachineName)):
 		return baseMachine
 	case kind == relationshipKind:
 		for _, name := range names {

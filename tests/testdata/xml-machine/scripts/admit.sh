@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "admitted $SOURCE_IP" >> ~/log

@@ -1,0 +1,3 @@
+#!/bin/bash
+echo installed >> ~/log
+echo Port=3306
