@@ -10,25 +10,24 @@ import (
 // Outlook is Status with the nodes that an unfinished run has yet to create, or
 // has already deleted. Those have no State.
 func (d *Deployment) Outlook(ctx context.Context, node string) (*Service, error) {
-	status, err := d.Status(ctx, "")
+	summary, err := d.Summary(ctx)
 	if err != nil {
 		return nil, err
 	}
-	isSettled := status.Status == string(state.Deployed) || status.Status == string(state.Undeployed)
-	if node != "" && (isSettled || slices.ContainsFunc(status.Nodes, func(n Node) bool { return isCalled(n.ID, node) })) {
-		return d.Status(ctx, node)
+	status, err := d.Status(ctx, node)
+	if slices.Contains([]state.Status{"", state.Deployed, state.Undeployed}, state.Status(summary.Status)) {
+		return status, err
 	}
-	if isSettled {
-		return status, nil
-	}
-	wanted, err := d.describeRevision(ctx, status.Attempted, node)
 	switch {
-	case node != "":
-		return wanted, asError(err)
-	case err == nil: // A revision that can no longer be read must not hide what is deployed.
-		status.Nodes = union(wanted.Nodes, status.Nodes)
+	case node != "" && err != nil:
+		status, err = d.describeRevision(ctx, summary.Attempted, node)
+	case node == "" && err == nil:
+		// A revision that can no longer be read must not hide what is deployed.
+		if wanted, err := d.describeRevision(ctx, summary.Attempted, ""); err == nil {
+			status.Nodes = union(wanted.Nodes, status.Nodes)
+		}
 	}
-	return status, nil
+	return status, asError(err)
 }
 
 // describeRevision reads a revision from its stored copy, as a rollback to it would.
