@@ -1,5 +1,3 @@
-// Package reference writes the manual of a tree of commands, as Markdown and as
-// man pages, from the same texts that --help prints.
 package reference
 
 import (
@@ -9,8 +7,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 )
+
+// sharedFrom is the number of commands from which a flag is described only once.
+const sharedFrom = 4
+
+const flagHeading = "\n| Flag | Meaning |\n|---|---|\n"
 
 // Markdown returns one page that describes every command.
 func Markdown(root *cobra.Command) []byte {
@@ -19,69 +21,63 @@ func Markdown(root *cobra.Command) []byte {
 	for _, cmd := range commands(root)[1:] {
 		fmt.Fprintf(&out, "| [`%s`](#%s) | %s |\n", cmd.CommandPath(), pageName(cmd), cmd.Short)
 	}
+	shared := sharedFlags(root)
 	for _, cmd := range commands(root) {
-		fmt.Fprintf(&out, "\n## %s\n\n```\n%s\n```\n", cmd.CommandPath(), cmd.UseLine())
-		for _, paragraph := range paragraphs(cmd) {
-			if isPreformatted(paragraph) {
-				fmt.Fprintf(&out, "\n```\n%s\n```\n", paragraph)
-			} else {
-				fmt.Fprintf(&out, "\n%s\n", markdownText(paragraph))
-			}
-		}
-		out.WriteString("\n| Flag | Meaning |\n|---|---|\n")
-		for _, flag := range flags(cmd) {
-			fmt.Fprintf(&out, "| `%s` | %s |\n", flag.spelling, markdownText(flag.meaning))
-		}
-		fmt.Fprintf(&out, "\n```sh\n%s\n```\n", example(cmd))
+		writeCommand(&out, cmd, shared)
+	}
+	out.WriteString("\n## Shared flags\n" + flagHeading)
+	for _, flag := range shared {
+		out.WriteString(flag.row())
 	}
 	return out.Bytes()
 }
 
-func markdownText(text string) string {
-	return strings.NewReplacer("<", "&lt;", "|", `\|`).Replace(text)
-}
-
-// commands returns cmd and the visible commands below it. Those that cobra adds
-// by itself have no example, and are left to their own --help.
-func commands(cmd *cobra.Command) []*cobra.Command {
-	all := []*cobra.Command{cmd}
-	for _, sub := range cmd.Commands() {
-		if sub.IsAvailableCommand() && sub.Example != "" {
-			all = append(all, commands(sub)...)
+func sharedFlags(root *cobra.Command) (shared []flag) {
+	uses := map[flag]int{}
+	for _, cmd := range commands(root) {
+		for _, flag := range flags(cmd) {
+			if uses[flag]++; uses[flag] == sharedFrom {
+				shared = append(shared, flag)
+			}
 		}
 	}
-	return all
+	slices.SortStableFunc(shared, func(a, b flag) int { return strings.Compare(a.name, b.name) })
+	// A name's later meanings stay with their commands.
+	return slices.CompactFunc(shared, func(a, b flag) bool { return a.name == b.name })
 }
 
-func pageName(cmd *cobra.Command) string { return strings.ReplaceAll(cmd.CommandPath(), " ", "-") }
-
-func paragraphs(cmd *cobra.Command) []string {
-	return slices.DeleteFunc(strings.Split(cmd.Long, "\n\n"), func(paragraph string) bool { return paragraph == "" })
+func writeCommand(out *bytes.Buffer, cmd *cobra.Command, shared []flag) {
+	fmt.Fprintf(out, "\n## %s\n\n```\n%s\n```\n", cmd.CommandPath(), cmd.UseLine())
+	for _, paragraph := range paragraphs(cmd) {
+		switch {
+		case cmd.HasParent() && slices.Contains(paragraphs(cmd.Root()), paragraph):
+		case isPreformatted(paragraph):
+			fmt.Fprintf(out, "\n```\n%s\n```\n", paragraph)
+		default:
+			fmt.Fprintf(out, "\n%s\n", markdownText(paragraph))
+		}
+	}
+	var rows, names []string
+	for _, flag := range flags(cmd) {
+		if slices.Contains(shared, flag) {
+			names = append(names, "`--"+flag.name+"`")
+		} else {
+			rows = append(rows, flag.row())
+		}
+	}
+	if rows != nil {
+		out.WriteString(flagHeading + strings.Join(rows, ""))
+	}
+	if names != nil {
+		fmt.Fprintf(out, "\n[Shared flags](#shared-flags): %s\n", strings.Join(names, ", "))
+	}
+	fmt.Fprintf(out, "\n```sh\n%s\n```\n", example(cmd))
 }
 
-func isPreformatted(paragraph string) bool { return strings.Contains("\n"+paragraph, "\n  ") }
-
-func example(cmd *cobra.Command) string {
-	return strings.ReplaceAll(strings.TrimSpace(cmd.Example), "\n  ", "\n")
+func (f flag) row() string {
+	return fmt.Sprintf("| `%s` | %s |\n", f.spelling, markdownText(f.meaning))
 }
 
-type flag struct{ spelling, meaning string }
-
-func flags(cmd *cobra.Command) []flag {
-	var all []flag
-	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-		if f.Hidden || f.Name == "help" {
-			return
-		}
-		argument, meaning := pflag.UnquoteUsage(f)
-		spelling := strings.TrimSpace("--" + f.Name + " " + argument)
-		if f.Shorthand != "" {
-			spelling = "-" + f.Shorthand + ", " + spelling
-		}
-		if !slices.Contains([]string{"", "0", "0s", "false", "[]"}, f.DefValue) {
-			meaning += " (default " + f.DefValue + ")"
-		}
-		all = append(all, flag{spelling, meaning})
-	})
-	return all
+func markdownText(text string) string {
+	return strings.NewReplacer("<", "&lt;", "|", `\|`).Replace(text)
 }
