@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -158,15 +159,21 @@ func (e *execution) start(l *launch) {
 	l.started = time.Now()
 	e.emit(l.event(OperationStarted))
 	go func() {
-		defer func() {
-			if fault := recover(); fault != nil {
-				l.result.Failure = &executor.Failure{Cause: executor.Failed, Message: fmt.Sprint("internal error: ", fault)}
-			}
-			l.seconds = time.Since(l.started).Seconds()
-			e.ended <- l
-		}()
-		l.result = e.options.Executor.Run(e.ctx, l.operation, l.files.Contents(), func(line executor.Line) { e.watch(l, line) })
+		l.result = runGuarded(e.ctx, e.options.Executor, l.operation, l.files, func(line executor.Line) { e.watch(l, line) })
+		l.seconds = time.Since(l.started).Seconds()
+		e.ended <- l
 	}()
+}
+
+// runGuarded fails an operation whose executor panics, so that the other results
+// are still stored and a daemon lives on.
+func runGuarded(ctx context.Context, run executor.Executor, operation executor.Operation, files *bundle.Bundle, watch func(executor.Line)) (result executor.Result) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			result.Failure = &executor.Failure{Cause: executor.Failed, Message: fmt.Sprint("internal error: ", fault)}
+		}
+	}()
+	return run.Run(ctx, operation, files.Contents(), watch)
 }
 
 func (l *launch) event(kind EventKind) Event {

@@ -69,7 +69,8 @@ func openService(source Source, standard bool, options Options) (*service, error
 		ProfilePaths: source.ProfilePaths, Builtin: options.Builtin, Offline: source.Offline, Standard: standard,
 	})
 	if err != nil {
-		return nil, refuse(Invalid, "%v", err)
+		// Where a daemon keeps an upload means nothing to whoever sent it.
+		return nil, refuse(Invalid, "%s", strings.ReplaceAll(err.Error(), source.Path, cmp.Or(source.Name, source.Path)))
 	}
 	s := &service{files: bundle.Record(opened), source: opened}
 	s.reading = reading{Entry: opened.Entry, Kind: opened.Kind, Meta: opened.Meta, ProfilePaths: source.ProfilePaths, Offline: source.Offline}

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"strings"
@@ -128,10 +129,7 @@ func Describe(ctx context.Context, source Source, inputs *Inputs, node string, o
 	if err != nil {
 		return nil, asError(err)
 	}
-	described.Source, described.Warnings = source.Path, warnings
-	if source.Name != "" {
-		described.Source = source.Name
-	}
+	described.Source, described.Warnings = cmp.Or(source.Name, source.Path), warnings
 	return described, nil
 }
 

@@ -64,7 +64,7 @@ func (s *service) checkSyntax(ctx context.Context, run executor.Executor) {
 			Inputs: inputs, Host: executor.Host{Address: executor.LocalAddress},
 		}
 		group.Go(func() error {
-			failures[i] = run.Run(ctx, operation, files.Contents(), func(executor.Line) {}).Failure
+			failures[i] = runGuarded(ctx, run, operation, files, func(executor.Line) {}).Failure
 			return nil
 		})
 	}
