@@ -80,3 +80,13 @@ func TestADeploymentIsCreatedOnceByPost(t *testing.T) {
 	wantEqual(t, "status", refused.StatusCode, http.StatusMethodNotAllowed)
 	wantEqual(t, "methods", refused.Header.Values("Allow"), []string{"GET", "PUT", "DELETE"})
 }
+
+func TestExplainSeesTheTypesOfAServedService(t *testing.T) {
+	t.Parallel()
+	s := startServer(t)
+	s.write("idle/service.yaml", idleService+"node_types:\n  shop.Till: { derived_from: tosca.nodes.Root, description: It counts money. }\n")
+	s.run("deploy", "idle/service.yaml", "--name", "shop")
+	s.shell("rm -r idle")
+	wantContains(t, s.run("explain", "Till", "--name", "shop").stdout, "shop.Till is a node type", "It counts money.")
+	wantContains(t, s.exits(1, "explain", "shop.Tlil", "--name", "shop").stderr, `Did you mean "shop.Till"`)
+}

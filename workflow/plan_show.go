@@ -44,6 +44,8 @@ type PlannedOperation struct {
 	Operation string `json:"operation"`
 	// Host is an address, or a Compute's name while that is not known.
 	Host string `json:"host"`
+	// File is the playbook or script. A plan leaves it out.
+	File string `json:"file,omitempty"`
 }
 
 // Empty reports whether the plan changes nothing at all.

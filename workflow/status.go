@@ -170,7 +170,9 @@ func (s *session) describeService(nodes *world.Wanted, name string, inputs []top
 
 func (s *session) showCalls(calls []*world.Call, view *world.View) (shown []PlannedOperation) {
 	for _, call := range calls {
-		shown = append(shown, s.showCall(call, view, nil))
+		operation := s.showCall(call, view, nil)
+		operation.File = call.Primary.Location
+		shown = append(shown, operation)
 	}
 	return shown
 }

@@ -10,7 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"opera/cmd/opera/explain"
+	"opera/daemon/client"
+	"opera/explain"
 	"opera/parser/csar"
 	"opera/parser/diag"
 	"opera/workflow"
@@ -83,9 +84,12 @@ func (a *app) explain(ctx context.Context, f *requestFlags, word string, service
 	if concept != "" {
 		pages = append(pages, concept)
 	}
-	types := explain.NewCatalogue(s.source)
-	for _, t := range types.Find(word, len(pages) == 0) {
-		pages = append(pages, explain.Type(t))
+	types, err := lookUpType(ctx, s, word)
+	if err != nil && len(pages) == 0 {
+		return err
+	}
+	if types.Exact || types.Text != "" && len(pages) == 0 {
+		pages = append(pages, types.Text)
 	}
 	if len(pages) > 0 {
 		a.Out.Text(strings.Join(pages, "\n"))
@@ -95,13 +99,17 @@ func (a *app) explain(ctx context.Context, f *requestFlags, word string, service
 		return serviceErr
 	}
 	unknown := &workflow.Error{Message: fmt.Sprintf("%q is no concept, type or node that opera knows", word), Hint: "`opera explain` lists the concepts."}
-	if closest := diag.Closest(word, slices.Values(slices.Concat(nodeNames, explain.Words(), types.Names()))); closest != "" {
+	if closest := diag.Closest(word, slices.Values(slices.Concat(nodeNames, explain.Words(), types.Names))); closest != "" {
 		unknown.Hint = fmt.Sprintf("Did you mean %q?", closest)
 	}
-	if s.deployment != nil && a.serverURL() != "" {
-		unknown.Hint += " For a type of the service's own, name a copy of the service after it."
-	}
 	return unknown
+}
+
+func lookUpType(ctx context.Context, s *subject, word string) (explain.TypeAnswer, error) {
+	if remote, ok := s.deployment.(*client.Deployment); ok {
+		return remote.ExplainType(ctx, word)
+	}
+	return explain.LookUpType(explain.ReadTypes(s.source), word), nil
 }
 
 func holdsService(path string) bool {

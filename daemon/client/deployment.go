@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strconv"
 
+	"opera/explain"
 	"opera/workflow"
 )
 
@@ -83,6 +84,11 @@ func (d *Deployment) Summary(ctx context.Context) (*workflow.Summary, error) {
 // Outlook returns all nodes in brief, or the named one in full.
 func (d *Deployment) Outlook(ctx context.Context, node string) (*workflow.Service, error) {
 	return get[*workflow.Service](ctx, d, "/status", url.Values{"node": {node}})
+}
+
+// ExplainType looks a word up among the types, the deployed service's own included.
+func (d *Deployment) ExplainType(ctx context.Context, word string) (explain.TypeAnswer, error) {
+	return get[explain.TypeAnswer](ctx, d, "/types", url.Values{"word": {word}})
 }
 
 // History lists the runs and revisions.

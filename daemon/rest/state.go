@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"opera/daemon/api"
+	"opera/explain"
 	"opera/workflow"
 )
 
@@ -33,6 +34,11 @@ type numbered struct {
 type stateUpload struct {
 	Named
 	Streamed
+}
+
+type wordQuery struct {
+	Named
+	Word string `query:"word" doc:"A type's name, or the last part of it."`
 }
 
 func (n *Named) deployment() string { return n.Name }
@@ -73,6 +79,15 @@ func (s *server) stateRoutes() {
 	})
 	handleRead(s, "/logs", "Get logs", func(ctx context.Context, d *workflow.Deployment, in *logQuery) ([]workflow.Log, error) {
 		return d.Logs(ctx, in.Node, in.Run)
+	})
+	handleRead(s, "/types", "Explain a type", func(ctx context.Context, d *workflow.Deployment, in *wordQuery) (explain.TypeAnswer, error) {
+		return reading(ctx, s, func() (explain.TypeAnswer, error) {
+			definitions, err := d.Definitions(ctx)
+			if err != nil {
+				return explain.TypeAnswer{}, err
+			}
+			return explain.LookUpType(definitions, in.Word), nil
+		})
 	})
 	handle(s, route{pattern: "GET /deployments/{name}/status", role: api.Viewer, summary: "Get the status of nodes"},
 		func(ctx context.Context, in *nodeQuery) (*workflow.Service, error) {

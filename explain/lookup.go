@@ -14,35 +14,61 @@ import (
 	"opera/workflow"
 )
 
-// A Catalogue holds the types of a service, of opera and of the standard.
-type Catalogue struct {
+// A TypeAnswer is what a word means among the types of a service, of opera and of the standard.
+type TypeAnswer struct {
+	// Text is empty if the word names no type.
+	Text string `json:"text"`
+	// Exact is false if the word fits only in another case.
+	Exact bool `json:"exact"`
+	// Names are those of all types, from which to suggest one.
+	Names []string `json:"names"`
+}
+
+// LookUpType explains the type that word names. A last name will do, so App and
+// app find shop.nodes.App. Of several, it explains the likeliest and names the rest.
+func LookUpType(service *parser.Definitions, word string) TypeAnswer {
+	c := newCatalogue(service)
+	found := c.find(word, false)
+	answer := TypeAnswer{Exact: len(found) > 0}
+	if !answer.Exact {
+		found = c.find(word, true)
+	}
+	for _, t := range c.types {
+		answer.Names = append(answer.Names, t.Name)
+	}
+	var p page
+	var others [][]string
+	for _, t := range found {
+		// Types of two kinds may have one name, and then no other word would find the second.
+		if t.Name != found[0].Name {
+			others = append(others, []string{t.Name, kindOf(t)})
+		} else if p.Len() == 0 {
+			p.WriteString(typePage(t))
+		} else {
+			p.WriteString("\n" + typePage(t))
+		}
+	}
+	p.section("Other types that go by that name:", others)
+	answer.Text = p.String()
+	return answer
+}
+
+type catalogue struct {
 	sources []*parser.Definitions
 	types   []*parser.Type
 }
 
-// NewCatalogue leaves the service out if it cannot be read.
-func NewCatalogue(service workflow.Source) *Catalogue {
+func newCatalogue(service *parser.Definitions) *catalogue {
 	builtin := library()
-	c := &Catalogue{sources: []*parser.Definitions{read(service), builtin}}
-	c.types = slices.Concat(c.sources[0].Types, builtin.Types)
+	c := &catalogue{sources: []*parser.Definitions{service, builtin}, types: slices.Concat(service.Types, builtin.Types)}
 	for _, name := range standardNames() {
 		c.types = append(c.types, builtin.FindTypes(name)...)
 	}
 	return c
 }
 
-// Names lists the types' full names.
-func (c *Catalogue) Names() []string {
-	var names []string
-	for _, t := range c.types {
-		names = append(names, t.Name)
-	}
-	return names
-}
-
-// Find returns the types that word names, node types before their parts. A last name will do,
-// so that App finds shop.nodes.App; with anyCase, so will app.
-func (c *Catalogue) Find(word string, anyCase bool) []*parser.Type {
+// find returns the types that word names: the service's own first, and node types before their parts.
+func (c *catalogue) find(word string, anyCase bool) []*parser.Type {
 	var found []*parser.Type
 	add := func(t *parser.Type) {
 		// A standard type comes once from each source, perhaps in two spellings.
@@ -64,7 +90,8 @@ func (c *Catalogue) Find(word string, anyCase bool) []*parser.Type {
 		}
 	}
 	slices.SortStableFunc(found, func(a, b *parser.Type) int { return cmp.Compare(b.Kind, a.Kind) })
-	return found
+	standard := slices.DeleteFunc(slices.Clone(found), func(t *parser.Type) bool { return !t.Normative() })
+	return append(slices.DeleteFunc(found, (*parser.Type).Normative), standard...)
 }
 
 func standardNames() []string {
@@ -82,8 +109,8 @@ func standardNames() []string {
 	return names
 }
 
-// read passes over a service's problems, since whoever has one most needs its types explained.
-func read(service workflow.Source) *parser.Definitions {
+// ReadTypes passes over a service's problems, since whoever has one most needs its types explained.
+func ReadTypes(service workflow.Source) *parser.Definitions {
 	source, err := csar.Open(service.Path, csar.Options{ProfilePaths: service.ProfilePaths, Offline: service.Offline, Builtin: playbooks.FS})
 	if err != nil {
 		return &parser.Definitions{}
@@ -118,8 +145,10 @@ func Index() string {
 	p.line("opera explain WORD explains a concept, a type or a node. A good first word is TOSCA.")
 	p.section("Concepts:", slices.Collect(slices.Chunk(Concepts(), 3)))
 	var rows [][]string
-	for _, t := range library().Types {
-		if summary, _, _ := strings.Cut(t.Description, ". "); t.Kind == parser.NodeKind {
+	types := library().Types
+	for _, t := range types {
+		isParent := slices.ContainsFunc(types, func(child *parser.Type) bool { return child.Parent == t })
+		if summary, _, _ := strings.Cut(t.Description, ". "); !isParent {
 			rows = append(rows, []string{t.Name, strings.TrimRight(summary, ".\n")})
 		}
 	}

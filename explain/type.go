@@ -8,8 +8,8 @@ import (
 	"opera/parser/value"
 )
 
-// Type explains a type with all that it inherits.
-func Type(t *parser.Type) string {
+// typePage explains a type with all that it inherits.
+func typePage(t *parser.Type) string {
 	var p page
 	p.line("%s is %s.", t.Name, kindOf(t))
 	if description := strings.TrimSpace(t.Description); description != "" {
@@ -121,6 +121,8 @@ func howMany(count parser.Bounds) string {
 	switch {
 	case count.Min == count.Max:
 		return fmt.Sprint(count.Min)
+	case count.Min == 0 && count.Max != parser.Unbounded:
+		return fmt.Sprintf("at most %d", count.Max)
 	case count.Max != parser.Unbounded:
 		return fmt.Sprintf("%d to %d", count.Min, count.Max)
 	case count.Min == 0:
@@ -150,7 +152,7 @@ func operations(t *parser.Type) [][]string {
 			}
 		}
 		if len(empty) > 0 {
-			rows = append(rows, []string{name, "no playbook yet for " + strings.Join(empty, ", ")})
+			rows = append(rows, []string{name, "nothing runs for " + strings.Join(empty, ", ")})
 		}
 	}
 	if t.Interface != nil {

@@ -41,6 +41,9 @@ func Node(node workflow.Node, service *workflow.Service) string {
 		p.line("\nIt has no playbooks, so nothing runs for it.")
 	}
 	p.line("\nFor its type: opera explain %s", node.Type)
+	if node.State != "" {
+		p.line("For its values: opera status %s", node.Name)
+	}
 	return p.String()
 }
 
@@ -48,10 +51,13 @@ func how(requirement workflow.Requirement) string {
 	var parts []string
 	if requirement.Hosts {
 		parts = append(parts, "runs on it")
+	} else if requirement.Relationship == "tosca.relationships.DependsOn" {
+		parts = append(parts, "depends on it")
 	} else if requirement.Relationship != "" {
 		parts = append(parts, "linked by "+requirement.Relationship)
 	}
-	if requirement.Capability != "" {
+	// Every node has the capability "feature", so naming it says nothing.
+	if requirement.Capability != "" && requirement.Capability != "feature" {
 		parts = append(parts, fmt.Sprintf("uses its capability %q", requirement.Capability))
 	}
 	if requirement.Automatic {
@@ -67,7 +73,7 @@ func steps(operations []workflow.PlannedOperation) [][]string {
 		if operation.Host == "localhost" {
 			where = "on this machine"
 		}
-		rows = append(rows, []string{strconv.Itoa(i+1) + ".", operation.Operation, where})
+		rows = append(rows, []string{strconv.Itoa(i+1) + ".", operation.Operation, where, "runs " + operation.File})
 	}
 	return rows
 }
