@@ -61,6 +61,7 @@ func (s Subject) interfaces() []Table[*Interface] {
 
 func (r serviceReader) checkActivities(w *Workflow, step *WorkflowStep) {
 	targets := step.interfaces()
+	r.work(len(targets)*(1+len(step.Activities))*stepsPerCall, step.Position)
 	c := r.service.checkerAt(step.Position, step.place())
 	c.workflow = w
 	for _, a := range step.Activities {

@@ -34,6 +34,7 @@ func (c checker) checkFor(e *Expr, d *Definition, as use) {
 		return
 	}
 	u, at := c.unitOf(e), e.Position
+	c.hideSources(e, d)
 	got := c.check(e)
 	if e.Form != CallForm || d.accepts(got) {
 		c.checkConstant(e, d, as)
@@ -102,6 +103,7 @@ func (c checker) check(e *Expr) *Schema {
 	if e.Form == LiteralForm {
 		return schemaOfLiteral(e.Literal)
 	}
+	c.work(len(e.Args), e.Position)
 	args := make([]*Schema, len(e.Args))
 	for i, arg := range e.Args {
 		args[i] = c.check(arg)

@@ -10,6 +10,7 @@ import (
 
 func (c checker) checkDeclared(e *Expr, args []*Schema) *Schema {
 	for _, signature := range e.Declared.Signatures {
+		c.work((1+len(args))*(1+len(signature.Arguments)), e.Position)
 		if c.matches(signature, e, args) {
 			return signature.Result
 		}
@@ -102,7 +103,7 @@ func (c checker) meansLength(e *Expr, args []*Schema) bool {
 	}
 	const message, remedy = "this compares a string with a number", "to limit its length, write { $length: [ $value ] } in place of $value"
 	if c.options.Standard && c.value.Type.stage != shaping {
-		c.problems.Warnf(e.Position, message).Hint(remedy)
+		c.warnf(e.Position, message).Hint(remedy)
 		*e = *invalid(e.Position)
 	} else {
 		c.fail(e, e.Position, message).Hint(remedy)

@@ -47,7 +47,7 @@ func (c *conformer) what() string {
 }
 
 func (c *conformer) sensitive() bool {
-	return c.definition.Sensitive() || slices.ContainsFunc(c.trail, func(p part) bool {
+	return c.definition.Sensitive() || c.definition != nil && c.definition.feedsSecret || slices.ContainsFunc(c.trail, func(p part) bool {
 		return p.definition.Sensitive() || value.SensitiveName(p.key)
 	})
 }
@@ -56,6 +56,9 @@ func (c *conformer) sensitive() bool {
 func (c *conformer) fail(e *Expr, format string, args ...any) *diag.Diagnostic {
 	problem := c.problems.Errorf(e.Position, "%s %s", c.what(), fmt.Sprintf(format, args...))
 	problem.Sensitive = c.sensitive()
+	if c.unit != nil && c.definition != nil {
+		c.definition.reported = append(c.definition.reported, problem)
+	}
 	*e = *invalid(e.Position)
 	return problem
 }
@@ -72,7 +75,7 @@ func (c *conformer) mismatch(e *Expr, want string) *diag.Diagnostic {
 }
 
 func (c *conformer) conform(e *Expr, s *Schema) {
-	if s != nil && s.broken && e.Form != CallForm {
+	if s != nil && s.broken && e.Form != CallForm || len(*c.problems) > maxProblems {
 		*e = *invalid(e.Position) // nothing is to be concluded from such a value
 	}
 	if e.Calls(value.MakeMap) {
@@ -215,10 +218,13 @@ func (c *conformer) object(e *Expr, t *Type) {
 }
 
 func (c *conformer) fillDefaults(e *Expr, t *Type) {
-	given := len(e.Keys)
+	var given Table[bool]
+	for _, key := range e.Keys {
+		given.set(key, true)
+	}
 	for name, d := range t.Properties.All() {
 		switch fallback := d.Expr(); {
-		case slices.Contains(e.Keys[:given], name):
+		case given.Has(name):
 		case fallback != nil && (c.unit != nil || fallback.Form == LiteralForm):
 			e.Keys, e.Args = append(e.Keys, name), append(e.Args, fallback)
 		case d.Required && fallback == nil:
@@ -226,6 +232,10 @@ func (c *conformer) fillDefaults(e *Expr, t *Type) {
 			c.fail(missing, "lacks the required property %q", name).Hint("add it").See(shown(d.Position), "required here")
 			e.Keys, e.Args = append(e.Keys, name), append(e.Args, missing)
 		}
+	}
+	if c.unit != nil {
+		c.unit.work(t.Properties.Len(), e.Position)
+		c.unit.spend(len(e.Keys)-given.Len(), e.Position)
 	}
 }
 

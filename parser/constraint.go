@@ -148,6 +148,7 @@ func (r reader) rangeOperand(n *yamldoc.Node, s *Schema) *Expr {
 
 // checkPattern reports whether a regular expression can be used.
 func (u *unit) checkPattern(pattern *Expr) bool {
+	u.work(stepsPerRegex+stepsPerCall*len(pattern.name()), pattern.Position)
 	err := value.CheckPattern(pattern.name())
 	if cause, ok := errors.AsType[*syntax.Error](err); ok {
 		u.errorf(pattern.Position, "this is not a regular expression: %s", cause.Code).Hint(`to match one of ( ) [ ] * + ? itself, put \ before it`)
@@ -160,7 +161,7 @@ func (u *unit) checkPattern(pattern *Expr) bool {
 func (u *unit) checkSchema(schema *Expr) bool {
 	err := value.CheckSchema(schema.name())
 	if err != nil && !schema.Invalid {
-		u.problems.Warnf(schema.Position, "values are not checked against this schema, since %v", err).Hint("opera checks JSON Schemas without $ref")
+		u.warnf(schema.Position, "values are not checked against this schema, since %v", err).Hint("opera checks JSON Schemas without $ref")
 	}
 	return err == nil
 }

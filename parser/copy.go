@@ -11,6 +11,7 @@ type copier struct {
 	reader
 	section *yamldoc.Node
 	bodies  map[string]*yamldoc.Node // by name; copies are replaced by their result
+	copies  map[string]bool          // the templates that have the key
 	chain   []string                 // the copies being followed
 }
 
@@ -22,9 +23,9 @@ func (c *copier) applied(name, body *yamldoc.Node) *yamldoc.Node {
 		return body
 	}
 	if c.bodies == nil {
-		c.bodies = map[string]*yamldoc.Node{}
+		c.bodies, c.copies = map[string]*yamldoc.Node{}, map[string]bool{}
 		for name, body := range c.section.Entries() {
-			c.bodies[name.Text] = body
+			c.bodies[name.Text], c.copies[name.Text] = body, body.Get("copy") != nil
 		}
 	}
 	if done := c.bodies[name.Text]; done != body {
@@ -55,7 +56,7 @@ func (c *copier) source(name *yamldoc.Node) *yamldoc.Node {
 		c.errorf(name.Position, "%q is a copy of itself: %s", name.Text, cyclePath(c.chain[at:])).Hint("write one of them out")
 	case len(c.chain) > maxCopies:
 		c.errorf(name.Position, "copies of copies pass the limit of %d", maxCopies).Hint("copy the original instead")
-	case c.pedantic() && c.section.Get(name.Text).Get("copy") != nil:
+	case c.pedantic() && c.copies[name.Text]:
 		c.errorf(name.Position, "%q is itself a copy, so it cannot be copied", name.Text).Hint("copy the original instead")
 	case body != nil:
 		return c.applied(name, body)

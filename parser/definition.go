@@ -1,15 +1,11 @@
 package parser
 
 import (
-	"slices"
 	"strings"
 
 	"opera/parser/value"
 	"opera/parser/yamldoc"
 )
-
-// sensitiveKey is the metadata entry that marks a secret.
-const sensitiveKey = "sensitive"
 
 // A use is the kind of thing that a Definition declares.
 type use struct {
@@ -42,16 +38,6 @@ var (
 func (u use) refining() use {
 	u.closed = true
 	return u
-}
-
-// Sensitive reports whether the definition holds a secret, going by its name,
-// its metadata and its type.
-func (d *Definition) Sensitive() bool {
-	return d != nil && (strings.EqualFold(d.Metadata[sensitiveKey], "true") || value.SensitiveName(d.Name) || d.holdsSecrets())
-}
-
-func (s *Schema) holdsSecrets() bool {
-	return s != nil && (s.Type.Is(Credential) || strings.EqualFold(s.Type.Meta(sensitiveKey), "true"))
 }
 
 // definitions reads the section at key over the inherited definitions.
@@ -186,19 +172,12 @@ func (r reader) readValues(d *Definition, body *yamldoc.Node, as use) {
 // so that a few lines could stand for a vast value.
 func (r reader) defaultFor(d *Definition, as use, n *yamldoc.Node) *Expr {
 	e := r.valueFor(d, as.noun, n)
-	parts := 0
-	if !e.fits(&parts) {
+	size := e.size()
+	if r.work(size/bytesPerStep, n.Position); size > value.MaxSize {
 		r.errorf(n.Position, "with the defaults of its type, %v", value.ErrTooLarge).Hint("nest fewer defaults")
 		return invalid(n.Position)
 	}
 	return e
-}
-
-// fits adds the size of e to total, and reports whether that stays in bounds.
-func (e *Expr) fits(total *int) bool {
-	const callSize = 64
-	*total += callSize + value.Size(e.Literal)
-	return *total <= value.MaxSize && !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.fits(total) })
 }
 
 // recheckDefault drops an inherited default that a refinement no longer allows,

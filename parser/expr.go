@@ -46,6 +46,7 @@ func (r reader) value(n *yamldoc.Node, s *Schema, of subject) *Expr {
 	e := r.expr(n)
 	c := conformer{problems: &r.problems, unit: r.unit, subject: of}
 	c.conform(e, s)
+	r.work(1, n.Position)
 	return e
 }
 
@@ -105,8 +106,11 @@ func (r reader) noteMisspeltFunction(key, args *yamldoc.Node) {
 	if !dollar && !strings.HasPrefix(name, "get") && !args.Is(yamldoc.List) {
 		return
 	}
+	if r.warnings > maxWarnings {
+		return
+	}
 	if meant := diag.Closest(name, strings.FieldsSeq(legacyFunctions)); len(meant) > len("token") || dollar && meant == name {
-		r.problems.Warnf(key.Position, "%q is no function here, so this is a map", key.Text).Hint("did you mean %q?", meant)
+		r.warnf(key.Position, "%q is no function here, so this is a map", key.Text).Hint("did you mean %q?", meant)
 	}
 }
 
@@ -199,7 +203,7 @@ func (r reader) readKeys(n *yamldoc.Node, e *Expr) bool {
 			r.errorf(key.Position, "the function %s must be the only key of its map", key.Text).Hint("for a key that starts with $, write $%s", key.Text)
 			return false
 		case n.Len() == 1 && strings.HasPrefix(key.Text, "get_") && hasWord(legacyFunctions, key.Text):
-			r.problems.Warnf(key.Position, "in TOSCA 2.0 this is a map, not a function").Hint("did you mean $%s?", key.Text)
+			r.warnf(key.Position, "in TOSCA 2.0 this is a map, not a function").Hint("did you mean $%s?", key.Text)
 		}
 	}
 	return true
@@ -296,6 +300,7 @@ func (r reader) checkPure(e *Expr, modern bool) bool {
 	if modern && e.Function == "token" {
 		e.Function = value.TokenSet
 	}
+	r.work(e.size()/bytesPerStep*e.depth(), e.Position) // each call within it is made again
 	if _, err := evaluate(e, nil); err != nil && !isUnknown(err) && !e.awaitsTypes() {
 		r.errorf(e.Position, "%v", err)
 		return false

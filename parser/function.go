@@ -89,9 +89,10 @@ func (r reader) bindDeclared(e *Expr, name *yamldoc.Node, bare bool) bool {
 		return true
 	}
 	known := slices.Concat(value.Names(), strings.Fields(queryFunctions), slices.Collect(r.namesOf(functionKind)))
+	r.work(len(known)*stepsPerName, name.Position)
 	closest := diag.Closest(e.Function, slices.Values(known))
 	if r.strict() && !bare && closest == "" && !strings.Contains(e.Function, ":") && !hasWord(operators+" "+legacyFunctions, e.Function) {
-		r.problems.Warnf(name.Position, "the function %s is not defined, so its calls are not checked", name.Text)
+		r.warnf(name.Position, "the function %s is not defined, so its calls are not checked", name.Text)
 		e.Declared = &Function{Header: Header{Name: e.Function}}
 		return true
 	}

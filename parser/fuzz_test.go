@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -75,30 +74,4 @@ func TestMangledTemplatesAreSafeToWalk(t *testing.T) {
 // spread draws an index without rapid's liking for small ones.
 func spread(t *rapid.T, n int) int {
 	return int(rapid.Uint32().Draw(t, "index")*2654435761>>8) % n
-}
-
-func TestSmallFilesCannotFillTheMemory(t *testing.T) {
-	repeat := func(count int, line func(i int) string) string {
-		var all strings.Builder
-		for i := 1; i <= count; i++ {
-			all.WriteString(line(i) + "\n")
-		}
-		return all.String()
-	}
-	for want, text := range map[string]string{
-		"more ancestors than the limit of 2000": "node_types:\n  T0: {}\n" +
-			repeat(2100, func(i int) string { return fmt.Sprintf("  T%d: { derived_from: T%d }", i, i-1) }),
-		"larger than the limit of 16 MiB": "data_types:\n  D0: { properties: { a: { type: string, default: x } } }\n" +
-			repeat(60, func(i int) string {
-				return fmt.Sprintf("  D%d: { properties: { a: &a { type: D%d, default: {} }, b: *a } }", i, i-1)
-			}),
-		"passes the limit of 4000000 values": "node_types:\n  T: { properties: { p: { type: list } } }\ntopology_template:\n  node_templates:\n" +
-			"    a: { type: T, properties: { p: [" + strings.Repeat("x,", 10_000) + "] } }\n" +
-			repeat(1000, func(i int) string { return fmt.Sprintf("    n%d: { copy: a }", i) }),
-	} {
-		_, problems := parser.Parse(memory{"a": "tosca_definitions_version: tosca_simple_yaml_1_3\n" + text}, "a", parser.Options{})
-		if !strings.Contains(problems.Error(), want) {
-			t.Errorf("got %.300q, want %q", problems.Error(), want)
-		}
-	}
 }

@@ -209,6 +209,7 @@ func (r reader) operations(i *Interface, entries iter.Seq2[*yamldoc.Node, *yamld
 // mayAddOperation reports whether a 1.x node type may have an operation that its
 // interface type lacks. A misspelt one would never run, so it may not.
 func (r reader) mayAddOperation(i *Interface, name *yamldoc.Node, known Table[*Operation], at level) bool {
+	r.work(known.Len()*stepsPerName, name.Position)
 	if !r.legacy() || at != inType || diag.Closest(name.Text, known.Names()) != "" {
 		return false
 	}

@@ -15,9 +15,8 @@ import (
 
 const (
 	versionKey = "tosca_definitions_version"
-	// maxFiles and maxText bound an import tree, which a server could make endless.
+	// maxFiles bounds an import tree, which a server could make endless.
 	maxFiles = 10_000
-	maxText  = 2 * yamldoc.MaxSize
 	// libraryName imports opera's built-in node types, even beside the program of that name.
 	libraryName     = "opera"
 	libraryLocation = csar.BuiltinRoot + "types.yaml"
@@ -80,9 +79,8 @@ func (p *parser) loadFile(location string, importedAt diag.Position) *unit {
 }
 
 func (p *parser) readFile(location string, importedAt diag.Position) *yamldoc.Node {
-	if len(p.byLocation) > maxFiles || p.textSize > maxText {
-		p.errorf(importedAt, "the imports pass the limit of %d files or %d MB", maxFiles, maxText>>20).Hint("import less")
-		return nil
+	if len(p.byLocation) > maxFiles {
+		p.giveUp(importedAt, "the imports pass the limit of %d files", maxFiles)
 	}
 	file, err := p.files.Open(location)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -94,11 +92,17 @@ func (p *parser) readFile(location string, importedAt diag.Position) *yamldoc.No
 		return nil
 	}
 	defer file.Close()
-	root, problems := yamldoc.Read(location, file)
-	p.problems = append(p.problems, problems...)
-	if root != nil {
-		p.textSize += len(root.Position.File.Text)
+	text, err := yamldoc.ReadText(file)
+	source := &diag.File{Location: location, Text: text}
+	if err != nil {
+		p.errorf(diag.Position{File: source}, "%v", err)
+		panic(overBudget{}) // it may have taken long, and so may the next
 	}
+	if p.values += yamldoc.CountValues(text); p.values > yamldoc.MaxValues && p.entry != nil {
+		p.giveUp(importedAt, "the imports pass the limit of %d values", yamldoc.MaxValues)
+	}
+	root, problems := yamldoc.Parse(source)
+	p.problems = append(p.problems, problems...)
 	return root
 }
 
@@ -118,7 +122,7 @@ func (p *parser) newUnit(location string, root *yamldoc.Node, builtIn bool) *uni
 		p.errorf(named.Position, "%q is no version of TOSCA", named.Text).Suggest(name, slices.Values(slices.Sorted(maps.Keys(versions))))
 		return nil
 	}
-	u := &unit{parser: p, id: len(p.units), location: location, root: root, version: versions[name], builtIn: builtIn}
+	u := &unit{parser: p, sorted: map[Kind][]string{}, location: location, root: root, version: versions[name], builtIn: builtIn}
 	if u.version == tosca2 && root.Get("service_template") == nil {
 		u.draft = builtIn || !u.strict() && (root.Get("topology_template") != nil || p.entry != nil && p.entry.draft)
 	}
@@ -169,6 +173,9 @@ func (u *unit) readImports() {
 	before := len(u.problems)
 	items := u.list(u.root, "imports")
 	u.missingImport = u.missingImport || len(u.problems) > before
+	if len(items) > maxFiles {
+		u.giveUp(items[maxFiles].Position, "the imports pass the limit of %d files", maxFiles)
+	}
 	for i := range items {
 		if imported := u.readImport(&items[i]); imported.unit != nil {
 			u.imports = append(u.imports, imported)

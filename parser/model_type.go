@@ -176,6 +176,7 @@ type Definition struct {
 
 	fixed    bool // Value may not be changed
 	assigned bool // by a template rather than a type
+	discretion
 }
 
 // Expr returns the definition's Value, or else its Default, or else nil.

@@ -76,13 +76,13 @@ func (p *parser) reportDuplicates() {
 		}
 		p.entry.reportSharedPrefix(s)
 		all = slices.DeleteFunc(slices.Clone(all), func(d *declaration) bool { return p.entry.distanceTo(d.unit) == unreachable })
-		slices.SortStableFunc(all, func(a, b *declaration) int { return int(p.entry.distanceTo(a.unit) - p.entry.distanceTo(b.unit)) })
+		slices.SortStableFunc(all, func(a, b *declaration) int { return p.entry.distanceTo(a.unit) - p.entry.distanceTo(b.unit) })
 		for i := 1; i < len(all); i++ {
 			first, again := all[0], all[i]
 			switch hides := first.unit.version == tosca2 && s.kind < kindCount && first.unit.distanceTo(again.unit) != unreachable; {
 			case again.unit.builtIn || first.unit.builtIn || s.kind == repositoryKind && !p.entry.pedantic():
 			case hides:
-				p.problems.Warnf(first.position, "this hides the imported %s %q", s.noun(), s.name).
+				p.warnf(first.position, "this hides the imported %s %q", s.noun(), s.name).
 					Hint("rename it, or give the import a namespace").See(again.position, "imported from here")
 			default:
 				p.errorf(again.position, "the %s %q is defined twice", s.noun(), s.name).
@@ -117,23 +117,24 @@ const (
 )
 
 // distanceTo counts the imports without a prefix that lead from u to other.
-func (u *unit) distanceTo(other *unit) int32 {
+func (u *unit) distanceTo(other *unit) int {
 	if u.distances == nil {
-		u.distances = slices.Repeat([]int32{unreachable}, len(u.units))
-		u.distances[u.id] = 0
+		u.distances = map[*unit]int{u: 0}
 		for queue := []*unit{u}; len(queue) > 0; queue = queue[1:] {
+			u.spend(1, u.header.Position)
+			u.work(len(queue[0].imports), u.header.Position)
 			for _, next := range queue[0].imports {
-				if next.prefix == "" && u.distances[next.id] == unreachable {
-					u.distances[next.id] = u.distances[queue[0].id] + 1
+				if _, reached := u.distances[next.unit]; next.prefix == "" && !reached {
+					u.distances[next.unit] = u.distances[queue[0]] + 1
 					queue = append(queue, next.unit)
 				}
 			}
 		}
 	}
-	if other.id >= len(u.distances) {
-		return unreachable
+	if distance, reached := u.distances[other]; reached {
+		return distance
 	}
-	return u.distances[other.id]
+	return unreachable
 }
 
 // visible returns the nearest declarations that s names through the imports.
@@ -141,6 +142,7 @@ func (u *unit) visible(s symbol) []*declaration {
 	if found, known := u.found[s]; known {
 		return found
 	}
+	u.work(len(u.declarations[s]), u.header.Position)
 	found := u.nearest(u.declarations[s])
 	if prefixes := strings.Count(s.name, ":"); len(found) == 0 && prefixes > 0 && prefixes <= maxPrefixes {
 		found = u.prefixed(s)
@@ -154,7 +156,7 @@ func (u *unit) visible(s symbol) []*declaration {
 
 func (u *unit) nearest(all []*declaration) []*declaration {
 	var found []*declaration
-	best := int32(unreachable - 1)
+	best := unreachable - 1
 	for _, d := range all {
 		if d.unit == u {
 			return []*declaration{d}
@@ -186,6 +188,7 @@ func (u *unit) prefixed(s symbol) []*declaration {
 }
 
 func (u *unit) throughImports(s symbol, found []*declaration) []*declaration {
+	u.work(1+len(u.imports), u.header.Position)
 	for _, imported := range u.imports {
 		if rest, ok := strings.CutPrefix(s.name, imported.prefix+":"); ok && imported.prefix != "" {
 			for _, d := range imported.visible(symbol{s.kind, rest}) {
@@ -208,6 +211,7 @@ func (u *unit) lookup(s symbol) []*declaration {
 	if d := u.normativeNames(u.version)[s]; d != nil {
 		return []*declaration{d}
 	}
+	u.work(len(u.imports), u.header.Position)
 	// A 2.0 file sees the normative types that its 1.x imports see.
 	for _, imported := range u.imports {
 		if imported.prefix == "" && u.version == tosca2 && u.normativeNames(imported.version)[s] != nil {
@@ -262,23 +266,31 @@ func (u *unit) explainUnknown(s symbol, at diag.Position) {
 // namesOf yields the names of one kind that a suggestion may draw on.
 func (u *unit) namesOf(kind Kind) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		var names []string
-		if kind == DataKind {
-			names = slices.Collect(maps.Keys(primitives()))
+		if _, known := u.sorted[kind]; !known {
+			u.sorted[kind] = u.sortedNames(kind)
 		}
-		for s := range u.declarations {
-			if s.kind == kind {
-				names = append(names, s.name)
-			}
-		}
-		for s := range u.normativeNames(u.version) {
-			if s.kind == kind && strings.HasPrefix(s.name, "tosca.") {
-				names = append(names, s.name)
-			}
-		}
-		slices.Sort(names)
-		slices.Values(names)(yield)
+		slices.Values(u.sorted[kind])(yield)
 	}
+}
+
+func (u *unit) sortedNames(kind Kind) []string {
+	var names []string
+	if kind == DataKind {
+		names = slices.Collect(maps.Keys(primitives()))
+	}
+	for s := range u.declarations {
+		if s.kind == kind {
+			names = append(names, s.name)
+		}
+	}
+	for s := range u.normativeNames(u.version) {
+		if s.kind == kind && strings.HasPrefix(s.name, "tosca.") {
+			names = append(names, s.name)
+		}
+	}
+	u.work(len(u.declarations)*stepsPerCall, u.header.Position)
+	slices.Sort(names)
+	return names
 }
 
 // findType returns the type that name means, or nil, and reports nothing.

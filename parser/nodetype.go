@@ -58,7 +58,7 @@ func (r reader) readNodeType(t *Type, body *yamldoc.Node) {
 	r.readInterfaceDefinitions(t, body)
 	t.Interfaces = bindArtifacts(t.Interfaces, t.Artifacts)
 	if key, n := body.Entry("workflows"); n.Len() > 0 && !r.strict() {
-		r.problems.Warnf(key.Position, "opera does not run the workflows of a type").Hint("move them to the service template")
+		r.warnf(key.Position, "opera does not run the workflows of a type").Hint("move them to the service template")
 	}
 }
 
@@ -216,7 +216,7 @@ func (r reader) checkOffered(d *RequirementDefinition) {
 		r.errorf(d.Position, "%q is no capability type, and no capability of %q", d.CapabilityName, node.Name).
 			Suggest(d.CapabilityName, r.namesOf(CapabilityKind)).Suggest(d.CapabilityName, node.Capabilities.Names())
 	case d.CapabilityName == "" && d.Capability != nil && r.pedantic() && node.capabilityOfType(d.Capability) == nil:
-		r.problems.Warnf(d.Position, "%q has no capability of type %q, so only a type derived from it can meet this requirement", node.Name, d.Capability.Name)
+		r.warnf(d.Position, "%q has no capability of type %q, so only a type derived from it can meet this requirement", node.Name, d.Capability.Name)
 	}
 }
 

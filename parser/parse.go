@@ -38,13 +38,13 @@ type parser struct {
 	options  Options
 	problems diag.List
 	slips    map[slip]*tally
-	parts    int // see spend
+	budget
 
 	entry      *unit
 	units      []*unit
 	byLocation map[string]*unit // nil for a file that could not be read
 	byFile     map[*diag.File]*unit
-	textSize   int
+	values     int // in all files
 	profiles   profileFinder
 	// missingImport says that names may be unknown only for a reported error.
 	missingImport bool

@@ -45,6 +45,7 @@ func (r serviceReader) readGroup(g *Group, body *yamldoc.Node) {
 
 // admits reports whether a group or policy may hold a member of a type.
 func (r serviceReader) admits(holder *Entity, name *yamldoc.Node, t *Type) bool {
+	r.work(len(holder.Type.Members)*(1+t.depth), name.Position)
 	if t.DerivesFromAny(holder.Type.Members) {
 		return true
 	}
@@ -171,6 +172,7 @@ func (r serviceReader) checkTrigger(p *Policy, t *Trigger) {
 	if nodes == nil {
 		nodes = slices.Collect(r.service.Nodes.Values())
 	}
+	r.work(len(nodes)*len(t.Actions)*stepsPerCall, t.Position)
 	if t.Node != "" && t.NodeType == nil {
 		filtered := r.node(&yamldoc.Node{Kind: yamldoc.String, Text: t.Node, Position: t.Position})
 		if nodes = []*NodeTemplate{filtered}; filtered == nil {

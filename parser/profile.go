@@ -2,13 +2,10 @@ package parser
 
 import (
 	"cmp"
-	"io"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"opera/parser/csar"
 	"opera/parser/diag"
@@ -90,10 +87,6 @@ func (p *parser) profileCandidates(root string) []string {
 	return locations
 }
 
-var profileLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^profile[ \t]*:.*$`)
-})
-
 // profileOf returns the name of the profile that a file defines, or "". It
 // parses only that line, since most files define none.
 func (p *parser) profileOf(location string) string {
@@ -102,11 +95,14 @@ func (p *parser) profileOf(location string) string {
 		return ""
 	}
 	defer file.Close()
-	text, err := io.ReadAll(yamldoc.Decoded(file))
-	if err != nil || !strings.Contains(string(text), versionKey) {
+	text, err := yamldoc.ReadText(file)
+	p.work(len(text)/bytesPerStep, p.entry.root.Position)
+	if err != nil || !strings.Contains(text, versionKey) {
 		return ""
 	}
-	line, _ := yamldoc.Parse(&diag.File{Text: string(profileLine().Find(text))})
+	_, rest, _ := strings.Cut("\n"+strings.Replace(text, "profile :", "profile:", 1), "\nprofile:")
+	rest, _, _ = strings.Cut(rest, "\n")
+	line, _ := yamldoc.Parse(&diag.File{Text: "profile:" + rest})
 	if name := line.Get("profile"); name.IsScalar() {
 		return name.Text
 	}

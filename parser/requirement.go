@@ -41,6 +41,9 @@ func (r serviceReader) requirement(source *NodeTemplate, name, body *yamldoc.Nod
 	if !r.readTarget(a, target) || !r.readTargetCapability(a, body.Get("capability")) || !r.readAssignedRelationship(source, a, body) {
 		return nil
 	}
+	if t := a.relationshipType(); t != nil {
+		r.work(t.steps, a.Position)
+	}
 	if a.Target != nil && !r.checkTarget(source, a, target) {
 		return nil
 	}

@@ -30,6 +30,7 @@ type resolution struct {
 	name, body       *yamldoc.Node
 	stage            stage
 	depth            int
+	steps            int // see measure
 	// broken marks a type that lacks parts for a reported error. Its templates
 	// are left out, so that they cause no more.
 	broken bool
@@ -62,7 +63,9 @@ func (u *unit) newType(kind Kind, name, body *yamldoc.Node) *Type {
 // that these refer to.
 func (p *parser) resolve() {
 	for _, u := range p.units {
-		u.found, u.distances = nil, nil // they were worked out before all imports were known
+		// These were worked out before all imports were known.
+		u.found, u.distances = nil, nil
+		clear(u.sorted)
 	}
 	p.reportDuplicates()
 	for _, t := range p.types {
@@ -89,6 +92,10 @@ func (t *Type) link() *Type {
 	t.stage = linking
 	u := t.unit
 	u.linking = append(u.linking, t)
+	if len(u.linking) > maxDerivation+1 {
+		u.tooManyAncestors(u.linking[0])
+		panic(overBudget{})
+	}
 	parent, named := u.parentOf(t)
 	switch {
 	case parent == nil:
@@ -97,7 +104,7 @@ func (t *Type) link() *Type {
 		u.reportDerivationCycle(parent, named)
 		t.broken = true
 	case parent.depth == maxDerivation:
-		u.errorf(t.Position, "%q has more ancestors than the limit of %d", t.Name, maxDerivation).Hint("derive it from a type nearer the root")
+		u.tooManyAncestors(t)
 		t.broken = true
 	default:
 		t.Parent, t.depth = parent, parent.depth+1
@@ -106,6 +113,10 @@ func (t *Type) link() *Type {
 	t.stage = linked
 	u.later(func() { t.complete() })
 	return t
+}
+
+func (u *unit) tooManyAncestors(t *Type) {
+	u.errorf(t.Position, "%q has more ancestors than the limit of %d", t.Name, maxDerivation).Hint("derive it from a type nearer the root")
 }
 
 func (u *unit) parentOf(t *Type) (parent *Type, named *yamldoc.Node) {
@@ -150,7 +161,8 @@ func (t *Type) complete() *Type {
 	} else {
 		t.broken = true
 	}
-	t.stage, t.name, t.body = completed, nil, nil
+	t.stage, t.name, t.body, t.steps = completed, nil, nil, t.measure()
+	r.work(t.steps, t.Position)
 	return t
 }
 
@@ -225,6 +237,7 @@ func (r reader) narrowed(body *yamldoc.Node, key string, inherited []*Type, kind
 		if t == nil {
 			return nil
 		}
+		r.work(len(inherited)*(1+t.depth), name.Position)
 		if !t.DerivesFromAny(inherited) && !t.broken {
 			r.refinementf(name.Position, "%q is not among the inherited %s", t.Name, key).Hint("name a type derived from %s", typeNames(inherited))
 		}

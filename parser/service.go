@@ -225,6 +225,9 @@ func (r serviceReader) entity(name, body *yamldoc.Node, g grammar, kind Kind) (E
 		t = r.typeNamed(r.require(name, body, "type"), kind).complete()
 	}
 	whole := t != nil && !t.broken
+	if whole {
+		r.work(t.steps, name.Position)
+	}
 	r.service.Incomplete = r.service.Incomplete || !whole
 	return Entity{Header: r.headerOf(name, body, Header{}), Type: t}, whole
 }

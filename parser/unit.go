@@ -17,7 +17,6 @@ const tosca2 version = "2.0"
 // A unit is one TOSCA file.
 type unit struct {
 	*parser
-	id       int // its place in parser.units
 	location string
 	root     *yamldoc.Node
 	header   Header
@@ -29,7 +28,8 @@ type unit struct {
 	imports []importation
 
 	found     map[symbol][]*declaration // results of visible
-	distances []int32                   // see distanceTo
+	sorted    map[Kind][]string         // see namesOf
+	distances map[*unit]int             // see distanceTo
 }
 
 // legacy reports whether the file may use the grammar of TOSCA 1.x.

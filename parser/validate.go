@@ -77,16 +77,27 @@ func (c *conformer) validateBy(e *Expr, clauses []*Expr, ask querier) {
 	for _, clause := range clauses {
 		if clause.Calls("and") {
 			c.validateBy(e, clause.Args, ask)
-		} else if held, err := evaluate(clause, ask); err != nil && !isUnknown(err) {
-			c.fail(e, "cannot be checked: %v", err).See(shown(clause.Position), "by this constraint")
-			if c.unit != nil && errors.Is(err, value.ErrSlowPattern) {
-				*clause = *invalid(clause.Position) // one such wait is enough
-			}
-		} else if held == false {
-			c.violation(e, clause)
+		} else {
+			c.apply(e, clause, ask)
 		}
 		if e.Invalid {
 			return
+		}
+	}
+}
+
+func (c *conformer) apply(e, clause *Expr, ask querier) {
+	if c.unit != nil {
+		c.unit.work((clause.size()+e.size())/bytesPerStep, e.Position)
+	}
+	held, err := evaluate(clause, ask)
+	switch {
+	case held == false && err == nil:
+		c.violation(e, clause)
+	case err != nil && !isUnknown(err):
+		c.fail(e, "cannot be checked: %v", err).See(shown(clause.Position), "by this constraint")
+		if c.unit != nil && errors.Is(err, value.ErrSlowPattern) {
+			panic(overBudget{}) // one such wait is enough
 		}
 	}
 }
@@ -101,13 +112,13 @@ var demands = map[string]string{
 }
 
 func (c *conformer) violation(e, clause *Expr) {
-	demand, link := "breaks its constraint", ": it is "
+	demand, link := "breaks its constraint", itIs
 	if clause.Calls(value.Schema) {
 		demand = "must be JSON that fits its schema"
 	}
 	if clause.Form == CallForm && demands[clause.Function] != "" && clause.Args[0].Calls("value") &&
 		len(clause.Args[0].Args) == 0 && clause.Args[1].Form == LiteralForm && (!c.sensitive() || !hasWord("equal valid_values", clause.Function)) {
-		demand, link = fmt.Sprintf(demands[clause.Function], value.Format(clause.Args[1].Literal)), ", but is "
+		demand, link = fmt.Sprintf(demands[clause.Function], value.Format(clause.Args[1].Literal)), butIs
 	}
 	if _, printable := value.Print(e.Literal); printable && !c.sensitive() {
 		demand += link + value.Format(e.Literal)

@@ -101,8 +101,12 @@ func (s *Source) onlyRootFile() (string, error) {
 
 func (s *Source) isDefinitions(location string) bool {
 	text, _ := s.readText(location, sniffBytes)
+	const key = "tosca_definitions_version"
+	if !strings.Contains(text, key) {
+		return isXML(text)
+	}
 	for line := range strings.Lines(text) {
-		if strings.HasPrefix(strings.TrimLeft(line, " \t{\"'"), "tosca_definitions_version") {
+		if strings.HasPrefix(strings.TrimLeft(line, " \t{\"'"), key) {
 			return true
 		}
 	}

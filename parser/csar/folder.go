@@ -2,6 +2,7 @@ package csar
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -79,7 +80,7 @@ func (f *folder) list(name string) ([]member, error) {
 	if isIgnored(name) {
 		return nil, fs.ErrNotExist
 	}
-	walk := walker{folder: f}
+	walk := walker{folder: f, seen: map[uint64]bool{}}
 	if err := walk.visit(name); err != nil {
 		return nil, err
 	}
@@ -99,11 +100,16 @@ func (f *folder) children() ([]string, error) {
 	return names, err
 }
 
+// maxRepeats bounds links to folders of links, which multiply.
+const maxRepeats = 10_000
+
 // A walker lists a folder through its links.
 type walker struct {
 	folder    *folder
 	ancestors []fs.FileInfo
 	members   []member
+	seen      map[uint64]bool // folders, by inode
+	repeats   int
 }
 
 func (w *walker) visit(name string) error {
@@ -119,6 +125,11 @@ func (w *walker) visit(name string) error {
 	if slices.ContainsFunc(w.ancestors, func(ancestor fs.FileInfo) bool { return os.SameFile(ancestor, info) }) {
 		return nil
 	}
+	inode := info.Sys().(*syscall.Stat_t).Ino
+	if w.seen[inode] {
+		w.repeats++
+	}
+	w.seen[inode] = true
 	children, err := file.Readdirnames(0)
 	if err != nil {
 		return err
@@ -140,6 +151,8 @@ func (w *walker) visitChildren(dir string, children []string) error {
 		switch err := w.visit(name); {
 		case len(w.members) > maxFiles:
 			return errTooMany
+		case w.repeats > maxRepeats:
+			return fmt.Errorf("its links lead to the same folders more than the limit of %d times", maxRepeats)
 		case errors.Is(err, ErrOutside), errors.Is(err, fs.ErrPermission):
 			w.members = append(w.members, member{name: name})
 		case err != nil && !holdsNothing(err):

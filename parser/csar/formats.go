@@ -123,12 +123,14 @@ func (a *archive) readTarGz() error {
 			return nil, cmp.Or(err, io.EOF)
 		}
 		if err == nil {
+			a.unpacked += maxTarHeaderBytes - limited.N
 			limited.N = header.Size
 		}
 		return header, err
 	}
+	buffer := make([]byte, 256<<10)
 	return a.readTar(next, func() error {
-		_, err := io.Copy(spool, reader)
+		_, err := io.CopyBuffer(sparseWriter{spool}, reader, buffer)
 		if _, full := errors.AsType[*fs.PathError](err); err != nil && !full {
 			return damaged(err)
 		}
@@ -181,6 +183,21 @@ func (a *archive) addTarEntry(header *tar.Header) error {
 	return a.add(name, archiveEntry{size, header.FileInfo().Mode().Perm(), func() (io.ReadCloser, error) {
 		return io.NopCloser(io.NewSectionReader(a.file, offset, size)), nil
 	}})
+}
+
+// A sparseWriter leaves a hole for a run of zeros, which is what bombs and disk images are made of.
+type sparseWriter struct{ file *os.File }
+
+func (w sparseWriter) Write(data []byte) (int, error) {
+	hole := 0
+	if len(data) > 1 && bytes.Count(data, []byte{0}) == len(data) {
+		hole = len(data) - 1 // the last byte gives the file its length
+		if _, err := w.file.Seek(int64(hole), io.SeekCurrent); err != nil {
+			return 0, err
+		}
+	}
+	written, err := w.file.Write(data[hole:])
+	return hole + written, err
 }
 
 func isSparse(header *tar.Header) bool {

@@ -12,7 +12,8 @@ import (
 const (
 	metaLocation     = "TOSCA-Metadata/TOSCA.meta"
 	rootMetaLocation = "TOSCA.meta"
-	maxMetaBytes     = 32 << 20
+	// maxMetaBytes bounds the first block, which is all that is read.
+	maxMetaBytes = 1 << 20
 )
 
 // Meta is what a TOSCA.meta file says about the CSAR as a whole. A key that is missing is empty.
@@ -32,7 +33,7 @@ type Meta struct {
 func (s *Source) ReadMeta() (*Meta, error) {
 	var meta *Meta
 	for _, location := range []string{metaLocation, rootMetaLocation} {
-		text, err := s.readText(location, maxMetaBytes+1)
+		text, err := s.readText(location, 3*maxMetaBytes) // enough also in UTF-16
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			continue
@@ -40,8 +41,6 @@ func (s *Source) ReadMeta() (*Meta, error) {
 			return nil, err
 		case meta != nil:
 			return nil, fmt.Errorf("%s has both %s and %s; remove one", s.Root, metaLocation, rootMetaLocation)
-		case len(text) > maxMetaBytes:
-			return nil, fmt.Errorf("%s is larger than the limit of %d MiB", s.Display(location), maxMetaBytes>>20)
 		}
 		if meta, err = parseMeta(text); err == nil && s.options.Standard {
 			err = meta.checkStandard()
@@ -83,13 +82,15 @@ func parseMeta(text string) (*Meta, error) {
 // as YAML, comments, "---" and stray blank lines are let through.
 func metaFields(text string) (map[string][]string, error) {
 	fields := map[string][]string{}
-	key, number, laterBlock := "", 0, false
+	key, number, size, laterBlock := "", 0, 0, false
 	for line := range strings.Lines(text) {
-		number++
+		number, size = number+1, size+len(line)
 		trimmed := strings.TrimSpace(line)
 		name, value, isPair := strings.Cut(trimmed, ":")
 		name = strings.ToLower(strings.TrimSpace(name))
 		switch {
+		case size > maxMetaBytes:
+			return nil, fmt.Errorf("its first block is larger than the limit of %d MiB", maxMetaBytes>>20)
 		case trimmed == "":
 			key, laterBlock = "", len(fields) > 0
 		case trimmed == "---" || strings.HasPrefix(line, "#"):

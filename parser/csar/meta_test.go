@@ -51,6 +51,13 @@ func TestOnlyTheStandardNeedsACompleteMeta(t *testing.T) {
 	wantError(t, err, "TOSCA-Meta-File-Version")
 }
 
+func TestOnlyTheFirstBlockOfMetaIsBounded(t *testing.T) {
+	manyFiles := fullMeta + strings.Repeat("\nName: a\nContent-Type: b\n", maxMetaBytes/4)
+	opened(t, folderOf(t, file("TOSCA.meta", manyFiles), file("defs/main.yaml", definitions)), Options{})
+	_, err := Open(folderOf(t, file("TOSCA.meta", "Other-Definitions: "+strings.Repeat("a ", maxMetaBytes))), Options{})
+	wantError(t, err, "limit of 1 MiB")
+}
+
 func FuzzMeta(f *testing.F) {
 	f.Add(fullMeta)
 	f.Fuzz(func(t *testing.T, text string) {

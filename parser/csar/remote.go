@@ -21,10 +21,11 @@ var ErrOffline = errors.New("cannot be fetched with --offline; leave that flag o
 
 // remote is the tree of HTTP and HTTPS URLs. It fetches each of them once.
 type remote struct {
-	offline bool
-	limits  downloadLimits
-	ctx     context.Context
-	cancel  context.CancelFunc
+	offline   bool
+	limits    downloadLimits
+	transport http.RoundTripper
+	ctx       context.Context
+	cancel    context.CancelFunc
 
 	mutex     sync.Mutex
 	logins    []login
@@ -39,7 +40,7 @@ type login struct {
 
 func newRemote(offline bool) *remote {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &remote{offline: offline, limits: defaultLimits, ctx: ctx, cancel: cancel, downloads: map[string]*download{}}
+	return &remote{offline: offline, limits: defaultLimits, transport: http.DefaultTransport, ctx: ctx, cancel: cancel, downloads: map[string]*download{}}
 }
 
 func (r *remote) open(location string) (io.ReadCloser, error) {
@@ -142,7 +143,7 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	case credential.Token != "":
 		request.Header.Set("Authorization", "Bearer "+credential.Token)
 	}
-	return http.DefaultTransport.RoundTrip(request)
+	return r.transport.RoundTrip(request)
 }
 
 // credentialFor returns the credential of the longest base that target lies below.

@@ -136,3 +136,20 @@ func TestAnUnknownCertificateIsRefused(t *testing.T) {
 	_, err := plainSource(t, Options{}).Open(server.URL)
 	wantError(t, err, "certificate")
 }
+
+func TestHTTPS(t *testing.T) {
+	plain := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("a request came unencrypted") })
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/repo/away" {
+			http.Redirect(w, r, plain, http.StatusFound)
+		}
+		fmt.Fprint(w, r.Header.Get("Authorization"))
+	}))
+	defer server.Close()
+	source := plainSource(t, Options{})
+	source.remote.transport = server.Client().Transport // which trusts the server's certificate
+	source.Authorize(server.URL+"/repo", Credential{Token: "token"})
+	wantText(t, source, server.URL+"/repo/types.yaml", "Bearer token")
+	_, err := source.Open(server.URL + "/repo/away")
+	wantError(t, err, "from HTTPS to an unencrypted URL")
+}

@@ -2,9 +2,11 @@ package csar
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"testing/fstest"
@@ -130,4 +132,24 @@ func TestProfileFoldersAndBuiltins(t *testing.T) {
 	if _, err := source.Open("profiles:1/db/profile.yaml"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a folder that was not given yields %v", err)
 	}
+}
+
+func TestLinksThatMultiplyAreRefused(t *testing.T) {
+	files := []fixture{file("main.yaml", definitions), file("d0/a", "")}
+	for depth := range 4 {
+		for i := range 12 {
+			files = append(files, link(fmt.Sprintf("d%d/%d", depth+1, i), fmt.Sprintf("../d%d", depth)))
+		}
+	}
+	_, err := opened(t, folderOf(t, files...), Options{}).List(".")
+	wantError(t, err, "limit of 10000 times")
+}
+
+func TestRunsOfZerosAreKept(t *testing.T) {
+	zeros := strings.Repeat("\x00", 1<<20)
+	eachArchive(t, []fixture{file("main.yaml", definitions), file("a", zeros+"a"), file("b", zeros)}, func(t *testing.T, name string) {
+		source := opened(t, name, Options{})
+		wantText(t, source, "a", zeros+"a")
+		wantText(t, source, "b", zeros)
+	})
 }

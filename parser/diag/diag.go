@@ -114,7 +114,7 @@ func (l List) Error() string {
 }
 
 // Tidy returns the list without repeats, warnings before errors, each in order
-// of position. Past MaxShown of a severity, one last entry counts the rest.
+// of position. Past MaxShown of a severity, one last entry says so.
 func (l List) Tidy() List {
 	return append(l.tidy(Warning), l.tidy(Error)...)
 }
@@ -133,11 +133,9 @@ func (l List) tidy(severity Severity) List {
 		}
 	}
 	slices.SortStableFunc(kept, func(a, b *Diagnostic) int { return comparePositions(a.Position, b.Position) })
-	// The count of an earlier Tidy is the one entry allowed past the limit.
-	if len(kept) > MaxShown+1 {
-		rest := len(kept) - MaxShown
+	if len(kept) > MaxShown {
 		kept = kept[:MaxShown]
-		kept.add(severity, Position{}, fmt.Sprintf("%d more %ss are not shown", rest, severity))
+		kept.add(severity, Position{}, fmt.Sprintf("there are more %ss, past the limit of %d that are shown", severity, MaxShown))
 	}
 	return kept
 }

@@ -31,15 +31,16 @@ error: "db" has no capability "endpont"
 
 func TestSourceLinesHideSecrets(t *testing.T) {
 	for text, want := range map[string]string{
-		"db_password: hunter2":                           "db_password: ********",
-		`{"port":1,"apiKey":"hunter2"}`:                  `{"port":1,"apiKey":********`,
-		"url: https://me:hunter2@host/":                  "url: https://me:********@host/",
-		"token:\n  type: string\n  default: hunter2":     "  default: ********",
-		"private_key: |\n  first\n  Comment: hunter2":    "  Comment: ********",
-		"secret:\n  - hunter2":                           "  - ********",
-		"secret:\n  default:\n    word: hunter2":         "    word: ********",
-		"password: { get_input: pasword }":               "password: { get_input: pasword }",
-		"secret_store:\n  properties:\n    port: eighty": "    port: eighty",
+		"db_password: hunter2":                                          "db_password: ********",
+		`{"port":1,"apiKey":"hunter2"}`:                                 `{"port":1,"apiKey":********`,
+		"url: https://me:hunter2@host/":                                 "url: https://me:********@host/",
+		"token:\n  type: string\n  default: hunter2":                    "  default: ********",
+		"private_key: |\n  first\n  Comment: hunter2":                   "  Comment: ********",
+		"secret:\n  - hunter2":                                          "  - ********",
+		"secret:\n  default:\n    word: hunter2":                        "    word: ********",
+		"password: { get_input: pasword }":                              "password: { get_input: pasword }",
+		"url: https://me:" + strings.Repeat("hunter2", 2000) + "@host/": "",
+		"secret_store:\n  properties:\n    port: eighty":                "    port: eighty",
 	} {
 		var problems List
 		problems.Errorf(Position{File: &File{Text: text}, Line: int32(strings.Count(text, "\n") + 1)}, "wrong")
@@ -49,13 +50,13 @@ func TestSourceLinesHideSecrets(t *testing.T) {
 	}
 }
 
-func TestTidyCountsWhatItLeavesOut(t *testing.T) {
+func TestTidySaysThatItLeavesOut(t *testing.T) {
 	var problems List
 	for i := range MaxShown + 50 {
 		problems.Errorf(Position{}, "problem %d", i)
 	}
 	tidy := problems.Tidy().Tidy()
-	if last := tidy[len(tidy)-1].Summary; len(tidy) != MaxShown+1 || last != "50 more errors are not shown" {
+	if last := tidy[len(tidy)-1].Summary; len(tidy) != MaxShown+1 || !strings.Contains(last, "more errors, past the limit of 200") {
 		t.Errorf("%d entries, ending in %q", len(tidy), last)
 	}
 }

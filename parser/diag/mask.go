@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"unicode"
 
 	"opera/parser/value"
 )
@@ -82,7 +83,7 @@ func belowSensitiveKey(file *File, number int) bool {
 func leadingKey(line string) string {
 	key, _, found := strings.Cut(line[indentation(line):]+" ", ": ")
 	key = strings.Trim(key, `"'`)
-	if match := keyPattern().FindStringSubmatch(key + ":"); !found || match == nil || match[1] != key {
+	if !found || strings.ContainsFunc(key, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("0123456789_.$-", r) }) {
 		return ""
 	}
 	return key

@@ -11,17 +11,29 @@ type File struct {
 	Location string
 	Text     string // UTF-8
 
-	split sync.Once
-	lines []string
+	indexed sync.Once
+	starts  []int32 // of each line in Text, and one past its end
 }
+
+// maxLine cuts short, in bytes, a line that no person wrote.
+const maxLine = 8 << 10
 
 // Line returns the text of a line, counted from 1, or "" if there is none.
 func (f *File) Line(number int) string {
-	f.split.Do(func() { f.lines = strings.Split(f.Text, "\n") })
-	if number < 1 || number > len(f.lines) {
+	if number < 1 {
 		return ""
 	}
-	return strings.TrimSuffix(f.lines[number-1], "\r")
+	f.indexed.Do(func() {
+		f.starts = []int32{0}
+		for line := range strings.Lines(f.Text) {
+			f.starts = append(f.starts, f.starts[len(f.starts)-1]+int32(len(line)))
+		}
+	})
+	if number >= len(f.starts) {
+		return ""
+	}
+	line := f.Text[f.starts[number-1]:f.starts[number]]
+	return strings.TrimRight(line[:min(len(line), maxLine)], "\r\n")
 }
 
 // A Position is a stretch of one line of a file. The zero Position is unknown,

@@ -45,6 +45,9 @@ func excerpt(at Position, sensitive bool) Excerpt {
 		return Excerpt{}
 	}
 	e := Excerpt{File: at.File.Location, Line: int(at.Line), Column: int(at.Column), Length: int(at.Length)}
+	if len(at.File.Line(e.Line)) == maxLine {
+		return e // What is cut off might tell that the rest is a secret.
+	}
 	source := []rune(maskedLine(at.File, e.Line, sensitive))
 	if len(source) > maxSourceWidth {
 		e.Skipped = min(max(0, e.Column-maxSourceWidth/2), len(source)-maxSourceWidth)

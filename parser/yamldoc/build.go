@@ -28,15 +28,12 @@ type anchored struct {
 	extent
 }
 
-// bytesPerValue lets a long aliased string count as many values.
-const bytesPerValue = 32
-
 func (b *builder) build(node *Node, from *yaml.Node, depth int) extent {
 	size := extent{values: 1 + len(from.Value)/bytesPerValue}
 	node.Position = b.position(from)
 	switch {
-	case b.refused:
-	case depth > MaxDepth:
+	case b.stopped():
+	case depth > maxDepth:
 		b.tooDeep(node.Position)
 	case from.Kind == yaml.MappingNode && len(from.Content) > 2*MaxEntries:
 		b.tooWide(node.Position)
@@ -67,7 +64,7 @@ func (b *builder) collection(node *Node, from *yaml.Node, depth int) extent {
 		size = extent{size.values + inner.values, max(size.depth, inner.depth+1)}
 		from.Content[i] = nil // lets the library's much larger tree go as ours grows
 	}
-	if from.Kind == yaml.MappingNode && !b.refused {
+	if from.Kind == yaml.MappingNode && !b.stopped() {
 		node.Kind = Map
 		node.Children = b.merge(b.withoutDuplicates(node.Children))
 	}
@@ -81,11 +78,11 @@ func (b *builder) alias(node *Node, from *yaml.Node, depth int) extent {
 	case !complete:
 		b.refused = true
 		b.problems.Errorf(node.Position, "the anchor %q contains itself", from.Value).Hint("remove this alias")
-	case b.aliased > MaxAliased:
+	case b.aliased > maxAliased:
 		b.refused = true
-		b.problems.Errorf(node.Position, "aliases expand to more than the limit of %d values", MaxAliased).
+		b.problems.Errorf(node.Position, "aliases expand to more than the limit of %d values", maxAliased).
 			Hint("use fewer aliases within aliases")
-	case depth+target.depth > MaxDepth:
+	case depth+target.depth > maxDepth:
 		b.tooDeep(node.Position)
 	default:
 		*node = target.node
@@ -93,20 +90,10 @@ func (b *builder) alias(node *Node, from *yaml.Node, depth int) extent {
 	return target.extent
 }
 
-func (b *builder) tooDeep(at diag.Position) {
-	b.refused = true
-	b.problems.Errorf(at, "values are nested deeper than the limit of %d levels", MaxDepth).Hint("flatten the value")
-}
-
-func (b *builder) tooWide(at diag.Position) {
-	b.refused = true
-	b.problems.Errorf(at, "this map has more than the limit of %d keys", MaxEntries).Hint("split the service into several")
-}
-
 // withoutDuplicates reports and drops the entries whose key came before.
 func (b *builder) withoutDuplicates(entries []Node) []Node {
 	kept := keySet{entries: entries[:0]}
-	for i := 0; i < len(entries); i += 2 {
+	for i := 0; i < len(entries) && !b.stopped(); i += 2 {
 		key := &entries[i]
 		if first := kept.find(key); first != nil {
 			b.problems.Errorf(key.Position, "the key %q appears twice", key.Text).

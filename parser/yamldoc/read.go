@@ -1,9 +1,9 @@
 package yamldoc
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"strconv"
@@ -17,70 +17,75 @@ import (
 	"opera/parser/diag"
 )
 
-// The limits on one document.
-const (
-	MaxSize    = 64 << 20  // bytes
-	MaxDepth   = 200       // levels of nesting
-	MaxAliased = 3_000_000 // values that aliases may stand for
-	MaxValues  = 8_000_000 // keys, values and list items
-	MaxEntries = 250_000   // keys of one map
-	// maxValuesAtOnce is how many of them may lie outside the node templates.
-	maxValuesAtOnce = 3_000_000
-)
-
 // Read parses one YAML or JSON document. An empty one gives a Null node. The
 // node is nil only if the text could not be read at all.
 func Read(location string, r io.Reader) (*Node, diag.List) {
-	var problems diag.List
-	file := &diag.File{Location: location}
-	var text strings.Builder
-	size, err := io.Copy(&text, Decoded(r))
-	switch {
-	case err != nil:
-		problems.Errorf(diag.Position{File: file}, "cannot read %s: %v", location, err)
-		return nil, problems
-	case size > MaxSize:
-		problems.Errorf(diag.Position{File: file}, "the file is larger than the limit of %d MB", MaxSize>>20).
-			Hint("split it into several files and import them")
+	text, err := ReadText(r)
+	file := &diag.File{Location: location, Text: text}
+	if err != nil {
+		var problems diag.List
+		problems.Errorf(diag.Position{File: file}, "%v", err)
 		return nil, problems
 	}
-	file.Text = text.String()
 	return Parse(file)
 }
 
-// Decoded returns r as UTF-8 without a byte order mark, cut just past MaxSize.
-func Decoded(r io.Reader) io.Reader {
-	return io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxSize+1)
+// ReadText returns the text of a file of up to MaxSize, as UTF-8 without a byte order mark.
+func ReadText(r io.Reader) (string, error) {
+	// In chunks, so that refusing an endless file takes no more room than MaxSize.
+	const chunkSize = 1 << 20
+	var chunks []string
+	decoded := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	for size := 0; ; {
+		chunk, err := io.ReadAll(io.LimitReader(decoded, chunkSize))
+		chunks, size = append(chunks, string(chunk)), size+len(chunk)
+		switch {
+		case err != nil:
+			return "", fmt.Errorf("cannot read the file: %w", err)
+		case size > MaxSize:
+			return "", fmt.Errorf("the file is larger than the limit of %d MB; split it into several files", MaxSize>>20)
+		case len(chunk) < chunkSize:
+			return strings.Join(chunks, ""), nil
+		}
+	}
 }
 
 // Parse is Read for a text that is already in memory as UTF-8.
 func Parse(file *diag.File) (*Node, diag.List) {
 	b := builder{file: file}
-	if !b.fits(file.Text, MaxValues) {
-		return nil, b.problems
-	}
-	text := forLibrary(file.Text)
-	if root, problems := parseInPieces(file, text, pieceSize); root != nil || problems != nil {
-		return root, problems
-	}
-	root := b.document(text, 0)
+	root := b.parse(file.Text)
 	return root, b.problems
 }
 
-func (b *builder) fits(text string, limit int) bool {
-	if countValues(text) <= limit {
-		return true
+func (b *builder) parse(text string) *Node {
+	values := CountValues(text)
+	if !b.fits(values, MaxValues) {
+		return nil
 	}
-	b.problems.Errorf(diag.Position{File: b.file}, "the file holds more than the limit of %d values", limit).
-		Hint("split it into several files and import them")
-	return false
+	text = withoutVersion12(text)
+	if k := findBulk(b.file, text, pieceSize); k != nil && len(text) > 2*pieceSize {
+		if !b.fits(CountValues(k.before)+CountValues(k.after), maxOtherValues) {
+			return nil
+		}
+		if root, ok := b.inPieces(k); ok {
+			return root
+		}
+	}
+	limit := maxOtherValues
+	if strings.Contains(text, bulkKey) {
+		limit = maxValuesAtOnce
+	}
+	if !b.fits(values, limit) {
+		return nil
+	}
+	if strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text)) {
+		text = jsonAsYAML(text)
+	}
+	return b.document(text, 0)
 }
 
 // document parses text as a node at some depth, and returns nil for an error.
 func (b *builder) document(text string, depth int) *Node {
-	if !b.fits(text, maxValuesAtOnce) {
-		return nil
-	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	root := &Node{Position: diag.Position{File: b.file}}
 	for {
@@ -99,51 +104,45 @@ func (b *builder) document(text string, depth int) *Node {
 				Hint("remove the --- line above it, or give it a file of its own")
 			return nil
 		}
-		if b.build(root, document.Content[0], depth); b.refused {
+		if b.build(root, document.Content[0], depth); b.stopped() {
 			return nil
 		}
 	}
-}
-
-// countValues estimates a document's values before the library, which needs
-// some hundred bytes for each, is let loose on it.
-func countValues(text string) int {
-	count := func(mark string) int { return strings.Count(text, mark) }
-	keys, items := count(":")+count("? ")+count("?\n"), count("- ")+count("-\n")+count("-\r")+count("[")
-	return max(2*keys+items+count(","), 2*count(",")) // {a, b} has a null for each key
 }
 
 var versionDirective = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\A((?:[ \t]*(?:#.*)?\r?\n|%TAG.*\n)*%YAML[ \t]+)1\.2`)
 })
 
-// forLibrary rewrites what is valid YAML 1.2 but refused by the library,
-// keeping every line where it is.
-func forLibrary(text string) string {
-	if strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text)) {
-		return jsonAsYAML(text)
-	}
+// withoutVersion12 rewrites the directive %YAML 1.2, which the library refuses.
+func withoutVersion12(text string) string {
 	if !strings.Contains(text, "%YAML") {
 		return text
 	}
 	return versionDirective().ReplaceAllString(text, "${1}1.1")
 }
 
-var escapedJSONString = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-})
-
-// jsonAsYAML replaces tabs, and the escapes that only JSON has: \/ and surrogate pairs.
+// jsonAsYAML replaces what the library refuses in valid JSON: tabs, \/ and
+// surrogate pairs. Every line stays where it is.
 func jsonAsYAML(text string) string {
 	text = strings.ReplaceAll(text, "\t", " ")
-	if !strings.Contains(text, `\`) {
-		return text
-	}
-	return string(escapedJSONString().ReplaceAllFunc([]byte(text), func(quoted []byte) []byte {
-		var s string
-		if !bytes.ContainsRune(quoted, '\\') || json.Unmarshal(quoted, &s) != nil {
-			return quoted
+	var out strings.Builder
+	for {
+		plain, _, escaped := strings.Cut(text, `\`)
+		if !escaped {
+			return out.String() + text
 		}
-		return []byte(strconv.Quote(s))
-	}))
+		// The last quote before the first backslash opens a string.
+		start := strings.LastIndexByte(plain, '"')
+		end := len(plain)
+		for ; text[end] != '"'; end++ {
+			if text[end] == '\\' {
+				end++
+			}
+		}
+		var s string
+		_ = json.Unmarshal([]byte(text[start:end+1]), &s) // The whole is valid.
+		out.WriteString(text[:start] + strconv.Quote(s))
+		text = text[end+1:]
+	}
 }

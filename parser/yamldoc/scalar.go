@@ -19,6 +19,9 @@ var (
 	})
 )
 
+// maxNumberLength spares the patterns a text too long to be meant as a number.
+const maxNumberLength = 1000
+
 func scalarKind(from *yaml.Node) (kind Kind, quoted bool) {
 	if from.Style == 0 {
 		return KindOf(from.Value), false
@@ -42,7 +45,7 @@ func KindOf(text string) Kind {
 		return Bool
 	}
 	switch {
-	case strings.IndexByte("0123456789+-.", text[0]) < 0:
+	case strings.IndexByte("0123456789+-.", text[0]) < 0 || len(text) > maxNumberLength:
 		return String
 	case strings.Trim(text, "0123456789") == "" || intPattern().MatchString(text):
 		return Int

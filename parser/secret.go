@@ -1,0 +1,104 @@
+package parser
+
+import (
+	"cmp"
+	"strings"
+
+	"opera/parser/diag"
+	"opera/parser/value"
+)
+
+// sensitiveKey is the metadata entry that marks a secret.
+const sensitiveKey = "sensitive"
+
+// Sensitive reports whether the definition holds a secret, going by its name,
+// its metadata and its type.
+func (d *Definition) Sensitive() bool {
+	return d != nil && (strings.EqualFold(d.Metadata[sensitiveKey], "true") || value.SensitiveName(d.Name) || d.holdsSecrets())
+}
+
+func (s *Schema) holdsSecrets() bool {
+	return s != nil && (s.Type.Is(Credential) || strings.EqualFold(s.Type.Meta(sensitiveKey), "true"))
+}
+
+// discretion keeps the value of a harmless input out of messages, once it turns
+// out that a secret is made from it.
+type discretion struct {
+	feedsSecret bool
+	// reported holds what was said of its default before that was known.
+	reported diag.List
+}
+
+// The words that put a value into a message.
+const (
+	butIs = ", but is "
+	itIs  = ": it is "
+)
+
+func (d *discretion) hide() {
+	d.feedsSecret = true
+	for _, problem := range d.reported {
+		problem.Sensitive = true
+		problem.Summary, _, _ = strings.Cut(problem.Summary, butIs)
+		problem.Summary, _, _ = strings.Cut(problem.Summary, itIs)
+	}
+	d.reported = nil
+}
+
+// hideSources hides the inputs from which the secret parts of e, a value of d, are made.
+func (c checker) hideSources(e *Expr, d *Definition) {
+	switch {
+	case e.Form == LiteralForm:
+	case d.Sensitive() && d.primitive() != Boolean:
+		c.hideInputs(e, map[*Expr]bool{})
+	case e.Form != CallForm:
+		for i, part := range e.Args {
+			c.hideSources(part, d.ofPart(e, i))
+		}
+	}
+}
+
+// ofPart returns a definition for item or entry i of e, which is a value of d.
+func (d *Definition) ofPart(e *Expr, i int) *Definition {
+	var part Definition
+	if e.Form == MapForm {
+		part.Name = e.Keys[i]
+	}
+	if d.primitive() == Object && d.Type.Properties.Has(part.Name) {
+		return d.Type.Properties.Get(part.Name)
+	}
+	if entry := d.entry(); entry != nil {
+		part.Schema = *entry
+	}
+	return &part
+}
+
+// hideInputs hides the inputs that e reads, also by way of a node's properties.
+func (c checker) hideInputs(e *Expr, seen map[*Expr]bool) {
+	e.Walk(func(read *Expr) {
+		if seen[read] || read.Form != CallForm {
+			return
+		}
+		seen[read] = true
+		c.work(stepsPerCall, read.Position)
+		if read.Calls("get_input") {
+			if input := c.service.Inputs.Get(read.Args[0].name()); input != nil {
+				input.hide()
+			}
+		} else if n := c.nodeReadBy(read); n != nil {
+			name := read.Args[0].name()
+			c.at(nodePlace(n)).hideInputs(cmp.Or(n.Attribute(name), n.Property(name)), seen)
+		}
+	})
+}
+
+// nodeReadBy returns the node template whose own value a call reads, or nil.
+func (c checker) nodeReadBy(e *Expr) *NodeTemplate {
+	switch {
+	case !e.Calls("get_property") && !e.Calls("get_attribute") || e.Path.Steps != nil:
+		return nil
+	case e.Path.Start == Self && c.self != nil && c.self.kind == NodeKind:
+		return c.self.node
+	}
+	return c.service.Nodes.Get(e.Path.Start)
+}
