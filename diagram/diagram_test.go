@@ -39,7 +39,7 @@ func shop() *workflow.Service {
 		node("db_vm", "Compute"),
 		node("db", "Database", "host:db_vm"),
 		node("app", "Application", "host:web_vm", "database:db", "replica:db"),
-		node("proxy", "Proxy", "host:web_vm", "backend:app"),
+		node("proxy", "Proxy", "host:web_vm", "backend:app", "dependency:db"),
 	}}
 }
 
@@ -49,6 +49,7 @@ func TestTreeNestsNodesUnderTheirHosts(t *testing.T) {
 │       needs database, replica → db
 └── proxy  (Proxy)
         needs backend → app
+        needs db
 db_vm  (Compute)
 └── db  (Database)
 `
@@ -93,6 +94,28 @@ func TestRowsPutEachNodeAboveWhatItNeedsAndNoneOnAnother(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestALargeServiceIsDrawnMachineByMachine(t *testing.T) {
+	const machines, guests = 30, 5
+	service := &workflow.Service{}
+	for m := range machines {
+		service.Nodes = append(service.Nodes, node(fmt.Sprint("vm", m), "Compute"))
+		for g := range guests {
+			service.Nodes = append(service.Nodes, node(fmt.Sprint("app", m, g), "Thing", fmt.Sprint("host:vm", m), fmt.Sprint("uses:app", m/2, 0)))
+		}
+	}
+	layout := Arrange(service)
+	for boxes := range slices.Chunk(layout.Boxes, 1+guests) {
+		for _, guest := range boxes[1:] {
+			if above := boxes[0].Y - guest.Y; above <= 0 || above > 2*rowPitch {
+				t.Fatalf("%+v is not just above its host %+v", guest, boxes[0])
+			}
+		}
+	}
+	if want := 2*machines*guests - 1; len(layout.Edges) != want {
+		t.Errorf("%d edges, want %d", len(layout.Edges), want)
+	}
 }
 
 func TestWineryPositionsAndDisplayNamesAreKept(t *testing.T) {

@@ -63,7 +63,34 @@ func (g *graph) addLink(from, to int) int {
 	return i
 }
 
-func (l link) label() string { return oneLine(strings.Join(l.names, ", ")) }
+func (l link) name() string { return oneLine(strings.Join(l.names, ", ")) }
+
+// label is the name, unless that is the requirement that all nodes have, which says
+// no more than the arrow does.
+func (l link) label() string {
+	if name := l.name(); name != "dependency" {
+		return name
+	}
+	return ""
+}
+
+// words say what a link means, where no legend does.
+func (l link) words() string {
+	if l.hosts {
+		return cmp.Or(l.label(), "runs on")
+	}
+	return cmp.Or(l.label(), "needs")
+}
+
+// host returns the node that a node runs on, or -1.
+func (g *graph) host(node int) int {
+	for _, i := range g.out[node] {
+		if g.links[i].hosts {
+			return g.links[i].to
+		}
+	}
+	return -1
+}
 
 // title is Winery's display name, with the instance's number if there are several.
 func title(node workflow.Node) string {

@@ -2,7 +2,6 @@ package diagram
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -28,7 +27,7 @@ func DOT(service *workflow.Service) []byte {
 		if l.hosts {
 			style = "bold"
 		}
-		fmt.Fprintf(&out, "  n%d -> n%d [label=\"%s\", style=%s];\n", l.from, l.to, escape(cmp.Or(l.label(), "runs on")), style)
+		fmt.Fprintf(&out, "  n%d -> n%d [label=\"%s\", style=%s];\n", l.from, l.to, escape(l.words()), style)
 	}
 	out.WriteString("}\n")
 	return out.Bytes()
@@ -47,7 +46,7 @@ func Mermaid(service *workflow.Service) []byte {
 		if l.hosts {
 			arrow = "-->"
 		}
-		fmt.Fprintf(&out, "  n%d %s|\"%s\"| n%d\n", l.from, arrow, mermaidText(cmp.Or(l.label(), "runs on")), l.to)
+		fmt.Fprintf(&out, "  n%d %s|\"%s\"| n%d\n", l.from, arrow, mermaidText(l.words()), l.to)
 	}
 	return out.Bytes()
 }

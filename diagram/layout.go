@@ -44,7 +44,7 @@ type Edge struct {
 	// Path is SVG path data that ends at the border of To.
 	Path string `json:"path"`
 	// Label is Name, cut short and centred on LabelX and LabelY in a font of 11
-	// pixels. It is empty where there is no room.
+	// pixels. It is empty where there is no room, and for a plain dependency.
 	Label  string  `json:"label,omitempty"`
 	LabelX float64 `json:"label_x,omitempty"`
 	LabelY float64 `json:"label_y,omitempty"`
@@ -72,13 +72,14 @@ type placement struct {
 }
 
 // Arrange lays a service out: where Winery placed its nodes, or else in rows,
-// with each node above those that it needs.
+// with each node above those that it needs. A large one is laid out machine by machine.
 func Arrange(service *workflow.Service) *Layout {
 	g := newGraph(service)
 	p, drawn := placeAsDrawn(g)
 	if !drawn {
-		p = placeInRows(g, fittingWidth(g))
+		p = placeInRows(g.byMachine(), fittingWidth(g))
 	}
+	p.routeTheRest(g.links)
 	layout := &Layout{Width: 2 * margin, Height: 2 * margin, Boxes: []Box{}, Edges: []Edge{}}
 	for i, node := range g.nodes {
 		box := newBox(node, p.centres[i], p.boxWidth)
@@ -87,8 +88,8 @@ func Arrange(service *workflow.Service) *Layout {
 	}
 	labels := newLabeller(layout.Boxes)
 	for i, l := range g.links {
-		edge := Edge{From: g.nodes[l.from].ID, To: g.nodes[l.to].ID, Hosts: l.hosts, Name: l.label(), Path: p.routes[i].path()}
-		labels.place(&edge, p.routes[i])
+		edge := Edge{From: g.nodes[l.from].ID, To: g.nodes[l.to].ID, Hosts: l.hosts, Name: l.name(), Path: p.routes[i].path()}
+		labels.place(&edge, l.label(), p.routes[i])
 		layout.Edges = append(layout.Edges, edge)
 		layout.include(point{edge.LabelX + textWidth(edge.Label, labelLetter)/2, edge.LabelY})
 		for _, bend := range p.routes[i].points {

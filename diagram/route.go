@@ -26,6 +26,22 @@ func (r route) path() string {
 	return out.String()
 }
 
+// routeTheRest draws a straight line for each link that has no route yet.
+func (p placement) routeTheRest(links []link) {
+	for i, l := range links {
+		if from, to := p.centres[l.from], p.centres[l.to]; p.routes[i].points == nil {
+			p.routes[i].points = []point{p.border(from, to), p.border(to, from)}
+		}
+	}
+}
+
+// border is where the line from a box's centre towards another point leaves the box.
+func (p placement) border(centre, towards point) point {
+	dx, dy := towards.x-centre.x, towards.y-centre.y
+	scale := 1 / max(math.Abs(dx)/(p.boxWidth/2), math.Abs(dy)/(boxHeight/2), 1)
+	return point{centre.x + dx*scale, centre.y + dy*scale}
+}
+
 // along returns the point at a share t of the route's first stretch.
 func (r route) along(t float64) point {
 	from, to := r.points[0], r.points[1]
@@ -54,11 +70,11 @@ func newLabeller(boxes []Box) labeller {
 	return l
 }
 
-func (l labeller) place(edge *Edge, r route) {
-	if edge.Name == "" {
+func (l labeller) place(edge *Edge, label string, r route) {
+	if label == "" {
 		return
 	}
-	text := shorten(edge.Name, maxLabelWidth, labelLetter)
+	text := shorten(label, maxLabelWidth, labelLetter)
 	width := textWidth(text, labelLetter)
 	for _, t := range []float64{0.5, 0.3, 0.7, 0.2, 0.8} {
 		at := r.along(t)

@@ -3,7 +3,6 @@ package diagram
 import (
 	"bytes"
 	"fmt"
-	"slices"
 
 	"opera/workflow"
 )
@@ -15,13 +14,8 @@ const maxTreeDepth = 16
 // with what else it needs.
 func Tree(service *workflow.Service) []byte {
 	t := &tree{graph: newGraph(service), guests: map[int][]int{}}
-	host := make([]int, len(t.nodes))
-	for node, links := range t.out {
-		host[node] = -1
-		if i := slices.IndexFunc(links, func(l int) bool { return t.links[l].hosts }); i >= 0 {
-			host[node] = t.links[links[i]].to
-		}
-		t.guests[host[node]] = append(t.guests[host[node]], node)
+	for node := range t.nodes {
+		t.guests[t.host(node)] = append(t.guests[t.host(node)], node)
 	}
 	for _, root := range t.guests[-1] {
 		t.write(root, -1, "", "", 0)
@@ -45,8 +39,10 @@ func (t *tree) write(node, host int, branch, indent string, depth int) {
 	}
 	for _, i := range t.out[node] {
 		switch l := t.links[i]; {
-		case len(l.names) > 0:
+		case l.label() != "":
 			fmt.Fprintf(&t.text, "%s%sneeds %s → %s\n", indent, stem, l.label(), t.name(l.to))
+		case len(l.names) > 0:
+			fmt.Fprintf(&t.text, "%s%sneeds %s\n", indent, stem, t.name(l.to))
 		case l.to != host:
 			fmt.Fprintf(&t.text, "%s%salso runs on %s\n", indent, stem, t.name(l.to))
 		}

@@ -16,7 +16,7 @@ const (
 // placeAsDrawn uses Winery's positions, if most nodes have one to themselves. The
 // others, such as further instances of a template, go in rows beneath.
 func placeAsDrawn(g *graph) (p placement, ok bool) {
-	p = placement{boxWidth: wineryBoxWidth, centres: make([]point, len(g.nodes))}
+	p = placement{boxWidth: wineryBoxWidth, centres: make([]point, len(g.nodes)), routes: make([]route, len(g.links))}
 	taken := map[point]bool{}
 	least, most := point{maxCoordinate, maxCoordinate}, point{-maxCoordinate, -maxCoordinate}
 	var unplaced []int
@@ -39,10 +39,6 @@ func placeAsDrawn(g *graph) (p placement, ok bool) {
 	for i, at := range p.centres {
 		p.centres[i] = point{at.x - least.x + margin + wineryBoxWidth/2, at.y - least.y + margin + boxHeight/2}
 	}
-	for _, l := range g.links {
-		from, to := p.centres[l.from], p.centres[l.to]
-		p.routes = append(p.routes, route{points: []point{border(from, to), border(to, from)}})
-	}
 	return p, true
 }
 
@@ -50,11 +46,4 @@ func position(node workflow.Node) (point, bool) {
 	x, errX := strconv.ParseFloat(node.Metadata["x"], 64)
 	y, errY := strconv.ParseFloat(node.Metadata["y"], 64)
 	return point{x, y}, errX == nil && errY == nil && math.Abs(x) < maxCoordinate && math.Abs(y) < maxCoordinate
-}
-
-// border is where the line from a box's centre towards another point leaves the box.
-func border(centre, towards point) point {
-	dx, dy := towards.x-centre.x, towards.y-centre.y
-	scale := 1 / max(math.Abs(dx)/(wineryBoxWidth/2), math.Abs(dy)/(boxHeight/2), 1)
-	return point{centre.x + dx*scale, centre.y + dy*scale}
 }

@@ -95,7 +95,7 @@ func (t *Tokens) Revoke(_ context.Context, name string) error {
 	return t.file.Update(func(tx *records.Tx) error {
 		key, found := find(tx, name)
 		if !found {
-			return api.Errorf(workflow.NotFound, "there is no token named %q; see `opera token list`", name)
+			return api.Errorf(workflow.NotFound, "there is no token named %q; the list of tokens has their names", name)
 		}
 		byHash.Delete(tx, key)
 		return nil

@@ -126,6 +126,7 @@ func (c *Client) newRequest(ctx context.Context, call call) (*http.Request, erro
 		// A refusal then comes before the bulk is sent.
 		request.Header.Set("Expect", "100-continue")
 	}
+	request.Header.Set("User-Agent", api.CommandLineAgent)
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	return request, nil
 }

@@ -131,7 +131,7 @@ func (f *Fleet) sourceOf(name string) (from api.Source, err error) {
 	}
 	if r.Origin.Sealed == nil {
 		// The path in an imported state is another machine's, and is not read here.
-		return from, api.Errorf(workflow.Refused, "%s has no source on this daemon; give it one with `opera update SERVICE`", name)
+		return from, api.Errorf(workflow.Refused, "%s has no source on this daemon; update it with a service, which then becomes its source", name)
 	}
 	err = f.file.Unseal("the source of "+name, r.Origin.Sealed, &from)
 	return from, err
@@ -148,7 +148,7 @@ func (f *Fleet) recallPlan(name string, p *prepared) error {
 	return f.file.View(func(tx *records.Tx) error {
 		saved, found := savedPlans.Get(tx, name+"/"+p.request.SavedPlan)
 		if !found {
-			return api.Errorf(workflow.Stale, "this plan was not saved for %s, or is more than a week old; make a new one with `opera plan --out FILE`", name)
+			return api.Errorf(workflow.Stale, "this plan was not saved for %s, or is more than a week old; make a new one", name)
 		}
 		p.Brought, p.Version.Source, p.Version.Revision = saved.Brought, saved.Version.Source, saved.Version.Revision
 		return nil

@@ -26,11 +26,17 @@ const (
 	maxInFlight = 256
 )
 
+// A caller is who has made a request.
+type caller struct {
+	api.Token
+	isCommandLine bool
+}
+
 type callerKey struct{}
 
-func caller(ctx context.Context) api.Token {
-	token, _ := ctx.Value(callerKey{}).(api.Token)
-	return token
+func callerOf(ctx context.Context) caller {
+	c, _ := ctx.Value(callerKey{}).(caller)
+	return c
 }
 
 // guard admits a request before any of its body is read.
@@ -53,7 +59,7 @@ func (s *server) guard(ctx huma.Context, next func(huma.Context)) {
 		return
 	}
 	defer s.inFlight.leave(token.Name)
-	next(huma.WithValue(ctx, callerKey{}, token))
+	next(huma.WithValue(ctx, callerKey{}, caller{Token: token, isCommandLine: r.UserAgent() == api.CommandLineAgent}))
 }
 
 func (s *server) authenticate(r *http.Request) (api.Token, error) {

@@ -145,7 +145,7 @@ func handleRaw[I, O any](s *server, r route, serve func(context.Context, *I) (*O
 	huma.Register(s.api, r.operation(), func(ctx context.Context, in *I) (*O, error) {
 		out, err := serve(ctx, in)
 		if err != nil {
-			return nil, s.problem(err)
+			return nil, s.problem(callerOf(ctx).worded(err))
 		}
 		return out, nil
 	})

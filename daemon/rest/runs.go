@@ -69,30 +69,34 @@ func (s *server) runRoutes() {
 
 	handle(s, route{pattern: "POST /deployments/{name}/runs/{id}/cancel", role: api.Operator, summary: "Cancel a run", status: http.StatusAccepted},
 		func(ctx context.Context, in *cancellation) (api.Run, error) {
-			run, err := s.Queue.Cancel(in.Name, in.ID, caller(ctx).Name, in.Force)
+			run, err := s.Queue.Cancel(in.Name, in.ID, callerOf(ctx).Name, in.Force)
 			return shown(ctx, run), err
 		})
 }
 
 // shown returns a run as the caller may see it.
 func shown(ctx context.Context, run api.Run) api.Run {
-	if token := caller(ctx); token.Role == api.Admin || token.Role == api.Operator && token.Name == run.By {
+	c := callerOf(ctx)
+	if run.Error != nil {
+		run.Error = c.worded(run.Error)
+	}
+	if c.Role == api.Admin || c.Role == api.Operator && c.Name == run.By {
 		return run
 	}
 	return run.WithoutSourceLines()
 }
 
 func order(ctx context.Context, request api.RunRequest) queue.Order {
-	return queue.Order{RunRequest: request, Untrusted: !caller(ctx).Role.Includes(api.Admin)}
+	return queue.Order{RunRequest: request, Untrusted: !callerOf(ctx).Role.Includes(api.Admin)}
 }
 
 func (s *server) startRun(ctx context.Context, in *runRequest) (*acceptedRun, error) {
-	submission := queue.Submission{Deployment: in.Name, By: caller(ctx).Name, IdempotencyKey: in.Key, Order: order(ctx, in.Body)}
+	submission := queue.Submission{Deployment: in.Name, By: callerOf(ctx).Name, IdempotencyKey: in.Key, Order: order(ctx, in.Body)}
 	if err := s.Fleet.Admit(in.Name, submission.Order); err != nil {
 		return nil, err
 	}
 	run, err := s.Queue.Submit(submission)
-	return &acceptedRun{Location: api.Prefix + "/deployments/" + run.Deployment + "/runs/" + run.ID, Body: run}, err
+	return &acceptedRun{Location: api.Prefix + "/deployments/" + run.Deployment + "/runs/" + run.ID, Body: shown(ctx, run)}, err
 }
 
 func (s *server) listRuns(_ context.Context, in *namedPage) (none api.Page[api.Run], err error) {

@@ -54,11 +54,11 @@ func (s *server) listSchedules(deployment string, in Paged) (api.Page[api.Schedu
 }
 
 func (s *server) addSchedule(ctx context.Context, in *scheduleRequest) (api.Schedule, error) {
-	if in.Body.Webhook != "" && !caller(ctx).Role.Includes(api.Admin) {
+	if in.Body.Webhook != "" && !callerOf(ctx).Role.Includes(api.Admin) {
 		return api.Schedule{}, api.Errorf(api.Forbidden, "only an admin may set a webhook, since the daemon calls it from its own network")
 	}
 	if err := s.Fleet.CheckSchedule(ctx, in.Name, in.Body); err != nil {
 		return api.Schedule{}, err
 	}
-	return s.Schedules.Add(in.Name, in.Body, caller(ctx).Name, in.Key)
+	return s.Schedules.Add(in.Name, in.Body, callerOf(ctx).Name, in.Key)
 }

@@ -20,6 +20,11 @@ type nodeQuery struct {
 	Node string `query:"node" doc:"A template or instance. The default is all."`
 }
 
+type outputQuery struct {
+	Named
+	Masked bool `query:"masked" doc:"Hide secrets, as is always done for a viewer."`
+}
+
 type logQuery struct {
 	Named
 	Node string `query:"node" doc:"A template or instance. The default is all."`
@@ -62,8 +67,8 @@ func (s *server) stateRoutes() {
 	handleRead(s, "/summary", "Get the summary", func(ctx context.Context, d *workflow.Deployment, _ *Named) (*workflow.Summary, error) {
 		return d.Summary(ctx)
 	})
-	handleRead(s, "/outputs", "Get the outputs", func(ctx context.Context, d *workflow.Deployment, _ *Named) ([]workflow.Output, error) {
-		if caller(ctx).Role.Includes(api.Operator) {
+	handleRead(s, "/outputs", "Get the outputs", func(ctx context.Context, d *workflow.Deployment, in *outputQuery) ([]workflow.Output, error) {
+		if callerOf(ctx).Role.Includes(api.Operator) && !in.Masked {
 			return d.Outputs(ctx)
 		}
 		return d.MaskedOutputs(ctx)

@@ -12,7 +12,7 @@ import (
 
 func (s *server) tokenRoutes() {
 	handle(s, route{pattern: "GET /whoami", role: api.Viewer, summary: "Get own token"},
-		func(ctx context.Context, _ *nothing) (api.Token, error) { return caller(ctx), nil })
+		func(ctx context.Context, _ *nothing) (api.Token, error) { return callerOf(ctx).Token, nil })
 
 	handle(s, route{pattern: "GET /tokens", role: api.Admin, summary: "List tokens"},
 		func(ctx context.Context, in *Paged) (api.Page[api.Token], error) {
@@ -25,7 +25,7 @@ func (s *server) tokenRoutes() {
 		func(ctx context.Context, in *struct{ Body api.TokenRequest }) (api.Token, error) {
 			token, err := s.Tokens.Create(ctx, in.Body)
 			if err == nil {
-				s.Log.Info("token created", zap.String("name", token.Name), zap.String("role", string(token.Role)), zap.String("by", caller(ctx).Name))
+				s.Log.Info("token created", zap.String("name", token.Name), zap.String("role", string(token.Role)), zap.String("by", callerOf(ctx).Name))
 			}
 			return token, err
 		})

@@ -100,7 +100,7 @@ func (b *Book) newEntry(deployment string, request api.ScheduleRequest, now time
 func checkAction(request api.ScheduleRequest) error {
 	switch {
 	case request.Workflow != "" && (request.Mode != "" || request.AllowDelete || len(request.Rerun) > 0):
-		return api.Errorf(workflow.Invalid, "--mode, --allow-delete and --rerun are for a redeploy; leave them out with --workflow")
+		return api.Errorf(workflow.Invalid, "a schedule that runs a workflow has no mode, and neither deletes nor reruns nodes; leave those out")
 	case request.Webhook != "" && !source.IsWebURL(request.Webhook):
 		return api.Errorf(workflow.Invalid, "the webhook is not valid; write it like https://host/path")
 	}
@@ -182,7 +182,7 @@ func (b *Book) change(deployment, id string, edit func(*entry)) (e entry, err er
 }
 
 func notFound(deployment, id string) error {
-	return api.Errorf(workflow.NotFound, "%s has no schedule %.40q; see `opera schedule list`", deployment, id)
+	return api.Errorf(workflow.NotFound, "%s has no schedule %.40q; the list of schedules has their IDs", deployment, id)
 }
 
 func (b *Book) entries(deployment string) (all []entry, err error) {

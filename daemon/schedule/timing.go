@@ -26,7 +26,7 @@ type timing func(earlier, now time.Time) time.Time
 
 func parseTiming(request api.ScheduleRequest) (timing, error) {
 	if (request.Cron == "") == (request.Every == "") {
-		return nil, api.Errorf(workflow.Invalid, "a schedule needs exactly one of --cron and --every")
+		return nil, api.Errorf(workflow.Invalid, "a schedule needs exactly one of cron and every")
 	}
 	zone, err := time.LoadLocation(cmp.Or(request.Zone, "UTC"))
 	if err != nil || request.Zone == "Local" {
@@ -55,7 +55,7 @@ func parseInterval(text string) (timing, error) {
 
 func parseCron(text string, zone *time.Location) (timing, error) {
 	if strings.Contains(text, "TZ=") || strings.Contains(text, "@every") {
-		return nil, api.Errorf(workflow.Invalid, "give a zone with --tz and an interval with --every, not in the cron expression")
+		return nil, api.Errorf(workflow.Invalid, "a cron expression holds no time zone or interval; give those apart, as tz or every")
 	}
 	parser := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom)
 	parsed, err := parser.WithMaxSearchYears(searchYears).Parse(strings.TrimSpace(text))

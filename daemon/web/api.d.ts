@@ -3,14 +3,14 @@ declare namespace Api {
   type Role = "viewer" | "operator" | "admin";
   type Token = { name: string; role: Role };
   type Source = { upload?: string; name?: string; url?: string; git?: string; ref?: string; path?: string };
-  type Attempt = { source?: string };
+  type Attempt = { time: string; error?: string };
   type Deployment = {
     name: string;
     status: string;
     running?: string;
     source?: Source;
     last_run?: Report;
-    last_applied?: Attempt;
+    last_attempted?: Attempt;
     error?: string;
   };
 
@@ -34,6 +34,7 @@ declare namespace Api {
     required?: boolean;
     secret?: boolean;
     given?: boolean;
+    choices?: unknown[];
     value: unknown;
   };
   type Inputs = { values?: Record<string, string>; file?: string; file_name?: string };
@@ -79,10 +80,17 @@ declare namespace Api {
   type DrawnService = { service: Service; layout: Layout };
 
   type Action = "create" | "finish" | "change" | "replace" | "delete" | "record";
-  type Change = { name: string; action: Action; after?: string[]; operations?: PlannedOperation[]; reasons?: string[] };
+  type Change = {
+    node: string;
+    name: string;
+    action: Action;
+    after?: string[];
+    operations?: PlannedOperation[];
+    reasons?: string[];
+  };
   type Plan = { id: string; changes: Change[]; unchanged: number; notes?: string[]; warnings?: Problem[] };
 
-  type RunRequest = { command: string; source?: Source; inputs?: Inputs; resume?: boolean };
+  type RunRequest = { command: string; source?: Source; inputs?: Inputs; resume?: boolean; rerun?: string[]; keep?: string[] };
   type Run = { id: string; command: string; by: string; status: string; queued: string; number?: number; error?: Error };
   type Failure = {
     node: string;
@@ -117,7 +125,13 @@ declare namespace Api {
     failures?: Failure[];
     not_started?: string[];
   };
-  type Event = { kind: string; node?: string; name?: string; operation?: string; state?: string; waiting?: string[] };
+  type Event = Omit<OperationRun, "started" | "outcome"> & {
+    time: string;
+    kind: string;
+    state?: string;
+    waiting?: string[];
+    failure?: Failure;
+  };
   type Log = { run: number; operation: string; text: string };
 
   type ScheduleRequest = {

@@ -57,6 +57,12 @@ export function fill(element, ...children) {
   heir?.focus({ preventScroll: true });
 }
 
+/** Puts one section in place of another, and the focus on its heading. @param {HTMLElement} old @param {HTMLElement} replacement */
+export function swap(old, replacement) {
+  old.replaceWith(replacement);
+  replacement.querySelector("h2")?.focus();
+}
+
 /**
  * Returns a function that fills an element from data, unless the data is as it was. So
  * a view that is told of every change keeps its selected text and scroll position.

@@ -20,6 +20,8 @@ export class Live extends EventTarget {
   broken;
   /** The daemon's run that is under way, and how many nodes it is done with. @type {Api.Run & {done: number, total: number} | undefined} */
   run;
+  /** The operations of that run so far, which its report has only once it has ended. @type {Api.OperationRun[]} */
+  operations = [];
   /** The last run, if it failed before it did anything. @type {Api.Run | undefined} */
   refused;
   /** What events have said of nodes, which is newer than what was drawn. @type {Map<string, Condition>} */
@@ -70,7 +72,7 @@ export class Live extends EventTarget {
   /** @param {string} name @param {any} data */
   #receive(name, data) {
     if (name === "open") this.run = this.broken = undefined;
-    else if (name === "run") this.run = { ...data, done: 0, total: 0 };
+    else if (name === "run") [this.run, this.operations] = [{ ...data, done: 0, total: 0 }, []];
     else if (name === "progress") this.#progress(data);
     else if (name === "node") this.#learn(data.id, data);
     else if (name === "deployment" || name === "end") {
@@ -82,10 +84,22 @@ export class Live extends EventTarget {
   }
 
   /** @param {Api.Event} event */
-  #progress({ kind, node, state, waiting = [] }) {
+  #progress(event) {
+    const { kind, node, state, waiting = [] } = event;
+    if (kind.startsWith("operation_")) this.#noteOperation(event);
     if (this.run && kind === "planned") this.run.total += waiting.length;
     if (this.run && kind === "node_finished") this.run.done++;
     if (node && state && (kind.startsWith("operation_") || kind === "node_finished")) this.#learn(node, { state });
+  }
+
+  /** @param {Api.Event} event */
+  #noteOperation({ kind, time, node, name, operation, host, seconds = 0, failure }) {
+    if (kind === "operation_started") {
+      this.operations.push({ node, name, operation, host, started: time, seconds, outcome: "running" });
+      return;
+    }
+    const begun = this.operations.findLast((other) => other.node === node && other.operation === operation);
+    if (begun?.outcome === "running") Object.assign(begun, { seconds, outcome: failure?.cause ?? "done" });
   }
 
   /** @param {string} id @param {Condition} condition */

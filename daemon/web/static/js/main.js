@@ -34,6 +34,7 @@ async function show() {
   visit.abort();
   visit = new AbortController();
   const { signal } = visit;
+  const wasOnTab = document.activeElement?.closest(".tabs");
   main.setAttribute("aria-busy", "true");
   const view = await chooseView(signal).catch(errorNotice);
   if (signal.aborted) return;
@@ -41,7 +42,7 @@ async function show() {
   main.replaceChildren(view);
   main.removeAttribute("aria-busy");
   document.title = [view.querySelector("h1")?.textContent, "opera"].filter(Boolean).join(" · ");
-  const first = view.querySelector("[autofocus], [aria-current=page]");
+  const first = view.querySelector(wasOnTab ? "[aria-current=page]" : "[autofocus]");
   (first instanceof HTMLElement ? first : main).focus({ preventScroll: true });
 }
 

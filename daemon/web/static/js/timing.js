@@ -30,13 +30,13 @@ export function paced(work, rest) {
 }
 
 /**
- * Does work now, and every few seconds while the page is seen, until the signal.
- * @param {() => Promise<unknown>} work
+ * Does work now, and again after each rest while the page is seen, until the signal.
+ * @param {() => unknown} work
  * @param {AbortSignal} signal
  */
-export async function poll(work, signal) {
+export async function poll(work, signal, rest = 3000) {
   while (!signal.aborted) {
     if (!document.hidden) await work();
-    await pause(document.hidden ? 500 : 3000);
+    await pause(document.hidden ? 500 : rest);
   }
 }

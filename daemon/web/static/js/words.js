@@ -21,8 +21,9 @@ export function few(names) {
 /** @param {number} seconds */
 export function duration(seconds) {
   if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
-  if (seconds < 60) return `${seconds.toFixed(1)} s`;
-  return `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
+  if (seconds < 60) return `${Number(seconds.toFixed(1))} s`;
+  const [minutes, rest] = [Math.floor(seconds / 60), Math.floor(seconds % 60)];
+  return rest ? `${minutes} min ${rest} s` : `${minutes} min`;
 }
 
 const timeFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -35,6 +36,16 @@ export function moment(time) {
 /** Text as it is, and all else as JSON. @param {unknown} value */
 export function spelt(value) {
   return typeof value === "string" ? value : JSON.stringify(value, null, 2);
+}
+
+/** Reports whether a secret is hidden in a value. @param {unknown} value */
+export function isMasked(value) {
+  return spelt(value).includes("(sensitive)");
+}
+
+/** A run's summary or, where an operation failed, which. @param {Api.Report} report */
+export function gist({ summary, failures }) {
+  return failures ? `${summary.replace(/\.$/, "")} at ${failures[0].operation} of ${failures[0].name}.` : summary;
 }
 
 /** @param {Api.Source} [source] */

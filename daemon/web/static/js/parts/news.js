@@ -11,13 +11,13 @@ import { actionButton, actions, linkButton } from "./widgets.js";
 
 /** @typedef {import("../live.js").Live} Live */
 
-/** @param {Live} live */
-export function news(live) {
+/** @param {Live} live @param {boolean} withOutcome */
+export function news(live, withOutcome) {
   const element = h("div", { class: "news", "aria-live": "polite" });
   const progress = h("progress", { "aria-label": "Nodes done" });
   const tally = h("span", { class: "muted", "aria-live": "off" });
   const show = bind(element, () =>
-    live.broken ? brokenNotice() : live.isBusy ? runNotice(live, progress, tally) : outcome(live),
+    live.broken ? brokenNotice() : live.isBusy ? runNotice(live, progress, tally) : withOutcome && outcome(live),
   );
   live.watch(() => {
     const { done = 0, total = 0 } = live.run ?? {};
@@ -43,7 +43,8 @@ function runNotice({ run, deployment, path }, ...gauges) {
     headline.textContent = "Stopping once the running operations end. Press again to cut them off.";
   });
   const headline = h("span", { class: "headline" }, `${capitalised(run.command)} by ${run.by} is under way`);
-  return h("div", { class: "notice running" }, headline, gauges, may("operator") && stop);
+  const timeline = h("a", { href: addressOf(deployment.name, "history", "last") }, "Timeline");
+  return h("div", { class: "notice running" }, headline, gauges, timeline, may("operator") && stop);
 }
 
 /** @param {Live} live */

@@ -2,7 +2,7 @@
 
 import { addressOf } from "../addresses.js";
 import { call, deploymentPath } from "../api.js";
-import { h } from "../dom.js";
+import { h, swap } from "../dom.js";
 import { capitalised, count, few } from "../words.js";
 import { warningNotice } from "./problems.js";
 import { actions, aside, badge, form, table } from "./widgets.js";
@@ -12,16 +12,23 @@ const verdicts = {
   create: { text: "create", tone: "good" },
   finish: { text: "finish", tone: "good" },
   change: { text: "change", tone: "busy" },
-  record: { text: "record", tone: "idle" },
+  record: { text: "keep", tone: "idle" },
   replace: { text: "replace", tone: "bad" },
   delete: { text: "delete", tone: "bad" },
 };
+
+/** The ways around replacing a node, by their field in a request. @type {["rerun" | "keep", string][]} */
+const ways = [
+  ["rerun", "Run its steps again instead"],
+  ["keep", "Keep it as it is"],
+];
 
 /**
  * @param {string} name The deployment's.
  * @param {Api.RunRequest} request
  * @param {string} verb What to call the request.
  * @param {HTMLElement} back The way out.
+ * @returns {Promise<HTMLElement>}
  */
 export async function planReview(name, request, verb, back) {
   const path = deploymentPath(name);
@@ -32,8 +39,11 @@ export async function planReview(name, request, verb, back) {
     await call("POST", `${path}/runs`, { ...request, approved: plan.id, only_if_idle: true });
     location.hash = addressOf(name);
   };
+  const replan = async (/** @type {Api.RunRequest} */ other) => swap(element, await planReview(name, other, verb, back));
+  const rows = plan.changes.map((change) => changeRow(change, choices(change, request, replan)));
   const confirm = h("button", { class: doomed.length > 0 ? "danger" : "primary" }, `${capitalised(verb)} ${name}`);
-  return h(
+  /** @type {HTMLElement} */
+  const element = h(
     "section",
     { class: "card stack plan" },
     h(
@@ -43,10 +53,34 @@ export async function planReview(name, request, verb, back) {
       h("p", { class: "muted" }, totals(plan)),
     ),
     warningNotice(plan.warnings),
-    plan.changes.length > 0 && table(["Node", "Action", "Why, and what will run"], plan.changes.map(changeRow)),
-    plan.notes?.map((note) => h("p", {}, note)),
+    rows.length > 0 && table(["Node", "Action", "Why, and what will run"], rows),
+    plan.notes?.map((note) => h("p", {}, capitalised(note))),
     form(start, doomed.length > 0 && consent(doomed), actions(confirm, back)),
   );
+  return element;
+}
+
+/**
+ * Offers to spare a node that would be replaced, or to take that back.
+ * @param {Api.Change} change
+ * @param {Api.RunRequest} request
+ * @param {(request: Api.RunRequest) => Promise<void>} replan
+ */
+function choices({ node, action }, request, replan) {
+  /** @param {string} label @param {string} way @param {string[]} nodes */
+  const offer = (label, way, nodes) => form(() => replan({ ...request, [way]: nodes }), h("button", { class: "link" }, label));
+  return ways.flatMap(([way, label]) => {
+    const chosen = request[way] ?? [];
+    if (chosen.includes(node))
+      return [
+        offer(
+          "Replace it after all",
+          way,
+          chosen.filter((other) => other !== node),
+        ),
+      ];
+    return action === "replace" ? [offer(label, way, [...chosen, node])] : [];
+  });
 }
 
 /** @param {string[]} doomed */
@@ -57,17 +91,19 @@ function consent(doomed) {
 
 /** @param {Api.Plan} plan */
 function totals({ changes, unchanged }) {
-  const parts = [...Map.groupBy(changes, (change) => change.action)].map(([action, { length }]) => `${length} to ${action}`);
-  return `${parts.join(", ") || "Nothing to run"}. ${unchanged} unchanged.`;
+  const parts = [...Map.groupBy(changes, (change) => change.action)].map(
+    ([action, { length }]) => `${length} to ${verdicts[action].text}`,
+  );
+  return `${parts.join(", ") || "Nothing to run"}.${unchanged ? ` ${unchanged} unchanged.` : ""}`;
 }
 
-/** @param {Api.Change} change */
-function changeRow({ name, action, reasons = [], after, operations }) {
+/** @param {Api.Change} change @param {HTMLElement[]} offers */
+function changeRow({ name, action, reasons = [], after, operations }, offers) {
   const why = after ? [...reasons, `If needed, which is known after running ${few(after)}`] : reasons;
   return [
     h("strong", {}, name),
     badge(verdicts[action]),
-    [...why.map((reason) => h("p", {}, reason)), aside(runList(operations))],
+    [...why.map((reason) => h("p", {}, reason)), aside(runList(operations)), offers.length > 0 && actions(...offers)],
   ];
 }
 

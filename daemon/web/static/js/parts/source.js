@@ -7,14 +7,24 @@ import { alternatives, field } from "./widgets.js";
 export function sourceFields() {
   const file = h("input", { type: "file", required: true });
   const element = alternatives("Where is the service?", "from", {
-    "In a file": [field("File", file, "A CSAR, a zip of the service's folder, or a template that needs no other file.")],
+    "In a file": [
+      field(
+        "File",
+        file,
+        "A zip of the service's folder (a CSAR, as Winery exports it), or a YAML template that needs no other file.",
+      ),
+    ],
     "At a URL": [
       field("URL of a CSAR", h("input", { name: "url", type: "url", required: true }), "Each update downloads it again."),
     ],
     "In git": [
-      field("Repository", h("input", { name: "git", required: true }), "Each update fetches it again."),
-      field("Branch, tag or commit", h("input", { name: "ref", placeholder: "HEAD" })),
-      field("Folder or file in it", h("input", { name: "path" })),
+      field(
+        "Repository",
+        h("input", { name: "git", required: true }),
+        "Such as https://host/shop.git. Each update fetches it again.",
+      ),
+      field("Branch, tag or commit", h("input", { name: "ref", placeholder: "The default branch" })),
+      field("Folder or file in it", h("input", { name: "path", placeholder: "Its top folder" })),
     ],
   });
 

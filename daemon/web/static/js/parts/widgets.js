@@ -1,6 +1,7 @@
 // The small pieces that all views are made of.
 
 import { fill, h } from "../dom.js";
+import { spelt } from "../words.js";
 import { errorNotice } from "./problems.js";
 
 /** @typedef {import("../dom.js").Child} Child */
@@ -21,7 +22,7 @@ export function table(headings, rows) {
     h(
       "tr",
       {},
-      cells.map((cell) => h("td", {}, cell)),
+      cells.map((cell, i) => h("td", { "data-heading": headings[i] }, cell)),
     ),
   );
   return h("table", {}, h("thead", {}, head), h("tbody", {}, body));
@@ -30,6 +31,12 @@ export function table(headings, rows) {
 /** What stands in for a list with nothing in it. @param {string} title @param {Child[]} more */
 export function empty(title, ...more) {
   return h("div", { class: "card empty" }, h("h2", {}, title), h("p", {}, more));
+}
+
+/** @param {unknown} value */
+export function valueText(value) {
+  if (value === null || value === "") return h("span", { class: "muted" }, value === null ? "–" : "empty");
+  return h("pre", {}, spelt(value));
 }
 
 /** A line of lesser text, if there is any. @param {string} [text] */

@@ -5,7 +5,7 @@ import { h } from "../dom.js";
 import { loaded } from "../parts/loaded.js";
 import { logList } from "../parts/logs.js";
 import { runList } from "../parts/plan.js";
-import { badge, table } from "../parts/widgets.js";
+import { badge, table, valueText } from "../parts/widgets.js";
 import { nodeVerdict, spelt } from "../words.js";
 
 /** @typedef {import("../live.js").Live} Live */
@@ -52,21 +52,19 @@ function facts(live, { host, requirements = [], deploy }, choose) {
       "dd",
       {},
       h("button", { class: "link", click: () => choose(target) }, names.get(target) ?? target),
-      !hosts && name !== names.get(target) && ` as its ${name}`,
+      !hosts && ![names.get(target), "dependency"].includes(name) && ` as its ${name}`,
     ),
   ]);
-  return h("dl", {}, h("dt", {}, "Host"), h("dd", {}, host), needs, h("dt", {}, "Deploy"), h("dd", {}, runList(deploy)));
+  return h("dl", {}, h("dt", {}, "Host"), h("dd", {}, host), needs, h("dt", {}, "Steps"), h("dd", {}, runList(deploy)));
 }
 
 /** @param {Api.Value[] | undefined} values @param {boolean} isDeployed */
 function valueTable(values, isDeployed) {
   const set = (values ?? []).filter(({ wanted, got }) => wanted !== null || got !== null);
   if (set.length === 0) return h("p", { class: "muted" }, "This node has no values.");
-  const cell = (/** @type {unknown} */ value) =>
-    value === null ? h("span", { class: "muted" }, "–") : h("pre", {}, spelt(value));
   const rows = set.map(({ name, wanted, got }) => {
     const differs = wanted !== null && spelt(wanted) !== spelt(got);
-    return [name, cell(wanted), ...(isDeployed ? [differs ? h("mark", {}, cell(got)) : cell(got)] : [])];
+    return [name, valueText(wanted), ...(isDeployed ? [differs ? h("mark", {}, valueText(got)) : valueText(got)] : [])];
   });
   return table(isDeployed ? ["Name", "Wanted", "Got"] : ["Name", "Wanted"], rows);
 }

@@ -47,6 +47,7 @@ export function topologyView(live, signal, chosen) {
   }
 
   addEventListener("keydown", shortcut, { signal });
+  requestAnimationFrame(() => chosen && diagram.reveal(chosen)); // By then the diagram has its size.
   /** @type {Api.DrawnService | undefined} */
   let drawn;
   live.watch(() => {

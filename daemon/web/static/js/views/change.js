@@ -2,7 +2,7 @@
 
 import { addressOf } from "../addresses.js";
 import { call, deploymentPath, isKind, Refusal } from "../api.js";
-import { h } from "../dom.js";
+import { h, swap } from "../dom.js";
 import { inputFields } from "../parts/inputs.js";
 import { planReview } from "../parts/plan.js";
 import { warningNotice } from "../parts/problems.js";
@@ -11,7 +11,7 @@ import { actions, field, form, linkButton } from "../parts/widgets.js";
 import { count } from "../words.js";
 
 /** @typedef {import("../live.js").Live} Live */
-/** @typedef {{name: string, command: string, inputs: Api.Input[], source?: Api.Source}} Subject */
+/** @typedef {{name: string, command: string, inputs: Api.Input[], source?: Api.Source, isNew?: boolean}} Subject */
 
 /**
  * The views that change a deployment, by their part of the address.
@@ -25,8 +25,16 @@ export const changeViews = [
 ];
 
 export function newDeploymentView() {
-  const name = h("input", { name: "name", required: true, maxlength: 63, pattern: "[a-z0-9][a-z0-9._\\-]*", autofocus: true });
-  const nameField = field("Name", name, "Lower-case letters, digits and . _ -");
+  const title = "Lower-case letters, digits, dots, hyphens and underscores, as in my-shop.";
+  const name = h("input", {
+    name: "name",
+    required: true,
+    maxlength: 63,
+    pattern: "[a-z0-9][a-z0-9._\\-]*",
+    title,
+    autofocus: true,
+  });
+  const nameField = field("Name", name, title);
   const step = sourceStep(() => newSubject(name.value), linkButton("Cancel", "#/"), nameField);
   return h("div", { class: "stack narrow" }, h("header", { class: "heading" }, h("h1", {}, "New deployment")), step);
 }
@@ -37,7 +45,7 @@ async function newSubject(name) {
     if (!isKind(error, "not_found")) throw error;
   });
   if (taken) throw new Refusal({ kind: "refused", message: `The name ${name} is taken. Choose another.` });
-  return { name, command: "deploy", inputs: [] };
+  return { name, command: "deploy", inputs: [], isNew: true };
 }
 
 /** @param {Live} live @returns {Subject} */
@@ -78,23 +86,26 @@ function sourceStep(findSubject, back, firstField) {
     const service = await call("POST", "describe", { source: subject.source });
     await advance(step, (back) => inputsStep(subject, service, back));
   }
-  const step = card(
-    "Bring a service",
-    form(next, firstField, element, actions(h("button", { class: "primary" }, "Read it"), back)),
-  );
+  const step = card("The service", form(next, firstField, element, actions(h("button", { class: "primary" }, "Next"), back)));
   return step;
 }
 
 /** @param {Subject} subject @param {Api.Service} service @param {HTMLElement} back */
-function inputsStep({ name, command, inputs, source }, service, back) {
-  const { elements, read } = inputFields(service.inputs ?? [], inputs);
-  const next = () => advance(step, async (back) => planReview(name, { command, source, inputs: await read() }, command, back));
+function inputsStep({ name, command, inputs, source, isNew }, service, back) {
+  const { elements, read, blame } = inputFields(service.inputs ?? [], inputs);
+  const next = () =>
+    advance(step, async (back) => planReview(name, { command, source, inputs: await read() }, command, back)).catch(blame);
+  async function look() {
+    await call("POST", "deployments", { name, source });
+    location.hash = addressOf(name);
+  }
+  const wants = service.inputs ? `takes ${count(service.inputs.length, "input")}` : "takes no inputs";
   const step = card(
     "Inputs",
     h(
       "p",
       { class: "muted" },
-      `${service.source} takes ${count(service.inputs?.length ?? 0, "input")}. Nothing runs until you confirm the plan.`,
+      `The service has ${count(service.nodes.length, "node")} and ${wants}. Nothing runs until you confirm the plan.`,
     ),
     warningNotice(service.warnings),
     form(
@@ -102,6 +113,7 @@ function inputsStep({ name, command, inputs, source }, service, back) {
       h("div", { class: "fields columns" }, elements),
       actions(h("button", { class: "primary" }, "Show the plan"), back),
     ),
+    isNew && form(look, h("button", { class: "link" }, "Add it without deploying, to look at its diagram first")),
   );
   return step;
 }
@@ -117,12 +129,7 @@ function card(title, ...children) {
  * @param {(back: HTMLElement) => HTMLElement | Promise<HTMLElement>} makeNext
  */
 async function advance(step, makeNext) {
-  const next = await makeNext(h("button", { type: "button", click: () => swap(next, step) }, "Back"));
-  swap(step, next);
-}
-
-/** @param {HTMLElement} old @param {HTMLElement} replacement */
-function swap(old, replacement) {
-  old.replaceWith(replacement);
-  replacement.querySelector("h2")?.focus();
+  /** @type {HTMLElement} */
+  const back = h("button", { type: "button", click: () => swap(back.closest("section") ?? back, step) }, "Back");
+  swap(step, await makeNext(back));
 }

@@ -6,7 +6,7 @@ import { bind, h } from "../dom.js";
 import { Live } from "../live.js";
 import { news } from "../parts/news.js";
 import { errorNotice } from "../parts/problems.js";
-import { actions, badge, linkButton } from "../parts/widgets.js";
+import { actionButton, actions, badge, linkButton } from "../parts/widgets.js";
 import { may } from "../session.js";
 import { topologyView } from "../topology/view.js";
 import { capitalised, deploymentVerdict, sourceName } from "../words.js";
@@ -20,7 +20,7 @@ import { schedulesView } from "./schedules.js";
 const tabs = {
   nodes: topologyView,
   outputs: outputsView,
-  history: (live, _, run) => (run ? runView(live, Number(run)) : historyView(live)),
+  history: (live, signal, run) => (run ? runView(live, signal, run) : historyView(live)),
   schedules: schedulesView,
 };
 
@@ -37,14 +37,7 @@ export async function deploymentView(name, [part, item], signal) {
     h("a", { href: addressOf(name, other), "aria-current": other === tab && "page" }, capitalised(other)),
   );
   const nav = h("nav", { class: "tabs", "aria-label": "Parts of the deployment" }, links);
-  return h(
-    "div",
-    { class: "stack grow" },
-    heading(live, true),
-    nav,
-    !(tab === "history" && item) && news(live),
-    tabs[tab](live, signal, item),
-  );
+  return h("div", { class: "stack grow" }, heading(live, true), nav, news(live, tab === "nodes"), tabs[tab](live, signal, item));
 }
 
 /** @param {Live} live @param {boolean} withActions */
@@ -56,7 +49,8 @@ function heading(live, withActions) {
   live.watch(() => {
     showStatus(deploymentVerdict({ ...live.deployment, running: live.run?.id ?? live.deployment.running }));
     showButtons([withActions && may("operator") && !live.isBusy, live.isDeployed]);
-    origin.textContent = live.drawn?.service.source ?? sourceName(live.deployment.source);
+    const source = live.drawn?.service.source ?? sourceName(live.deployment.source);
+    origin.textContent = source === "." ? "this folder" : source;
   });
   const title = h("div", { class: "title" }, h("a", { href: "#/" }, "Deployments"), h("h1", {}, name), status, origin);
   return h("header", { class: "heading" }, title, buttons);
@@ -64,9 +58,15 @@ function heading(live, withActions) {
 
 /** @param {string} name @param {boolean} isDeployed */
 function offers(name, isDeployed) {
+  const isManaged = may("admin") && name !== "local";
+  async function remove() {
+    if (!confirm(`Remove ${name}, with its history and schedules?`)) return;
+    await call("DELETE", deploymentPath(name));
+    location.hash = "#/";
+  }
   return actions(
-    isDeployed && linkButton("Undeploy", addressOf(name, "undeploy")),
-    may("admin") && name !== "local" && linkButton("New version", addressOf(name, "source")),
+    isDeployed ? linkButton("Undeploy", addressOf(name, "undeploy")) : isManaged && actionButton("Remove", remove),
+    isManaged && linkButton("New version", addressOf(name, "source")),
     linkButton(isDeployed ? "Update" : "Deploy", addressOf(name, "update"), "primary"),
   );
 }

@@ -7,7 +7,7 @@ import { errorNotice } from "../parts/problems.js";
 import { actions, aside, badge, empty, linkButton, table } from "../parts/widgets.js";
 import { may } from "../session.js";
 import { poll } from "../timing.js";
-import { deploymentVerdict, moment, sourceName } from "../words.js";
+import { deploymentVerdict, gist, moment, sourceName } from "../words.js";
 
 /** @param {AbortSignal} signal */
 export function deploymentsView(signal) {
@@ -23,7 +23,7 @@ export function deploymentsView(signal) {
   const show = bind(content, (/** @type {Api.Deployment[]} */ shown) => {
     if (shown.length > 0) return h("div", { class: "card" }, table(["Name", "Status", "Last run"], shown.map(row)));
     if (search.value) return empty("No deployment matches");
-    return empty("No deployments yet", may("admin") ? "Bring a service with “New deployment”." : "An admin can add one.");
+    return empty("No deployments yet", may("admin") ? "Add a service with “New deployment”." : "An admin can add one.");
   });
 
   function filter() {
@@ -46,10 +46,15 @@ export function deploymentsView(signal) {
 
 /** @param {Api.Deployment} deployment */
 function row(deployment) {
-  const { name, source, error, last_run: run } = deployment;
+  const { name, source, error, last_run: run, last_attempted: tried } = deployment;
+  const isRefused = tried?.error && (!run || Date.parse(run.started) < Date.parse(tried.time));
   return [
     [h("a", { class: "name", href: addressOf(name) }, name), aside(sourceName(source))],
     badge(deploymentVerdict(deployment)),
-    error ?? (run && [run.summary, aside(`${moment(run.started)} by ${run.by}`)]),
+    error ?? [
+      run && gist(run),
+      run && aside(`${moment(run.started)} by ${run.by}`),
+      isRefused && h("small", { class: "bad" }, `Not applied, ${moment(tried.time)}: ${tried.error}`),
+    ],
   ];
 }

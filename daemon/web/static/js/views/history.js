@@ -5,7 +5,7 @@ import { call } from "../api.js";
 import { h } from "../dom.js";
 import { keptFresh } from "../parts/loaded.js";
 import { aside, badge, empty, table } from "../parts/widgets.js";
-import { moment, outcomeVerdict } from "../words.js";
+import { gist, moment, outcomeVerdict } from "../words.js";
 
 /** @param {import("../live.js").Live} live */
 export function historyView(live) {
@@ -21,7 +21,7 @@ export function historyView(live) {
           aside(`revision ${run.revision}`),
         ],
         badge(outcomeVerdict(run.outcome)),
-        run.summary,
+        gist(run),
         [moment(run.started), aside(run.by && `by ${run.by}`)],
       ]);
     return h("div", { class: "card" }, table(["Run", "Outcome", "Summary", "Started"], rows));

@@ -1,27 +1,44 @@
-// Shows a deployment's outputs.
+// Shows a deployment's outputs. Secrets stay off the screen until they are asked for.
 
 import { call } from "../api.js";
 import { h } from "../dom.js";
-import { keptFresh } from "../parts/loaded.js";
-import { aside, empty, table } from "../parts/widgets.js";
-import { spelt } from "../words.js";
+import { loaded } from "../parts/loaded.js";
+import { actions, aside, empty, table, valueText } from "../parts/widgets.js";
+import { may } from "../session.js";
+import { isMasked } from "../words.js";
 
 /** @param {import("../live.js").Live} live */
 export function outputsView(live) {
-  /** @returns {Promise<Api.Output[] | null>} */
-  const load = async () => (live.isDeployed ? call("GET", `${live.path}/outputs`) : null);
-  return keptFresh(live, load, (outputs) => {
-    if (!outputs?.length)
+  let masked = true;
+  /** @returns {Promise<Api.Output[]>} */
+  const load = async () => (live.isDeployed ? call("GET", `${live.path}/outputs?masked=${masked}`) : []);
+  const { element, reload } = loaded(load, render);
+
+  function toggle() {
+    masked = !masked;
+    reload();
+  }
+
+  /** @param {Api.Output[]} outputs */
+  function render(outputs) {
+    if (outputs.length === 0) {
       return empty("No outputs", "Outputs are the results that a deployed service reports, such as its address.");
+    }
     const rows = outputs.map((output) => [[h("strong", {}, output.name), aside(output.description)], shownValue(output)]);
-    return h("div", { class: "card" }, table(["Output", "Value"], rows));
-  });
+    const hasSecrets = !masked || outputs.some(({ value }) => isMasked(value));
+    return [
+      h("div", { class: "card" }, table(["Output", "Value"], rows)),
+      may("operator") && hasSecrets && actions(h("button", { click: toggle }, masked ? "Show secrets" : "Hide secrets")),
+    ];
+  }
+
+  live.watch(reload);
+  return element;
 }
 
 /** @param {Api.Output} output */
 function shownValue({ value, error }) {
   if (error) return h("span", { class: "muted" }, error);
-  const text = spelt(value);
-  const isLink = /^https?:\/\/\S+$/.test(text);
-  return h("pre", {}, isLink ? h("a", { href: text, target: "_blank", rel: "noreferrer" }, text) : text);
+  const isLink = typeof value === "string" && /^https?:\/\/\S+$/.test(value) && !isMasked(value);
+  return isLink ? h("pre", {}, h("a", { href: value, target: "_blank", rel: "noreferrer" }, value)) : valueText(value);
 }

@@ -29,7 +29,7 @@ export function schedulesView(live, signal) {
     if (schedules.length === 0)
       return empty("No schedules", "A schedule redeploys the service, or runs a workflow, at set times.");
     const rows = schedules.map((schedule) => [...cells(schedule), may("operator") && buttons(schedule)]);
-    return h("div", { class: "card" }, table(["When", "What", "Next", "Last", ""], rows));
+    return h("div", { class: "card labelled" }, table(["When", "What", "Next", "Last", ""], rows));
   }
 
   /** @param {Api.Schedule} schedule */
@@ -74,7 +74,7 @@ function addForm(workflows, add) {
     jobs.map(([text]) => h("option", {}, text)),
   );
   const when = alternatives("When", "when", {
-    "At an interval": [field("Every", h("input", { name: "every", required: true }), "Such as 15m, 1h or 24h.")],
+    "At an interval": [field("Every", h("input", { name: "every", required: true }), "Such as 15m, 12h or 7d.")],
     "At set times": [
       field(
         "Cron expression",
@@ -90,11 +90,18 @@ function addForm(workflows, add) {
     field("What", job),
     may("admin") &&
       field("Webhook", h("input", { name: "webhook", type: "url" }), "Optional. A failed run is posted to this URL."),
-    h("label", { class: "check" }, h("input", { name: "mayDelete", type: "checkbox" }), "It may delete and replace nodes"),
+    h(
+      "label",
+      { class: "check" },
+      h("input", { name: "mayDelete", type: "checkbox", value: "yes" }),
+      "It may delete and replace nodes",
+    ),
   );
   /** @param {Record<string, string>} values */
-  const send = ({ every, cron, tz, webhook, mayDelete }) =>
-    add({ every, cron, tz, webhook, allow_delete: Boolean(mayDelete), ...jobs[job.selectedIndex][1] });
+  async function send({ every, cron, tz, webhook, mayDelete }) {
+    await add({ every, cron, tz, webhook, allow_delete: Boolean(mayDelete), ...jobs[job.selectedIndex][1] });
+    for (const input of fields.querySelectorAll("input")) [input.value, input.checked] = [input.defaultValue, false];
+  }
   const fields = h("div", { class: "fields columns" }, when, what);
   return h(
     "section",
