@@ -19,12 +19,10 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net"
 	"net/http"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -42,8 +40,7 @@ const (
 	idleTimeout    = 2 * time.Minute
 	maxHeaderBytes = 64 << 10
 	// farewell is how long open requests get once the runs have ended.
-	farewell      = 2 * time.Second
-	sweepInterval = time.Hour
+	farewell = 2 * time.Second
 )
 
 // A Config says how to serve.
@@ -76,13 +73,13 @@ type Daemon struct {
 }
 
 // Open takes the port and the data folder. The caller must go on to Serve.
-func Open(config Config) (*Daemon, error) {
+func Open(ctx context.Context, config Config) (*Daemon, error) {
 	listener, err := config.listen()
 	if err != nil {
 		return nil, err
 	}
 	d := &Daemon{config: config, listener: listener}
-	if err := d.assemble(); err != nil {
+	if err := d.assemble(ctx); err != nil {
 		d.lock.Close()
 		listener.Close()
 		return nil, err
@@ -93,7 +90,7 @@ func Open(config Config) (*Daemon, error) {
 // URL returns where the daemon answers.
 func (d *Daemon) URL() string { return d.config.scheme() + "://" + d.listener.Addr().String() }
 
-func (d *Daemon) assemble() error {
+func (d *Daemon) assemble(ctx context.Context) error {
 	stored, err := OpenStored(d.config)
 	if err != nil {
 		return err
@@ -112,7 +109,13 @@ func (d *Daemon) assemble() error {
 	runs := queue.New(stored.file, d.config.MaxRuns, stored.fleet.Run, log)
 	d.scheduler = schedule.NewScheduler(stored.Schedules, runs.Submit, log)
 	d.parts = rest.Parts{Tokens: stored.Tokens, Schedules: stored.Schedules, Sources: stored.sources, Fleet: stored.fleet, Queue: runs, Log: log}
-	return cmp.Or(d.admitFirstUser(), stored.sources.Start(), stored.fleet.Start())
+	if err := cmp.Or(stored.file.DropUnfinished(), stored.sources.Start(), stored.fleet.Start()); err != nil {
+		return err
+	}
+	if err := d.secure(ctx, stored.file); err != nil {
+		return err
+	}
+	return d.admitFirstUser()
 }
 
 // Serve serves until drain is closed, and then until the running runs have
@@ -125,12 +128,7 @@ func (d *Daemon) Serve(ctx context.Context, drain <-chan struct{}) (err error) {
 		return err
 	}
 	server, failed := d.startHTTP()
-	chores, stopChores := context.WithCancel(ctx)
-	var background sync.WaitGroup
-	if d.config.Personal == nil {
-		background.Go(func() { d.scheduler.Run(chores) })
-	}
-	background.Go(func() { d.sweep(chores) })
+	stopChores := d.startChores(ctx)
 	log.Info("serving", zap.String("url", d.URL()), zap.String("admin_token_file", filepath.Join(d.config.data(), auth.AdminFile)))
 
 	select {
@@ -139,7 +137,6 @@ func (d *Daemon) Serve(ctx context.Context, drain <-chan struct{}) (err error) {
 	case err = <-failed:
 	}
 	stopChores()
-	background.Wait()
 	d.awaitRuns(ctx)
 	stopHTTP(server)
 	d.scheduler.Wait()
@@ -177,17 +174,4 @@ func (d *Daemon) awaitRuns(ctx context.Context) {
 	defer time.AfterFunc(d.config.DrainTimeout, func() { runs.Interrupt(false) }).Stop()
 	defer context.AfterFunc(ctx, func() { runs.Interrupt(true) })()
 	<-idle
-}
-
-func (d *Daemon) sweep(ctx context.Context) {
-	for {
-		if err := errors.Join(d.parts.Queue.Sweep(time.Now()), d.parts.Fleet.Sweep(time.Now())); err != nil {
-			d.config.Log.Warn("old sources could not be swept away", zap.Error(err))
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(sweepInterval):
-		}
-	}
 }

@@ -36,7 +36,7 @@ func OpenStored(c Config) (*Stored, error) {
 	if localData != data {
 		localFile = records.Open(localData, c.Workflow.AgeKey)
 	}
-	sources := source.Open(filepath.Join(data, "sources"), c.MaxSourceBytes)
+	sources := source.Open(file, c.MaxSourceBytes)
 	local := fleet.Local{Dir: c.Local}
 	if c.Personal != nil {
 		local.Service = c.Personal.Service

@@ -61,7 +61,7 @@ func (w *Writer) createDataKey() (err error) {
 
 // writeEncrypted writes a file atomically, as an age file if there is a key.
 func (w *Writer) writeEncrypted(path string, fill func(io.Writer) error) error {
-	return writeAtomically(w.store.path(tempName), path, w.store.encrypted(fill))
+	return writeAtomically(w.store.path(tempName), path, w.store.Encrypted(fill))
 }
 
 // sealFile replaces a plain file by one of encrypted frames.

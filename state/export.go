@@ -45,7 +45,7 @@ func (s *Store) Export(w io.Writer) error {
 	if all.deployment == nil {
 		return fmt.Errorf("there is no deployment in %s to export", s.dir)
 	}
-	return s.encrypted(func(w io.Writer) error { return s.writeArchive(w, all) })(w)
+	return s.Encrypted(func(w io.Writer) error { return s.writeArchive(w, all) })(w)
 }
 
 func (s *Store) writeArchive(w io.Writer, all snapshot) error {

@@ -22,7 +22,7 @@ func (w *Writer) Import(r io.Reader) error {
 		if err := w.refuseLiveDeployment(); err != nil {
 			return err
 		}
-		plain, err := w.store.decrypt("the archive", r)
+		plain, err := w.store.Decrypt("the archive", r)
 		if err != nil {
 			return err
 		}

@@ -60,9 +60,9 @@ func (s *Store) codec() (codec, error) {
 	return s.unwrapped, err
 }
 
-// encrypted turns what fill writes into an age file, if there is a key. It
+// Encrypted turns what fill writes into an age file, if there is a key. It
 // serves whatever must be readable without the state's own data key.
-func (s *Store) encrypted(fill func(io.Writer) error) func(io.Writer) error {
+func (s *Store) Encrypted(fill func(io.Writer) error) func(io.Writer) error {
 	return func(w io.Writer) error {
 		identities, err := s.identities()
 		if err != nil {
@@ -96,8 +96,8 @@ func isAgeFile(r *bufio.Reader) bool {
 	return string(start) == ageMagic
 }
 
-// decrypt undoes encrypted. what names the data in an error.
-func (s *Store) decrypt(what string, r io.Reader) (io.Reader, error) {
+// Decrypt undoes Encrypted. what names the data in an error.
+func (s *Store) Decrypt(what string, r io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReader(r)
 	if !isAgeFile(buffered) {
 		return buffered, nil
@@ -120,13 +120,13 @@ func (s *Store) decrypt(what string, r io.Reader) (io.Reader, error) {
 // Without a key it stays plain.
 func (s *Store) Seal(data []byte) ([]byte, error) {
 	var sealed bytes.Buffer
-	err := s.encrypted(copyFrom(bytes.NewReader(data)))(&sealed)
+	err := s.Encrypted(copyFrom(bytes.NewReader(data)))(&sealed)
 	return sealed.Bytes(), err
 }
 
 // Unseal undoes Seal. what names the data in an error.
 func (s *Store) Unseal(what string, data []byte) ([]byte, error) {
-	plain, err := s.decrypt(what, bytes.NewReader(data))
+	plain, err := s.Decrypt(what, bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}

@@ -215,3 +215,15 @@ func TestOneDamagedDeploymentLeavesTheRestAlone(t *testing.T) {
 	s.run("deploy", "service", "--name", "shop")
 	wantContains(t, s.run("deployments", "list").stdout, "damaged", "deployed")
 }
+
+func TestOnlyTheCommandLineGetsHintsThatNameFlags(t *testing.T) {
+	t.Parallel()
+	s := startServer(t)
+	s.write("idle/service.yaml", idleService)
+	s.run("deploy", "idle", "--name", "shop")
+	s.edit("idle/service.yaml", "idle:", "other:")
+	wantContains(t, s.exits(1, "update", "idle", "--name", "shop").stderr, "--allow-delete")
+	run := s.startRun(s.admin, `{"command": "update", `+s.upload(s.read("idle/service.yaml"))+"}")
+	s.awaitRun(run, api.Failed)
+	wantContains(t, decoded[api.Run](t, s.call(http.StatusOK, s.admin, "GET "+shop+"/runs/"+run.ID, "")).Error.Hint, `"approved"`)
+}

@@ -36,9 +36,13 @@ func newServer(t *testing.T, flags ...string) *server {
 func startServer(t *testing.T, flags ...string) *server {
 	s := newServer(t, flags...)
 	s.start()
+	s.connect()
+	return s
+}
+
+func (s *server) connect() {
 	s.setenv("OPERA_SERVER", s.url)
 	s.setenv("OPERA_TOKEN", s.admin)
-	return s
 }
 
 func (s *server) start() {

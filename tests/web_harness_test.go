@@ -47,6 +47,8 @@ func newTab(t *testing.T) *tab {
 	})
 	browser := rod.New().ControlURL(url).NoDefaultDevice()
 	check(t, browser.Connect())
+	clipboard := []proto.BrowserPermissionType{proto.BrowserPermissionTypeClipboardSanitizedWrite}
+	check(t, proto.BrowserGrantPermissions{Permissions: clipboard}.Call(browser))
 	page, err := browser.Page(proto.TargetCreateTarget{})
 	check(t, err)
 	b := &tab{t: t, page: page}
@@ -144,6 +146,19 @@ func (b *tab) write(selector, text string) {
 	_, err := b.element(selector).Eval(`() => { this.focus(); this.select() }`)
 	check(b.t, err)
 	check(b.t, b.page.InsertText(text))
+}
+
+// paste goes through the clipboard, as only that shows what a field does with several lines.
+func (b *tab) paste(selector, text string) {
+	b.t.Helper()
+	check(b.t, b.element(selector).Focus())
+	b.eval(`text => navigator.clipboard.writeText(text)`, text)
+	check(b.t, b.page.KeyActions().Press(input.ControlLeft).Type(input.KeyV).Do())
+}
+
+func (b *tab) choose(selector, option string) {
+	b.t.Helper()
+	check(b.t, b.element(selector).Select([]string{option}, true, rod.SelectorTypeText))
 }
 
 func (b *tab) count(selector string) string {

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -40,8 +41,13 @@ func TestWebPageTakesAServiceThroughItsLife(t *testing.T) {
 	b.sees(".node.idle", markupName)
 	b.press(markupName)
 	b.sees("aside", "not created", markupGreeting)
-	b.keys(input.Escape)
+	b.press("Timeline")
+	b.press("store")
+	b.sees(".timeline .span.busy", "configure")
 	check(t, os.Remove(w.path("hold-store")))
+	b.sees(".timeline details:has(.span.busy)", markupName)
+	b.sees(".timeline details[open]:has(.span.good)", "store says plain")
+	b.press("Nodes")
 	b.sees(".node.good", "store")
 	b.sees(".node.busy", "configuring")
 	check(t, b.element(".node.busy").Click(proto.InputMouseButtonLeft, 1))
@@ -80,6 +86,7 @@ func TestWebPageTakesAServiceThroughItsLife(t *testing.T) {
 	b.sees("table", "Welcome", "<b>Bold</b> words.", "javascript:alert(1)", "9007199254740993")
 	b.wantNoMarkup()
 	b.press("History")
+	b.sees("table", "failed at configure of "+markupName)
 	b.press("Run 1: deploy")
 	b.sees(".timeline .span.bad", "configure")
 	b.press("store")
@@ -106,7 +113,7 @@ func TestWebPageFollowsARunOnTheCommandLine(t *testing.T) {
 	b.sees(".plan", "1 to change", `→ "planned"`)
 	w.run("update", "--input", "greeting=meanwhile")
 	b.press("Update local")
-	b.sees(".news", "The last update did not start", "changed since this plan was made")
+	b.sees(".news", "The last update did not start", "changed since this plan was made", "Make a new plan.")
 
 	w.write("hold-app", "")
 	update := w.command("update", "--input", "greeting=later")
@@ -135,17 +142,17 @@ func TestWebPageUploadsAndOffersEachRoleWhatItMayDo(t *testing.T) {
 	b.press("New deployment")
 	b.write("[name=name]", "shop")
 	check(t, b.element("[type=file]").SetFiles([]string{s.path("broken.yaml")}))
-	b.press("Read it")
+	b.press("Next")
 	b.sees(".excerpt", "vm: { type: Compote } # <b>")
 	b.find(".excerpt mark", "^Compote$")
 	check(t, b.element("[type=file]").SetFiles([]string{s.path("web.zip")}))
-	b.press("Read it")
+	b.press("Next")
 	b.write("[data-input=password][type=password]", secret)
 	b.write("[data-input=copies]", "many")
 	s.write("inputs.yaml", "dir: "+s.dir)
 	check(t, b.element("[type=file]").SetFiles([]string{s.path("inputs.yaml")}))
 	b.press("Show the plan")
-	b.sees("[role=alert]", "copies")
+	b.sees(".field:has([data-input=copies][aria-invalid]:focus) [role=alert]", "must be an integer")
 	b.write("[data-input=copies]", "2")
 	b.press("Show the plan")
 	b.press("Deploy shop")
@@ -155,6 +162,8 @@ func TestWebPageUploadsAndOffersEachRoleWhatItMayDo(t *testing.T) {
 	b.signIn(s.newToken(api.Operator))
 	wantEqual(t, "an operator's buttons", b.element(".heading .actions").MustText(), "Undeploy\nUpdate")
 	b.press("Outputs")
+	b.sees("table", "(sensitive)")
+	b.press("Show secrets")
 	b.sees("table", "ann:"+secret)
 	b.press("Schedules")
 	b.write("[name=every]", "1h")
@@ -212,6 +221,13 @@ func TestWebPageFindsOneOfAThousandNodesInANarrowWindow(t *testing.T) {
 	check(t, b.element(".diagram svg").Focus())
 	b.keys(input.ArrowLeft, input.ArrowLeft, input.ArrowLeft, input.ArrowLeft)
 	wantEqual(t, "the node after panning", b.eval(place), "outside")
+	frame := b.element(".diagram svg").MustShape().Box()
+	mouse, middle := b.page.Mouse, proto.Point{X: frame.X + frame.Width - 10, Y: frame.Y + frame.Height/2}
+	check(t, errors.Join(mouse.MoveTo(middle), mouse.Down(proto.InputMouseButtonLeft, 1),
+		mouse.MoveLinear(middle.Minus(proto.Point{X: 240}), 3), mouse.Up(proto.InputMouseButtonLeft, 1)))
+	wantEqual(t, "the node after dragging back", b.eval(place), "in view")
+	check(t, mouse.Scroll(0, 360, 3))
+	eventually(t, "the wheel zooms out", func() bool { return b.eval(place) == "tiny" })
 	b.keys(input.Digit0)
 	wantEqual(t, "the node among all", b.eval(place), "tiny")
 }

@@ -89,7 +89,7 @@ func (a *app) runDaemon(ctx context.Context, config daemon.Config, listening fun
 	drain := make(chan struct{})
 	a.signals = newSignalWatch()
 	defer a.signals.onInterrupt(func() { close(drain) }, stop)()
-	d, err := daemon.Open(config)
+	d, err := daemon.Open(ctx, config)
 	if err != nil {
 		return err
 	}

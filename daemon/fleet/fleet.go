@@ -198,8 +198,10 @@ func (f *Fleet) dir(name string) string {
 	if name == api.Local {
 		return f.local.Dir
 	}
-	return filepath.Join(f.file.Dir(), "deployments", name)
+	return filepath.Join(f.statesDir(), name)
 }
+
+func (f *Fleet) statesDir() string { return filepath.Join(f.file.Dir(), "deployments") }
 
 func isEmpty(summary *workflow.Summary) bool {
 	return summary.Status == "" || summary.Status == string(state.Undeployed)

@@ -34,6 +34,14 @@ const (
 type prepared struct {
 	request workflow.Request
 	savedPlan
+	// held lets go of the source's files. It is nil where there are none.
+	held func()
+}
+
+func (p *prepared) release() {
+	if p.held != nil {
+		p.held()
+	}
 }
 
 // SetSource creates a deployment or gives it another source. Nothing is run.
@@ -85,7 +93,8 @@ func readsSource(request workflow.Request) bool {
 	return false
 }
 
-// prepare turns an order into a request. Only here does one get a path.
+// prepare turns an order into a request. Only here does one get a path, which
+// leads to the source until the result is released.
 func (f *Fleet) prepare(ctx context.Context, name string, order queue.Order) (p prepared, err error) {
 	p.request = order.Request
 	p.request.Source, p.request.Inputs.Untrusted = workflow.Source{}, order.Untrusted
@@ -120,7 +129,8 @@ func (f *Fleet) fetch(ctx context.Context, name string, from api.Source, p *prep
 	if err != nil {
 		return err
 	}
-	p.request.Source, p.Version.Source, p.Version.Revision = fetched.Source, fetched.Name, fetched.Revision
+	p.request.Source, p.held = fetched.Source, fetched.Release
+	p.Version.Source, p.Version.Revision = fetched.Name, fetched.Revision
 	return nil
 }
 
@@ -145,7 +155,7 @@ func (f *Fleet) rememberPlan(name, id string, p savedPlan) error {
 }
 
 func (f *Fleet) recallPlan(name string, p *prepared) error {
-	return f.file.View(func(tx *records.Tx) error {
+	err := f.file.View(func(tx *records.Tx) error {
 		saved, found := savedPlans.Get(tx, name+"/"+p.request.SavedPlan)
 		if !found {
 			return api.Errorf(workflow.Stale, "this plan was not saved for %s, or is more than a week old; make a new one", name)
@@ -153,4 +163,8 @@ func (f *Fleet) recallPlan(name string, p *prepared) error {
 		p.Brought, p.Version.Source, p.Version.Revision = saved.Brought, saved.Version.Source, saved.Version.Revision
 		return nil
 	})
+	if err == nil && p.Version.Revision != "" {
+		p.held, err = f.sources.Hold(p.Version.Revision)
+	}
+	return err
 }

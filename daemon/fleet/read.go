@@ -23,6 +23,7 @@ func (f *Fleet) Plan(ctx context.Context, name string, order queue.Order) (*work
 	if err != nil {
 		return nil, err
 	}
+	defer p.release()
 	plan, err := f.open(name).Plan(ctx, p.request)
 	if err == nil && order.SavePlan {
 		err = f.rememberPlan(name, plan.ID, p.savedPlan)
@@ -39,6 +40,7 @@ func (f *Fleet) Diff(ctx context.Context, name string, order queue.Order, templa
 	if err != nil {
 		return nil, err
 	}
+	defer p.release()
 	return f.open(name).Diff(ctx, p.request, templateOnly)
 }
 
@@ -81,6 +83,7 @@ func (f *Fleet) Describe(ctx context.Context, reading api.Reading) (*workflow.Se
 	if err != nil {
 		return nil, err
 	}
+	defer fetched.Release()
 	return workflow.Describe(ctx, fetched.Source, reading.Inputs, reading.Node, f.options)
 }
 
@@ -92,6 +95,7 @@ func (f *Fleet) Preview(ctx context.Context, name, node string) (*workflow.Servi
 	if err != nil {
 		return nil, err
 	}
+	defer p.release()
 	from := p.request.Source
 	if from.Path == "" {
 		summary, err := f.open(name).Summary(ctx)
@@ -112,6 +116,7 @@ func (f *Fleet) Validate(ctx context.Context, reading api.Reading) (api.Validity
 	if err != nil {
 		return api.Validity{}, err
 	}
+	defer fetched.Release()
 	warnings, err := workflow.Validate(ctx, workflow.Validation{Source: fetched.Source, Inputs: reading.Inputs}, f.options)
 	return api.Validity{Warnings: warnings}, err
 }

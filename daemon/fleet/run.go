@@ -56,6 +56,7 @@ func (f *Fleet) Run(ctx context.Context, run api.Run, order queue.Order, control
 	}
 	var report *workflow.Report
 	p, err := f.prepare(ctx, run.Deployment, order)
+	defer p.release()
 	if err == nil {
 		p.request.By, p.request.Wait = run.By, !order.OnlyIfIdle
 		report, err = f.runPrepared(ctx, run.Deployment, p, controls)

@@ -72,7 +72,7 @@ func (q *Queue) attempt(j *job) (report *workflow.Report, err error) {
 	if err := q.record(run); err != nil {
 		return nil, err
 	}
-	if err := j.journal.create(q.eventsPath(run.Deployment, run.ID)); err != nil {
+	if err := j.journal.create(q.eventsPath(run.Deployment, run.ID), q.file); err != nil {
 		return nil, err
 	}
 	q.logOf(run).Info("run started")

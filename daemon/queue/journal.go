@@ -1,27 +1,25 @@
 package queue
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"sync"
 
+	"opera/daemon/records"
 	"opera/workflow"
 )
 
 // maxPrintedBytes bounds the lines of logs among one run's events.
 const maxPrintedBytes = 32 << 20
 
-// A journal writes a run's events to a file, one a line, and wakes its readers.
+// A journal writes a run's events to a file, and wakes its readers.
 // They read the file, so a slow one never holds the run up.
 type journal struct {
 	mutex   sync.Mutex
 	file    *os.File
+	writer  eventWriter
 	printed int
 	// changed is closed at the next change, and nil after the last.
 	changed chan struct{}
@@ -29,10 +27,12 @@ type journal struct {
 
 func newJournal() *journal { return &journal{changed: make(chan struct{})} }
 
-func (j *journal) create(path string) (err error) {
+func (j *journal) create(path string, folder *records.File) (err error) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
-	j.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if j.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err == nil {
+		j.writer, err = newEventWriter(j.file, folder)
+	}
 	return err
 }
 
@@ -57,7 +57,7 @@ func (j *journal) append(event workflow.Event) {
 func (j *journal) write(event workflow.Event) int {
 	line, err := json.Marshal(event)
 	if err == nil {
-		_, err = j.file.Write(append(line, '\n'))
+		err = j.writer.write(line)
 	}
 	if err != nil {
 		j.file.Close()
@@ -89,7 +89,7 @@ func (q *Queue) Follow(ctx context.Context, deployment, id string, after int, em
 		source = j.journal
 	}
 	q.mutex.Unlock()
-	reader := tail{path: q.eventsPath(deployment, id), after: after}
+	reader := tail{path: q.eventsPath(deployment, id), folder: q.file, after: after}
 	for {
 		changed := source.nextChange()
 		if err := reader.catchUp(emit); err != nil || changed == nil {
@@ -101,43 +101,6 @@ func (q *Queue) Follow(ctx context.Context, deployment, id string, after int, em
 			// A daemon stops as its last run ends, and that end must still be told.
 			if source.nextChange() != nil {
 				return ctx.Err()
-			}
-		}
-	}
-}
-
-// A tail is a reader's place in a journal's file.
-type tail struct {
-	path          string
-	after, number int
-	offset        int64
-}
-
-// catchUp emits the whole lines that are new.
-func (t *tail) catchUp(emit func(int, json.RawMessage) error) error {
-	file, err := os.Open(t.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if _, err := file.Seek(t.offset, io.SeekStart); err != nil {
-		return err
-	}
-	for lines := bufio.NewReader(file); ; {
-		line, err := lines.ReadBytes('\n')
-		if err == io.EOF {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		t.offset += int64(len(line))
-		if t.number++; t.number > t.after {
-			if err := emit(t.number, line); err != nil {
-				return err
 			}
 		}
 	}

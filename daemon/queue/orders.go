@@ -1,7 +1,9 @@
 package queue
 
 import (
+	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -23,23 +25,7 @@ func (q *Queue) orderPath(run api.Run) string {
 }
 
 func (q *Queue) writeOrder(run api.Run, order Order) error {
-	sealed, err := q.file.Seal(order)
-	if err != nil {
-		return err
-	}
-	file, err := os.OpenFile(q.orderPath(run), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(sealed)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	dir, err := os.Open(q.ordersDir())
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return q.file.WriteSealed(q.orderPath(run), func(w io.Writer) error { return json.NewEncoder(w).Encode(order) })
 }
 
 func (q *Queue) readOrder(run api.Run) (order Order, err error) {

@@ -14,16 +14,10 @@ import (
 	"go.uber.org/zap"
 
 	"opera/daemon/api"
+	"opera/daemon/internal/must"
 	"opera/daemon/records"
 	"opera/workflow"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // A rig is a queue whose runs emit two events around a wait for release.
 type rig struct {
@@ -67,7 +61,7 @@ func submission(deployment, node string) Submission {
 }
 
 func (r *rig) submit(deployment, node string) api.Run {
-	return must(r.Submit(submission(deployment, node)))
+	return must.Get(r.Submit(submission(deployment, node)))
 }
 
 // ends waits for a run to end with a status, and returns it with its events after a number.
@@ -79,7 +73,7 @@ func (r *rig) ends(run api.Run, status api.RunStatus, after int) (ended api.Run,
 		texts = append(texts, event.Text)
 		return err
 	})
-	if ended = must(r.Get(run.Deployment, run.ID)); err != nil || ended.Status != status {
+	if ended = must.Get(r.Get(run.Deployment, run.ID)); err != nil || ended.Status != status {
 		r.t.Fatalf("got %+v, %v; want %s", ended, err, status)
 	}
 	return ended, texts
@@ -121,14 +115,14 @@ func TestABusyDeploymentRefusesSkipsOrQueuesUpToItsLimit(t *testing.T) {
 	wantKind(t, err, workflow.Locked)
 	wantKind(t, r.Forget("a", nil), workflow.Locked)
 	next.Schedule = "hourly"
-	r.ends(must(r.Submit(next)), api.Skipped, 0)
+	r.ends(must.Get(r.Submit(next)), api.Skipped, 0)
 }
 
 func TestCancelling(t *testing.T) {
 	r := newRig(t, records.Open(t.TempDir(), ""), 1)
 	running, waiting := r.submit("a", ""), r.submit("a", "")
-	must(r.Cancel("a", waiting.ID, "ann", false))
-	must(r.Cancel("a", running.ID, "ann", false))
+	must.Get(r.Cancel("a", waiting.ID, "ann", false))
+	must.Get(r.Cancel("a", running.ID, "ann", false))
 	r.ends(running, api.Cancelled, 0)
 	if _, texts := r.ends(waiting, api.Cancelled, 0); texts != nil {
 		t.Fatal("the cancelled run started")
@@ -147,7 +141,7 @@ func TestAKeyStartsOneRun(t *testing.T) {
 	r := newRig(t, records.Open(t.TempDir(), ""), 1)
 	s := submission("a", "")
 	s.IdempotencyKey = "key"
-	if first, again := must(r.Submit(s)), must(r.Submit(s)); first.ID != again.ID {
+	if first, again := must.Get(r.Submit(s)), must.Get(r.Submit(s)); first.ID != again.ID {
 		t.Fatal("the repeat started another run")
 	}
 	s.Order.Node = "other"
@@ -156,12 +150,12 @@ func TestAKeyStartsOneRun(t *testing.T) {
 }
 
 func TestWhatACrashLeftIsTakenUp(t *testing.T) {
-	key, copied := must(age.GenerateX25519Identity()).String(), t.TempDir()
+	key, copied := must.Get(age.GenerateX25519Identity()).String(), t.TempDir()
 	before := newRig(t, records.Open(t.TempDir(), key), 1)
 	running, waiting := before.submit("a", ""), before.submit("a", "s3cret")
 	<-before.started
 	order := before.orderPath(waiting)
-	if must(os.Stat(order)).Mode().Perm() != 0o600 || bytes.Contains(must(os.ReadFile(order)), []byte("s3cret")) {
+	if must.Get(os.Stat(order)).Mode().Perm() != 0o600 || bytes.Contains(must.Get(os.ReadFile(order)), []byte("s3cret")) {
 		t.Error("the waiting request can be read by others")
 	}
 	if err := os.CopyFS(copied, os.DirFS(before.file.Dir())); err != nil {
@@ -173,7 +167,7 @@ func TestWhatACrashLeftIsTakenUp(t *testing.T) {
 	if ended, texts := after.ends(running, api.Interrupted, 0); len(texts) != 1 || !strings.Contains(ended.Error.Hint, "redeploy") {
 		t.Errorf("got %+v with %v", ended.Error, texts)
 	}
-	if ended, _ := after.ends(waiting, api.Done, 0); ended.Summary != "s3cret" || len(must(os.ReadDir(after.ordersDir()))) != 0 {
+	if ended, _ := after.ends(waiting, api.Done, 0); ended.Summary != "s3cret" || len(must.Get(os.ReadDir(after.ordersDir()))) != 0 {
 		t.Errorf("got %+v, or its request was kept", ended)
 	}
 }
@@ -184,7 +178,7 @@ func TestHistoryIsBounded(t *testing.T) {
 	for range keptRuns + 5 {
 		r.ends(r.submit("a", ""), api.Done, 0)
 	}
-	if kept, files := must(r.After("a", "")), must(os.ReadDir(r.eventsDir("a"))); len(kept) != keptRuns || len(files) != keptRuns {
+	if kept, files := must.Get(r.After("a", "")), must.Get(os.ReadDir(r.eventsDir("a"))); len(kept) != keptRuns || len(files) != keptRuns {
 		t.Fatalf("%d runs and %d files of events", len(kept), len(files))
 	}
 }

@@ -1,7 +1,8 @@
 // Package records keeps the daemon's own records in one bbolt file: tables of
 // JSON values, with a format version. The file is open only for the length of
 // a transaction, so that a command can add a token or schedule while the daemon
-// runs. It knows nothing of what the records mean.
+// runs. It also writes and encrypts the files beside it. It knows nothing of what
+// any of them mean.
 package records
 
 import (
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"time"
 
@@ -29,7 +31,8 @@ const meta Table[int] = "meta"
 
 // A File is the records of one data folder. It is safe for concurrent use.
 type File struct {
-	dir string
+	dir      string
+	encrypts bool
 	// sealer only encrypts: it stores nothing in dir.
 	sealer *state.Store
 	// turns spares goroutines bbolt's own wait for the file lock, which polls.
@@ -39,7 +42,7 @@ type File struct {
 // Open returns the records in dir, which the first Update creates. With an age
 // key, Seal encrypts.
 func Open(dir, ageKey string) *File {
-	return &File{dir: dir, sealer: state.Open(dir, state.Options{AgeKey: ageKey})}
+	return &File{dir: dir, encrypts: strings.TrimSpace(ageKey) != "", sealer: state.Open(dir, state.Options{AgeKey: ageKey})}
 }
 
 // Dir returns the data folder.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"iter"
+	"maps"
 
 	"go.etcd.io/bbolt"
 )
@@ -71,6 +72,17 @@ func (t Table[T]) DeleteFunc(tx *Tx, prefix string, doomed func(T) bool) {
 	for _, key := range keys {
 		t.Delete(tx, key)
 	}
+}
+
+// Edit changes each value.
+func (t Table[T]) Edit(tx *Tx, edit func(*T) error) error {
+	for key, value := range maps.Collect(t.All(tx, "")) {
+		if err := edit(&value); err != nil {
+			return err
+		}
+		t.Put(tx, key, value)
+	}
+	return nil
 }
 
 // Clear removes the values whose keys start with prefix.

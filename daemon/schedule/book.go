@@ -10,25 +10,16 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
-	"net/url"
 	"reflect"
 	"slices"
 	"time"
 
 	"opera/daemon/api"
 	"opera/daemon/records"
-	"opera/daemon/source"
 	"opera/workflow"
 )
 
 const maxPerDeployment = 100
-
-// An entry is a schedule as it is stored. Its Webhook shows only the host.
-type entry struct {
-	api.Schedule
-	Due           time.Time `json:"due,omitzero"`
-	SealedWebhook []byte    `json:"sealed_webhook,omitempty"`
-}
 
 const entries records.Table[entry] = "schedules"
 
@@ -72,39 +63,6 @@ func (b *Book) Add(deployment string, request api.ScheduleRequest, by, idempoten
 		return nil
 	})
 	return added.show(now), err
-}
-
-func (b *Book) newEntry(deployment string, request api.ScheduleRequest, now time.Time) (e entry, err error) {
-	next, err := parseTiming(request)
-	if err := cmp.Or(err, checkAction(request)); err != nil {
-		return e, err
-	}
-	if e.Due = next(now, now); e.Due.IsZero() {
-		return e, api.Errorf(workflow.Invalid, "%q names a day that never comes; check its day and month", request.Cron)
-	}
-	if request.Workflow == "" {
-		request.Mode = cmp.Or(request.Mode, workflow.ModeUpdate)
-	}
-	if len(request.Rerun) == 0 {
-		request.Rerun = nil // as it is read back
-	}
-	if request.Webhook != "" {
-		e.SealedWebhook, err = b.fileOf(deployment).Seal(request.Webhook)
-		address, _ := url.Parse(request.Webhook)
-		request.Webhook = address.Scheme + "://" + address.Host + "/…"
-	}
-	e.Deployment, e.ScheduleRequest = deployment, request
-	return e, err
-}
-
-func checkAction(request api.ScheduleRequest) error {
-	switch {
-	case request.Workflow != "" && (request.Mode != "" || request.AllowDelete || len(request.Rerun) > 0):
-		return api.Errorf(workflow.Invalid, "a schedule that runs a workflow has no mode, and neither deletes nor reruns nodes; leave those out")
-	case request.Webhook != "" && !source.IsWebURL(request.Webhook):
-		return api.Errorf(workflow.Invalid, "the webhook is not valid; write it like https://host/path")
-	}
-	return nil
 }
 
 // List returns a deployment's schedules, or with no name all, in order of Key.
@@ -168,6 +126,13 @@ func (b *Book) Clear(deployment string) error {
 	})
 }
 
+// Encrypt converts the webhooks in the data folder that were stored without an age key.
+func (b *Book) Encrypt() error {
+	return b.shared.Update(func(tx *records.Tx) error {
+		return entries.Edit(tx, func(e *entry) error { return b.shared.Reseal(&e.SealedWebhook) })
+	})
+}
+
 func (b *Book) change(deployment, id string, edit func(*entry)) (e entry, err error) {
 	err = b.fileOf(deployment).Update(func(tx *records.Tx) error {
 		var found bool
@@ -222,28 +187,4 @@ func (b *Book) fileOf(deployment string) *records.File {
 		return b.local
 	}
 	return b.shared
-}
-
-func (e entry) isDue(now time.Time) bool { return !e.Paused && !e.Due.IsZero() && !e.Due.After(now) }
-
-// advance moves to the first turn after now, however many were missed.
-func (e *entry) advance(now time.Time) {
-	next, err := parseTiming(e.ScheduleRequest)
-	if err != nil {
-		e.Due = time.Time{}
-		return
-	}
-	e.Due = next(e.Due, now)
-}
-
-func (e entry) show(now time.Time) api.Schedule {
-	const shownTurns = 3
-	for !e.Paused && !e.Due.IsZero() && len(e.Next) < shownTurns {
-		e.Next = append(e.Next, e.Due)
-		if e.Due.After(now) {
-			now = e.Due
-		}
-		e.advance(now)
-	}
-	return e.Schedule
 }

@@ -13,9 +13,9 @@ import (
 	"opera/workflow"
 )
 
-// pollInterval bounds how long it takes to notice a new schedule, a changed
+// PollInterval bounds how long it takes to notice a new schedule, a changed
 // clock, or that the machine was asleep.
-const pollInterval = 500 * time.Millisecond
+const PollInterval = 500 * time.Millisecond
 
 // A Scheduler takes the turns of a Book's schedules.
 type Scheduler struct {
@@ -34,19 +34,8 @@ func NewScheduler(book *Book, submit func(queue.Submission) (api.Run, error), lo
 	return &Scheduler{book: book, submit: submit, log: log}
 }
 
-// Run takes turns as they fall due, until ctx ends.
-func (s *Scheduler) Run(ctx context.Context) {
-	for {
-		s.takeTurns(ctx, time.Now())
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pollInterval):
-		}
-	}
-}
-
-func (s *Scheduler) takeTurns(ctx context.Context, now time.Time) {
+// TakeTurns queues the turns that are due, until ctx ends. It is to be called every PollInterval.
+func (s *Scheduler) TakeTurns(ctx context.Context, now time.Time) {
 	version, err := s.book.version()
 	if version != s.version {
 		if s.known, err = s.book.entries(""); err == nil {

@@ -15,20 +15,14 @@ import (
 	"go.uber.org/zap"
 
 	"opera/daemon/api"
+	"opera/daemon/internal/must"
 	"opera/daemon/queue"
 	"opera/daemon/records"
 	"opera/workflow"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func newBook(t *testing.T) *Book {
-	file := records.Open(t.TempDir(), must(age.GenerateX25519Identity()).String())
+	file := records.Open(t.TempDir(), must.Get(age.GenerateX25519Identity()).String())
 	return Open(file, file)
 }
 
@@ -42,14 +36,14 @@ func newScheduler(book *Book) (*Scheduler, *[]queue.Submission) {
 
 func TestDowntimeIsMadeUpByOneRun(t *testing.T) {
 	book := newBook(t)
-	must(book.Add("shop", api.ScheduleRequest{Every: "1h", Mode: workflow.ModeHeal}, "ann", ""))
+	must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h", Mode: workflow.ModeHeal}, "ann", ""))
 	scheduler, submitted := newScheduler(book)
 	start := time.Now()
 	for _, step := range []struct {
 		after time.Duration
 		want  int
 	}{{time.Minute, 0}, {50*time.Hour + time.Minute, 1}, {50*time.Hour + 2*time.Minute, 1}, {51 * time.Hour, 2}} {
-		if scheduler.takeTurns(t.Context(), start.Add(step.after)); len(*submitted) != step.want {
+		if scheduler.TakeTurns(t.Context(), start.Add(step.after)); len(*submitted) != step.want {
 			t.Fatalf("after %s: %d runs, want %d", step.after, len(*submitted), step.want)
 		}
 	}
@@ -60,23 +54,23 @@ func TestDowntimeIsMadeUpByOneRun(t *testing.T) {
 
 func TestAPausedScheduleTakesNoTurns(t *testing.T) {
 	book := newBook(t)
-	added := must(book.Add("shop", api.ScheduleRequest{Every: "1h"}, "ann", ""))
-	paused := must(book.SetPaused(t.Context(), "shop", added.ID, true))
+	added := must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h"}, "ann", ""))
+	paused := must.Get(book.SetPaused(t.Context(), "shop", added.ID, true))
 	scheduler, submitted := newScheduler(book)
-	if scheduler.takeTurns(t.Context(), time.Now().Add(5*time.Hour)); len(*submitted) != 0 || paused.Next != nil {
+	if scheduler.TakeTurns(t.Context(), time.Now().Add(5*time.Hour)); len(*submitted) != 0 || paused.Next != nil {
 		t.Fatalf("%d runs, next %v", len(*submitted), paused.Next)
 	}
-	must(book.change("shop", added.ID, func(e *entry) { e.Due = e.Due.Add(-5 * time.Hour) }))
-	if resumed := must(book.SetPaused(t.Context(), "shop", added.ID, false)); len(resumed.Next) != 3 || resumed.Next[0].Before(time.Now()) {
+	must.Get(book.change("shop", added.ID, func(e *entry) { e.Due = e.Due.Add(-5 * time.Hour) }))
+	if resumed := must.Get(book.SetPaused(t.Context(), "shop", added.ID, false)); len(resumed.Next) != 3 || resumed.Next[0].Before(time.Now()) {
 		t.Fatalf("next %v", resumed.Next)
 	}
 }
 
 func TestLocalSchedulesStayWithTheirFolder(t *testing.T) {
 	local := records.Open(t.TempDir(), "")
-	must(Open(local, local).Add(api.Local, api.ScheduleRequest{Every: "1h"}, "ann", ""))
-	must(Open(local, local).Add("shop", api.ScheduleRequest{Every: "1h"}, "ann", ""))
-	list := must(Open(records.Open(t.TempDir(), ""), local).List(t.Context(), ""))
+	must.Get(Open(local, local).Add(api.Local, api.ScheduleRequest{Every: "1h"}, "ann", ""))
+	must.Get(Open(local, local).Add("shop", api.ScheduleRequest{Every: "1h"}, "ann", ""))
+	list := must.Get(Open(records.Open(t.TempDir(), ""), local).List(t.Context(), ""))
 	if len(list) != 1 || list[0].Deployment != api.Local {
 		t.Fatalf("a daemon with another data folder sees %+v", list)
 	}
@@ -84,25 +78,25 @@ func TestLocalSchedulesStayWithTheirFolder(t *testing.T) {
 
 func TestAddingIsIdempotentByKey(t *testing.T) {
 	book := newBook(t)
-	first := must(book.Add("shop", api.ScheduleRequest{Every: "1h"}, "ann", "key"))
-	again := must(book.Add("shop", api.ScheduleRequest{Every: "1h"}, "ann", "key"))
+	first := must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h"}, "ann", "key"))
+	again := must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h"}, "ann", "key"))
 	_, err := book.Add("shop", api.ScheduleRequest{Every: "2h"}, "ann", "key")
-	if list := must(book.List(t.Context(), "shop")); first.ID != again.ID || len(list) != 1 || err == nil {
+	if list := must.Get(book.List(t.Context(), "shop")); first.ID != again.ID || len(list) != 1 || err == nil {
 		t.Fatalf("list %+v, error %v", list, err)
 	}
 }
 
 func TestBadSchedulesAreRefused(t *testing.T) {
 	for want, request := range map[string]api.ScheduleRequest{
-		"exactly one":           {Cron: "* * * * *", Every: "1h"},
-		"at least 1s":           {Every: "0s"},
-		"not an interval":       {Every: "1 day"},
-		"not a cron expression": {Cron: "61 * * * *"},
-		"no time zone":          {Cron: "@daily", Zone: "Mars/Olympus"},
-		"with --tz":             {Cron: "TZ=UTC 0 0 * * *"},
-		"never comes":           {Cron: "0 0 30 2 *"},
-		"for a redeploy":        {Every: "1h", Workflow: "backup", AllowDelete: true},
-		"webhook is not valid":  {Every: "1h", Webhook: "file:///hook"},
+		"exactly one":                 {Cron: "* * * * *", Every: "1h"},
+		"at least 1s":                 {Every: "0s"},
+		"not an interval":             {Every: "1 day"},
+		"not a cron expression":       {Cron: "61 * * * *"},
+		"no time zone":                {Cron: "@daily", Zone: "Mars/Olympus"},
+		"as tz or every":              {Cron: "TZ=UTC 0 0 * * *"},
+		"never comes":                 {Cron: "0 0 30 2 *"},
+		"runs a workflow has no mode": {Every: "1h", Workflow: "backup", AllowDelete: true},
+		"webhook is not valid":        {Every: "1h", Webhook: "file:///hook"},
 	} {
 		if _, err := newBook(t).Add("shop", request, "ann", ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %q", request, err, want)
@@ -120,7 +114,7 @@ func TestOnlyAFailureCallsTheWebhookWhoseURLStaysSecret(t *testing.T) {
 	}))
 	defer server.Close()
 	book := newBook(t)
-	added := must(book.Add("shop", api.ScheduleRequest{Every: "1h", Webhook: server.URL + "/s3cret"}, "ann", ""))
+	added := must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h", Webhook: server.URL + "/s3cret"}, "ann", ""))
 	scheduler, _ := newScheduler(book)
 	for _, status := range []api.RunStatus{api.Done, api.Skipped, api.Failed} {
 		scheduler.Ended(api.Run{Deployment: "shop", Schedule: added.ID, Status: status, Summary: "no disk"})
@@ -129,16 +123,16 @@ func TestOnlyAFailureCallsTheWebhookWhoseURLStaysSecret(t *testing.T) {
 	if len(alerts) != 1 || !strings.Contains((<-alerts).Text, "shop failed: no disk") {
 		t.Fatal("want one alert, about the failure")
 	}
-	list := must(book.List(t.Context(), ""))
+	list := must.Get(book.List(t.Context(), ""))
 	if list[0].Skipped != 1 || list[0].Last.Status != api.Failed {
 		t.Errorf("schedule: %+v", list[0])
 	}
 	var address string
-	stored := must(book.entries("shop"))[0]
+	stored := must.Get(book.entries("shop"))[0]
 	if records.Open(t.TempDir(), "").Unseal("it", stored.SealedWebhook, &address) == nil {
 		t.Error("the webhook can be read without the key")
 	}
-	if bytes.Contains(must(os.ReadFile(filepath.Join(book.shared.Dir(), "records.db"))), []byte("s3cret")) {
+	if bytes.Contains(must.Get(os.ReadFile(filepath.Join(book.shared.Dir(), "records.db"))), []byte("s3cret")) {
 		t.Error("the webhook is stored in the clear")
 	}
 }

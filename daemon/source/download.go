@@ -6,30 +6,28 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-
-	"opera/daemon/api"
 )
 
 const maxRedirects = 10
 
-func (s *Store) download(ctx context.Context, from api.Source) (Fetched, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, from.URL, nil)
+func (s *Store) download(ctx context.Context, address string) (revision string, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return Fetched{}, WithoutURL(err)
+		return "", WithoutURL(err)
 	}
 	response, err := (&http.Client{CheckRedirect: checkRedirect}).Do(request)
 	if err != nil {
-		return Fetched{}, WithoutURL(err)
+		return "", WithoutURL(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return Fetched{}, fmt.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		return "", fmt.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	}
 	if err := s.CheckSize(response.ContentLength); err != nil {
-		return Fetched{}, err
+		return "", err
 	}
 	upload, err := s.Add(response.Body)
-	return s.file(upload.ID, from), err
+	return upload.ID, err
 }
 
 func checkRedirect(next *http.Request, earlier []*http.Request) error {

@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"opera/daemon/api"
-	"opera/workflow"
 )
 
 const (
@@ -26,30 +25,26 @@ const (
 )
 
 // checkOut fetches one commit. The repository stays outside the files that are kept.
-func (s *Store) checkOut(ctx context.Context, from api.Source) (Fetched, error) {
-	scratch, err := os.MkdirTemp(s.dir, scratchPrefix)
+func (s *Store) checkOut(ctx context.Context, from api.Source) (commit string, err error) {
+	scratch, err := s.newScratch()
 	if err != nil {
-		return Fetched{}, err
+		return "", err
 	}
-	defer os.RemoveAll(scratch)
+	defer scratch.remove()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	repository := newRepository(filepath.Join(scratch, "git"), from.Git)
-	tree := filepath.Join(scratch, "tree")
+	repository := newRepository(filepath.Join(scratch.dir, "git"), from.Git)
+	tree := filepath.Join(scratch.dir, "tree")
 	go s.watchSize(ctx, cancel, repository.dir, tree)
 
-	commit, err := repository.fetch(ctx, cmp.Or(from.Ref, "HEAD"))
+	commit, err = repository.fetch(ctx, cmp.Or(from.Ref, "HEAD"))
 	if err == nil {
 		err = repository.unpack(ctx, commit, tree)
 	}
-	if err := cmp.Or(context.Cause(ctx), err, s.CheckSize(sizeOf(tree))); err != nil {
-		return Fetched{}, err
+	if err := cmp.Or(context.Cause(ctx), err, s.CheckSize(sizeOf(tree)), checkInside(tree, from.Path)); err != nil {
+		return "", err
 	}
-	if err := s.keep(tree, commit); err != nil {
-		return Fetched{}, err
-	}
-	path, err := confine(filepath.Join(s.dir, commit), from.Path)
-	return Fetched{Source: workflow.Source{Path: path, Name: fmt.Sprintf("%s at %.10s", Describe(from), commit)}, Revision: commit}, err
+	return commit, s.keep(tree, commit)
 }
 
 // watchSize cancels when a folder outgrows the limit, which git has no setting for.
@@ -81,21 +76,21 @@ func sizeOf(dir string) (size int64) {
 	return size
 }
 
-// confine returns path below tree, unless a link takes it outside.
-func confine(tree, path string) (string, error) {
+// checkInside refuses a path that is not in tree, or that a link takes outside.
+func checkInside(tree, path string) error {
 	root, err := os.OpenRoot(tree)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer root.Close()
 	path = filepath.Clean(path)
 	switch _, err := root.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("the repository has no %q", path)
+		return fmt.Errorf("the repository has no %q", path)
 	case err != nil:
-		return "", fmt.Errorf("%q does not lead to a file inside the repository", path)
+		return fmt.Errorf("%q does not lead to a file inside the repository", path)
 	}
-	return filepath.Join(tree, path), nil
+	return nil
 }
 
 // A repository is a scratch clone.

@@ -11,17 +11,22 @@ import (
 	"testing"
 	"time"
 
+	"filippo.io/age"
+
 	"opera/daemon/api"
+	"opera/daemon/internal/must"
+	"opera/daemon/records"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+func newStore(t *testing.T) *Store { return startStore(t, t.TempDir(), "") }
 
-func newStore(t *testing.T) *Store { return Open(t.TempDir(), 1<<20) }
+func startStore(t *testing.T, dir, ageKey string) *Store {
+	store := Open(records.Open(dir, ageKey), 1<<20)
+	if err := store.Start(); err != nil {
+		t.Fatal(err)
+	}
+	return store
+}
 
 func shell(t *testing.T, dir, script string) string {
 	t.Helper()
@@ -51,12 +56,12 @@ func TestGitFollowsItsRef(t *testing.T) {
 	store, repo := newStore(t), newRepo(t)
 	first := shell(t, repo, "git -c user.name=t -c user.email=t@example.org tag -am x v1; git rev-parse HEAD; printf two > app/service.yaml; commit")
 	for ref, want := range map[string]string{"": "two", "main": "two", "v1": "one", first: "one"} {
-		fetched := must(store.Fetch(t.Context(), api.Source{Git: "file://" + repo, Ref: ref, Path: "app/service.yaml"}))
-		if got := string(must(os.ReadFile(fetched.Path))); got != want || (fetched.Revision == first) != (want == "one") {
+		fetched := must.Get(store.Fetch(t.Context(), api.Source{Git: "file://" + repo, Ref: ref, Path: "app/service.yaml"}))
+		if got := string(must.Get(os.ReadFile(fetched.Path))); got != want || (fetched.Revision == first) != (want == "one") {
 			t.Errorf("ref %q: got %q at %s", ref, got, fetched.Revision)
 		}
 	}
-	if kept := must(os.ReadDir(store.dir)); len(kept) != 2 {
+	if kept := must.Get(os.ReadDir(store.dir)); len(kept) != 2 {
 		t.Errorf("want one folder a commit, got %v", kept)
 	}
 }
@@ -108,13 +113,13 @@ func withLogin(t *testing.T, next http.Handler) (host string) {
 }
 
 func TestAGitLoginIsSentButIsInNoArgumentOrName(t *testing.T) {
-	git, repo, bin := must(exec.LookPath("git")), newRepo(t), t.TempDir()
+	git, repo, bin := must.Get(exec.LookPath("git")), newRepo(t), t.TempDir()
 	host := withLogin(t, &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + repo, "GIT_HTTP_EXPORT_ALL=1"}})
 	shell(t, bin, `printf '#!/bin/sh\necho "$@" >> `+bin+`/arguments\nexec `+git+` "$@"\n' > git; chmod +x git`)
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
 
-	fetched := must(newStore(t).Fetch(t.Context(), api.Source{Git: "http://ann:s3cret@" + host + "/.git"}))
-	if shown := fetched.Name + string(must(os.ReadFile(filepath.Join(bin, "arguments")))); strings.Contains(shown, "s3cret") {
+	fetched := must.Get(newStore(t).Fetch(t.Context(), api.Source{Git: "http://ann:s3cret@" + host + "/.git"}))
+	if shown := fetched.Name + string(must.Get(os.ReadFile(filepath.Join(bin, "arguments")))); strings.Contains(shown, "s3cret") {
 		t.Fatalf("the password is in:\n%s", shown)
 	}
 	_, err := newStore(t).Fetch(t.Context(), api.Source{Git: "http://ann:s3cret-old@" + host + "/.git"})
@@ -135,8 +140,8 @@ func TestDownloads(t *testing.T) {
 			http.NotFound(w, r)
 		}
 	}))
-	fetched := must(store.Fetch(t.Context(), api.Source{URL: base + "/ok?sig=s3cret"}))
-	if string(must(os.ReadFile(fetched.Path))) != "content" || strings.Contains(fetched.Name, "s3cret") {
+	fetched := must.Get(store.Fetch(t.Context(), api.Source{URL: base + "/ok?sig=s3cret"}))
+	if string(must.Get(os.ReadFile(fetched.Path))) != "content" || strings.Contains(fetched.Name, "s3cret") {
 		t.Fatalf("got %+v", fetched)
 	}
 	for path, want := range map[string]string{"/big": "limit of 1 MiB", "/loop": "redirects", "/gone": "404"} {
@@ -147,14 +152,31 @@ func TestDownloads(t *testing.T) {
 
 func TestSweepKeepsWhatIsWantedOrFresh(t *testing.T) {
 	store := newStore(t)
-	wanted, other := must(store.Add(strings.NewReader("a"))), must(store.Add(strings.NewReader("b")))
+	wanted, other := must.Get(store.Add(strings.NewReader("a"))), must.Get(store.Add(strings.NewReader("b")))
 	for _, step := range []struct {
 		after time.Duration
 		want  int
 	}{{time.Hour, 2}, {25 * time.Hour, 1}} {
-		if err := store.Sweep(time.Now().Add(step.after), map[string]bool{wanted.ID: true}); err != nil || len(must(os.ReadDir(store.dir))) != step.want {
+		if err := store.Sweep(time.Now().Add(step.after), map[string]bool{wanted.ID: true}); err != nil || len(must.Get(os.ReadDir(store.dir))) != step.want {
 			t.Fatalf("after %s: %v", step.after, err)
 		}
 	}
 	wantError(t, store.Check(api.Source{Upload: other.ID}), "upload the source again")
+}
+
+func TestASealedVersionIsPlainOnlyWhileItIsHeld(t *testing.T) {
+	store, repo := startStore(t, t.TempDir(), must.Get(age.GenerateX25519Identity()).String()), newRepo(t)
+	shell(t, repo, "printf 'echo ran' > app/run.sh; chmod +x app/run.sh; ln -s app/run.sh link; commit")
+	first, second := must.Get(store.Fetch(t.Context(), api.Source{Git: repo})), must.Get(store.Fetch(t.Context(), api.Source{Git: repo}))
+	copied := must.Get(filepath.EvalSymlinks(first.Path))
+	first.Release()
+	if got := shell(t, second.Path, "./link"); got != "ran" {
+		t.Errorf("the script printed %q", got)
+	}
+	second.Release()
+	if _, err := os.Stat(copied); err == nil || len(must.Get(os.ReadDir(store.dir))) != 1 {
+		t.Errorf("%s or the link to it has stayed", copied)
+	}
+	_, err := startStore(t, store.folder.Dir(), "").Hold(first.Revision)
+	wantError(t, err, "OPERA_AGE_KEY")
 }

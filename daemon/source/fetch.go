@@ -1,0 +1,76 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"opera/daemon/api"
+	"opera/workflow"
+)
+
+const fetchTimeout = 10 * time.Minute
+
+// A Fetched is one version of a source.
+type Fetched struct {
+	workflow.Source
+	// Revision is a git commit or a file's SHA-256.
+	Revision string
+	// Release says that the files at Path are no longer needed.
+	Release func()
+}
+
+// Check refuses a source that could never be fetched.
+func (s *Store) Check(from api.Source) error {
+	if err := checkForm(from); err != nil || from.Upload == "" {
+		return err
+	}
+	if digest, err := hex.DecodeString(from.Upload); err != nil || len(digest) != sha256.Size || s.touch(from.Upload) != nil {
+		return api.Errorf(workflow.Invalid, "there is no upload %.70q; upload the source again", from.Upload)
+	}
+	return nil
+}
+
+// Fetch returns the current version of a source.
+func (s *Store) Fetch(ctx context.Context, from api.Source) (Fetched, error) {
+	if err := s.Check(from); err != nil {
+		return Fetched{}, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, fetchTimeout, errors.New("it took longer than the limit of "+fetchTimeout.String()))
+	defer cancel()
+	fetched, err := s.fetch(ctx, from)
+	if err != nil {
+		return Fetched{}, api.Errorf(workflow.Refused, "cannot fetch %s: %v", Describe(from), cmp.Or(context.Cause(ctx), err))
+	}
+	return fetched, nil
+}
+
+func (s *Store) fetch(ctx context.Context, from api.Source) (f Fetched, err error) {
+	f.Name, f.Offline, f.Revision = Describe(from), from.Offline, from.Upload
+	inner := fileName
+	switch {
+	case from.Git != "":
+		f.Revision, err = s.checkOut(ctx, from)
+		f.Name, inner = fmt.Sprintf("%s at %.10s", f.Name, f.Revision), from.Path
+	case from.URL != "":
+		f.Revision, err = s.download(ctx, from.URL)
+	}
+	if err == nil {
+		f.Path = filepath.Join(s.path(f.Revision), inner)
+		f.Release, err = s.Hold(f.Revision)
+	}
+	return f, err
+}
+
+// Hold keeps the files of a version at the path where it was fetched, until release is called.
+func (s *Store) Hold(revision string) (release func(), err error) {
+	if s.isPlain(revision) {
+		return func() {}, nil
+	}
+	return s.unseal(revision)
+}

@@ -1,0 +1,117 @@
+package tests
+
+import (
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"filippo.io/age"
+
+	"opera/daemon/api"
+)
+
+const dataFolder = ".opera/daemon"
+
+// planted matches the start of every planted secret, also at each offset within base64.
+var planted = regexp.MustCompile(`planted|cGxhbnRl|BsYW50ZW|wbGFudGVk`)
+
+func (s *server) useNewAgeKey() {
+	identity, err := age.GenerateX25519Identity()
+	check(s.t, err)
+	s.setenv("OPERA_AGE_KEY", identity.String())
+}
+
+func (s *server) wantNothingPlain() {
+	s.t.Helper()
+	folder := os.DirFS(s.path(dataFolder))
+	check(s.t, fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		content, err := fs.ReadFile(folder, path)
+		if planted.Match(content) || strings.HasPrefix(string(content), "PK\x03\x04") {
+			s.t.Errorf("%s holds a secret or a zip in plain", path)
+		}
+		return err
+	}))
+}
+
+// testdata/daemon-format-1 was written by the first release, and is never written
+// again. That daemon was stopped with an update in its queue.
+func TestADataFolderOfFormat1OpensWhole(t *testing.T) {
+	t.Parallel()
+	for name, encrypts := range map[string]bool{"as it is": false, "with a new age key": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newServer(t)
+			check(t, os.CopyFS(s.path(dataFolder), os.DirFS("testdata/daemon-format-1")))
+			if encrypts {
+				s.useNewAgeKey()
+			}
+			s.start()
+			s.connect()
+			s.wantTheFixture()
+			if encrypts {
+				s.wantNothingPlain()
+			}
+			wantContains(t, s.run("plan", "--name", "shop").stdout, "No changes")
+			s.run("undeploy", "--name", "shop")
+		})
+	}
+}
+
+func (s *server) wantTheFixture() {
+	runs := decoded[api.Page[api.Run]](s.t, s.call(http.StatusOK, s.admin, "GET "+shop+"/runs", "")).Items
+	wantEqual(s.t, "runs", len(runs), 4)
+	s.awaitRun(runs[0], api.Done)
+	wantContains(s.t, s.call(http.StatusOK, s.admin, "GET "+shop+"/runs/"+runs[2].ID, ""), `no input \"pasword\"`)
+	wantContains(s.t, s.call(http.StatusOK, s.admin, "GET "+shop+"/runs/"+runs[3].ID+"/events", ""), "planted-line", "Deployed 1 node")
+	wantContains(s.t, s.call(http.StatusOK, strings.TrimSpace(s.read(dataFolder+"/ci-token")), "GET "+shop+"/outputs", ""), "planted-queued planted-default")
+	wantContains(s.t, s.call(http.StatusOK, s.admin, "GET "+api.Prefix+"/deployments/linked", ""), "/shop.csar")
+	wantContains(s.t, s.run("schedule", "list").stdout, "30 2 * * *", "Europe/Berlin", "paused")
+}
+
+func TestWithAnAgeKeyTheDataFolderHoldsNoSecretInPlain(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	check(t, os.Mkdir(s.path("tmp"), 0o700))
+	s.setenv("TMPDIR", s.path("tmp"))
+	s.useNewAgeKey()
+	s.start()
+	s.connect()
+	s.edit("service/service.yaml", "none-given", "planted-default")
+	s.commit()
+	s.run("deploy", "git+service", "--name", "shop", "--input", "greeting=planted-input")
+	s.run("redeploy", "--name", "shop")
+	wantEqual(t, "runs in the history", strings.Count(s.run("history", "--name", "shop").stdout, "admin"), 1)
+	s.edit("service/service.yaml", "version 1", "planted-version")
+	s.run("plan", "service", "--name", "shop", "--out", "plan.json")
+	s.write("hold-second", "")
+	s.background("update", "--plan", "plan.json", "--name", "shop")
+	s.awaitLine("second: planted-version")
+	s.startRun(s.admin, `{"command": "update", "inputs": {"values": {"password": "planted-queued"}}}`)
+
+	s.signal(syscall.SIGKILL)
+	s.wantNothingPlain()
+	eventually(t, "the temporary copy of the source is gone", func() bool {
+		copies, err := filepath.Glob(s.path("tmp/opera-source-*"))
+		return err == nil && len(copies) == 0
+	})
+	check(t, os.Remove(s.path("hold-second")))
+	s.start()
+	s.run("redeploy", "--name", "shop", "--wait")
+	wantContains(t, s.run("outputs", "--name", "shop").stdout, "ann:planted-queued")
+	s.signal(syscall.SIGTERM)
+	check(t, s.process.Wait())
+	s.wantNothingPlain()
+
+	s.useNewAgeKey()
+	wantContains(t, s.exits(1, "serve", "--listen", "127.0.0.1:0").stderr, "another age key")
+	s.setenv("OPERA_AGE_KEY", "")
+	wantContains(t, s.exits(1, "serve", "--listen", "127.0.0.1:0").stderr, "give its age key")
+}

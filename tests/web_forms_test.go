@@ -1,0 +1,86 @@
+package tests
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/go-rod/rod/lib/input"
+)
+
+const formsService = `tosca_definitions_version: tosca_simple_yaml_1_3
+node_types:
+  Disk:
+    derived_from: tosca.nodes.Root
+    interfaces:
+      Standard:
+        operations:
+          create: { implementation: create.sh, inputs: { size: { type: string, value: { get_input: size } } } }
+topology_template:
+  inputs:
+    size: { type: string, default: small, constraints: [valid_values: [small, large]] }
+    note: { type: string, default: "" }
+    private_key: { type: string }
+  node_templates:
+    disk: { type: Disk }
+  outputs:
+    pasted: { value: { concat: [{ get_input: note }, { get_input: private_key }] } }
+`
+
+func TestWebPageTakesEveryKindOfSourceAndValue(t *testing.T) {
+	t.Parallel()
+	s, b := startServer(t), newTab(t)
+	s.write("service/service.yaml", formsService)
+	s.write("service/create.sh", `echo "created $size" >> `+s.path("ran"))
+	s.run("package", "service", "--output", "shop.zip")
+	s.commit()
+	files := httptest.NewServer(http.FileServer(http.Dir(s.dir)))
+	defer files.Close()
+
+	b.open(s.url)
+	b.signIn(s.admin)
+	b.press("New deployment")
+	b.write("[name=name]", "shop")
+	b.choose("[name=from]", "At a URL")
+	b.write("[name=url]", files.URL+"/shop.zip")
+	b.press("Next")
+	b.press("Add it without deploying")
+	b.sees(".node.idle", "disk")
+	check(t, b.find("a.primary", "Deploy").Focus())
+	b.keys(input.Enter)
+	b.paste("[data-input=note]", "a: b\n  # c\n")
+	b.paste("[data-input=private_key]", "-----BEGIN\nkey\n")
+	b.element("textarea.secret[data-input=private_key]")
+	b.press("Show the plan")
+	b.press("Deploy shop")
+	b.find(".heading .badge", "^deployed")
+	wantContains(t, s.call(http.StatusOK, s.admin, "GET "+shop+"/outputs", ""), `"a: b\n  # c\n-----BEGIN\nkey\n"`)
+
+	b.press("New version")
+	b.choose("[name=from]", "In git")
+	b.write("[name=git]", s.path("service"))
+	b.write("[name=ref]", "main")
+	b.press("Next")
+	b.choose("select[data-input=size]", "large")
+	b.press("Show the plan")
+	b.sees(".plan", "1 to replace")
+	b.press("Keep it as it is")
+	b.press("Replace it after all")
+	b.press("Run its steps again")
+	b.sees(".plan", "1 to change")
+	b.press("Update shop")
+	s.awaitLine("created small\ncreated large")
+
+	b.press("Schedules")
+	b.choose("[name=when]", "At set times")
+	b.write("[name=cron]", "0 0 29 2 *")
+	b.write("[name=tz]", "Europe/Berlin")
+	b.keys(input.Enter)
+	b.sees("table", "0 0 29 2 *", "Europe/Berlin")
+
+	s.run("undeploy", "--name", "shop", "--wait")
+	b.press("Nodes")
+	b.sees(".heading .actions", "Remove")
+	b.press("Remove")
+	b.sees("main", "No deployments yet")
+}
