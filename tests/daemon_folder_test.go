@@ -59,7 +59,7 @@ func TestADataFolderOfFormat1OpensWhole(t *testing.T) {
 			if encrypts {
 				s.wantNothingPlain()
 			}
-			wantContains(t, s.run("plan", "--name", "shop").stdout, "No changes")
+			wantContains(t, s.run("plan", "--name", "shop").stdout, "nothing to run. 1 unchanged")
 			s.run("undeploy", "--name", "shop")
 		})
 	}

@@ -53,6 +53,8 @@ type Input struct {
 	Given bool `json:"given,omitempty"`
 	// Value is constant, and nil where the input has none.
 	Value Expr `json:"value"`
+	// Choices are the only values that it may have, where its definition lists them.
+	Choices []any `json:"-"`
 	// Checks are the constraints of a workflow's input, for BindInputs.
 	Checks []Condition `json:"checks,omitempty"`
 }

@@ -88,6 +88,11 @@ func (b *builder) describeInput(definition *parser.Definition, e Expr) Input {
 	if definition.Type != nil {
 		input.Type = definition.Type.Name
 	}
+	for _, clause := range definition.Validation {
+		if clause.Calls("valid_values") && clause.Args[0].Calls("value") && len(clause.Args[0].Args) == 0 && !definition.Sensitive() {
+			input.Choices, _ = Plain(clause.Args[1].Literal).([]any)
+		}
+	}
 	if !isUnknown(e) {
 		input.Value = b.finish(e, definition.Position)
 	}

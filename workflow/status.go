@@ -35,6 +35,8 @@ type Input struct {
 	Secret   bool   `json:"secret,omitempty"`
 	// Given says that a user gave Value, which later changes then keep.
 	Given bool `json:"given,omitempty"`
+	// Choices are the only values that it may have, if it lists them and is no secret.
+	Choices []any `json:"choices,omitempty"`
 	// Value is the one in use, or the default.
 	Value any `json:"value"`
 }
@@ -150,6 +152,7 @@ func (s *session) describeService(nodes *world.Wanted, name string, inputs []top
 		described.Inputs = append(described.Inputs, Input{
 			Name: input.Name, Description: input.Description, Type: input.Type, Kind: input.Shape.Kind, Required: input.Required,
 			Given: input.Given, Secret: isSecret, Value: s.world.Secrets.Value(input.Name, isSecret, topology.Plain(constant(input.Value))),
+			Choices: input.Choices,
 		})
 	}
 	view := s.world.Toward(nodes)
