@@ -1,6 +1,7 @@
 package local_test
 
 import (
+	"log"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,6 +41,18 @@ func eachPath(t *testing.T, test func(t *testing.T, options local.Options)) {
 			})
 		}
 	})
+}
+
+// TestMain gives all executors one cache, which is not the user's.
+func TestMain(m *testing.M) {
+	if os.Getenv(victimVariable) == "" {
+		cache, err := os.MkdirTemp("", "")
+		if err != nil || os.Setenv("XDG_CACHE_HOME", cache) != nil {
+			log.Fatal("cannot make a cache: ", err)
+		}
+		defer os.RemoveAll(cache)
+	}
+	m.Run()
 }
 
 // start returns an executor with a home of its own, and options.Environ added to the environment.

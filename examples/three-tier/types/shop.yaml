@@ -16,12 +16,14 @@ node_types:
       folder: { type: string }
       address: { type: string }
       port: { type: integer }
+      program: { type: string }
     capabilities:
       endpoint: { type: tosca.capabilities.Endpoint }
     interfaces:
       Standard:
         inputs:
           server_folder: { type: string, value: { get_property: [ SELF, folder ] } }
+          program: { type: string, value: { get_property: [ SELF, program ] } }
         operations:
           create: ../playbooks/create.yaml
           stop: ../playbooks/stop.yaml
@@ -31,6 +33,7 @@ node_types:
     derived_from: shop.Server
     description: Redis.
     properties:
+      program: { type: string, default: /usr/bin/redis-server }
       password: { type: string }
     interfaces:
       Standard:
@@ -55,6 +58,7 @@ node_types:
     derived_from: shop.Server
     description: A web application that greets its visitors and counts them.
     properties:
+      program: { type: string, default: /usr/bin/python3 }
       greeting: { type: string }
     requirements:
       - database: { capability: tosca.capabilities.Endpoint, node: shop.Database, relationship: tosca.relationships.ConnectsTo }
@@ -81,6 +85,8 @@ node_types:
   shop.Proxy:
     derived_from: shop.Server
     description: nginx, in front of the application.
+    properties:
+      program: { type: string, default: /usr/sbin/nginx }
     attributes:
       url: { type: string }
     requirements:

@@ -3,5 +3,4 @@
   tasks:
     - ansible.builtin.import_tasks: launch.yaml
       vars:
-        program: /usr/bin/python3
         arguments: app.py

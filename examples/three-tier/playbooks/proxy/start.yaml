@@ -3,7 +3,6 @@
   tasks:
     - ansible.builtin.import_tasks: launch.yaml
       vars:
-        program: /usr/sbin/nginx
         arguments: -p . -c nginx.conf -e error.log
 
     - name: Return the address

@@ -15,7 +15,7 @@ from typing import IO, Any, NoReturn
 from . import wire
 from .child import Child
 from .ending import run_to_end
-from .importer import Importer
+from .importer import DIALECT, Importer
 from .stamp import Stamp
 
 # What a new login or a new sudo would read. If any changes, so does the agent.
@@ -46,7 +46,13 @@ def main() -> NoReturn:
 def _serve(requests: IO[bytes], replies: IO[bytes]) -> bytes:
     """Returns only in a fork, with the module that it is to run."""
     stamp = Stamp([*sys.path, *_LOGIN_FILES.split()])
-    importer = Importer()
+
+    def fetch(digests: dict[str, str]) -> list[bytes]:
+        wire.send(replies, {"compile": digests, "dialect": DIALECT})
+        return wire.receive(requests)[1]
+
+    remembered: dict[str, tuple[bytes, bytes]] = {}
+    importer = Importer(fetch)
     sys.meta_path.insert(0, importer)  # type: ignore[arg-type]
     replies.write(b"\n" + wire.READY)
     replies.flush()
@@ -58,6 +64,8 @@ def _serve(requests: IO[bytes], replies: IO[bytes]) -> bytes:
             wire.send(replies, {})
         elif request["do"] == "put":
             wire.send(replies, {"status": _put(request, blocks[0])})
+        elif request.get("remember") and request["command"] in remembered:
+            wire.send(replies, {"status": 0}, *remembered[request["command"]])
         else:
             is_module = request["do"] == "module"
             if is_module:
@@ -66,6 +74,8 @@ def _serve(requests: IO[bytes], replies: IO[bytes]) -> bytes:
             if child.pid == 0:
                 return blocks[0] if is_module else _become_shell(request["command"])
             status, stdout, stderr = child.finish(b"" if is_module else blocks[0], requests.fileno())
+            if request.get("remember") and status == 0:
+                remembered[request["command"]] = stdout, stderr
             wire.send(replies, {"status": status}, stdout, stderr)
 
 

@@ -8,19 +8,23 @@ from __future__ import annotations
 
 import base64
 import functools
+import hashlib
 import importlib
 import importlib.machinery
 import importlib.util
 import io
+import marshal
 import re
 import sys
 import zipfile
 from types import CodeType, ModuleType
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 from . import adjustments
 
-_ROOT = "/ansible_payload.zip/"
+ROOT = "/ansible_payload.zip/"
+# Pythons that agree on this run each other's bytecode.
+DIALECT = f"{importlib.util.MAGIC_NUMBER.hex()}-{sys.flags.optimize}"
 _ZIP_START = re.compile(rb'ZIPDATA = """|^zip_data=\'', re.MULTILINE)
 _MAX_FILES = 2000
 # These are imported again and again, and importing them learns nothing about the host.
@@ -56,7 +60,9 @@ _compiled = functools.partial(compile, mode="exec", dont_inherit=True)
 class Importer:
     """A finder for sys.meta_path that serves the latest payload."""
 
-    def __init__(self) -> None:
+    def __init__(self, fetch: Callable[[dict[str, str]], list[bytes]]) -> None:
+        """Given the digests of files by name, fetch returns for each its bytecode or nothing."""
+        self._fetch = fetch
         self._known: dict[tuple[str, int, int], File] = {}
         self._payload: dict[str, File] = {}
         self._imported: dict[str, File] = {}
@@ -92,22 +98,25 @@ class Importer:
         if len(self._known) > _MAX_FILES:
             self._known.clear()
         with zipfile.ZipFile(io.BytesIO(base64.b64decode(wrapper[start.end() : end]))) as archive:
-            return [(_module_name(entry.filename), self._file(archive, entry)) for entry in archive.infolist()]
-
-    def _file(self, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> File:
-        key = (entry.filename, entry.CRC, entry.file_size)
-        if key not in self._known:
-            path, source = _ROOT + entry.filename, archive.read(entry)
-            try:
-                self._known[key] = File(path, source, _compiled(source, path))
-            except (SyntaxError, ValueError):  # for the module to meet, if it imports the file
-                self._known[key] = File(path, source, None)
-        return self._known[key]
+            keys = {entry.filename: (entry.filename, entry.CRC, entry.file_size) for entry in archive.infolist()}
+            new = {name: archive.read(name) for name, key in keys.items() if key not in self._known}
+        if new:
+            fetched = self._fetch({name: hashlib.sha256(source).hexdigest() for name, source in new.items()})
+            for (name, source), bytecode in zip(new.items(), fetched):
+                self._known[keys[name]] = _file(ROOT + name, source, bytecode)
+        return [(_module_name(name), self._known[key]) for name, key in keys.items()]
 
     def _forget(self) -> None:
         self._imported.clear()
         for name in [name for name in sys.modules if name.partition(".")[0] == "ansible"]:
             del sys.modules[name]
+
+
+def _file(path: str, source: bytes, bytecode: bytes) -> File:
+    try:
+        return File(path, source, marshal.loads(bytecode) if bytecode else _compiled(source, path))
+    except (SyntaxError, ValueError):  # for the module to meet, if it imports the file
+        return File(path, source, None)
 
 
 def _module_name(filename: str) -> str:

@@ -15,9 +15,9 @@ from typing import IO, Any, NamedTuple, cast
 from ansible import constants
 
 import opera_agent
-from opera_agent import wire
+from opera_agent import importer, wire
 
-from . import pool
+from . import payloads, pool
 
 _SERVER = os.getpid()
 _START_SECONDS = 20
@@ -63,10 +63,18 @@ def ask(target: Target, request: dict[str, Any], data: bytes) -> tuple[int, list
             with _stream(agent) as stream:
                 wire.send(stream, request, data)
                 reply, blocks = wire.receive(stream)
+                if "compile" in reply:
+                    wire.send(stream, {}, *_compiled(reply["compile"], reply["dialect"]))
+                    reply, blocks = wire.receive(stream)
         except (EOFError, ConnectionError) as error:
             raise Lost from error
         pool.give(key, agent)
     return reply["status"], blocks
+
+
+def _compiled(digests: dict[str, str], dialect: str) -> list[bytes]:
+    """An agent keeps nothing on its host, so it asks for the bytecode of files that are new to it."""
+    return [payloads.bytecode(*file) if dialect == importer.DIALECT else b"" for file in digests.items()]
 
 
 def _idle_agent(key: str) -> socket.socket | None:

@@ -1,7 +1,4 @@
-"""Shares between operations what Ansible works out from files that seldom change.
-
-Entries are keyed by content, and lie in the server's folder.
-"""
+"""Spares Ansible and the agents most of the work of packing and compiling a module."""
 
 from __future__ import annotations
 
@@ -11,28 +8,36 @@ import functools
 import hashlib
 import io
 import os
-import pickle
 import pkgutil
-import tempfile
+import re
 import zipfile
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from ansible.executor import module_common
 from ansible.plugins.loader import module_utils_loader
-from ansible.utils.collection_loader import _collection_finder
+from ansible.release import __version__ as version
 
+from opera_agent import importer
+
+from . import cache, compiling
 from .patching import Function, around, replaced
 
-_FOLDER = Path("cache").absolute()
-_MAX_ENTRIES = 1000
+_ANSIBLES_OWN = re.compile(r"ansible(/\w+)+\.py")
 
 
 def install() -> None:
     module_common.compile = compile  # so that it can be replaced for that module alone
     around(module_common, "recursive_finder")(_add_module_utils)
-    around(_collection_finder, "_meta_yml_to_dict")(_read_collection_metadata)
+
+
+def bytecode(name: str, digest: str) -> bytes:
+    """Returns the bytecode of a payload's file if it is Ansible's own, and otherwise nothing."""
+    source = _installed(name) if _ANSIBLES_OWN.fullmatch(name) else b""
+    if hashlib.sha256(source).hexdigest() == digest:
+        with contextlib.suppress(SyntaxError, ValueError):
+            return compiling.bytecode(source, importer.ROOT + name)
+    return b""
 
 
 def _add_module_utils(original: Function, name: str, fqn: str, source: bytes, archive: Any, *rest: Any) -> Any:
@@ -40,35 +45,36 @@ def _add_module_utils(original: Function, name: str, fqn: str, source: bytes, ar
     folders = [folder for folder in module_utils_loader._get_paths(subdirs=False) if os.path.isdir(folder)]
     if set(folders) - {os.path.realpath(module_common._MODULE_UTILS_PATH), module_common._MODULE_UTILS_PATH}:
         return original(name, fqn, source, archive, *rest)
-    key = (fqn, bytes(source), archive.compression, [getattr(argument, "module_names", None) for argument in rest])
-    entry = _load(key)
-    if entry is None or not _collections_match(entry[0]):
-        zipped = io.BytesIO()
+    # What other modules get also depends on which collections there are.
+    is_builtin = fqn.startswith("ansible.modules.") and _installed(fqn.replace(".", "/") + ".py") == source
+    kept = cache.lasting if is_builtin else cache.passing
+    extensions = [getattr(argument, "module_names", None) for argument in rest]
+    key = ["helpers", version, fqn, source, archive.compression, extensions]
+    zipped, metadata, files, digest = kept.load(key) or (b"", None, [], "")
+    if digest != _digest(files):
+        packed = io.BytesIO()
         parse = functools.partial(_parse_for_imports, source)
-        with zipfile.ZipFile(zipped, "w", archive.compression) as fresh, replaced(module_common, "compile", parse):
+        with zipfile.ZipFile(packed, "w", archive.compression) as fresh, replaced(module_common, "compile", parse):
             metadata = original(name, fqn, source, fresh, *rest)
-        entry = zipped.getvalue(), metadata
-        _save(key, entry)
-        _trim()
+        zipped, files = packed.getvalue(), fresh.namelist()
+        kept.save(key, (zipped, metadata, files, _digest(files)))
     # Reopening the caller's empty archive on these bytes saves compressing them again.
     buffer = archive.fp
-    buffer.write(entry[0])
+    buffer.write(zipped)
     archive.__init__(buffer, "a", archive.compression)
-    return entry[1]
+    return metadata
 
 
 def _parse_for_imports(module: bytes, source: bytes | str, *arguments: Any) -> Any:
     """Of a module's helpers, Ansible wants to know only what they import, and whether at the top level."""
     if source == module or isinstance(source, str):  # text is what Ansible has made up itself
         return compile(source, *arguments)
-    imports = _load(("imports", bytes(source)))
-    if imports is None:
+
+    def only_imports() -> str:
         tree = compile(source, *arguments)
-        imports = "\n".join(
-            ast.unparse(node) if node in tree.body else "if True: " + ast.unparse(node) for node in _imports(tree)
-        )
-        _save(("imports", bytes(source)), imports)
-    return compile(imports, *arguments)
+        return "\n".join(("" if node in tree.body else "if True: ") + ast.unparse(node) for node in _imports(tree))
+
+    return compile(cache.lasting.get(["imports", source], only_imports), *arguments)
 
 
 def _imports(node: ast.AST) -> Iterator[ast.AST]:
@@ -79,51 +85,14 @@ def _imports(node: ast.AST) -> Iterator[ast.AST]:
             yield from _imports(child)
 
 
-def _collections_match(zipped: bytes) -> bool:
-    """A collection may have been replaced, or be shadowed by one beside the playbook."""
-    if b"ansible_collections/" not in zipped:
-        return True
-    with zipfile.ZipFile(io.BytesIO(zipped)) as archive:
-        for path in archive.namelist():
-            parts = path.split("/", 3)
-            if parts[0] == "ansible_collections" and len(parts) == 4 and _read(parts) != archive.read(path):
-                return False
-    return True
+def _digest(files: list[str]) -> str:
+    """A helper may have been edited, or its collection be shadowed by one beside the playbook."""
+    return cache.digest([_installed(name) for name in files])
 
 
-def _read(parts: list[str]) -> bytes:
-    with contextlib.suppress(ImportError, OSError):
-        return pkgutil.get_data(".".join(parts[:3]), parts[3]) or b""
+def _installed(name: str) -> bytes:
+    """Returns what Ansible would now pack under a name, or nothing if it makes that file up."""
+    *package, rest = name.split("/", 3 if name.startswith("ansible_collections/") else 1)
+    with contextlib.suppress(ImportError, OSError, ValueError):
+        return pkgutil.get_data(".".join(package), rest) or b""
     return b""
-
-
-def _read_collection_metadata(original: Function, text: bytes, content_id: object) -> Any:
-    metadata = _load(text)
-    if metadata is None:
-        metadata = original(text, content_id)
-        _save(text, metadata)
-    return metadata
-
-
-def _path(key: object) -> Path:
-    return _FOLDER / hashlib.sha256(ascii(key).encode()).hexdigest()
-
-
-def _load(key: object) -> Any:
-    with contextlib.suppress(OSError):
-        return pickle.loads(_path(key).read_bytes())
-    return None
-
-
-def _save(key: object, value: object) -> None:
-    with contextlib.suppress(OSError):
-        _FOLDER.mkdir(exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=_FOLDER, delete=False) as file:
-            pickle.dump(value, file)
-        os.replace(file.name, _path(key))
-
-
-def _trim() -> None:
-    with contextlib.suppress(OSError):
-        for oldest in sorted(_FOLDER.iterdir(), key=os.path.getmtime)[:-_MAX_ENTRIES]:
-            oldest.unlink()

@@ -12,7 +12,7 @@ import glob
 import importlib
 import os
 import sys
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import ansible.cli.playbook
@@ -23,10 +23,11 @@ from ansible.utils.ssh_functions import check_for_controlpersist
 
 from .patching import Function, around, replaced
 
-_ALL_PLUGINS = ("become", "callback", "connection", "filter", "inventory", "shell", "test", "vars")
+_ALL_PLUGINS = ("become", "callback", "connection", "filter", "shell", "test", "vars")
 _SOME_PLUGINS = {
     "action": "assert command copy debug fail gather_facts include_vars normal set_fact set_stats shell template",
     "cache": "memory",
+    "inventory": "auto host_list ini script toml yaml",
     "lookup": "env file items template",
     "strategy": "linear",
 }
@@ -56,6 +57,7 @@ def run() -> None:
     from . import modules, payloads, remote, reporter, waiting  # noqa: F401
 
     _remember_builtin_folders()
+    _read_options_once()
     _load_builtin_plugins()
     for name in _IMPORTED_ON_FIRST_USE.split():
         with contextlib.suppress(ImportError):
@@ -99,6 +101,17 @@ def _remember_builtin_folders() -> None:
     builtin, listings = os.path.dirname(ansible.__file__) + os.sep, functools.lru_cache(maxsize=None)(glob.glob)
     loader.glob = SimpleNamespace(**vars(glob))
     loader.glob.glob = lambda pattern: [*listings(pattern)] if pattern.startswith(builtin) else glob.glob(pattern)
+
+
+def _read_options_once() -> None:
+    """A loader parses a plugin's documentation at every use, for as long as it has found no options in it."""
+    read = set()
+
+    @around(loader.PluginLoader, "_load_config_defs")
+    def load(original: Function, plugins: Any, name: str, module: ModuleType, path: str) -> None:
+        if (name, module) not in read:
+            original(plugins, name, module, path)
+            read.add((name, module))
 
 
 def _let_plugins_be_overridden() -> None:

@@ -17,6 +17,8 @@ from .patching import Function, around
 # Larger files are streamed by sftp. Input must fit in a pipe, which is filled before it is read.
 _MAX_FILE_BYTES = 4 << 20
 _MAX_INPUT_BYTES = 8 << 10
+# Up to 2.18 each playbook starts a Python to read /etc/os-release, whose change ends an agent.
+_DISCOVERY = b"result['osrelease_content'] = osrelease_content"
 
 
 def install() -> None:
@@ -56,7 +58,8 @@ def _exec_command(
     """Takes Ansible's own commands, such as making a folder. A task's are sudoable, and need a terminal."""
     if not sudoable and len(in_data or b"") <= _MAX_INPUT_BYTES:
         try:
-            status, streams = agents.ask(_chores(connection), {"do": "shell", "command": str(cmd)}, in_data or b"")
+            request = {"do": "shell", "command": str(cmd), "remember": _DISCOVERY in (in_data or b"")}
+            status, streams = agents.ask(_chores(connection), request, in_data or b"")
             return status, *streams
         except Unavailable:
             pass

@@ -3,7 +3,7 @@
 opera sends one byte on descriptor 3 for each operation, and with it three
 descriptors: the operation's own socket, its output and its events. The server
 runs no playbook itself, so nothing of one operation reaches the next. Its
-folder holds the socket of the agent pool and what payloads.py has cached.
+folder holds the socket of the agent pool and the cache that ends with it.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ import sys
 
 from opera_agent.stamp import Stamp
 
-from . import operation
+from . import compiling, operation
 from .pool import Pool
 
 _REQUESTS = 3
@@ -32,8 +32,8 @@ def serve(restart: list[str], is_fresh: bool) -> None:
     environment = dict(os.environ)
     config = os.environ.get("ANSIBLE_CONFIG", "")
     stamp = Stamp([*sys.path[1:], os.path.join(config, "ansible.cfg") if os.path.isdir(config) else config, *_CONFIGS])
-    gc.disable()
-    refusal = _load(stamp)
+    with compiling.cached_imports(), compiling.cached_patterns():
+        refusal = _load(stamp)
     gc.freeze()  # or each fork would copy every page to collect it
     gc.enable()
     pool = Pool()
@@ -58,6 +58,12 @@ def _load(stamp: Stamp) -> str:
 
         if not version.startswith(_KNOWN_VERSIONS):
             return f"the warm path does not know ansible-core {version}"
+        from . import tables
+
+        tables.install()
+        from . import deferring
+
+        deferring.install()
         from . import preload
 
         if setting := preload.relative_setting():
