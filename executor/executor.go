@@ -14,7 +14,7 @@ import (
 // An Executor runs operations. It is safe for concurrent use.
 type Executor interface {
 	// Run blocks until the operation has ended; a daemon that it left running
-	// lives on. Cancelling ctx kills its process group and yields an
+	// lives on. Cancelling ctx kills its processes and yields an
 	// Interrupted failure. watch is called from one goroutine at a time, and
 	// never after Run returns.
 	Run(ctx context.Context, op Operation, contents Contents, watch func(Line)) Result

@@ -137,7 +137,7 @@ func (j *job) note(text string) {
 
 // spawn takes the plain path.
 func (j *job) spawn(setup *setup, config string) (child, error) {
-	env := setup.env.With("OPERA_ANSIBLE="+setup.settings(j.link), "ANSIBLE_LOCAL_TEMP="+j.scratch)
+	env := setup.env.With("OPERA_ANSIBLE="+setup.settings(j.link, j.scratch), "ANSIBLE_LOCAL_TEMP="+j.scratch)
 	if config != "" {
 		env = env.With("ANSIBLE_CONFIG=" + config)
 	}

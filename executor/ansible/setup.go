@@ -40,6 +40,9 @@ func (r *Runner) prepared() (*setup, error) {
 	if err := os.CopyFS(folder, python); err != nil {
 		return nil, err
 	}
+	if err := os.WriteFile(filepath.Join(folder, "python", "opera_agent", "groups.sh"), []byte(process.GroupFunctions), 0o600); err != nil {
+		return nil, err
+	}
 	s := &setup{python: filepath.Join(folder, "python"), env: withUTF8(r.env), restore: map[string]*string{}}
 	if config := userConfig(r.env); config != "" {
 		s.env = s.env.With("ANSIBLE_CONFIG=" + config)
@@ -63,9 +66,10 @@ func (s *setup) override(name, value string) {
 }
 
 // settings returns the JSON that python/opera_ansible/settings.py reads.
-func (s *setup) settings(link *ssh.Link) string {
+func (s *setup) settings(link *ssh.Link, scratch string) string {
 	text, _ := json.Marshal(map[string]any{ // strings always marshal
 		"restore":          s.restore,
+		"scratch":          scratch,
 		"address":          link.Host.Address,
 		"socket_folder":    link.Folder,
 		"ssh_options":      link.Options,

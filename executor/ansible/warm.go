@@ -77,7 +77,7 @@ func (j *job) forkFrom(warm *server, setup *setup) (child, error) {
 	// The fork does nothing until it has the request, by when it is watched.
 	group := j.runner.watchdog.Adopt(greeting.PID)
 	j.note("warm Ansible " + greeting.Version)
-	request := map[string]any{"args": j.args, "folder": j.folder, "scratch": j.scratch, "settings": setup.settings(j.link)}
+	request := map[string]any{"args": j.args, "folder": j.folder, "scratch": j.scratch, "settings": setup.settings(j.link, j.scratch)}
 	return child{group, func() int {
 		defer conn.Close()
 		var last reply

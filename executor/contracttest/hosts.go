@@ -22,7 +22,7 @@ func hostTests() map[string]func(*testing.T, executor.Executor) {
 		"a Python script exports outputs": pythonScriptExportsOutputs,
 		"a delivery copies files":         deliveryCopiesFiles,
 		"a time-out stops a script":       timeOutStopsAScript,
-		"cancelling kills the group":      cancellingKillsTheGroup,
+		"cancelling kills all":            cancellingKillsAll,
 		"a daemon survives":               daemonSurvives,
 		"runaway output is stopped":       runawayOutputIsStopped,
 	} {
@@ -32,8 +32,8 @@ func hostTests() map[string]func(*testing.T, executor.Executor) {
 		tests[name+" over SSH"] = func(t *testing.T, e executor.Executor) {
 			server := sshtest.Start(t, remoteAddress)
 			test(t, e, server.Host(remoteAddress))
-			Eventually(t, "nothing of opera's is left on the host", func() bool {
-				left, err := filepath.Glob(filepath.Join(server.TempDir, "opera*"))
+			Eventually(t, "nothing is left on the host", func() bool {
+				left, err := filepath.Glob(filepath.Join(server.TempDir, "*"))
 				return err == nil && len(left) == 0
 			})
 		}
@@ -107,8 +107,9 @@ func timeOutStopsAScript(t *testing.T, e executor.Executor, host executor.Host) 
 	job.Run(t, e).Failed(executor.TimedOut, "1s")
 }
 
-func cancellingKillsTheGroup(t *testing.T, e executor.Executor, host executor.Host) {
-	for dir, job := range commandJobs(host, `trap '' INT TERM; while [ -d "$PWD" ]; do sleep 0.2; done & echo $! >pid; wait`, t.TempDir) {
+func cancellingKillsAll(t *testing.T, e executor.Executor, host executor.Host) {
+	const stubborn = `trap '' HUP INT TERM; setsid sh -c 'while [ -d "$PWD" ]; do sleep 0.2; done' & echo $! >pid; wait`
+	for dir, job := range commandJobs(host, stubborn, t.TempDir) {
 		pidFile := filepath.Join(dir, "pid")
 		ctx, cancel := context.WithCancel(t.Context())
 		ended := make(chan Outcome)
@@ -118,9 +119,6 @@ func cancellingKillsTheGroup(t *testing.T, e executor.Executor, host executor.Ho
 		outcome := (<-ended).Failed(executor.Interrupted, "")
 		if job.Kind == executor.Playbook && outcome.Returned(executor.Values{"id": "vm-7"}).Failure.Task.Name != "Work" {
 			t.Errorf("stopped in %+v", outcome.Failure.Task)
-		}
-		if job.Kind == executor.Playbook && host.Address == remoteAddress && !sshtest.HasTerminals() {
-			continue // only its terminal tells a plain module that the connection has closed
 		}
 		Eventually(t, "the command has ended", func() bool { return !Alive(t, pidFile) })
 	}

@@ -37,7 +37,7 @@ func TestVictim(t *testing.T) {
 	e := local.New(local.Options{PlainAnsible: v.Plain})
 	var running sync.WaitGroup
 	for i, host := range v.Hosts {
-		const command = `echo $PPID >"$file.parent"; sleep 600 & echo $! >"$file"; wait`
+		const command = `echo $PPID >"$file.parent"; setsid sleep 600 & echo $! >"$file"; wait`
 		for _, job := range []*contracttest.Job{
 			contracttest.NewJob(executor.Shell, "run.sh", command),
 			contracttest.Tasks("- shell: "+command, `  environment: {file: "{{ file }}"}`),
@@ -51,19 +51,17 @@ func TestVictim(t *testing.T) {
 
 func TestNothingOutlivesAKilledOpera(t *testing.T) {
 	eachPath(t, func(t *testing.T, options local.Options) {
-		server, home := sshtest.Start(t, "127.0.0.2"), t.TempDir()
+		server, home, remoteTemp := sshtest.Start(t, "127.0.0.2"), t.TempDir(), t.TempDir()
 		temp, err := os.MkdirTemp("/tmp", "") // short, so that the sockets go there too
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer os.RemoveAll(temp)
-		v := victim{options.PlainAnsible, t.TempDir(), []executor.Host{{Address: executor.LocalAddress}}}
-		if !v.Plain || sshtest.HasTerminals() {
-			v.Hosts = append(v.Hosts, server.Host("127.0.0.2"))
-		}
+		v := victim{options.PlainAnsible, t.TempDir(), []executor.Host{{Address: executor.LocalAddress}, server.Host("127.0.0.2")}}
 		encoded, _ := json.Marshal(v)
 		cmd := exec.Command(os.Args[0], "-test.run=^TestVictim$")
-		cmd.Env = slices.Concat(os.Environ(), options.Environ, []string{victimVariable + "=" + string(encoded), "TMPDIR=" + temp, "HOME=" + home})
+		cmd.Env = slices.Concat(os.Environ(), options.Environ, []string{victimVariable + "=" + string(encoded), "TMPDIR=" + temp, "HOME=" + home,
+			"ANSIBLE_REMOTE_TMP=" + remoteTemp})
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
 		}
@@ -83,9 +81,7 @@ func TestNothingOutlivesAKilledOpera(t *testing.T) {
 		if left := append(filesIn(temp), filesIn(home)...); len(left) > 0 {
 			t.Errorf("left behind: %q", left)
 		}
-		if !options.PlainAnsible { // sshd hangs up on a plain module before it can tidy
-			contracttest.Eventually(t, "the host is tidy", func() bool { return filesIn(server.TempDir) == nil })
-		}
+		contracttest.Eventually(t, "the host is tidy", func() bool { return filesIn(server.TempDir) == nil && filesIn(remoteTemp) == nil })
 	})
 }
 

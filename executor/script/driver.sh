@@ -1,5 +1,6 @@
 # The far end of a session. It reports to opera on standard error, in lines
 # that start with $mark; standard output carries only what a script prints.
+# groups.sh comes before it.
 
 newline='
 '
@@ -47,6 +48,15 @@ deliver() {
 	store "$partial" "$2" "$3" && mv -f "$partial" "$target" && report done
 }
 
+# give_up ends the script. The group of the driver itself goes last.
+give_up() {
+	for started in $(family $$); do
+		[ "$started" = $$ ] || signal KILL "$started"
+	done
+	clean_up
+	kill -s KILL 0
+}
+
 # run starts ./launch, then reports its exit status and ./outputs.
 run() {
 	mkfifo log && true >outputs || return
@@ -54,7 +64,7 @@ run() {
 	(cd / && { cat; exec cat >/dev/null; }) <log 2>/dev/null &
 	exec 3<&0 4>log
 	# Standard input ends when opera gives up or dies.
-	{ read -r _; clean_up; kill -s KILL 0; } <&3 3<&- 4>&- 2>/dev/null &
+	{ read -r _; give_up; } <&3 3<&- 4>&- 2>/dev/null &
 	sentry=$!
 	sh ./launch </dev/null >&4 2>&4 3<&- 4>&-
 	status=$?

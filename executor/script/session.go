@@ -99,7 +99,7 @@ func (s *session) copyLog(log io.Reader, watch func(executor.Line)) {
 }
 
 func (s *session) greet() error {
-	fmt.Fprintf(s.input, "mark=%s\n%sserve\n", s.mark, driver) // a failure shows in the reply
+	fmt.Fprintf(s.input, "mark=%s\n%s%sserve\n", s.mark, process.GroupFunctions, driver) // a failure shows in the reply
 	_, err := s.await("done")
 	return err
 }

@@ -36,7 +36,8 @@ func (w *Watchdog) Adopt(id int) Group {
 	return Group{id, w}
 }
 
-// Stop interrupts the group's processes, and kills those that do not end at once.
+// Stop interrupts the group's processes and those that they have started, and
+// kills those that do not end at once.
 func (g Group) Stop() {
 	if g.watchdog.script("stop", strconv.Itoa(g.ID)).Run() != nil {
 		g.Kill()

@@ -3,13 +3,13 @@
 // Each program gets a session of its own, out of reach of the terminal's
 // Ctrl-C. A watchdog process holds one end of a pipe; when the other end
 // closes, because opera finished or was killed, it kills the process groups
-// that were still running, closes the SSH connections and deletes the
-// temporary folders.
+// that were still running, here and on their hosts, closes the SSH connections
+// and deletes the temporary folders.
 package process
 
 import (
 	"crypto/rand"
-	_ "embed" // for the watchdog's script
+	_ "embed" // for the watchdog's scripts
 	"errors"
 	"fmt"
 	"os"
@@ -21,8 +21,17 @@ import (
 	"syscall"
 )
 
-//go:embed watchdog.sh
-var watchdogScript string
+// GroupFunctions holds the shell functions that find and end an operation's processes.
+//
+//go:embed groups.sh
+var GroupFunctions string
+
+var (
+	//go:embed sweep.sh
+	sweepFunctions string
+	//go:embed watchdog.sh
+	watchdogScript string
+)
 
 // maxSocketParent leaves room for a socket's name in the 104 bytes of its address.
 const maxSocketParent = 32
@@ -154,7 +163,8 @@ func (w *Watchdog) makeRoot(root string) error {
 func (w *Watchdog) script(function string, args ...string) *exec.Cmd {
 	cmd := exec.Command("/bin/sh", append([]string{"-c", `eval "$WATCHDOG"`, "opera-watchdog", function}, args...)...)
 	cmd.Dir = "/"
-	cmd.Env = w.env.With("WATCHDOG="+watchdogScript, "PATH="+w.env.Get("PATH")+":/usr/bin:/bin").Vars
+	cmd.Env = w.env.With("WATCHDOG="+watchdogScript, "LIBRARY="+GroupFunctions+sweepFunctions, "FILES="+w.fileRoot,
+		"PATH="+w.env.Get("PATH")+":/usr/bin:/bin").Vars
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd
 }

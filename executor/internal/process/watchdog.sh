@@ -1,31 +1,32 @@
 # Cleans up after opera. It is a shell script so that it outlives a killed
 # opera and starts in a millisecond. The arguments name a function to call.
+# $LIBRARY holds groups.sh and sweep.sh, and $FILES is the root of the folders.
 
-signal_groups() {
-	reached=1
-	for group in $groups; do
-		kill -s "$1" -- "-$group" && reached=0
-	done
-	return $reached
-}
+eval "$LIBRARY"
 
-# stop GROUP... interrupts first, which lets Ansible's modules drop half-written
-# files, and kills half a second later.
+# stop GROUP... ends operations. A playbook has a folder GROUP.trail, with links
+# to the sockets of its connections and a file of calls that tidy up.
 stop() {
-	groups=$*
-	signal_groups INT
-	for _ in 1 2 3 4 5 6 7 8 9 10; do
-		signal_groups 0 || break
-		sleep 0.05
-	done
-	signal_groups KILL
-	# The folders of unfinished tasks; containment.py names them after the group.
-	for group in $groups; do
-		eval "home=~$(id -un)"
-		for parent in "$home/.ansible/tmp" "$HOME/.ansible/tmp" "${TMPDIR:-/tmp}" /tmp /var/tmp; do
-			rm -rf "$parent"/ansible-tmp-*-opera"$group" "$parent"/ansible_*_payload_opera"$group"_*
+	[ $# -gt 0 ] || return 0
+	for operation; do
+		for socket in "$FILES"/*/"$operation".trail/*.ssh; do
+			[ -S "$socket" ] && sweep_host "${socket%/*}" "${socket##*/}" &
 		done
 	done
+	wait
+	end $(family "$@")
+	for operation; do
+		eval "$(cat "$FILES"/*/"$operation".trail/calls)"
+	done
+	return 0
+}
+
+# sweep_host TRAIL SOCKET never opens a connection, and gives a silent host two seconds.
+sweep_host() {
+	cd "$1" || return
+	printf '%s\n' "$LIBRARY" 'calls() {' "$(cat calls)" '}' sweep |
+		ssh -F /dev/null -S "$2" -o ProxyCommand=false -T host exec sh &
+	until_fails 40 kill -s 0 $! || kill -s KILL $!
 }
 
 # discard FOLDER... closes the SSH connections whose sockets lie there, and deletes it.

@@ -7,22 +7,19 @@ import os
 import shlex
 from typing import Any
 
-from ansible.executor import module_common
 from ansible.executor.process.worker import WorkerProcess
 from ansible.plugins.connection import ssh
-from ansible.plugins.shell import ShellBase
 
 from .patching import Function, around, replaced
 from .settings import Settings
+from .trail import Trail
 
-_WRAPPER_TEMPLATES = {"ACTIVE_ANSIBALLZ_TEMPLATE", "_ANSIBALLZ_CODE"}
 _LOGIN_OPTIONS = ("host", "port", "remote_user", "private_key_file", "password", "ssh_common_args", "ssh_extra_args")
 
 
 def install(settings: Settings) -> None:
     _keep_workers_in_group()
-    _name_folders_after_group()
-    _put_ssh_options_first(settings)
+    _put_ssh_options_first(settings, Trail(settings.scratch))
 
 
 def _keep_workers_in_group() -> None:
@@ -36,15 +33,7 @@ def _keep_workers_in_group() -> None:
             original(worker)
 
 
-def _name_folders_after_group() -> None:
-    """Lets the watchdog delete the folders of tasks that it has killed."""
-    generate, mark = ShellBase._generate_temp_dir_name, f"opera{os.getpgrp()}"
-    ShellBase._generate_temp_dir_name = staticmethod(lambda: f"{generate()}-{mark}")
-    for name in vars(module_common).keys() & _WRAPPER_TEMPLATES:
-        setattr(module_common, name, getattr(module_common, name).replace("_payload_'", f"_payload_{mark}_'"))
-
-
-def _put_ssh_options_first(settings: Settings) -> None:
+def _put_ssh_options_first(settings: Settings, trail: Trail) -> None:
     """ssh takes the first value of an option, and the user's own still follow."""
 
     @around(ssh.Connection, "get_option")
@@ -52,13 +41,15 @@ def _put_ssh_options_first(settings: Settings) -> None:
         value = original(connection, option, *args, **kwargs)
         if option != "ssh_args":
             return value
-        options = [*settings.ssh_options, "-o", "ControlPath=" + control_socket(connection, settings)]
+        socket = _control_socket(connection, settings)
+        trail.add_connection(socket)
+        options = [*settings.ssh_options, "-o", "ControlPath=" + socket]
         if connection.get_option("host") == settings.address:
             options += settings.ssh_host_options
         return f"{shlex.join(options)} {value or ''}"
 
 
-def control_socket(connection: Any, settings: Settings) -> str:
+def _control_socket(connection: Any, settings: Settings) -> str:
     """Ansible's own name for it would let a wrong key use an open connection."""
     login = [str(connection.get_option(option)) for option in _LOGIN_OPTIONS]
     digest = hashlib.sha256(ascii(login).encode()).hexdigest()

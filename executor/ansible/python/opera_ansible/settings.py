@@ -11,6 +11,7 @@ VARIABLE = "OPERA_ANSIBLE"
 
 class Settings(NamedTuple):
     restore: dict[str, str | None]
+    scratch: str
     address: str
     socket_folder: str
     ssh_options: list[str]
