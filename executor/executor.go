@@ -20,12 +20,6 @@ type Executor interface {
 	Run(ctx context.Context, op Operation, contents Contents, watch func(Line)) Result
 }
 
-// A Remote executor's operations go on when its caller dies.
-type Remote interface {
-	// Place says where they can be found again.
-	Place() string
-}
-
 // Contents opens the bytes of a File by its digest.
 type Contents interface {
 	Open(digest string) (io.ReadCloser, error)

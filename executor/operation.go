@@ -6,10 +6,11 @@ import "time"
 type Operation struct {
 	// ID names this attempt. It is made of run, step and attempt.
 	ID string `json:"id"`
-	// Continues is the ID of an earlier attempt whose end was never recorded.
-	// An executor that outlives its caller attaches to that one, if it can
-	// find it, instead of running the operation twice.
-	Continues string `json:"continues,omitempty"`
+	// Continues says that an earlier run began this attempt, and never recorded
+	// its end. A Remote executor then attaches to it, instead of running it twice.
+	Continues bool `json:"-"`
+	// Title names the node and the operation, for a worker's log.
+	Title string `json:"title,omitempty"`
 
 	Kind Kind `json:"kind"`
 	Mode Mode `json:"mode,omitempty"`

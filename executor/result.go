@@ -32,6 +32,9 @@ type Failure struct {
 	// Untouched is set only when it is certain that nothing was changed, as
 	// when Ansible is missing or the host never answered.
 	Untouched bool `json:"untouched,omitempty"`
+	// Unsettled says that the operation may still be running on a worker, so
+	// that the next attempt must continue this one.
+	Unsettled bool `json:"unsettled,omitempty"`
 }
 
 // Cause classifies a Failure.

@@ -80,7 +80,9 @@ func wantMachine(w *workspace, attempts int) {
 
 func (s *workerSite) killAWorker(t *testing.T) {
 	w := s.gatedWorkspace(t)
+	w.setenv("OPERA_TEMPORAL_GRACE", "12s")
 	deploy, worker := s.deployUpToGate(w)
+	worker.awaitText("running planted-node: create on localhost")
 	worker.signal(syscall.SIGKILL)
 	wantContains(t, deploy.exits(1), fmt.Sprintf("(pid %d) stopped answering", worker.cmd.Process.Pid), "--resume --temporal="+s.server.Address)
 	wantContains(t, w.run("status").text(), "interrupted")
@@ -97,6 +99,9 @@ func (s *workerSite) killTheCoordinator(t *testing.T) {
 	deploy.signal(syscall.SIGKILL)
 	deploy.exits(-1)
 
+	w.setenv("OPERA_WORKER_KEY", strings.Repeat("07", 32))
+	wantContains(t, w.exits(1, "deploy", "--resume", "--force").text(), "left to a worker", "OPERA_WORKER_KEY")
+	w.setenv("OPERA_WORKER_KEY", s.key)
 	resume := startInBackground(w, "deploy", "--resume", "--force", "-v")
 	resume.awaitText("attached")
 	w.write("go", "")
@@ -155,8 +160,16 @@ topology_template:
 		return startInBackground(zone, "worker", "--queue", plantedQueue)
 	}
 
-	deploy := startInBackground(w, "deploy", "service.yaml")
-	deploy.awaitText(`no worker free on the queue "` + plantedQueue + `"`)
+	deployWithoutWorker := func() *background {
+		deploy := startInBackground(w, "deploy", "service.yaml", "--resume", "--force")
+		deploy.awaitText(`no worker free on the queue "` + plantedQueue + `"`)
+		return deploy
+	}
+	deploy := deployWithoutWorker()
+	deploy.signal(syscall.SIGTERM)
+	wantContains(t, deploy.exits(1), "stopped before it began")
+
+	deploy = deployWithoutWorker()
 	first := startZoneWorker()
 	deploy.exits(0)
 	first.signal(syscall.SIGTERM)
@@ -202,11 +215,17 @@ func (s *workerSite) searchTemporal(t *testing.T) {
 	}
 }
 
-func TestWorkersNeedAKeyAndAnAddress(t *testing.T) {
+func TestWrongSettingsForWorkersAreExplained(t *testing.T) {
 	w := newWorkspace(t)
 	wantContains(t, w.exits(2, "worker").text(), "--temporal")
+	address := "127.0.0.1:" + freePort(t, "127.0.0.1")
+	wantContains(t, w.exits(2, "worker", "--temporal", "http://"+address).text(), "host:port")
+	wantContains(t, w.exits(1, "worker", "--temporal", address).text(), "OPERA_WORKER_KEY is not set")
+	w.setenv("OPERA_WORKER_KEY", strings.Repeat("5e", 32))
+	wantContains(t, w.exits(2, "worker", "--temporal", address, "--temporal-cert", "cert.pem").text(), "give both")
+	wantContains(t, w.exits(2, "deploy", "--temporal", address, "--temporal-grace", "1s").text(), "from 10s")
 	w.setenv("OPERA_WORKER_KEY", "too-short")
-	refusal := w.exits(1, "worker", "--temporal", "127.0.0.1:"+freePort(t, "127.0.0.1")).text()
+	refusal := w.exits(1, "worker", "--temporal", address).text()
 	if wantContains(t, refusal, "OPERA_WORKER_KEY", "64 hex digits"); strings.Contains(refusal, "too-short") {
 		t.Errorf("the key is shown in:\n%s", refusal)
 	}

@@ -12,6 +12,8 @@ type remoteFake struct{ fake }
 
 func (remoteFake) Place() string { return "127.0.0.1:7233" }
 
+func (f remoteFake) Reaches(place string) bool { return place == f.Place() }
+
 func TestWhatADeadRunLeftToWorkersIsFetchedFirst(t *testing.T) {
 	dying, next := newRig(t), newRig(t)
 	dying.options.Executor = remoteFake{fake{dying}}
@@ -27,7 +29,7 @@ func TestWhatADeadRunLeftToWorkersIsFetchedFirst(t *testing.T) {
 	next.contains("the error", next.mustFail(undeploy, Refused), "--temporal 127.0.0.1:7233")
 	next.options.Executor = remoteFake{fake{next}}
 	next.answer = func(c call) executor.Result {
-		if c.Continues == dying.call("vm create").ID {
+		if c.Continues && c.ID == dying.call("vm create").ID {
 			return executor.Result{Outputs: executor.Values{"id": "i-42"}}
 		}
 		return executor.Result{}
@@ -36,5 +38,22 @@ func TestWhatADeadRunLeftToWorkersIsFetchedFirst(t *testing.T) {
 	next.ran("vm create, vm delete")
 	if id := next.call("vm delete").input("id"); id != "i-42" {
 		t.Errorf("delete got the id %s", id)
+	}
+}
+
+func TestAnOperationThatMayStillRunOnAWorkerIsNotBegunAgain(t *testing.T) {
+	r := newRig(t)
+	r.options.Executor = remoteFake{fake{r}}
+	r.service([]string{"vm: { type: Part }"})
+	r.answer = func(call) executor.Result {
+		return executor.Result{Failure: &executor.Failure{Cause: executor.Interrupted, Unsettled: true}}
+	}
+	r.mustFail(deploy, RunFailed)
+	first := r.call("vm create").ID
+
+	r.answer = func(call) executor.Result { return executor.Result{} }
+	r.must(undeploy)
+	if again := r.call("vm create"); !again.Continues || again.ID != first {
+		t.Errorf("the attempt %s was followed by %+v", first, again.Operation)
 	}
 }

@@ -58,11 +58,10 @@ func (e *execution) prepare(track *schedule.Track) {
 	id := fmt.Sprintf("%s-%d-%d-%d", e.nonce, e.record.Number, e.launches, e.tries[call])
 	e.launches++
 	e.noteCreation(call.Node, func() { l.attempt = e.world.Attempt(call, e.wanted, id, e.place()) })
-	if l.operation.ID = l.attempt.ID; l.attempt.Continues {
-		l.operation.Continues = l.attempt.ID
-	}
+	l.operation.ID, l.operation.Continues = l.attempt.ID, l.attempt.Continues
 	l.about = e.event("", call.Node)
 	l.about.Operation, l.about.Host = call.Title(e.name), e.world.Secrets.Text(l.operation.Host.Address)
+	l.operation.Title = l.about.Name + ": " + l.about.Operation
 	if err := cmp.Or(viewErr, hostErr, inputsErr); err != nil {
 		l.started, l.result = time.Now(), executor.Refused(err)
 		e.finish(l)
@@ -159,7 +158,8 @@ func (e *execution) start(l *launch) {
 	l.started = time.Now()
 	e.emit(l.event(OperationStarted))
 	go func() {
-		l.result = runGuarded(e.ctx, e.options.Executor, l.operation, l.files, func(line executor.Line) { e.watch(l, line) })
+		ctx := executor.WithDrain(e.ctx, e.controls.Drain)
+		l.result = runGuarded(ctx, e.options.Executor, l.operation, l.files, func(line executor.Line) { e.watch(l, line) })
 		l.seconds = time.Since(l.started).Seconds()
 		e.ended <- l
 	}()

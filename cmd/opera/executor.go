@@ -5,7 +5,6 @@ import (
 
 	"opera/executor"
 	"opera/executor/local"
-	"opera/executor/temporal"
 )
 
 type closableExecutor interface {
@@ -29,7 +28,7 @@ func (a *app) startExecutor() error {
 		a.startLocalExecutor()
 		return nil
 	}
-	workers, err := temporal.Connect(*connection)
+	workers, err := a.temporal.connect(*connection)
 	if err == nil {
 		a.executor = workers
 	}

@@ -5,15 +5,24 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"net"
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 
 	"opera/executor/temporal"
+	"opera/workflow"
+)
+
+const (
+	usualGrace = "45s"
+	// shortestGrace lets a worker miss a heartbeat.
+	shortestGrace = 10 * time.Second
 )
 
 // temporalFlags say how to reach Temporal. Each has a variable to fall back on.
@@ -21,6 +30,7 @@ type temporalFlags struct {
 	address, namespace        string
 	tls                       bool
 	caFile, certFile, keyFile string
+	grace                     string
 }
 
 func (f *temporalFlags) add(cmd *cobra.Command) {
@@ -31,6 +41,7 @@ func (f *temporalFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.caFile, "temporal-ca", "", "trust the authorities in this PEM `FILE` instead of the system's")
 	flags.StringVar(&f.certFile, "temporal-cert", "", "show it the client certificate in this PEM `FILE`")
 	flags.StringVar(&f.keyFile, "temporal-key", "", "the PEM `FILE` with that certificate's key")
+	flags.StringVar(&f.grace, "temporal-grace", "", "interrupt an operation whose worker is out of touch for this `DURATION` (default "+usualGrace+")")
 }
 
 // givenTemporalFlags repeats them for a suggested command, which would otherwise run its operations here.
@@ -52,9 +63,12 @@ func (f *temporalFlags) connection(log *zap.Logger) (*temporal.Connection, error
 		}
 		return nil, nil
 	}
-	key, err := temporal.ParseKey(os.Getenv("OPERA_WORKER_KEY"))
+	if _, port, err := net.SplitHostPort(address); err != nil || port == "" || strings.Contains(address, "/") {
+		return nil, usageErrorf("the Temporal server's address is %q, and must be host:port, such as localhost:7233", address)
+	}
+	key, err := workerKey()
 	if err != nil {
-		return nil, fmt.Errorf("OPERA_WORKER_KEY must hold the key that workers share with their coordinator: %w. Make one with `openssl rand -hex 32`", err)
+		return nil, err
 	}
 	config, err := f.tlsConfig()
 	if err != nil {
@@ -62,6 +76,29 @@ func (f *temporalFlags) connection(log *zap.Logger) (*temporal.Connection, error
 	}
 	namespace := cmp.Or(f.namespace, os.Getenv("OPERA_TEMPORAL_NAMESPACE"))
 	return &temporal.Connection{Address: address, Namespace: namespace, TLS: config, Key: key, Log: log}, nil
+}
+
+func workerKey() (temporal.Key, error) {
+	const remedy = "Make one with `openssl rand -hex 32`, and give the same to the coordinator and its workers."
+	text := os.Getenv("OPERA_WORKER_KEY")
+	key, err := temporal.ParseKey(text)
+	switch {
+	case text == "":
+		return key, &workflow.Error{Message: "OPERA_WORKER_KEY is not set, and workers need that key", Hint: remedy}
+	case err != nil:
+		return key, &workflow.Error{Message: "OPERA_WORKER_KEY holds no key: " + err.Error(), Hint: remedy}
+	}
+	return key, nil
+}
+
+// connect returns the coordinator's end of a connection.
+func (f *temporalFlags) connect(connection temporal.Connection) (*temporal.Executor, error) {
+	text := cmp.Or(f.grace, os.Getenv("OPERA_TEMPORAL_GRACE"), usualGrace)
+	grace, err := time.ParseDuration(text)
+	if err != nil || grace < shortestGrace || grace > temporal.LongestOutage {
+		return nil, usageErrorf("--temporal-grace is %q, and must be a time from %s to %s", text, shortestGrace, temporal.LongestOutage)
+	}
+	return temporal.Connect(connection, grace)
 }
 
 // tlsConfig is nil for a plain connection.
@@ -86,7 +123,10 @@ func (f *temporalFlags) tlsConfig() (*tls.Config, error) {
 			return nil, fmt.Errorf("--temporal-ca names %s, which holds no PEM certificate", caFile)
 		}
 	}
-	if certFile+keyFile != "" {
+	if (certFile == "") != (keyFile == "") {
+		return nil, usageErrorf("--temporal-cert and --temporal-key go together; give both")
+	}
+	if certFile != "" {
 		certificate, err := tls.LoadX509KeyPair(certFile, keyFile)
 		if err != nil {
 			return nil, fmt.Errorf("--temporal-cert and --temporal-key must name a PEM certificate and its key: %w", err)

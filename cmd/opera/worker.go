@@ -38,6 +38,7 @@ The first Ctrl-C or SIGTERM lets running operations finish, and the second stops
 	flags.Uint32Var(&cacheMiB, "max-cache", 4096, "keep up to this many `MIB` of them between operations")
 	a.addExecutorFlags(cmd)
 	flags.Lookup("temporal").Usage = "take operations from the Temporal server at `ADDRESS` (host:port)"
+	flags.Lookup("temporal-grace").Hidden = true // the coordinator sets it for each operation
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		connection, err := a.temporal.connection(a.log)
 		switch {
@@ -73,7 +74,7 @@ func (a *app) work(ctx context.Context, connection temporal.Connection, options 
 		return err
 	}
 	defer worker.Close()
-	options.Report(fmt.Sprintf("taking operations from the queue %q at %s, up to %d at once", options.Queue, connection.Address, options.Slots))
+	options.Report(fmt.Sprintf("taking operations from the queue %q at %s, up to %d at once", options.Queue, connection, options.Slots))
 	select {
 	case err := <-worker.Failed():
 		return fmt.Errorf("the worker was turned away by Temporal: %w", err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 type Executor struct {
 	connection Connection
 	server     client.Client
+	grace      time.Duration
 	// desk is the task queue of the workflows that this process starts. It is
 	// its own, so that a worker's query reaches the process that has the files.
 	desk string
@@ -35,13 +37,14 @@ type Executor struct {
 	lastServed sync.Map
 }
 
-// Connect returns an Executor that sends operations to workers.
-func Connect(connection Connection) (*Executor, error) {
+// Connect returns an Executor that sends operations to workers. Each may go on
+// for grace while its worker is out of touch, and is then interrupted.
+func Connect(connection Connection, grace time.Duration) (*Executor, error) {
 	server, err := connection.dial()
 	if err != nil {
 		return nil, err
 	}
-	e := &Executor{connection: connection, server: server, desk: connection.Key.alias("desk", rand.Text()), desks: map[string]worker.Worker{}}
+	e := &Executor{connection: connection, server: server, grace: grace, desk: connection.Key.alias("desk", rand.Text()), desks: map[string]worker.Worker{}}
 	e.lifetime, e.end = context.WithCancel(context.Background())
 	if err := e.attend(e.desk); err != nil {
 		e.Close()
@@ -63,7 +66,13 @@ func (e *Executor) Close() {
 }
 
 // Place implements executor.Remote.
-func (e *Executor) Place() string { return e.connection.Address }
+func (e *Executor) Place() string { return e.connection.String() }
+
+// Reaches implements executor.Remote. A server may have several addresses, so those are not compared.
+func (e *Executor) Reaches(place string) bool {
+	_, realm, named := strings.Cut(place, " ")
+	return !named || realm == e.connection.realm()
+}
 
 // attend runs the workflows of a desk: this process's, or a dead coordinator's.
 func (e *Executor) attend(name string) error {
@@ -92,7 +101,7 @@ func (e *Executor) attend(name string) error {
 func (e *Executor) Run(ctx context.Context, op executor.Operation, contents executor.Contents, watch func(executor.Line)) executor.Result {
 	op.Host.Queue = cmp.Or(op.Host.Queue, DefaultQueue)
 	// One without an ID, such as a syntax check, must not find another's result.
-	attempt := cmp.Or(op.Continues, op.ID, rand.Text())
+	attempt := cmp.Or(op.ID, rand.Text())
 	// An operation that was returned without having begun gets a new workflow.
 	// A later coordinator walks through the same rounds, and so finds the last.
 	for round := 0; ; round++ {
@@ -104,7 +113,7 @@ func (e *Executor) Run(ctx context.Context, op executor.Operation, contents exec
 }
 
 func (e *Executor) runRound(ctx context.Context, id string, op executor.Operation, contents executor.Contents, watch func(executor.Line)) outcome {
-	h := &handover{op: op, contents: contents, watch: watch}
+	h := &handover{op: op, contents: contents, watch: watch, inherited: op.Continues}
 	e.handovers.Store(id, h)
 	defer e.handovers.Delete(id)
 	defer h.close()
@@ -124,7 +133,7 @@ func (e *Executor) answer(id string, sealedRequest []byte) ([]byte, error) {
 		return nil, failure(refused)
 	}
 	e.noteServed(h.op.Host.Queue)
-	return seal.close(replyLabel(sealedRequest), h.answer(r)), nil
+	return seal.close(replyLabel(sealedRequest), h.serve(r)), nil
 }
 
 func (e *Executor) noteServed(queue string) { e.lastServed.Store(queue, time.Now()) }

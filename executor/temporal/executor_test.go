@@ -129,7 +129,7 @@ func TestTheNextCoordinatorAttaches(t *testing.T) {
 				w.Close()
 			}
 
-			job.Continues = job.ID
+			job.Continues = true
 			r = startRun(t.Context(), s.coordinator(), job)
 			contracttest.Eventually(t, "it is attached", func() bool { return strings.Contains(r.text(), "attached") })
 			if moment != "finished" {
@@ -146,7 +146,7 @@ func TestTheNextCoordinatorAttaches(t *testing.T) {
 func TestAnAttemptThatNeverReachedTemporalIsStarted(t *testing.T) {
 	s, job := newSite(t), newJob()
 	s.worker(WorkerOptions{Executor: echo})
-	job.Continues = job.ID
+	job.Continues = true
 	job.Run(t, s.coordinator()).Succeeded().Returned(executor.Values{"run.sh": "true"})
 }
 
@@ -200,7 +200,28 @@ func TestAnOperationLostOnItsWayToAWorkerRunsOnAnother(t *testing.T) {
 func TestAWrongNamespaceIsExplained(t *testing.T) {
 	s := newSite(t)
 	s.Namespace = "misspelt"
-	if _, err := Connect(s.Connection); err == nil || !strings.Contains(err.Error(), `no namespace "misspelt"`) {
+	if _, err := Connect(s.Connection, s.grace); err == nil || !strings.Contains(err.Error(), `no namespace "misspelt"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAPlaceIsReachedWithItsKeyAndNamespaceAtAnyAddress(t *testing.T) {
+	here := Connection{Address: "temporal:7233", Key: Key{1}}
+	for place, want := range map[string]bool{
+		here.String(): true,
+		here.Address:  true,
+		Connection{Address: "front:443", Namespace: "default", Key: Key{1}}.String(): true,
+		Connection{Address: here.Address, Namespace: "other", Key: Key{1}}.String():  false,
+		Connection{Address: here.Address, Key: Key{2}}.String():                      false,
+	} {
+		if got := (&Executor{connection: here}).Reaches(place); got != want {
+			t.Errorf("%s: got %v", place, got)
+		}
+	}
+}
+
+func TestAnOperationOfALaterVersionIsRefused(t *testing.T) {
+	if _, err := decodeOperation([]byte(`{"kind": "shell", "sandboxed": true}`)); err == nil || !strings.Contains(err.Error(), "same version") {
 		t.Errorf("got %v", err)
 	}
 }

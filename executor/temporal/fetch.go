@@ -1,6 +1,7 @@
 package temporal
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -15,7 +16,11 @@ const filesPerRead = 256
 
 // fetch brings the operation from the coordinator, with the files that the cache lacks.
 func (j *job) fetch(ctx context.Context) (op executor.Operation, files heldFiles, err error) {
-	if err := json.NewDecoder(&download{ctx: ctx, job: j}).Decode(&op); err != nil {
+	text, err := io.ReadAll(&download{ctx: ctx, job: j})
+	if err != nil {
+		return op, nil, err
+	}
+	if op, err = decodeOperation(text); err != nil {
 		return op, nil, err
 	}
 	files = heldFiles{}
@@ -24,6 +29,16 @@ func (j *job) fetch(ctx context.Context) (op executor.Operation, files heldFiles
 		return op, nil, err
 	}
 	return op, files, nil
+}
+
+// decodeOperation refuses an operation that it would understand only in part.
+func decodeOperation(text []byte) (op executor.Operation, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&op); err != nil {
+		return op, fmt.Errorf("it does not understand its coordinator; install the same version of opera on both (%w)", err)
+	}
+	return op, nil
 }
 
 func (j *job) fetchFiles(ctx context.Context, wanted []executor.File, files heldFiles) error {

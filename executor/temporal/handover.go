@@ -21,14 +21,16 @@ type handover struct {
 	watch         func(executor.Line)
 	claim, worker string
 	withdrawn     bool
-	stream        *stream
+	// inherited says that an earlier coordinator may have handed the operation out.
+	inherited bool
+	stream    *stream
 	// shown counts the log's entries so far, and line holds an unfinished one.
 	shown int
 	line  []byte
 }
 
-// answer serves a request that has been admitted.
-func (h *handover) answer(r request) reply {
+// serve answers a request that has been admitted.
+func (h *handover) serve(r request) reply {
 	if r.Log != nil {
 		h.show(*r.Log)
 		return reply{}
@@ -51,11 +53,26 @@ func (h *handover) admit(r request) bool {
 	return r.Claim == h.claim
 }
 
-// withdraw admits no more jobs, and reports whether one has been admitted.
-func (h *handover) withdraw() (claimed bool) {
+// withdraw keeps the operation from all jobs, and reports false if it is too late for that.
+func (h *handover) withdraw() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.withdrawn = true
+	if h.claim == "" && !h.inherited {
+		h.withdrawn = true
+	}
+	return h.withdrawn
+}
+
+// noteQueued takes note that no worker has had the operation.
+func (h *handover) noteQueued() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.inherited = false
+}
+
+func (h *handover) isClaimed() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	return h.claim != ""
 }
 

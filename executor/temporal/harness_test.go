@@ -8,6 +8,7 @@ import (
 	"os"
 	"sync"
 	"testing"
+	"time"
 
 	"opera/executor"
 	"opera/executor/contracttest"
@@ -30,17 +31,18 @@ func TestMain(m *testing.M) {
 type site struct {
 	t *testing.T
 	Connection
+	grace time.Duration
 }
 
 func newSite(t *testing.T) site {
 	t.Parallel()
-	s := site{t, Connection{Address: server.Address, Namespace: devserver.Namespace}}
+	s := site{t, Connection{Address: server.Address, Namespace: devserver.Namespace}, time.Minute}
 	rand.Read(s.Key[:])
 	return s
 }
 
 func (s site) coordinator() *Executor {
-	e, err := Connect(s.Connection)
+	e, err := Connect(s.Connection, s.grace)
 	check(s.t, err)
 	s.t.Cleanup(e.Close)
 	return e

@@ -16,27 +16,31 @@ import (
 // longestAbsence is how long a job waits for an answer from its coordinator.
 const longestAbsence = 30 * time.Second
 
-var errNoCoordinator = errors.New("the coordinator does not answer")
+var (
+	errNoCoordinator = errors.New("the coordinator does not answer")
+	errCutOff        = errors.New("the worker cannot reach Temporal")
+)
 
 // A job is one operation on a worker, from the ticket to the result.
 type job struct {
 	*Worker
-	id    string
-	token []byte
-	seal  seal
-	claim string
+	id     string
+	token  []byte
+	seal   seal
+	claim  string
+	ticket ticket
 }
 
 func (j *job) run() {
 	// An interrupted operation has a result too, so the activity outlasts the operation.
 	activity, endActivity := context.WithCancel(context.Background())
 	defer endActivity()
-	operation, interrupt := context.WithCancel(j.lifetime)
-	defer interrupt()
+	operation, interrupt := context.WithCancelCause(j.lifetime)
+	defer interrupt(nil)
 	defer context.AfterFunc(j.lifetime, func() { time.AfterFunc(callTimeout, endActivity) })()
 	go func() {
 		defer endActivity()
-		defer interrupt()
+		defer interrupt(nil)
 		j.heartbeat(activity, interrupt)
 	}()
 	if err := j.handIn(activity, j.perform(operation)); err != nil {
@@ -44,9 +48,14 @@ func (j *job) run() {
 	}
 }
 
-// heartbeat goes on for as long as Temporal may still want the result.
-func (j *job) heartbeat(ctx context.Context, interrupt func()) {
-	for heard := time.Now(); time.Since(heard) < longestOutage && pause(ctx, beat); {
+// heartbeat goes on for as long as Temporal may still want the result. The
+// grace counts from when a heartbeat was sent, so it ends here before it does
+// for the coordinator, which counts from when one arrived.
+func (j *job) heartbeat(ctx context.Context, interrupt context.CancelCauseFunc) {
+	cutOff := time.AfterFunc(j.ticket.grace(), func() { interrupt(errCutOff) })
+	defer cutOff.Stop()
+	for heard := time.Now(); time.Since(heard) < LongestOutage && pause(ctx, beat); {
+		sent := time.Now()
 		call, cancel := context.WithTimeout(ctx, 2*beat)
 		err := j.server.RecordActivityHeartbeat(call, j.token)
 		cancel()
@@ -54,10 +63,11 @@ func (j *job) heartbeat(ctx context.Context, interrupt func()) {
 		case is[*serviceerror.NotFound](err):
 			return
 		case sdk.IsCanceledError(err):
-			interrupt()
-			heard = time.Now()
+			interrupt(nil)
+			heard = sent
 		case err == nil:
-			heard = time.Now()
+			heard = sent
+			cutOff.Reset(j.ticket.grace() - time.Since(sent))
 		}
 	}
 }
@@ -77,7 +87,7 @@ func (j *job) perform(ctx context.Context) (o outcome) {
 	}
 	defer j.cache.release(files)
 
-	title, started := fmt.Sprintf("%s (%s)", cmp.Or(op.Primary, string(op.Kind)), j.id), time.Now()
+	title, started := fmt.Sprintf("%s on %s (%s)", cmp.Or(op.Title, op.Primary), op.Host.Address, j.id), time.Now()
 	j.options.Report("running " + title)
 	log := startOutbox(ctx, func(ctx context.Context, batch logBatch) error {
 		_, err := j.ask(ctx, request{Log: &batch})
@@ -85,12 +95,25 @@ func (j *job) perform(ctx context.Context) (o outcome) {
 	})
 	o.Result = j.options.Executor.Run(ctx, op, files, log.add)
 	end := "finished"
-	if o.Result.Failure != nil {
-		end = string(o.Result.Failure.Cause)
+	if failure := o.Result.Failure; failure != nil {
+		if end = string(failure.Cause); failure.Cause == executor.Interrupted {
+			failure.Message += j.whyStopped(ctx)
+		}
 	}
 	j.options.Report(fmt.Sprintf("%s after %.1fs: %s", end, time.Since(started).Seconds(), title))
 	o.Log = log.finish(ctx)
 	return o
+}
+
+// whyStopped adds a reason that the coordinator does not know.
+func (j *job) whyStopped(operation context.Context) string {
+	switch {
+	case errors.Is(context.Cause(operation), errCutOff):
+		return fmt.Sprintf(", since the worker %s could not reach Temporal for %s (see --temporal-grace)", j.name, j.ticket.grace())
+	case j.lifetime.Err() != nil:
+		return fmt.Sprintf(", since the worker %s was told to stop", j.name)
+	}
+	return ""
 }
 
 // ask puts a request to the coordinator, and waits a while for one that is away.

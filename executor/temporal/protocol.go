@@ -2,18 +2,20 @@ package temporal
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"opera/executor"
 )
 
-// protocol goes into every derived name and key. Change it with the messages,
-// and programs that would misread each other never meet.
+// protocol goes into every derived name and key, so programs that differ in it
+// never meet. A message may gain a field without it, if the zero value is safe.
 const protocol = "opera-1"
 
 // maxPayload keeps a message under the 512 KiB at which Temporal begins to warn.
@@ -31,8 +33,14 @@ func replyLabel(sealedRequest []byte) string {
 	return fmt.Sprintf("reply %x", sha256.Sum256(sealedRequest))
 }
 
-// A ticket is the activity's input. It only proves who scheduled it.
-type ticket struct{ Queue string }
+// A ticket is the activity's input. Its seal proves who scheduled it.
+type ticket struct {
+	Queue string
+	// Grace is how long the operation may go on while its worker cannot reach Temporal.
+	Grace time.Duration
+}
+
+func (t ticket) grace() time.Duration { return cmp.Or(t.Grace, LongestOutage) }
 
 // A request is a worker's query. It may arrive twice.
 type request struct {

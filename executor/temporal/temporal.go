@@ -11,7 +11,10 @@
 // the coordinator answers (protocol.go). Temporal passes queries on and stores
 // none. Whatever goes either way is sealed with the key (key.go).
 //
-//	coordinator: executor.go starts or attaches, follow.go waits, handover.go answers
+// A worker that loses Temporal for longer than the ticket's grace stops the
+// operation, and the coordinator calls it interrupted only after that.
+//
+//	coordinator: executor.go, follow.go starts and waits, vigil.go notices losses, handover.go answers
 //	worker:      worker.go polls, job.go runs, fetch.go and cache.go bring files, outbox.go sends the log
 package temporal
 
@@ -38,8 +41,8 @@ const DefaultQueue = "default"
 const (
 	// beat is how often a worker shows that it lives, and the coordinator looks.
 	beat = 2 * time.Second
-	// longestOutage is how long an operation goes on while Temporal is away.
-	longestOutage = 10 * time.Minute
+	// LongestOutage is how long Temporal and a worker wait for each other, and so the longest grace.
+	LongestOutage = 10 * time.Minute
 	callTimeout   = 10 * time.Second
 	retryPause    = 250 * time.Millisecond
 )
@@ -58,6 +61,14 @@ type Connection struct {
 }
 
 func (c Connection) namespace() string { return cmp.Or(c.Namespace, client.DefaultNamespace) }
+
+// realm names what, besides the server, two sides must share in order to meet.
+func (c Connection) realm() string {
+	return fmt.Sprintf("(namespace %q, key id %x)", c.namespace(), c.Key.derive("id", "")[:4])
+}
+
+// String says where the connection leads, and tells nothing of the key but its id.
+func (c Connection) String() string { return c.Address + " " + c.realm() }
 
 func (c Connection) dial() (client.Client, error) {
 	// Left alone, the SDK hashes the whole program and tells Temporal about this machine.

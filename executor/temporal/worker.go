@@ -86,7 +86,7 @@ func (w *Worker) runActivity(ctx context.Context, sealedTicket []byte) ([]byte, 
 	info := activity.GetInfo(ctx)
 	id := info.WorkflowExecution.ID
 	j := &job{Worker: w, id: id, token: info.TaskToken, seal: w.key.sealFor(id), claim: rand.Text()}
-	if j.seal.open(ticketLabel, sealedTicket, &ticket{}) != nil {
+	if j.seal.open(ticketLabel, sealedTicket, &j.ticket) != nil {
 		w.options.Report(fmt.Sprintf("refused the workflow %q, which was not sealed with this worker's key", id))
 		return nil, failure(refused)
 	}

@@ -36,8 +36,8 @@ func (e *Executor) operationWorkflow(ctx workflow.Context, sealedTicket []byte) 
 		TaskQueue:           e.connection.Key.queue(t.Queue),
 		StartToCloseTimeout: lifespan,
 		// Temporal would count its own downtime against the worker, so the
-		// coordinator is the one to notice a death quickly: see follower.look.
-		HeartbeatTimeout:    longestOutage,
+		// coordinator is the one to notice a death quickly: see vigil.go.
+		HeartbeatTimeout:    LongestOutage,
 		WaitForCancellation: true,
 		RetryPolicy:         &sdk.RetryPolicy{MaximumAttempts: 1},
 	})

@@ -137,7 +137,9 @@ func (a *Attempt) End(failure *executor.Failure) {
 		return
 	}
 	operation := record.Operations[call.Key]
-	operation.Attempt, operation.Place = "", ""
+	if failure == nil || !failure.Unsettled {
+		operation.Attempt, operation.Place = "", ""
+	}
 	if failure == nil {
 		operation.Outcome = state.Done
 		if _, after := statesOf(call.Name); after != "" {

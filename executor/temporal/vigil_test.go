@@ -1,0 +1,150 @@
+package temporal
+
+import (
+	"context"
+	"io"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"opera/executor"
+	"opera/executor/contracttest"
+)
+
+// A link leads to the server, and lets nothing through while it is locked.
+type link struct{ sync.RWMutex }
+
+// overLink returns the site as it is reached over a new link.
+func (s site) overLink() (site, *link) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(s.t, err)
+	s.t.Cleanup(func() { listener.Close() })
+	l := &link{}
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			if far, err := net.Dial("tcp", server.Address); err == nil {
+				go l.carry(near, far)
+				go l.carry(far, near)
+			}
+		}
+	}()
+	s.Address = listener.Addr().String()
+	return s, l
+}
+
+func (l *link) carry(to, from net.Conn) {
+	defer to.Close()
+	_, _ = io.Copy(linkWriter{l, to}, from)
+}
+
+type linkWriter struct {
+	*link
+	to io.Writer
+}
+
+func (w linkWriter) Write(p []byte) (int, error) {
+	w.RLock()
+	defer w.RUnlock()
+	return w.to.Write(p)
+}
+
+// An endless operation runs until it is stopped, or let through its gate.
+type endless struct {
+	gate          chan struct{}
+	runs, running atomic.Int32
+}
+
+func (e *endless) Run(ctx context.Context, _ executor.Operation, _ executor.Contents, _ func(executor.Line)) executor.Result {
+	e.runs.Add(1)
+	e.running.Add(1)
+	defer e.running.Add(-1)
+	if awaitGate(ctx, e.gate); ctx.Err() != nil {
+		return executor.Result{Failure: &executor.Failure{Cause: executor.Interrupted, Message: "stopped"}}
+	}
+	return executor.Result{}
+}
+
+func (e *endless) awaitBeginning(t *testing.T) {
+	contracttest.Eventually(t, "the operation has begun", func() bool { return e.runs.Load() > 0 })
+}
+
+func TestAWorkerThatIsCutOffHasStoppedBeforeItsOperationIsInterrupted(t *testing.T) {
+	s, job, op := newSite(t), newJob(), &endless{}
+	remote, link := s.overLink()
+	remote.worker(WorkerOptions{Executor: op})
+	s.grace = 12 * time.Second
+	first := s.coordinator()
+	startRun(t.Context(), first, job)
+	op.awaitBeginning(t)
+	first.Close()
+
+	// The next coordinator must go by the grace that the worker was given.
+	s.grace, job.Continues = time.Second, true
+	link.Lock()
+	defer link.Unlock()
+	r := startRun(t.Context(), s.coordinator(), job)
+	failure := (<-r.result).Failure
+	if op.running.Load() != 0 || failure == nil || failure.Cause != executor.Interrupted || failure.Untouched || failure.Unsettled {
+		t.Errorf("got %+v with %d still running", failure, op.running.Load())
+	}
+	if warnings := r.text(executor.WarningLine); !strings.Contains(warnings, "is silent; it has 12s") {
+		t.Errorf("the user was told %q", warnings)
+	}
+}
+
+func TestAWorkerThatComesBackAfterItsGraceSaysWhyItStopped(t *testing.T) {
+	s, op := newSite(t), &endless{}
+	s.grace = 10 * time.Second
+	s, link := s.overLink()
+	s.worker(WorkerOptions{Executor: op})
+	r := startRun(t.Context(), s.coordinator(), newJob())
+	op.awaitBeginning(t)
+	link.Lock()
+	contracttest.Eventually(t, "the operation is stopped", func() bool { return op.running.Load() == 0 })
+	link.Unlock()
+	if failure := (<-r.result).Failure; failure == nil || !strings.Contains(failure.Message, "could not reach Temporal for 10s") {
+		t.Errorf("got %+v", failure)
+	}
+}
+
+func TestAnOperationThatCannotBeStoppedIsUnsettled(t *testing.T) {
+	s, job, op := newSite(t), newJob(), &endless{gate: make(chan struct{})}
+	s.worker(WorkerOptions{Executor: op})
+	remote, link := s.overLink()
+	ctx, cancel := context.WithCancel(t.Context())
+	r := startRun(ctx, remote.coordinator(), job)
+	op.awaitBeginning(t)
+	link.Lock()
+	defer link.Unlock()
+	cancel()
+	if failure := (<-r.result).Failure; failure == nil || !failure.Unsettled || failure.Untouched {
+		t.Errorf("got %+v", failure)
+	}
+
+	close(op.gate)
+	job.Continues = true
+	if result := s.coordinator().Run(t.Context(), job.Operation, job, nil); result.Failure != nil || op.runs.Load() != 1 {
+		t.Errorf("got %+v after %d runs", result.Failure, op.runs.Load())
+	}
+}
+
+func TestADrainStopsOnlyWhatHasNotBegun(t *testing.T) {
+	s, op, drain := newSite(t), &endless{gate: make(chan struct{})}, make(chan struct{})
+	s.worker(WorkerOptions{Executor: op})
+	e, ctx, unserved := s.coordinator(), executor.WithDrain(t.Context(), drain), newJob()
+	unserved.Host.Queue = "dmz"
+	begun, waiting := startRun(ctx, e, newJob()), startRun(ctx, e, unserved)
+	op.awaitBeginning(t)
+	contracttest.Eventually(t, "the other waits", func() bool { return waiting.text(executor.WarningLine) != "" })
+	close(drain)
+	if failure := (<-waiting.result).Failure; failure == nil || failure.Cause != executor.Interrupted || !failure.Untouched {
+		t.Errorf("the waiting one ended in %+v", failure)
+	}
+	close(op.gate)
+	if failure := (<-begun.result).Failure; failure != nil {
+		t.Errorf("the running one ended in %+v", failure)
+	}
+}
