@@ -8,40 +8,6 @@ import (
 	"unicode/utf8"
 )
 
-// MaxSize limits a computed value, since a few functions that each double
-// their argument would otherwise fill the memory. It counts the bytes of
-// strings, and entrySize for each entry of a list or map.
-const (
-	MaxSize   = 16 << 20
-	entrySize = 16
-)
-
-// ErrTooLarge refuses a value past MaxSize.
-var ErrTooLarge = fmt.Errorf("the result is larger than the limit of %d MiB", MaxSize>>20)
-
-// Size measures v as MaxSize does. It stops counting once past that limit.
-func Size(v any) int {
-	size := 0
-	switch v := v.(type) {
-	case []any:
-		for _, entry := range v {
-			if size += entrySize + Size(entry); size > MaxSize {
-				break
-			}
-		}
-	case map[string]any:
-		for key, entry := range v {
-			if size += entrySize + len(key) + Size(entry); size > MaxSize {
-				break
-			}
-		}
-	default:
-		s, _ := String(v)
-		size = len(s)
-	}
-	return size
-}
-
 func makeMap(args []any) (any, error) {
 	entries := make(map[string]any, len(args)/2)
 	for pair := range slices.Chunk(args, 2) {
@@ -165,56 +131,4 @@ func concatLists(args []any) ([]any, error) {
 		all = append(all, entries...)
 	}
 	return all, nil
-}
-
-// A set finds strings and numbers by hashing, and other values by Equal.
-type set map[any][]any
-
-func bucket(v any) any {
-	switch v := v.(type) {
-	case string, Text:
-		s, _ := String(v)
-		return s
-	case int64, float64:
-		f, _ := number(v)
-		return f
-	}
-	return nil
-}
-
-func (s set) has(v any) bool {
-	return slices.ContainsFunc(s[bucket(v)], func(member any) bool { return Equal(member, v) })
-}
-
-// add tells whether v is new to the set.
-func (s set) add(v any) bool {
-	if s.has(v) {
-		return false
-	}
-	s[bucket(v)] = append(s[bucket(v)], v)
-	return true
-}
-
-func distinct(lists []any) ([]any, error) {
-	all, err := concatLists(lists)
-	seen := set{}
-	return slices.DeleteFunc(all, func(entry any) bool { return !seen.add(entry) }), err
-}
-
-func union(args []any) (any, error) { return distinct(args) }
-
-func intersection(args []any) (any, error) {
-	shared, err := distinct(args[:1])
-	for _, arg := range args[1:] {
-		entries, ok := list(arg)
-		if !ok {
-			return nil, needs("only lists", arg)
-		}
-		members := set{}
-		for _, entry := range entries {
-			members.add(entry)
-		}
-		shared = slices.DeleteFunc(shared, func(entry any) bool { return !members.has(entry) })
-	}
-	return shared, err
 }

@@ -135,6 +135,9 @@ func Call(name string, args ...any) (any, error) {
 	if len(args) < function.MinArgs || len(args) > function.MaxArgs {
 		return nil, fmt.Errorf("%s takes %s, not %d", name, function.Arity(), len(args))
 	}
+	if comparisons(name, args) > maxComparisons {
+		return nil, fmt.Errorf("%s: %w", name, errComparisons)
+	}
 	result, err := function.apply(args)
 	if err != nil && !function.Internal {
 		err = fmt.Errorf("%s: %w", name, err)

@@ -1,21 +1,30 @@
 package value
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
+	"regexp/syntax"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/dlclark/regexp2"
-	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// maxMatchTime bounds a pattern that backtracks, which may take years.
-const maxMatchTime = time.Second
+const (
+	// maxMatchTime bounds a match. One that backtracks may take years.
+	maxMatchTime = time.Second
+	// maxPatternSize bounds a pattern with its counted repetitions written out.
+	maxPatternSize = 50_000
+	// quickMatch is the size of a pattern times that of a text up to which a
+	// match needs no clock.
+	quickMatch = 1 << 20
+)
+
+var errLongPattern = fmt.Errorf("with its repetitions written out it passes the limit of %d characters", maxPatternSize)
 
 // ErrSlowPattern says that a match was given up.
 var ErrSlowPattern = errors.New("its pattern passes the limit of 1 s for one match; nest fewer repetitions in it")
@@ -36,7 +45,7 @@ func matching(frame string) func([]any) (any, error) {
 		}
 		matches, err := compile(fmt.Sprintf(frame, pattern))
 		if err != nil {
-			return nil, fmt.Errorf("the pattern is not a regular expression: %w", err)
+			return nil, fmt.Errorf("the pattern cannot be used: %w", err)
 		}
 		return matches(s)
 	}
@@ -68,9 +77,12 @@ func compile(pattern string) (matcher, error) {
 // newMatcher prefers RE2, whose time is linear, and backtracks only for what
 // that lacks, such as look-around and back-references.
 func newMatcher(pattern string) (matcher, error) {
-	linear, err := regexp.Compile(pattern)
+	if len(pattern) > maxPatternSize {
+		return nil, errLongPattern
+	}
+	tree, err := syntax.Parse(pattern, syntax.Perl)
 	if err == nil {
-		return func(s string) (bool, error) { return linear.MatchString(s), nil }, nil
+		return linearMatcher(pattern, writtenOut(tree))
 	}
 	backtracking, perlErr := regexp2.Compile(pattern, regexp2.RE2)
 	if perlErr != nil {
@@ -86,35 +98,45 @@ func newMatcher(pattern string) (matcher, error) {
 	}, nil
 }
 
-// CheckSchema says why values cannot be checked against a schema, or returns nil.
-func CheckSchema(text string) error {
-	_, err := readSchema(text)
-	return err
+// writtenOut returns the size of a pattern as maxPatternSize counts it.
+func writtenOut(tree *syntax.Regexp) int {
+	size := 0
+	if tree.Op == syntax.OpLiteral {
+		size = len(tree.Rune)
+	}
+	for _, part := range tree.Sub {
+		size += writtenOut(part)
+	}
+	return max(size, 1) * max(tree.Min, tree.Max, 1)
 }
 
-func readSchema(text string) (*jsonschema.Resolved, error) {
-	var schema jsonschema.Schema
-	if json.Unmarshal([]byte(text), &schema) != nil {
-		return nil, errors.New("it is no JSON Schema")
+func linearMatcher(pattern string, size int) (matcher, error) {
+	if size > maxPatternSize {
+		return nil, errLongPattern
 	}
-	schema.Schema = "" // the library refuses older drafts by name, but reads their common keywords
-	// The library would follow a cycle of references without end.
-	plain, err := json.Marshal(&schema)
-	if err != nil || strings.Contains(string(plain), `"$ref"`) || strings.Contains(string(plain), `"$dynamicRef"`) {
-		return nil, errors.New("it has a $ref")
-	}
-	return schema.Resolve(nil)
+	linear, err := regexp.Compile(pattern)
+	return func(s string) (bool, error) {
+		if size*len(s) <= quickMatch {
+			return linear.MatchString(s), nil
+		}
+		text := &timedText{text: strings.NewReader(s)}
+		defer time.AfterFunc(maxMatchTime, func() { text.late.Store(true) }).Stop()
+		if found := linear.MatchReader(text); !text.late.Load() {
+			return found, nil
+		}
+		return false, ErrSlowPattern
+	}, err
 }
 
-func fitsSchema(args []any) (any, error) {
-	text, source, ok := both(args[0], args[1], String)
-	if !ok {
-		return nil, needs("a string of JSON", args[0])
+// A timedText ends when time is up, which is the only way to stop package regexp.
+type timedText struct {
+	text io.RuneReader
+	late atomic.Bool
+}
+
+func (t *timedText) ReadRune() (rune, int, error) {
+	if t.late.Load() {
+		return 0, 0, io.EOF
 	}
-	schema, err := readSchema(source)
-	if err != nil {
-		return nil, err
-	}
-	var document any
-	return json.Unmarshal([]byte(text), &document) == nil && schema.Validate(document) == nil, nil
+	return t.text.ReadRune()
 }

@@ -170,6 +170,8 @@ func unitsFromData(v any) *Units {
 
 func (s Scalar) String() string { return s.text }
 
+func (s Scalar) bucket() any { return float32(s.Amount) }
+
 func (s Scalar) compare(other any) (int, error) {
 	amount, ok := s.Units.amount(other)
 	if !ok {

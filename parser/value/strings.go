@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // concat joins lists into a list, and anything else into a string.
@@ -40,11 +41,7 @@ func joinAll(parts []any, delimiter any) (any, error) {
 	if size > MaxSize {
 		return nil, ErrTooLarge
 	}
-	joined := strings.Join(texts, between)
-	if _, ok := delimiter.(Text); ok {
-		return Text(joined), nil
-	}
-	return like(joined, parts...), nil
+	return like(strings.Join(texts, between), append([]any{delimiter}, parts...)...), nil
 }
 
 func token(split func(s, separator string, index int64) []string) func([]any) (any, error) {
@@ -78,11 +75,14 @@ func splitEitherWay(s, separator string, index int64) []string {
 // splitAtAny splits at each run of the characters. A single character parts
 // fields, which may be empty.
 func splitAtAny(s, characters string, _ int64) []string {
-	set := []rune(characters)
-	if len(set) == 1 {
+	if utf8.RuneCountInString(characters) == 1 {
 		return strings.Split(s, characters)
 	}
-	return strings.FieldsFunc(s, func(r rune) bool { return slices.Contains(set, r) })
+	separates := map[rune]bool{}
+	for _, r := range characters {
+		separates[r] = true
+	}
+	return strings.FieldsFunc(s, func(r rune) bool { return separates[r] })
 }
 
 func hasPrefix(args []any) (any, error) {

@@ -52,6 +52,8 @@ func (t Timestamp) Strict() bool { return !strings.ContainsAny(t.text, " \t") }
 
 func (t Timestamp) String() string { return t.text }
 
+func (t Timestamp) bucket() any { return t.Time.UnixNano() }
+
 func (t Timestamp) compare(other any) (int, error) {
 	u, ok := other.(Timestamp)
 	if !ok {

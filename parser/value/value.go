@@ -26,6 +26,8 @@ type measure interface {
 	fmt.Stringer
 	// compare orders the receiver against another of its type, or a string.
 	compare(other any) (int, error)
+	// bucket returns a map key that it shares with its equals of the same type.
+	bucket() any
 }
 
 // String returns the characters of a value that is written as a string.
@@ -148,12 +150,30 @@ func Transform(v any, change func(any) any) any {
 
 // Bare replaces each version, timestamp and scalar in v with its string.
 func Bare(v any) any {
+	if !hasMeasure(v) {
+		return v // so that all who have it go on sharing it
+	}
 	return Transform(v, func(part any) any {
 		if m, ok := part.(measure); ok {
 			return m.String()
 		}
 		return part
 	})
+}
+
+func hasMeasure(v any) bool {
+	switch v := v.(type) {
+	case []any:
+		return slices.ContainsFunc(v, hasMeasure)
+	case map[string]any:
+		for _, entry := range v {
+			if hasMeasure(entry) {
+				return true
+			}
+		}
+	}
+	_, is := v.(measure)
+	return is
 }
 
 // AsText marks each string in v as Text.

@@ -43,6 +43,11 @@ func (v Version) Complete() bool { return strings.Contains(v.text, ".") }
 
 func (v Version) String() string { return v.text }
 
+func (v Version) bucket() any {
+	v.text = ""
+	return v
+}
+
 func (v Version) compare(other any) (int, error) {
 	w, ok := other.(Version)
 	if !ok {
