@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"slices"
 	"strings"
 
 	"opera/parser"
@@ -8,41 +9,18 @@ import (
 	"opera/topology/dag"
 )
 
-// The limits on a graph, which lie far above real use.
-const (
-	maxNodes         = 250_000
-	maxRelationships = 1_000_000
-	// maxCandidates is how many targets may be tried for all open requirements.
-	maxCandidates = 5_000_000
-	// maxValueDepth is how many values may wait for each other at one time.
-	maxValueDepth = 20_000
-	// maxValueBytes is the size of all values together, as value.Size counts.
-	maxValueBytes = 512 << 20
-)
-
 // Build makes the graph of a service and reports every problem that it finds.
 // It takes the partial model of a Parse that failed, and says nothing of what
 // follows from that. With errors the graph is incomplete, but never nil.
 func Build(definitions *parser.Definitions, options Options) (*Graph, diag.List) {
-	b := &builder{
-		definitions: definitions,
-		options:     options,
-		graph:       &Graph{Bounds: map[string]Bounds{}, OwnCounts: map[string]int{}},
-		reported:    map[complaint]bool{},
-		slots:       map[slotKey]*slot{},
-		shared:      newShared(),
-	}
-	root := b.newScope(definitions.Service, nil)
-	b.checkInputNames(root)
-	b.populate(root)
-	order := b.orderNodes()
-	if !b.overLimit {
-		b.emit(root, order)
+	b := populated(definitions, options)
+	if b.complete {
+		withinLimits(func() { b.emit(b.scopes[0], b.orderNodes()) })
 	}
 	return b.graph, b.problems
 }
 
-// A builder holds what the phases of one Build share.
+// A builder holds what the phases of a Build share.
 type builder struct {
 	definitions *parser.Definitions
 	options     Options
@@ -60,7 +38,7 @@ type builder struct {
 	// chosenWithin holds the last revision's choices by the inner prefix of their node.
 	chosenWithin map[string][]string
 
-	// slots holds those that belong to no node.
+	// slots holds those that no node holds itself.
 	slots map[slotKey]*slot
 	// folding is the chain of values that are being worked out.
 	folding       []slotKey
@@ -68,11 +46,31 @@ type builder struct {
 	wantedOutputs []wantedOutput
 	lifecycles    []lifecycle
 
-	relationships, candidates, valueBytes int
+	guide guidance
+	outcome
+	// hopeless holds the assignments that one instance could not have met.
+	hopeless map[assignmentKey]bool
+
+	used usage
 	// anyRefs says that something in the graph reads an attribute.
 	anyRefs bool
-	// overLimit stops all further work.
-	overLimit bool
+	// complete says that the nodes and relationships were made within the limits.
+	complete bool
+}
+
+func newBuilder(definitions *parser.Definitions, options Options, guide guidance) *builder {
+	b := &builder{
+		definitions: definitions,
+		options:     options,
+		guide:       guide,
+		graph:       &Graph{Bounds: map[string]Bounds{}, OwnCounts: map[string]int{}},
+		reported:    map[complaint]bool{},
+		slots:       map[slotKey]*slot{},
+		hopeless:    map[assignmentKey]bool{},
+		shared:      newShared(),
+	}
+	b.dependencies.Searched = func(edges int) { b.spend(edges * entrySteps) }
+	return b
 }
 
 // A scope is one use of a service template: the root, or the stand-in for an
@@ -82,6 +80,7 @@ type scope struct {
 	// outer is the abstract node, and prefix leads the names of all in here.
 	outer    *node
 	prefix   string
+	nesting  int
 	families map[*parser.NodeTemplate]*family
 	// nodes are those made from this service's templates, in their order.
 	nodes []*node
@@ -95,6 +94,9 @@ type scope struct {
 }
 
 func (b *builder) newScope(service *parser.Service, outer *node) *scope {
+	parts := service.Nodes.Len() + service.Inputs.Len() + service.Outputs.Len() + service.Groups.Len() + service.Policies.Len()
+	b.spend(parts * templateSteps)
+	b.keep((1 + parts) * recordBytes)
 	s := &scope{
 		service:     service,
 		outer:       outer,
@@ -120,7 +122,7 @@ func (b *builder) populate(s *scope) {
 	b.makeInstances(s)
 	b.fulfilRequirements(s)
 	for _, n := range s.nodes {
-		if n.abstract() && !b.overLimit {
+		if n.abstract() {
 			b.substitute(n)
 		}
 	}
@@ -152,25 +154,22 @@ func (b *builder) adopt(at diag.Position, problems diag.List) {
 
 // listFor returns the list of problems, or a throwaway for a repeated one.
 func (b *builder) listFor(c complaint) *diag.List {
-	if b.overLimit || b.reported[c] && c.at.File != nil {
+	b.spend(problemSteps)
+	if b.reported[c] && c.at.File != nil {
 		return &diag.List{}
 	}
 	b.reported[c] = true
 	return &b.problems
 }
 
-// exceed reports a limit that was passed, and stops the build.
-func (b *builder) exceed(at diag.Position, format string, args ...any) {
-	b.errorf(at, format, args...)
-	b.overLimit = true
-}
+// circle writes a cycle as "a → b → a".
+func circle(names []string) string { return arrows(append(names, names[0])) }
 
-// circle writes a cycle as "a → b → a", leaving out the middle of a long one.
-func circle(names []string) string {
-	const shown = 10
-	names = append(names, names[0])
-	if len(names) > 2*shown {
-		names = append(append(names[:shown:shown], "…"), names[len(names)-shown:]...)
+// arrows writes a chain as "a → b", leaving out the middle of a long one.
+func arrows(names []string) string {
+	const shown = 6
+	if len(names) > 3*shown {
+		names = slices.Concat(names[:shown], []string{"…"}, names[len(names)-shown:])
 	}
 	return strings.Join(names, " → ")
 }

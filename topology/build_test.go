@@ -74,7 +74,7 @@ service_template:
 }
 
 // The chain is longer than values may nest, and a search through all candidates
-// would pass the limit on those.
+// would pass the limit on steps.
 func TestLongChain(t *testing.T) {
 	const length = 21_000
 	graph, problems := topology.Build(parseText(t, t.TempDir(), chain(length)), topology.Options{})

@@ -1,7 +1,6 @@
 package topology
 
 import (
-	"maps"
 	"strconv"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 // shared holds what is worked out once for all that have it in common.
 type shared struct {
 	shapes      map[*parser.Definition]Shape
+	patterned   map[*parser.Schema]bool
 	typeShapes  map[*parser.Type]map[string]Shape
 	literals    map[literalKey]Expr
 	operations  map[operationSource]*Operation
@@ -26,6 +26,7 @@ type literalKey struct {
 func newShared() shared {
 	return shared{
 		shapes:      map[*parser.Definition]Shape{},
+		patterned:   map[*parser.Schema]bool{},
 		typeShapes:  map[*parser.Type]map[string]Shape{},
 		literals:    map[literalKey]Expr{},
 		operations:  map[operationSource]*Operation{},
@@ -37,25 +38,22 @@ func newShared() shared {
 // emit writes the graph. Order has each node after those that it depends on,
 // so that most values are ready by the time they are read.
 func (b *builder) emit(root *scope, order []*node) {
+	b.checkInputNames(root)
 	b.emitOutline(root)
 	// Filters and counts folded values in an unfinished graph, so start afresh.
 	clear(b.slots)
 	for _, n := range order {
+		b.begin(n.position())
 		n.slots = nil
 		b.emitHost(n)
 	}
 	b.emitInputs(root)
 	for _, n := range order {
-		if b.overLimit {
-			return
-		}
-		b.emitEntity(n.place())
-		for r := range n.relationships() {
-			b.emitEntity(r.place())
-		}
+		b.emitNode(n)
 	}
 	b.graph.Outputs = b.emitOutputs(context{self: place{scope: root}}, root.service.Outputs)
 	for _, s := range b.scopes {
+		b.begin(s.service.Position)
 		b.checkUnread(s)
 		b.emitWorkflows(s)
 		b.emitTriggers(s)
@@ -63,6 +61,17 @@ func (b *builder) emit(root *scope, order []*node) {
 	b.mapWantedOutputs()
 	b.orderReaders()
 	b.emitLifecycles(root)
+}
+
+func (b *builder) emitNode(n *node) {
+	before := b.used.bytes
+	b.begin(n.position())
+	b.emitEntity(n.place())
+	for r := range n.relationships() {
+		b.earn(stepsPerRelationship)
+		b.emitEntity(r.place())
+	}
+	b.weighed(n.family, b.used.bytes-before)
 }
 
 // emitOutline names the nodes and relationships, which Refs need.
@@ -75,7 +84,7 @@ func (b *builder) emitOutline(root *scope) {
 				b.errorf(n.position(), "two nodes would both be called %q", n.id).Hint("take the / out of the template's name")
 			}
 			b.byID[n.id] = n
-			n.emitted = newNode(n)
+			n.emitted = b.newNode(n)
 			b.graph.Nodes = append(b.graph.Nodes, n.emitted)
 		}
 	}
@@ -99,7 +108,7 @@ func numberRepeats(relationships []*Relationship) {
 	}
 }
 
-func newNode(n *node) *Node {
+func (b *builder) newNode(n *node) *Node {
 	t := n.template
 	emitted := &Node{
 		Entity:     Entity{ID: n.id, Type: t.Type.Name},
@@ -108,6 +117,12 @@ func newNode(n *node) *Node {
 		Metadata:   t.Metadata,
 		Compute:    t.Type.Is(parser.Compute),
 		Repeatable: t.Type.Meta("opera.repeatable") == "true",
+	}
+	b.used.at = t.Position
+	b.keep(t.Artifacts.Len() * recordBytes)
+	if first := n.members[0].emitted; first != nil {
+		emitted.Artifacts = first.Artifacts
+		return emitted
 	}
 	for artifact := range t.Artifacts.Values() {
 		emitted.Artifacts = append(emitted.Artifacts, emitArtifact(artifact))
@@ -187,6 +202,7 @@ func (b *builder) shapesOf(t *parser.Type) map[string]Shape {
 // emitValues adds the properties and attributes of p and its capabilities.
 func (b *builder) emitValues(p place, entity *Entity) {
 	kind := p.kind()
+	b.spend(1 + (kind.Properties.Len()+kind.Attributes.Len())*entrySteps)
 	add := func(values *map[string]Expr, name string, source *parser.Expr, e Expr) {
 		if !isNil(e) && definedCall(e) == nil {
 			put(values, p.key(name), b.finish(e, source.Position))
@@ -226,7 +242,7 @@ func put[T any](entries *map[string]T, key string, entry T) {
 // copySettings lets a Compute's metadata say how to reach it, which any type
 // and any editor allows.
 func copySettings(n *Node) {
-	for key := range maps.Keys(n.Metadata) {
+	for key := range n.Metadata {
 		name, ours := strings.CutPrefix(key, "opera.")
 		_, isAttribute := n.Attributes[name]
 		_, isProperty := n.Properties[name]
@@ -239,6 +255,7 @@ func copySettings(n *Node) {
 func (b *builder) emitOutputs(c context, definitions parser.Table[*parser.Definition]) []Output {
 	var outputs []Output
 	for definition := range definitions.Values() {
+		b.begin(definition.Position)
 		var e Expr
 		switch {
 		case definition.Expr() != nil:

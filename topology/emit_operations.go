@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"path"
+	"reflect"
 	"strings"
 
 	"opera/parser"
@@ -54,12 +55,23 @@ func isLifecycle(key string) bool {
 
 func (b *builder) emitOperations(p place, entity *Entity) {
 	interfaces := p.interfaces()
+	for owner := range interfaces.Values() {
+		b.spend(1 + owner.Operations.Len()/4)
+	}
+	var lastInputs map[string]Expr
 	for owner, operation := range implemented(interfaces) {
+		b.spend(candidateSteps)
+		b.keep(entryBytes)
 		source := operationSource{owner, operation, hostFor(p, operation.Name, operation.Implementation.Host)}
 		key := operationKey(interfaces, owner, operation)
 		emitted := b.shared.operations[source]
 		if emitted == nil {
 			emitted = b.emitOperation(p, source, isLifecycle(key))
+			// Inputs are most of a graph's memory, and an interface's operations often have the same.
+			if reflect.DeepEqual(emitted.Inputs, lastInputs) {
+				emitted.Inputs = lastInputs
+			}
+			lastInputs = emitted.Inputs
 		}
 		put(&entity.Operations, key, emitted)
 	}
@@ -95,10 +107,11 @@ func runsAtTarget(operation string) bool {
 // is an error now rather than when it is called.
 func (b *builder) emitOperation(p place, source operationSource, needed bool) *Operation {
 	emitted := newOperation(source)
+	b.keep((1 + len(emitted.Dependencies) + source.operation.Outputs.Len()) * recordBytes)
 	c := context{self: p, operation: emitted}
 	constant := true
 	for name, input := range source.owner.InputsOf(source.operation).All() {
-		if input.Expr() == nil {
+		if b.spend(1); input.Expr() == nil {
 			continue
 		}
 		literal := input.Expr().Form == parser.LiteralForm

@@ -7,9 +7,13 @@ import (
 )
 
 // applies tells whether a policy targets a template.
-func applies(policy *parser.Policy, template *parser.NodeTemplate) bool {
-	return len(policy.Nodes)+len(policy.Groups) == 0 || slices.Contains(policy.Nodes, template) ||
-		slices.ContainsFunc(policy.Groups, func(group *parser.Group) bool { return slices.Contains(group.Members, template) })
+func (b *builder) applies(policy *parser.Policy, template *parser.NodeTemplate) bool {
+	among := func(templates []*parser.NodeTemplate) bool {
+		b.spend(len(templates) / 128)
+		return slices.Contains(templates, template)
+	}
+	return len(policy.Nodes)+len(policy.Groups) == 0 || among(policy.Nodes) ||
+		slices.ContainsFunc(policy.Groups, func(group *parser.Group) bool { return among(group.Members) })
 }
 
 func (b *builder) emitTriggers(s *scope) {
@@ -21,8 +25,9 @@ func (b *builder) emitTriggers(s *scope) {
 }
 
 func (b *builder) compileTrigger(s *scope, policy *parser.Policy, trigger *parser.Trigger) Trigger {
+	b.begin(trigger.Position)
 	compiled := Trigger{Name: trigger.Name, Event: trigger.Event, Policy: s.prefix + policy.Name, Start: trigger.Start, End: trigger.End}
-	for _, target := range b.instancesOf(s, targetsOf(s, policy, trigger), trigger.Requirement) {
+	for _, target := range b.instancesOf(s, b.targetsOf(s, policy, trigger), trigger.Requirement) {
 		c := context{self: target, scope: s, policy: &policy.Entity}
 		watch := c
 		if watch.mode = watching; trigger.Capability != "" && target.node != nil {
@@ -35,7 +40,7 @@ func (b *builder) compileTrigger(s *scope, policy *parser.Policy, trigger *parse
 
 // targetsOf returns the template that a trigger's filter names, or else the
 // policy's targets that pass it, once each.
-func targetsOf(s *scope, policy *parser.Policy, trigger *parser.Trigger) []*parser.NodeTemplate {
+func (b *builder) targetsOf(s *scope, policy *parser.Policy, trigger *parser.Trigger) []*parser.NodeTemplate {
 	if named := s.service.Nodes.Get(trigger.Node); named != nil {
 		return []*parser.NodeTemplate{named}
 	}
@@ -46,6 +51,7 @@ func targetsOf(s *scope, policy *parser.Policy, trigger *parser.Trigger) []*pars
 	if len(policy.Nodes)+len(policy.Groups) == 0 {
 		templates = slices.Collect(s.service.Nodes.Values())
 	}
+	b.spend(len(templates))
 	seen := map[*parser.NodeTemplate]bool{}
 	return slices.DeleteFunc(templates, func(template *parser.NodeTemplate) bool {
 		repeated := seen[template]

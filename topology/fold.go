@@ -108,8 +108,9 @@ func cannotCall(call *parser.Expr) string {
 
 // fold works out as much of an expression as is known before a run.
 func (b *builder) fold(c context, e *parser.Expr) Expr {
+	b.spend(1)
 	switch {
-	case e.Invalid || b.overLimit:
+	case e.Invalid:
 		return unknown()
 	case e.Form == parser.LiteralForm:
 		return Expr{Value: e.Literal}
@@ -125,7 +126,12 @@ func (b *builder) fold(c context, e *parser.Expr) Expr {
 		return Expr{Func: unknownFunc, Value: e}
 	}
 	c.at = e.Position
-	return b.foldCall(c, e)
+	if b.used.callDepth++; b.used.callDepth > maxCallDepth {
+		b.exceed(e.Position, breakChain, "functions wait for each other in a chain longer than the limit of %d", maxCallDepth)
+	}
+	folded := b.foldCall(c, e)
+	b.used.callDepth--
+	return folded
 }
 
 func (b *builder) foldAll(c context, exprs []*parser.Expr) []Expr {
@@ -137,6 +143,7 @@ func (b *builder) foldAll(c context, exprs []*parser.Expr) []Expr {
 }
 
 func (b *builder) foldCall(c context, e *parser.Expr) Expr {
+	b.spend(callSteps)
 	inner := c
 	inner.comparing = compares(e.Function)
 	args := b.foldAll(inner, e.Args)
@@ -150,7 +157,7 @@ func (b *builder) foldCall(c context, e *parser.Expr) Expr {
 	case "get_operation_output":
 		return b.operationOutput(c, e, args)
 	case "get_nodes_of_type":
-		return nodesOfType(c.names(), e.Path.Type)
+		return b.nodesOfType(c.names(), e.Path.Type)
 	case "available_allocation":
 		return b.gather(b.resolve(c, e.Path), func(p place) Expr { return b.available(p, nameOf(args[0])) })
 	case "node_index", "relationship_index":
@@ -205,66 +212,7 @@ func (b *builder) readInput(c context, call *parser.Expr, args []Expr) Expr {
 		return unknown()
 	}
 	// A type's functions are only now seen together with a service.
+	b.spend(s.service.Inputs.Len() * problemSteps)
 	b.errorf(call.Position, "the service has no input %q", name).Suggest(name, s.service.Inputs.Names())
 	return unknown()
-}
-
-// call applies a function now if its arguments allow, and otherwise leaves it
-// for the run. Errors are reported at source.
-func (b *builder) call(c context, source *parser.Expr, function string, args ...Expr) Expr {
-	left := Expr{Func: function, Args: args}
-	secret := left.HasSecret()
-	if builds(function) && secret {
-		return left
-	}
-	values, constant := make([]any, len(args)), true
-	for i, arg := range args {
-		v, ok := constantOf(arg)
-		if ok && decides(function, v) {
-			return Expr{Value: v}
-		}
-		values[i], constant = v, constant && ok
-	}
-	if !constant {
-		left.Secret = secret
-		return left
-	}
-	result, err := apply(function, values)
-	if err == nil {
-		return Expr{Value: result, Secret: secret}
-	}
-	if c.mode != filtering {
-		b.errorf(source.Position, "%v", err)
-	}
-	return c.mode.absent()
-}
-
-// pick follows keys and indexes into a value. A part has its own secrecy, unless
-// the whole is secret.
-func (b *builder) pick(c context, source *parser.Expr, whole Expr, nested []Expr) Expr {
-	for ; len(nested) > 0 && builds(whole.Func) && isConstant(nested[0]); nested = nested[1:] {
-		part, ok := partOf(whole, nested[0])
-		if !ok {
-			break
-		}
-		part.Secret = part.Secret || whole.Secret
-		whole = part
-	}
-	if len(nested) == 0 {
-		return whole
-	}
-	return b.call(c, source, value.Pick, append([]Expr{whole}, nested...)...)
-}
-
-// partOf returns the expression that builds one part of a list or map.
-func partOf(whole, key Expr) (Expr, bool) {
-	if index, ok := key.Value.(int64); ok && whole.Func == value.MakeList && index >= 0 && index < int64(len(whole.Args)) {
-		return whole.Args[index], true
-	}
-	for i := 0; whole.Func == value.MakeMap && i+1 < len(whole.Args); i += 2 {
-		if nameOf(whole.Args[i]) == nameOf(key) {
-			return whole.Args[i+1], true
-		}
-	}
-	return Expr{}, false
 }

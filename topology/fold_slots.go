@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"opera/parser/diag"
-	"opera/parser/value"
 )
 
 // A slot holds a named value once it is folded, so that this happens once.
@@ -39,6 +38,8 @@ func (k slotKey) String() string {
 	return what + " of " + k.place.String()
 }
 
+const breakChain = "give one of the values in the chain a constant"
+
 // memo returns a slot's value, folding it the first time. It finds values that
 // depend on themselves.
 func (b *builder) memo(key slotKey, at diag.Position, fold func() Expr) Expr {
@@ -47,18 +48,13 @@ func (b *builder) memo(key slotKey, at diag.Position, fold func() Expr) Expr {
 	case s != nil && s.done:
 		return s.value
 	case s != nil:
-		var names []string
-		for _, waiting := range b.folding[slices.Index(b.folding, key):] {
-			names = append(names, waiting.String())
-		}
-		b.errorf(at, "a value depends on itself: %s", circle(names))
+		b.errorf(at, "a value depends on itself: %s", circle(b.waitingSince(key))).Hint(breakChain)
 		return unknown()
 	case len(b.folding) == maxValueDepth:
-		b.exceed(at, "values depend on each other in a chain longer than the limit of %d", maxValueDepth)
-		return unknown()
+		b.exceed(at, breakChain, "values depend on each other in a chain longer than the limit of %d: %s", maxValueDepth, arrows(b.waitingSince(b.folding[0])))
 	}
 	s = &slot{key: key}
-	if n := key.place.node; n != nil {
+	if n := key.place.node; n != nil && len(n.slots) < slotsPerNode {
 		n.slots = append(n.slots, s)
 	} else {
 		b.slots[key] = s
@@ -69,33 +65,25 @@ func (b *builder) memo(key slotKey, at diag.Position, fold func() Expr) Expr {
 	return s.value
 }
 
-// findSlot looks among a node's few, which is far quicker than in one big map.
-func (b *builder) findSlot(key slotKey) *slot {
-	if key.place.node == nil {
-		return b.slots[key]
+// waitingSince names the values that are being worked out, from the given one on.
+func (b *builder) waitingSince(first slotKey) []string {
+	b.spend(len(b.folding) * problemSteps)
+	var names []string
+	for _, waiting := range b.folding[slices.Index(b.folding, first):] {
+		names = append(names, waiting.String())
 	}
-	for _, s := range key.place.node.slots {
-		if s.key.name == key.name && s.key == key {
-			return s
-		}
-	}
-	return nil
+	return names
 }
 
-// bounded counts a value against the limits on size.
-func (b *builder) bounded(e Expr, at diag.Position) Expr {
-	// These are about what a part of an expression and an entry of a map take up.
-	const partSize, entrySize = 32, 64
-	size := 0
-	if e.contains(func(part Expr) bool {
-		size += partSize + value.Size(part.Value)
-		return size > value.MaxSize
-	}) {
-		b.errorf(at, "%v", value.ErrTooLarge)
-		return unknown()
+// slotsPerNode is how many slots a node holds itself. Looking among those few is
+// far quicker than in one big map.
+const slotsPerNode = 32
+
+func (b *builder) findSlot(key slotKey) *slot {
+	if n := key.place.node; n != nil {
+		if i := slices.IndexFunc(n.slots, func(s *slot) bool { return s.key.name == key.name && s.key == key }); i >= 0 {
+			return n.slots[i]
+		}
 	}
-	if b.valueBytes += entrySize + size; b.valueBytes > maxValueBytes {
-		b.exceed(at, "the service's values together pass the limit of %d MiB", maxValueBytes>>20)
-	}
-	return e
+	return b.slots[key]
 }

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"fmt"
+	"time"
 
 	"opera/parser"
 	"opera/parser/diag"
@@ -121,7 +122,7 @@ func (b *builder) conform(e Expr, definition *parser.Definition, at diag.Positio
 	if !needsConverting(e, definition) {
 		return e
 	}
-	converted, problems := convert(e, *definition, at, what)
+	converted, problems := b.convert(e, definition, at, what)
 	if b.adopt(at, problems); problems.HasErrors() {
 		return unknown()
 	}
@@ -129,11 +130,17 @@ func (b *builder) conform(e Expr, definition *parser.Definition, at diag.Positio
 }
 
 // convert checks a constant, showing in no message one that holds a secret.
-func convert(e Expr, definition parser.Definition, at diag.Position, what string) (any, diag.List) {
-	if e.HasSecret() {
-		definition.Metadata = parser.Metadata{"sensitive": "true"}
-	}
+func (b *builder) convert(e Expr, definition *parser.Definition, at diag.Position, what string) (any, diag.List) {
 	v, _ := constantOf(e)
+	size, entries := value.Measure(v)
+	b.spend((1+entries)*templateSteps + len(definition.Validation)*(callSteps+size/entryBytes))
+	if b.hasPattern(&definition.Schema) {
+		defer b.matched(time.Now())
+	}
+	if e.HasSecret() {
+		sensitive := *definition
+		sensitive.Metadata, definition = parser.Metadata{"sensitive": "true"}, &sensitive
+	}
 	return definition.Convert(v, what, at)
 }
 
@@ -147,7 +154,7 @@ func (b *builder) parameter(c context, definition *parser.Definition, kind strin
 	e := b.fold(c, source)
 	if needsConverting(e, definition) {
 		what := fmt.Sprintf("%s %q", kind, definition.Name)
-		if _, problems := convert(e, *definition, source.Position, what); problems.HasErrors() {
+		if _, problems := b.convert(e, definition, source.Position, what); problems.HasErrors() {
 			b.reportParameter(e, definition, what, problems)
 		}
 	}

@@ -21,6 +21,8 @@ type family struct {
 	leader *family
 	// uncertain says that the count is unknown, so that one member stands for all.
 	uncertain bool
+	// lightest is the fewest bytes that any of the weighed members has taken.
+	weighed, lightest int
 }
 
 // A stage tells how far something that is made on demand has come.
@@ -88,6 +90,7 @@ func (b *builder) instances(f *family) []*node {
 		chain = append(chain, link)
 	}
 	for _, link := range slices.Backward(chain) {
+		b.used.at = link.template.Position
 		if !link.template.Selects() || !b.selectNode(link) {
 			b.addMembers(link, b.count(link))
 		}
@@ -108,14 +111,19 @@ func (f *family) namedHost() *family {
 
 func (b *builder) addMembers(f *family, count int) {
 	if count > maxNodes-len(b.nodes) {
-		b.exceed(f.template.Position, "%d instances of %q would pass the limit of %d nodes", count, f.name, maxNodes)
-		return
+		b.exceed(f.template.Position, lowerCounts, "with %q the service would have %d nodes, past the limit of %d", f.name, uint(len(b.nodes))+uint(count), maxNodes)
 	}
+	b.earn(min(count, 1) * stepsPerNode)
+	b.spend(count * templateSteps)
+	b.keep(count*nodeBytes + (count+1)*len(f.name))
 	members := make([]node, count)
 	first := len(b.nodes)
 	for i := range members {
 		members[i] = node{family: f, id: f.name + "_" + strconv.Itoa(i), index: i, vertex: b.dependencies.AddVertex()}
 		b.nodes = append(b.nodes, &members[i])
+		if outer := f.scope.outer; outer != nil {
+			b.dependencies.Add(outer.vertex, members[i].vertex)
+		}
 	}
 	f.members = slices.Clone(b.nodes[first:])
 }
@@ -163,6 +171,7 @@ func (b *builder) countOf(f *family, e *parser.Expr) int {
 // scalable reads the scalable capability of TOSCA 1.x. Every Compute has one,
 // so it counts only where it allows something other than one instance.
 func (b *builder) scalable(f *family) (count int, bounds Bounds, ok bool) {
+	b.spend(f.template.Type.Capabilities.Len())
 	for capability := range f.template.Type.Capabilities.Values() {
 		if !capability.Type.Is(parser.Scalable) {
 			continue

@@ -104,9 +104,7 @@ func (w *waits) addSubstituted(r *relationship) {
 		w.dependencies.Add(source.spokesman().vertex, r.landing().node.vertex)
 	}
 	sources, targets := source.parts(), r.target.parts()
-	if w.countRelationships(len(sources)*len(targets), r.need.Position); w.overLimit {
-		return
-	}
+	w.countRelationships(len(sources)*len(targets), r.need.Position)
 	for _, reader := range sources {
 		for _, writer := range targets {
 			w.add(reader, writer)

@@ -55,6 +55,8 @@ func (d *need) propose(c candidate) *relationship {
 }
 
 func (b *builder) establish(r *relationship) {
+	b.earn(stepsPerRelationship)
+	b.keep(relationshipBytes + len(r.need.source.id) + len(r.need.Name) + len(r.target.id))
 	r.need.relationships = append(r.need.relationships, r)
 	r.target.incoming = append(r.target.incoming, r)
 	b.dependencies.Add(r.need.source.vertex, r.target.vertex)
@@ -76,17 +78,21 @@ func (b *builder) outgoing(n *node, requirement string) []*relationship {
 	for _, d := range n.needs {
 		if d.Name == requirement {
 			b.fulfil(d)
+			d.consulted = true
 			found = append(found, d.relationships...)
 		}
 	}
+	b.spend((len(n.needs) + len(found)) / 4)
 	return found
 }
 
 // hosting returns the relationship to the node's host, or nil.
 func (b *builder) hosting(n *node) *relationship {
+	b.spend(candidateSteps + len(n.needs))
 	for _, d := range n.needs {
 		if hosts(d.RequirementAssignment) {
 			if b.fulfil(d); len(d.relationships) > 0 {
+				d.consulted = true
 				return d.relationships[0]
 			}
 		}

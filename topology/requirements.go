@@ -1,20 +1,21 @@
 package topology
 
-import (
-	"opera/parser"
-	"opera/parser/diag"
-)
+import "opera/parser"
 
 // A need is a requirement assignment of one node, written or automatic.
 type need struct {
 	*parser.RequirementAssignment
 	source *node
+	// index is its place among the needs of its source.
+	index int
 	// count is how many relationships are wanted, and first the index of the
 	// first among all those of the requirement.
 	count, first int
 	stage        stage
 	// implicit says that the template does not have the assignment.
-	implicit      bool
+	implicit bool
+	// consulted says that a function has followed its relationships.
+	consulted     bool
 	relationships []*relationship
 }
 
@@ -22,9 +23,7 @@ type need struct {
 // leave no choice come first, so that no choice stands in their way.
 func (b *builder) fulfilRequirements(s *scope) {
 	for _, n := range s.nodes {
-		if b.listNeeds(n); b.overLimit {
-			return
-		}
+		b.listNeeds(n)
 	}
 	var open []*need
 	for _, n := range s.nodes {
@@ -49,10 +48,12 @@ func (d *need) plain() bool {
 // listNeeds gives a node its written assignments, and automatic ones up to the
 // lower bound of each requirement.
 func (b *builder) listNeeds(n *node) {
+	b.begin(n.position())
+	b.spend(n.template.Type.Requirements.Len() * entrySteps)
 	n.incomplete = n.template.Incomplete
 	totals := map[string]int{}
 	add := func(assignment *parser.RequirementAssignment, count int) {
-		d := &need{RequirementAssignment: assignment, source: n, count: count, first: totals[assignment.Name]}
+		d := &need{RequirementAssignment: assignment, source: n, index: len(n.needs), count: count, first: totals[assignment.Name]}
 		n.needs = append(n.needs, d)
 		totals[assignment.Name] += count
 		if targets := n.scope.families[assignment.Target]; d.reachesAll(targets) {
@@ -88,13 +89,6 @@ func (b *builder) assignmentCount(n *node, assignment *parser.RequirementAssignm
 	return min(count, maxRelationships+1)
 }
 
-// countRelationships applies the limit before any of them is made.
-func (b *builder) countRelationships(more int, at diag.Position) {
-	if b.relationships += more; b.relationships > maxRelationships {
-		b.exceed(at, "the service would pass the limit of %d relationships", maxRelationships)
-	}
-}
-
 // reachesAll tells whether a need has every instance as a target, as in TOSCA 1.x.
 func (d *need) reachesAll(targets *family) bool {
 	return targets != nil && targets.leader != nil && d.Count == nil && d.TargetIndex == nil && !hosts(d.RequirementAssignment)
@@ -102,10 +96,12 @@ func (d *need) reachesAll(targets *family) bool {
 
 // fulfil makes a need's relationships, unless that has begun already.
 func (b *builder) fulfil(d *need) {
-	if d.stage != notBegun || b.overLimit {
+	if d.stage != notBegun {
 		return
 	}
 	d.stage = begun
+	b.begin(d.Position)
+	b.spend(templateSteps)
 	if d.Target != nil {
 		b.fulfilNamed(d)
 	} else if b.takeHanded(d); len(d.relationships) < d.count {
@@ -164,10 +160,11 @@ func (b *builder) insist(d *need, target *node) {
 	case why != nil && d.Optional:
 		return
 	case why != nil:
+		b.leaveUnmet(d, []candidate{{target, d.Capability}})
 		b.errorf(d.Position, "requirement %q of %q cannot have the target that it names: %s %s", d.Name, d.source.label(), target.label(), why())
 	case d.Optional && b.dependencies.Reaches(target.vertex, d.source.vertex):
 		return
-	case r.overfills():
+	case b.overfills(r):
 		b.warnf(d.Position, "capability %q of %q has more relationships than its occurrences allow", r.capability, target.label())
 	}
 	b.establish(r)

@@ -4,71 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"opera/parser"
 	"opera/parser/value"
 )
-
-// shapeOf returns the shape of a definition, which may be nil.
-func (b *builder) shapeOf(definition *parser.Definition) Shape {
-	if definition == nil {
-		return Shape{}
-	}
-	shape, ok := b.shared.shapes[definition]
-	if !ok {
-		shape = definedShape(definition, 0)
-		b.shared.shapes[definition] = shape
-	}
-	return shape
-}
-
-func definedShape(definition *parser.Definition, depth int) Shape {
-	shape := schemaShape(&definition.Schema, depth)
-	// A switch such as use_password holds no secret.
-	shape.Secret = shape.Secret || shape.Kind != "boolean" && definition.Sensitive()
-	return shape
-}
-
-func schemaShape(schema *parser.Schema, depth int) Shape {
-	// A data type may hold itself, and what lies deeper is taken as it comes.
-	const maxDepth = 4
-	if schema == nil || schema.Type == nil {
-		return Shape{}
-	}
-	t := schema.Type
-	shape := Shape{Kind: kindOf(t), Secret: (&parser.Definition{Schema: *schema}).Sensitive()}
-	if depth == maxDepth {
-		return shape
-	}
-	if schema.Entry != nil {
-		entry := schemaShape(schema.Entry, depth+1)
-		shape.Entry = &entry
-	}
-	if t.Properties.Len() > 0 {
-		shape.Fields = make(map[string]Shape, t.Properties.Len())
-		for name, field := range t.Properties.All() {
-			shape.Fields[name] = definedShape(field, depth+1)
-		}
-	}
-	return shape
-}
-
-func kindOf(t *parser.Type) string {
-	switch t.Primitive {
-	case parser.Integer:
-		return "integer"
-	case parser.Float:
-		return "float"
-	case parser.Boolean:
-		return "boolean"
-	case parser.List, parser.Range:
-		return "list"
-	case parser.Map, parser.Object:
-		return "map"
-	case parser.Any, parser.Nil:
-		return ""
-	}
-	return "string"
-}
 
 func (s Shape) hasSecret() bool {
 	for _, field := range s.Fields {
@@ -120,12 +57,12 @@ func markSecrets(e Expr, shape Shape) Expr {
 func takeApart(e Expr) Expr {
 	switch whole := e.Value.(type) {
 	case []any:
-		e = Expr{Func: value.MakeList}
+		e = Expr{Func: value.MakeList, Args: make([]Expr, 0, len(whole))}
 		for _, entry := range whole {
 			e.Args = append(e.Args, Expr{Value: entry})
 		}
 	case map[string]any:
-		e = Expr{Func: value.MakeMap}
+		e = Expr{Func: value.MakeMap, Args: make([]Expr, 0, 2*len(whole))}
 		for _, key := range slices.Sorted(maps.Keys(whole)) {
 			e.Args = append(e.Args, Expr{Value: key}, Expr{Value: whole[key]})
 		}

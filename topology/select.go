@@ -17,7 +17,8 @@ func (b *builder) selectNode(f *family) bool {
 	}
 	var misses []miss
 	for s := f.scope; s != nil; s = s.parent() {
-		for _, c := range s.pool(poolKey{nodeType: f.template.Type}).candidates {
+		for _, c := range b.pool(s, poolKey{nodeType: f.template.Type}).candidates {
+			b.spend(candidateSteps + len(c.node.template.Requirements))
 			why := b.failsFilter(context{self: c.node.place(), scope: f.scope}, f.template.Filter)
 			if slices.ContainsFunc(c.node.template.Requirements, func(a *parser.RequirementAssignment) bool { return a.Target == f.template }) {
 				why = because("requires the selected node, so it cannot be that node")

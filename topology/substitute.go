@@ -11,18 +11,19 @@ import (
 
 // substitute gives an abstract node the scope that stands in for it.
 func (b *builder) substitute(n *node) {
+	b.begin(n.position())
+	if n.scope.nesting == maxNesting {
+		b.exceed(n.position(), "put the nodes of some inner services into the outer ones", "substitutions are nested deeper than the limit of %d", maxNesting)
+	}
 	service := b.findSubstitute(n)
 	if service == nil {
 		return
 	}
 	s := b.newScope(service, n)
-	s.prefix = n.innerPrefix()
+	s.prefix, s.nesting = n.innerPrefix(), n.scope.nesting+1
 	b.handOver(s)
 	n.inner = s
 	b.populate(s)
-	for _, part := range s.nodes {
-		b.dependencies.Add(n.vertex, part.vertex)
-	}
 }
 
 // innerPrefix leads the names of the nodes that stand in for n.
@@ -44,6 +45,7 @@ func (n *node) mayBeCreated() bool { return slices.Contains(n.template.Directive
 // findSubstitute returns the first service that matches: one for the node's own
 // type if there is one, then for a derived type, then for an ancestor.
 func (b *builder) findSubstitute(n *node) *parser.Service {
+	b.spend(len(b.definitions.Substitutes))
 	own := n.template.Type
 	var circular *parser.Service
 	var refusals []refusal

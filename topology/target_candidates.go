@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"opera/parser"
-	"opera/parser/diag"
 )
 
 // A candidate is a node with the capability that a requirement asks for.
@@ -61,8 +60,8 @@ func (k poolKey) offers(nodeType *parser.Type) []string {
 	return names
 }
 
-// pool returns the scope's candidates for a key, in template order.
-func (s *scope) pool(key poolKey) *pool {
+// pool returns a scope's candidates for a key, in template order.
+func (b *builder) pool(s *scope, key poolKey) *pool {
 	if p, ok := s.pools[key]; ok {
 		return p
 	}
@@ -73,42 +72,17 @@ func (s *scope) pool(key poolKey) *pool {
 		}
 	}
 	for i := 0; key.template == nil && i < len(s.nodes); i++ {
+		b.spend(1)
 		if n := s.nodes[i]; n.template.Type.DerivesFrom(key.nodeType) {
+			b.spend(n.template.Type.Capabilities.Len() / 2)
 			for _, capability := range key.offers(n.template.Type) {
 				p.candidates = append(p.candidates, candidate{n, capability})
 			}
 		}
 	}
+	b.keep(len(p.candidates) * exprBytes)
 	s.pools[key] = p
 	return p
-}
-
-// A reason finishes a sentence about a node that does not fit. It is put into
-// words only if nothing else fits.
-type reason func() string
-
-func because(text string) reason { return func() string { return text } }
-
-// A miss is a near candidate.
-type miss struct {
-	node *node
-	why  reason
-}
-
-// maxMisses is how many near candidates a message shows.
-const maxMisses = 8
-
-func addMiss(misses []miss, n *node, why reason) []miss {
-	if len(misses) == maxMisses {
-		return misses
-	}
-	return append(misses, miss{n, why})
-}
-
-func explain(problem *diag.Diagnostic, misses []miss) {
-	for _, m := range misses {
-		problem.See(m.node.position(), m.node.label()+" "+m.why())
-	}
 }
 
 // forbidden returns why the types at the ends of r do not allow it, or nil.
@@ -140,26 +114,28 @@ func typeNames(types []*parser.Type) string {
 }
 
 // overfills tells whether the target capability has no room for r.
-func (r *relationship) overfills() bool {
+func (b *builder) overfills(r *relationship) bool {
 	capability := r.target.template.Type.Capabilities.Get(r.capability)
 	if capability == nil || len(r.target.incoming) < capability.Occurrences.Max {
 		return false
 	}
-	return len(r.target.targeting(r.capability)) >= capability.Occurrences.Max
+	return len(b.targeting(r.target.capability(r.capability))) >= capability.Occurrences.Max
 }
 
-// targeting returns the relationships to one of the node's capabilities.
-func (n *node) targeting(capability string) []*relationship {
-	return slices.DeleteFunc(slices.Clone(n.incoming), func(r *relationship) bool { return r.capability != capability })
+// targeting returns the relationships to a capability.
+func (b *builder) targeting(p place) []*relationship {
+	b.spend(len(p.node.incoming) / 4)
+	return slices.DeleteFunc(slices.Clone(p.node.incoming), func(r *relationship) bool { return r.capability != p.capability })
 }
 
 // unsuitable returns why the target of a proposed relationship does not meet
 // the need's demand, or nil.
 func (b *builder) unsuitable(r *relationship) reason {
+	b.spend(candidateSteps)
 	if why := r.forbidden(); why != nil && r.need.Target == nil {
 		return why
 	}
-	if r.overfills() {
+	if b.overfills(r) {
 		return because("has as many relationships as its capability's occurrences allow")
 	}
 	return b.failsConditions(r)

@@ -5,14 +5,17 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"opera/parser"
 )
 
 // A chooser finds the targets of one need.
 type chooser struct {
 	*builder
 	need *need
-	// taken holds the targets that the requirement has already.
-	taken map[*node]bool
+	// taken holds the targets that the requirement has already, and which
+	// of its needs has each.
+	taken map[*node]*need
 	// dependants holds the nodes that depend on the need's, once it has met so
 	// many cycles that listing them is the cheaper way.
 	dependants map[int]bool
@@ -22,26 +25,48 @@ type chooser struct {
 }
 
 func (b *builder) newChooser(d *need) *chooser {
-	c := &chooser{builder: b, need: d, taken: map[*node]bool{}}
+	c := &chooser{builder: b, need: d, taken: map[*node]*need{}}
 	for _, sibling := range d.source.needs {
 		if sibling.Name == d.Name {
 			for _, r := range sibling.relationships {
-				c.taken[r.target] = true
+				c.taken[r.target] = sibling
 			}
 		}
 	}
+	b.spend(len(d.source.needs)/4 + len(c.taken))
 	return c
+}
+
+// An assignmentKey is the same for a need of each instance of a template.
+type assignmentKey struct {
+	template *parser.NodeTemplate
+	index    int
+}
+
+// passOver spares a need the search that another instance has made in vain.
+func (b *builder) passOver(d *need) bool {
+	if !b.hopeless[assignmentKey{d.source.template, d.index}] {
+		return false
+	}
+	d.source.incomplete = true
+	b.leaveUnmet(d, nil)
+	return true
 }
 
 // fulfilOpen chooses from the node's own scope, then from those around it.
 func (b *builder) fulfilOpen(d *need) {
+	if b.passOver(d) {
+		return
+	}
 	c, key := b.newChooser(d), d.poolKey()
+	var pools []*pool
 	for s := d.source.scope; s != nil && !c.satisfied(); s = s.parent() {
 		c.uncertain = c.uncertain || s.service.Incomplete
-		c.keepChosen(s.pool(key))
+		pools = append(pools, b.pool(s, key))
+		c.keepChosen(b.pool(s, key))
 		c.takeFirst(b.shortlistFor(d, s))
 	}
-	if c.gaveUp() {
+	if c.gaveUp(pools...) {
 		c.report(key.String(), "add a node that fits, or name the target in the requirement", c.nearMisses(key))
 	}
 }
@@ -49,20 +74,23 @@ func (b *builder) fulfilOpen(d *need) {
 // fulfilAmong chooses among the instances of one template. Each source starts
 // at a different one, which spreads the sources evenly.
 func (b *builder) fulfilAmong(d *need, targets *family) {
+	if b.passOver(d) {
+		return
+	}
 	c, key := b.newChooser(d), poolKey{template: d.Target, capability: d.Capability}
-	instances := d.source.scope.pool(key)
+	instances := b.pool(d.source.scope, key)
 	c.uncertain = targets.uncertain
 	c.keepChosen(instances)
 	count := len(instances.candidates)
 	for i := 0; i < count && !c.satisfied(); i++ {
 		c.try(instances.candidates[(d.source.index*d.count+i)%count])
 	}
-	if c.gaveUp() {
+	if c.gaveUp(instances) {
 		c.report(fmt.Sprintf("an instance of %q, which has %d", targets.name, count), "raise its count, or ask for fewer", c.nearMisses(key))
 	}
 }
 
-func (c *chooser) satisfied() bool { return len(c.need.relationships) >= c.need.count || c.overLimit }
+func (c *chooser) satisfied() bool { return len(c.need.relationships) >= c.need.count }
 
 // chosenFor returns the IDs of the targets that a need had in the last revision.
 // An abstract node's were recorded for its parts, under their own requirements.
@@ -85,19 +113,21 @@ func compareChoices(x, y Choice) int {
 	return cmp.Or(cmp.Compare(x.Node, y.Node), cmp.Compare(x.Requirement, y.Requirement))
 }
 
-// keepChosen tries the targets of the last revision.
+// keepChosen tries the targets of the last revision, which no search may change.
 func (c *chooser) keepChosen(from *pool) {
+	free := c.free
 	for _, id := range c.chosenFor(c.need) {
 		for _, earlier := range from.withID(id) {
 			c.try(earlier)
 		}
 	}
+	c.free = free
 }
 
 // takeFirst takes the first candidates that fit. It starts after those that an
 // equal demand was refused by, since none of them can have changed its mind.
 func (c *chooser) takeFirst(from *pool) {
-	asked, general := c.need.demand()
+	asked, general := c.demandBy(c.need)
 	refused := 0
 	if general {
 		refused = from.refused[asked]
@@ -121,16 +151,14 @@ func (c *chooser) try(option candidate) bool {
 	if c.satisfied() {
 		return true
 	}
-	if c.candidates++; c.candidates > maxCandidates {
-		c.exceed(c.need.Position, "choosing targets passed the limit of %d candidates; name the targets of more requirements", maxCandidates)
-	}
 	c.uncertain = c.uncertain || option.node.uncertain
 	r := c.need.propose(option)
 	if c.unsuitable(r) != nil {
 		return false
 	}
-	if c.ruledOut(r) == nil {
-		r.automatic, c.taken[r.target] = true, true
+	if !c.guide.banned[r.pick()] && c.ruledOut(r) == nil {
+		r.automatic, c.taken[r.target] = true, c.need
+		c.free = append(c.free, r)
 		c.establish(r)
 	}
 	return true
@@ -141,7 +169,7 @@ func (c *chooser) ruledOut(r *relationship) reason {
 	switch {
 	case r.target == c.need.source:
 		return because("is the node itself")
-	case c.taken[r.target]:
+	case c.taken[r.target] != nil:
 		return because("is a target of this requirement already")
 	case c.closesCycle(r.target):
 		return because("depends on this node, so it would close a cycle")
@@ -164,52 +192,22 @@ func (c *chooser) closesCycle(target *node) bool {
 	return closes
 }
 
-// gaveUp notes that targets are missing, and tells whether that is an error.
-func (c *chooser) gaveUp() bool {
+// gaveUp notes that the pools held too few targets, and tells whether that is an
+// error.
+func (c *chooser) gaveUp(pools ...*pool) bool {
 	d := c.need
 	if c.satisfied() || d.Optional {
 		return false
 	}
 	d.source.incomplete = true
-	return !c.uncertain && !d.source.scope.exposes(d.source.template, d.Name)
-}
-
-// nearMisses says what is wrong with the first candidates or, if there are none,
-// with the nodes that have half of what the key asks for.
-func (c *chooser) nearMisses(key poolKey) []miss {
-	var misses []miss
-	s := c.need.source.scope
-	add := func(from poolKey, objection func(*relationship) reason) {
-		for _, near := range s.pool(from).candidates {
-			if len(misses) == maxMisses {
-				return
-			}
-			if why := objection(c.need.propose(near)); why != nil && near.node != c.need.source {
-				misses = append(misses, miss{near.node, why})
-			}
-		}
+	if c.uncertain || d.source.scope.exposes(d.source.template, d.Name) {
+		return false
 	}
-	add(key, func(r *relationship) reason {
-		if why := c.ruledOut(r); why != nil {
-			return why
-		}
-		return c.unsuitable(r)
-	})
-	if len(misses) > 0 || key.nodeType == nil || key == (poolKey{nodeType: key.nodeType}) {
-		return misses
+	var candidates []candidate
+	for _, p := range pools {
+		candidates = append(candidates, p.candidates...)
 	}
-	add(poolKey{nodeType: key.nodeType}, func(*relationship) reason { return because("is of that type, but lacks the capability") })
-	key.nodeType = nil
-	add(key, func(r *relationship) reason {
-		return because("has the capability, but is of type " + r.target.template.Type.Name)
-	})
-	return misses
-}
-
-func (c *chooser) report(wanted, hint string, misses []miss) {
-	d := c.need
-	if d.count > 1 {
-		wanted = fmt.Sprintf("%d targets and has %d; each must be %s", d.count, len(d.relationships), wanted)
-	}
-	explain(c.errorf(d.Position, "requirement %q of %q cannot be fulfilled: it needs %s", d.Name, d.source.label(), wanted).Hint("%s", hint), misses)
+	c.hopeless[assignmentKey{d.source.template, d.index}] = true
+	c.leaveUnmet(d, candidates)
+	return true
 }

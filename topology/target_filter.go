@@ -10,14 +10,18 @@ import (
 // failsConditions returns why a proposed relationship does not pass the node
 // filters and the allocation of its requirement, or nil if it does.
 func (b *builder) failsConditions(r *relationship) reason {
+	if why := b.failsFilters(r); why != nil {
+		return why
+	}
+	return b.failsAllocation(r)
+}
+
+func (b *builder) failsFilters(r *relationship) reason {
 	c := context{self: r.place()}
 	if why := b.failsFilter(c, r.need.Definition.Filter); why != nil {
 		return why
 	}
-	if why := b.failsFilter(c, r.need.Filter); why != nil {
-		return why
-	}
-	return b.failsAllocation(r)
+	return b.failsFilter(c, r.need.Filter)
 }
 
 // failsFilter returns the first clause of a filter that does not hold, or nil.

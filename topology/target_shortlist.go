@@ -45,14 +45,15 @@ type demand struct {
 	conditions           string
 }
 
-// demand is false for a need whose conditions depend on its own node.
-func (d *need) demand() (demand, bool) {
+// demandBy is false for a need whose conditions depend on its own node.
+func (b *builder) demandBy(d *need) (demand, bool) {
 	var conditions strings.Builder
 	general := sign(&conditions, d.Filter) && sign(&conditions, d.Definition.Filter)
 	for property, amount := range d.Allocation.All() {
 		conditions.WriteString(property)
 		general = general && sign(&conditions, amount)
 	}
+	b.spend(conditions.Len() / 4)
 	return demand{d.source.template.Type, relationshipType(d.RequirementAssignment), d.source.scope, conditions.String()}, general
 }
 
@@ -95,7 +96,7 @@ func signPath(out *strings.Builder, path *parser.Path) bool {
 
 // shortlistFor returns those of a scope's candidates that a need has to try.
 func (b *builder) shortlistFor(d *need, s *scope) *pool {
-	return b.shortlist(b.shortlist(s.pool(d.poolKey()), d, d.Definition.Filter), d, d.Filter)
+	return b.shortlist(b.shortlist(b.pool(s, d.poolKey()), d, d.Definition.Filter), d, d.Filter)
 }
 
 // shortlist narrows a pool by the first clause of the need's filter that asks
