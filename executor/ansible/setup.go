@@ -40,9 +40,6 @@ func (r *Runner) prepared() (*setup, error) {
 	if err := os.CopyFS(folder, python); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(filepath.Join(folder, "python", "opera_agent", "groups.sh"), []byte(process.GroupFunctions), 0o600); err != nil {
-		return nil, err
-	}
 	s := &setup{python: filepath.Join(folder, "python"), env: withUTF8(r.env), restore: map[string]*string{}}
 	if config := userConfig(r.env); config != "" {
 		s.env = s.env.With("ANSIBLE_CONFIG=" + config)

@@ -120,7 +120,7 @@ func describeStop(failure *executor.Failure, op executor.Operation, cause error)
 	case errors.Is(cause, errTimedOut):
 		failure.Cause = executor.TimedOut
 		failure.Message = fmt.Sprintf("timed out after %s; raise the operation's timeout if it needs longer", op.Timeout)
-	case errors.Is(cause, errLogTooLong):
+	case errors.Is(cause, errLogTooLong), errors.Is(cause, errLogFailed):
 		failure.Cause, failure.Message = executor.Failed, cause.Error()
 	default:
 		failure.Cause, failure.Message = executor.Interrupted, "stopped before it finished"

@@ -152,3 +152,16 @@ func TestARunawayCommandIsStopped(t *testing.T) {
 		contracttest.Tasks(`- shell: yes | head -c 100000000`).Run(t, start(t, local.Options{}, path)).Failed(executor.Failed, "64 MiB")
 	})
 }
+
+func TestAPanicOverALineStopsOnlyItsOperation(t *testing.T) {
+	t.Parallel()
+	job := contracttest.NewJob(executor.Shell, "run.sh", "echo boom; sleep 600")
+	result := start(t, local.Options{}).Run(t.Context(), job.Operation, job, func(line executor.Line) {
+		if line.Kind == executor.OutputLine {
+			panic(line.Text)
+		}
+	})
+	if result.Failure == nil || !strings.Contains(result.Failure.Message, "boom") {
+		t.Errorf("got %+v", result.Failure)
+	}
+}

@@ -50,7 +50,9 @@ deliver() {
 
 # give_up ends the script. The group of the driver itself goes last.
 give_up() {
-	for started in $(family $$); do
+	groups=$(family $$)
+	follow_sudo $groups
+	for started in $groups; do
 		[ "$started" = $$ ] || signal KILL "$started"
 	done
 	clean_up

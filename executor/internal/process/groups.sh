@@ -25,6 +25,17 @@ family() {
 		}' || echo "$@"
 }
 
+# follow_sudo GROUP... has kill use sudo from now on, if one of the groups has
+# used it: their user may then not signal all of their members.
+follow_sudo() {
+	for member in $(processes | awk -v groups=" $* " 'index(groups, " " $3 " ") { print $1 }'); do
+		if ! kill -s 0 "$member" 2>/dev/null && [ -d "/proc/$member" ]; then
+			sudo -n true </dev/null 2>/dev/null && kill() { sudo -n sh -c 'kill "$@"' sh "$@" </dev/null; }
+			return
+		fi
+	done
+}
+
 # signal NAME GROUP... fails if it reached none.
 signal() {
 	name=$1 reached=1

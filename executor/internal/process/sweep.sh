@@ -20,6 +20,7 @@ sessions() {
 # later, when Ansible is gone: that would take their end for a failure, and go on.
 sweep() {
 	tasks=$(family $(sessions))
+	follow_sudo $tasks
 	signal STOP $tasks
 	trap '' HUP
 	{

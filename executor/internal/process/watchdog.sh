@@ -14,7 +14,9 @@ stop() {
 		done
 	done
 	wait
-	end $(family "$@")
+	groups=$(family "$@")
+	follow_sudo $groups
+	end $groups
 	for operation; do
 		eval "$(cat "$FILES"/*/"$operation".trail/calls)"
 	done

@@ -3,6 +3,3 @@
 It arrives over standard input and lives in memory only. It needs Python 3.8
 and nothing but the standard library; elsewhere modules take the plain path.
 """
-
-# The text of groups.sh, which agents.py fills in.
-GROUP_FUNCTIONS: str

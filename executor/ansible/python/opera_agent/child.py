@@ -9,8 +9,6 @@ import signal
 import time
 from typing import Any
 
-from . import GROUP_FUNCTIONS
-
 _GRACE_SECONDS = 0.4
 _POLL_SECONDS = 0.02
 
@@ -62,23 +60,10 @@ class Child:
         """Interrupts first, so that a module deletes what it unpacked."""
         with contextlib.suppress(OSError):
             group = os.getpgid(self.pid)
-            family = _family(group)
-            _kill(family if group == self.pid else [self.pid], signal.SIGINT)
+            os.kill(-group if group == self.pid else self.pid, signal.SIGINT)
             time.sleep(_GRACE_SECONDS)
             # The group of an operation that goes on, after a task's own time-out, is spared.
-            _kill([self.pid] if group != self.pid and _exists(group) else family, signal.SIGKILL)
-
-
-def _family(group: int) -> list[int]:
-    """Returns a group and those that it has started, negated as kill takes them."""
-    with os.popen(f"{GROUP_FUNCTIONS}family {group}") as found:
-        return [-int(line) for line in found]
-
-
-def _kill(targets: list[int], number: int) -> None:
-    for target in targets:
-        with contextlib.suppress(OSError):
-            os.kill(target, number)
+            os.kill(self.pid if group != self.pid and _exists(group) else -group, signal.SIGKILL)
 
 
 def _enter(request: dict[str, Any]) -> None:

@@ -25,15 +25,12 @@ _CHECK_SECONDS = 10
 
 
 def _source(name: str) -> str:
-    return Path(opera_agent.__file__).with_name(name).read_text()
+    return Path(opera_agent.__file__).with_name(name + ".py").read_text()
 
 
-_BOOTSTRAP = _source("bootstrap.py").encode()
+_BOOTSTRAP = _source("bootstrap").encode()
 _IN_IMPORT_ORDER = ("wire", "stamp", "adjustments", "importer", "child", "ending", "agent")
-_MODULES = [
-    ("opera_agent", f"GROUP_FUNCTIONS = {_source('groups.sh')!r}"),
-    *((f"opera_agent.{name}", _source(name + ".py")) for name in _IN_IMPORT_ORDER),
-]
+_MODULES = [("opera_agent", ""), *((f"opera_agent.{name}", _source(name)) for name in _IN_IMPORT_ORDER)]
 
 
 class Unavailable(Exception):
