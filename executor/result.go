@@ -1,6 +1,9 @@
 package executor
 
-import "errors"
+import (
+	"errors"
+	"syscall"
+)
 
 // A Result is what came of an operation.
 type Result struct {
@@ -51,7 +54,11 @@ const (
 
 // Refused is the Result of an operation that could not begin.
 func Refused(err error) Result {
-	return Result{Failure: &Failure{Cause: Failed, Message: err.Error(), Untouched: true}}
+	message := err.Error()
+	if errors.Is(err, syscall.ENOSPC) { // all that is written before an operation is temporary
+		message += "; free some space, or set TMPDIR to a folder that has more"
+	}
+	return Result{Failure: &Failure{Cause: Failed, Message: message, Untouched: true}}
 }
 
 // MaxOutputBytes bounds the Outputs of one operation.

@@ -161,7 +161,7 @@ func (e *Executor) runPlaybook(ctx context.Context, op executor.Operation, conte
 		return executor.Refused(err)
 	}
 	defer e.watchdog.Discard(folder)
-	if err := stage(ctx, folder, op.Files, contents); err != nil {
+	if err := stage(ctx, folder, op, contents); err != nil {
 		return executor.Refused(err)
 	}
 	return e.playbooks.Run(ctx, op, folder, link, watch)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"opera/executor"
 	"opera/executor/contracttest"
 	"opera/executor/local"
@@ -163,5 +165,23 @@ func TestAPanicOverALineStopsOnlyItsOperation(t *testing.T) {
 	})
 	if result.Failure == nil || !strings.Contains(result.Failure.Message, "boom") {
 		t.Errorf("got %+v", result.Failure)
+	}
+}
+
+func TestFilesSavedAsUTF16RunLikeOthers(t *testing.T) {
+	t.Parallel()
+	e := start(t, local.Options{})
+	saved := func(text string) string {
+		encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text + "\r\n")
+		return encoded
+	}
+	script := contracttest.NewJob(executor.Shell, "run.sh", saved("export word=é"))
+	script.Outputs = []string{"word"}
+	playbook := contracttest.NewJob(executor.Playbook, "play.yaml", saved("- {hosts: all, gather_facts: false, roles: [web]}"))
+	playbook.Add("roles/web/tasks/main.yml", saved(`[{command: iconv -f UTF-16 -t UTF-8 files/data.yaml, register: read},
+  {set_stats: {data: {word: "{{ read.stdout }}"}}}]`))
+	playbook.Add("files/data.yaml", saved("é"))
+	for _, job := range []*contracttest.Job{script, playbook} {
+		job.Run(t, e).Succeeded().Returned(executor.Values{"word": "é"})
 	}
 }

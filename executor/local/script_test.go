@@ -63,7 +63,6 @@ func TestWhatAScriptCannotTakeIsRefused(t *testing.T) {
 		job.Inputs = inputs
 		job.Run(t, e).Failed(executor.Failed, words)
 	}
-	contracttest.NewJob(executor.Shell, "run.sh", "\xff\xfet\x00").Run(t, e).Failed(executor.Failed, "UTF-16")
 	for _, change := range []int64{-1, 1} {
 		job := contracttest.NewJob(executor.Shell, "run.sh", "true")
 		job.Add("data", "text").Size += change

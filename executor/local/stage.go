@@ -8,7 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"opera/executor"
 )
@@ -36,16 +41,23 @@ func check(op executor.Operation) error {
 
 // stage fills an owner-only folder. The files have the usual modes, since
 // playbooks copy them on with `mode: preserve`.
-func stage(ctx context.Context, folder string, files []executor.File, contents executor.Contents) error {
-	for _, file := range files {
-		if err := stageFile(ctx, filepath.Join(folder, file.Path), file, contents); err != nil {
+func stage(ctx context.Context, folder string, op executor.Operation, contents executor.Contents) error {
+	for _, file := range op.Files {
+		isSource := file.Path == op.Primary || ansibleSource().MatchString(file.Path)
+		if err := stageFile(ctx, filepath.Join(folder, file.Path), file, contents, isSource); err != nil {
 			return fmt.Errorf("cannot stage %s: %w", file.Path, err)
 		}
 	}
 	return nil
 }
 
-func stageFile(ctx context.Context, path string, file executor.File, contents executor.Contents) error {
+// ansibleSource matches the files that Ansible reads as YAML and never copies.
+var ansibleSource = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(roles/[^/]+/)?(tasks|handlers|defaults|meta|vars|group_vars|host_vars)/.*\.ya?ml$`)
+})
+
+// stageFile writes a source in UTF-8, which is all that Ansible reads, and any other file as it is.
+func stageFile(ctx context.Context, path string, file executor.File, contents executor.Contents, isSource bool) error {
 	if err := errors.Join(ctx.Err(), os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
 		return err
 	}
@@ -63,6 +75,10 @@ func stageFile(ctx context.Context, path string, file executor.File, contents ex
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { target.Close() })()
-	_, err = io.Copy(target, source)
+	if isSource {
+		_, err = io.Copy(target, transform.NewReader(source, unicode.BOMOverride(transform.Nop)))
+	} else {
+		_, err = io.Copy(target, source)
+	}
 	return errors.Join(err, target.Close())
 }

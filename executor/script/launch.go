@@ -12,6 +12,9 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"opera/executor"
 	"opera/executor/internal/process"
 )
@@ -40,9 +43,6 @@ func newLaunch(op executor.Operation, contents executor.Contents) (launch, error
 	text, err := readScript(primary, contents)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", op.Primary, err)
-	}
-	if bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff")) {
-		return nil, fmt.Errorf("%s is saved as UTF-16; save it as UTF-8", op.Primary)
 	}
 	exports, renamed, err := exportInputs(op.Inputs)
 	if err != nil {
@@ -76,8 +76,7 @@ func readScript(file executor.File, contents executor.Contents) ([]byte, error) 
 		return nil, err
 	}
 	defer source.Close()
-	text, err := io.ReadAll(io.LimitReader(source, maxScriptBytes))
-	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	text, err := io.ReadAll(transform.NewReader(io.LimitReader(source, maxScriptBytes), unicode.BOMOverride(transform.Nop)))
 	if first, _, _ := bytes.Cut(text, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
 		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	}

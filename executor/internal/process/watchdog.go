@@ -95,7 +95,7 @@ func (w *Watchdog) Close() {
 func (w *Watchdog) ready() error {
 	w.once.Do(func() {
 		if err := w.start(); err != nil {
-			w.err = fmt.Errorf("cannot make a temporary folder: %w; set TMPDIR to a folder with free space", err)
+			w.err = fmt.Errorf("cannot make a temporary folder in TMPDIR: %w", err)
 		}
 	})
 	return w.err

@@ -33,7 +33,7 @@ func (p *Pool) Explain(ctx context.Context, link *Link, printed string) (message
 	if match := changedKey().FindStringSubmatch(printed); match != nil {
 		message = fmt.Sprintf("the host key of %s has changed (it is now %s), so opera did not connect. "+
 			"Someone may be intercepting the connection. If the machine was rebuilt, replace or forget its node, "+
-			"or run once with OPERA_SSH_HOST_KEY_CHECKING=false", match[2], match[1])
+			"which drops the old key. OPERA_SSH_HOST_KEY_CHECKING=false skips the check for a run, and keeps the old key", match[2], match[1])
 	} else if strings.Contains(printed, "Permission denied (") {
 		message += "\nSet the user and key with ssh_user and ssh_key_file on the Compute, or OPERA_SSH_USER and OPERA_SSH_IDENTITY_FILE."
 	}
