@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"opera/executor"
 )
@@ -43,6 +44,21 @@ func TestOnlyFilesInUseCount(t *testing.T) {
 	r.contains("the plan", r.plan(Request{}), "templates/app.j2 has changed")
 	r.must(update)
 	r.ran("a stop, a configure, a start")
+	r.settled()
+}
+
+func TestANewReleasesPlaybooksChangeNothing(t *testing.T) {
+	r := newRig(t)
+	builtin := fstest.MapFS{
+		"types.yaml": {Data: []byte("tosca_definitions_version: tosca_simple_yaml_1_3\nnode_types:\n" +
+			"  Given: { derived_from: Root, interfaces: { Standard: { operations: { start: given.yaml } } } }")},
+		"given.yaml": {Data: []byte("- hosts: all")},
+	}
+	r.options.Builtin = builtin
+	r.write("service.yaml", "tosca_definitions_version: tosca_simple_yaml_1_3\nimports: [ opera ]\n"+
+		"topology_template: { node_templates: { a: { type: Given } } }")
+	r.must(deploy)
+	builtin["given.yaml"].Data = []byte("- hosts: all # mended")
 	r.settled()
 }
 

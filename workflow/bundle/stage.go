@@ -193,6 +193,26 @@ func (b *Bundle) Digest(node *topology.Node) string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
+// OwnDigest is like Digest, but leaves out the built-in playbooks. It is empty
+// for a node that has none of those.
+func (b *Bundle) OwnDigest(node *topology.Node) string {
+	isBuiltin := func(location string) bool { return strings.HasPrefix(location, csar.BuiltinRoot) }
+	operations := runnable(node)
+	if !slices.ContainsFunc(operations, func(o *topology.Operation) bool { return isBuiltin(o.Primary.Location) }) {
+		return ""
+	}
+	var own []executor.File
+	for _, operation := range append(operations, &topology.Operation{Kind: delivery}) {
+		stage := b.Stage(operation, node.Artifacts)
+		for _, file := range stage.Files {
+			if !isBuiltin(stage.Location(file.Path)) {
+				own = append(own, file)
+			}
+		}
+	}
+	return digestOf(own)
+}
+
 // DigestAt names the content of a file or folder, wherever that lies.
 func (b *Bundle) DigestAt(location string) string {
 	var files []executor.File

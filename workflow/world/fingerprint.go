@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"opera/parser/csar"
 	"opera/state"
 	"opera/topology"
 )
@@ -98,10 +99,12 @@ func compareFiles(call *Call, old, now map[string]string) []Difference {
 	maps.Copy(both, now)
 	var differences []Difference
 	for _, staged := range slices.Sorted(maps.Keys(both)) {
-		if old[staged] == now[staged] {
+		location := stage.Location(cmp.Or(staged, stage.Primary))
+		// A new opera may bring mended playbooks, which is no change in the service.
+		if old[staged] == now[staged] || old[staged] != "" && strings.HasPrefix(location, csar.BuiltinRoot) {
 			continue
 		}
-		difference := Difference{Kind: InFile, Name: stage.Location(cmp.Or(staged, stage.Primary))}
+		difference := Difference{Kind: InFile, Name: location}
 		if digest, had := old[staged]; had {
 			difference.Old = digest
 		}

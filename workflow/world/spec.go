@@ -55,7 +55,9 @@ func (s *Spec) Matches(record *state.Node) bool { return bytes.Equal(s.encode(),
 
 func (s *Spec) encode() []byte {
 	if s.encoded == nil {
-		s.FilesDigest = s.Bundle().Digest(s.Node)
+		if s.FilesDigest == "" {
+			s.FilesDigest = s.Bundle().Digest(s.Node)
+		}
 		s.encoded, _ = json.Marshal(s) // holds nothing that JSON cannot
 	}
 	return s.encoded
@@ -86,9 +88,22 @@ func (w *World) Want(graph *topology.Graph, files *bundle.Bundle, revision int) 
 			}
 		}
 		w.learn(spec)
+		w.overlookBuiltins(spec)
 	}
 	w.LearnInputs(graph.Inputs)
 	return wanted
+}
+
+// overlookBuiltins keeps a node the same when only a new opera's playbooks differ.
+func (w *World) overlookBuiltins(spec *Spec) {
+	if w.Record(spec.ID) == nil || spec.Bundle() == nil {
+		return
+	}
+	if own := spec.Bundle().OwnDigest(spec.Node); own != "" {
+		if old := w.Deployed(spec.ID); old.Bundle().OwnDigest(old.Node) == own {
+			spec.FilesDigest = old.FilesDigest
+		}
+	}
 }
 
 // AsWanted describes what is deployed as if it were wanted.
