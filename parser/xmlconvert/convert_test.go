@@ -228,6 +228,47 @@ func TestEachOperationOfAnInterfacesArtifactRunsItsOwnScript(t *testing.T) {
 	r.want("types.yaml", operations+"delete implementation primary", "files/all/uninstall.sh")
 }
 
+func TestAMachineThatAScriptMakesHasNoDouble(t *testing.T) {
+	r := convertedText(t, scriptTemplate+`
+		<NodeType name="Cloud"><Interfaces><Interface name="CloudProviderInterface"><Operation name="createVM"/></Interface></Interfaces></NodeType>
+		<NodeTypeImplementation name="C" nodeType="t:Cloud"><ImplementationArtifacts><ImplementationArtifact artifactRef="t:Run"/>
+		</ImplementationArtifacts></NodeTypeImplementation>
+		<NodeType name="VM"><DerivedFrom xmlns:o="http://opentosca.org/nodetypes" typeRef="o:Ubuntu-VM_22.04-w1"/>
+		<Interfaces><Interface name="lifecycle"><Operation name="install">
+		<OutputParameters><OutputParameter name="VMIP"/></OutputParameters></Operation></Interface></Interfaces></NodeType>
+		<NodeTypeImplementation name="V" nodeType="t:VM"><ImplementationArtifacts><ImplementationArtifact artifactRef="t:Run"/>
+		</ImplementationArtifacts></NodeTypeImplementation>`+inService(`
+		<NodeTemplate id="cloud" type="t:Cloud"/><NodeTemplate id="vm" type="t:VM"/>
+		<RelationshipTemplate id="r" type="base:HostedOn"><SourceElement ref="vm"/><TargetElement ref="cloud"/></RelationshipTemplate>`))
+	r.wantNode("vm attributes", "{public_address: {get_attribute: [SELF, VMIP]}}")
+	r.wantNode("vm_login", "absent")
+	r.wantNotes(`OpenTOSCA runs createVM of cloud for NodeTemplate "vm"`)
+}
+
+func TestAScriptThatConnectsOutwardsIsNotRunForThoseWhoConnectIn(t *testing.T) {
+	r := convertedText(t, scriptTemplate+`
+		<NodeType name="Tier"><Interfaces><Interface name="connections"><Operation name="connectTo"/></Interface></Interfaces></NodeType>
+		<NodeTypeImplementation name="I" nodeType="t:Tier"><ImplementationArtifacts><ImplementationArtifact artifactRef="t:Run"/>
+		</ImplementationArtifacts></NodeTypeImplementation>`+inService(`
+		<NodeTemplate id="web" type="t:Tier"/><NodeTemplate id="app" type="t:Tier"/><NodeTemplate id="db" type="t:DB"/>
+		<RelationshipTemplate id="r1" type="base:ConnectsTo"><SourceElement ref="web"/><TargetElement ref="app"/></RelationshipTemplate>
+		<RelationshipTemplate id="r2" type="base:ConnectsTo"><SourceElement ref="app"/><TargetElement ref="db"/></RelationshipTemplate>`))
+	r.want(serviceFile, "topology_template relationship_templates r1 interfaces Configure operations", "{add_target: {implementation: files/Run/run.sh}}")
+}
+
+func TestTwoInterfacesKeepTheirOwnStart(t *testing.T) {
+	r := convertedText(t, scriptTemplate+`
+		<NodeType name="A"><Interfaces><Interface name="lifecycle"><Operation name="start"/></Interface>
+		<Interface name="other-lifecycle"><Operation name="start"/></Interface></Interfaces></NodeType>
+		<NodeTypeImplementation name="I" nodeType="t:A"><ImplementationArtifacts>
+		<ImplementationArtifact interfaceName="lifecycle" operationName="start" artifactRef="t:Run"/>
+		<ImplementationArtifact interfaceName="other-lifecycle" operationName="start" artifactRef="t:Run"/>
+		</ImplementationArtifacts></NodeTypeImplementation>`+inService(`<NodeTemplate id="a" type="t:A"/>`))
+	for _, name := range []string{"Standard", "other-lifecycle"} {
+		r.want(typesFile, "node_types A interfaces "+name+" operations start implementation", "files/Run/run.sh")
+	}
+}
+
 func TestNothingIsDroppedSilently(t *testing.T) {
 	r := convertedText(t, `<NodeType name="A"><DerivedFrom typeRef="t:A"/><InstanceStates><InstanceState state="warm"/></InstanceStates></NodeType>
 		<NodeType name="Spare"/>
