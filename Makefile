@@ -21,9 +21,11 @@ test:
 	tools/install run test
 	go test -p 1 -timeout 12m ./...
 
-# Every playbook of the parity suite, here and over SSH, on the oldest and the newest Ansible.
+# Every playbook of the parity suite, here and over SSH, on the oldest and the newest Ansible; and the built-in types
+# on a machine with systemd, Docker and Podman, which needs sudo.
 test-full:
-	tools/install run test newest-ansible
+	tools/install run test newest-ansible machine
+	OPERA_TEST_MACHINE=/var/lib/machines/opera-test go test -timeout 30m -count 1 -run OnAMachine ./tests
 	OPERA_TEST_FULL=1 OPERA_TEST_ANSIBLES=$(TOOLS)/ansible/bin go test -timeout 2h ./executor/...
 
 crash-test:
@@ -41,7 +43,7 @@ lint:
 	golangci-lint run ./...
 	ruff check . && ruff format --check executor && mypy
 	npm --prefix daemon/web run --silent lint
-	shellcheck .ci/run tools/install packaging/dist
+	shellcheck .ci/run tools/install packaging/dist parser/xmlconvert/opentosca.sh
 
 # make bench [XOPERA=path/to/opera] [EXAMPLES=path/to/xopera/examples] [ROWS=regexp] [ROUNDS=3]
 bench: build

@@ -18,7 +18,7 @@
         quiet: true
 
     - name: Look for the running container
-      ansible.builtin.shell: "{{ ours }} --filter label=opera.settings={{ digest }}"
+      ansible.builtin.shell: "{{ ours }} --filter status=running --filter label=opera.settings={{ digest }}"
       register: running
       check_mode: false
       changed_when: ansible_check_mode and running.stdout == ""
@@ -51,3 +51,18 @@
       ansible.builtin.fail:
         msg: "{{ started.stderr }}"
       when: started.rc | default(0) != 0
+
+    # The engine reports success once it has launched it, and then restarts it for ever.
+    - name: See whether it stays up
+      ansible.builtin.shell: |
+        engine={{ container_engine | quote }} name={{ container_name | quote }}
+        process() { "$engine" container inspect --format '{{ "{{.State.Pid}}" }}' "$name"; }
+        for try in 1 2 3 4 5 6; do
+          before=$(process)
+          sleep 0.5
+          [ "$before" = 0 ] || [ "$before" != "$(process)" ] || exit 0
+        done
+        echo "The container does not stay up. It printed:" >&2
+        "$engine" logs --tail 5 "$name" >&2
+        exit 1
+      when: started is changed

@@ -2,6 +2,12 @@
   gather_facts: false
   become: "{{ as_root }}"
   tasks:
+    # Ansible would give the mode and owner to each parent that it makes, too.
+    - name: Make its parents
+      ansible.builtin.file:
+        path: "{{ full_path | dirname }}"
+        state: directory
+
     - name: Make the folder
       ansible.builtin.file:
         path: "{{ full_path }}"

@@ -24,6 +24,11 @@
             state: absent
           loop: [ "", .env ]
 
+        - name: Take it off the list of failed units
+          ansible.builtin.command:
+            argv: [ systemctl, "--{{ unit_scope }}", reset-failed, "{{ unit }}" ]
+          failed_when: false
+
         - name: Tell systemd
           ansible.builtin.systemd:
             scope: "{{ unit_scope }}"

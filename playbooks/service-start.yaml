@@ -60,7 +60,21 @@
         state: "{{ 'restarted' if written is changed or digest != last_digest else 'started' }}"
         enabled: true
         daemon_reload: "{{ not found_unit.present }}"
+      register: started
       when: not (ansible_check_mode and written is changed)
+
+    # To systemd a command has started once it has been launched.
+    - name: See whether it stays up
+      ansible.builtin.shell: |
+        show() { systemctl --{{ unit_scope }} show --value --property="$1" {{ unit | quote }}; }
+        for try in 1 2 3 4 5 6; do
+          before=$(show MainPID)
+          sleep 0.5
+          [ "$before" = 0 ] || [ "$before" != "$(show MainPID)" ] || exit 0
+        done
+        echo "It does not stay up (exit code $(show ExecMainStatus)). On its host, see: journalctl --{{ unit_scope }} -u {{ unit }}" >&2
+        exit 1
+      when: started is changed and not found_unit.present and not ansible_check_mode
 
     - name: Note what it was started with
       ansible.builtin.set_stats:

@@ -2,7 +2,10 @@ package tests
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -79,6 +82,7 @@ page:
 	wantEqual(t, "content", w.read("~/old/settings.json"), `{"a":  1}`)
 	wantEqual(t, "template", w.read("~/new/it's here/page"), "<h1>Shop</h1>\n")
 	wantContains(t, w.shell("ls -lR ~/new"), "drwxr-x---", "-rw-r-----")
+	wantEqual(t, "the parent's mode", w.shell("stat -c %a ~/new"), w.shell("mkdir plain; stat -c %a plain"))
 
 	w.write("~/old/settings.json", "tampered")
 	w.wantDrift("text")
@@ -119,6 +123,34 @@ code:
 	wantEqual(t, "version", w.read("~/code/version"), "v2\n")
 	w.run("undeploy")
 	wantEqual(t, "left", listTree(t, w.home), []string{"code"})
+}
+
+func TestCheckoutHidesItsPassword(t *testing.T) {
+	w := builtinService(t, `
+code:
+  type: opera.nodes.Checkout
+  properties: { path: ~/code, repository: "http://ada:open%40sesame@ADDRESS/.git" }`)
+	w.shell(`git init -q origin; cd origin; touch file; git add .
+		git -c user.name=t -c user.email=t@example.org commit -qm first; git update-server-info
+		git config --global credential.helper store`)
+	server := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
+		if shown, _ := exec.Command("pgrep", "-af", "open.*sesam[e]").Output(); len(shown) > 0 {
+			t.Errorf("the password shows in %s", shown)
+		}
+		if user, password, _ := request.BasicAuth(); user != "ada" || password != "open@sesame" {
+			response.Header().Set("WWW-Authenticate", "Basic")
+			response.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		http.FileServer(http.Dir(w.path("origin"))).ServeHTTP(response, request)
+	}))
+	defer server.Close()
+	w.edit("service.yaml", "ADDRESS", server.Listener.Addr().String())
+
+	w.run("deploy", "service.yaml")
+	w.read("~/code/file")
+	w.wantDrift()
+	wantEqual(t, "files with the password", w.shell("grep -rl sesame ~ || true"), "")
 }
 
 func TestCommand(t *testing.T) {
