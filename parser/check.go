@@ -35,6 +35,12 @@ func (c checker) checkFor(e *Expr, d *Definition, as use) {
 	}
 	u, at := c.unitOf(e), e.Position
 	c.hideSources(e, d)
+	if e.Form != CallForm && u.pedantic() {
+		for i, part := range e.Args {
+			c.checkFor(part, d.ofPart(e, i), as)
+		}
+		return
+	}
 	got := c.check(e)
 	if e.Form != CallForm || d.accepts(got) {
 		c.checkConstant(e, d, as)
@@ -171,11 +177,21 @@ func (c checker) checkInput(e *Expr) *Schema {
 	return c.pick(e, &d.Schema, e.Args[1:])
 }
 
+// checkIndex reports whether an index within the call e is not negative, which
+// only the standard forbids.
+func (c checker) checkIndex(e, index *Expr) bool {
+	if number, _ := index.Literal.(int64); number < 0 && c.unitOf(e).pedantic() {
+		c.fail(e, index.Position, "an index may not be negative").Hint("the first is 0")
+		return false
+	}
+	return true
+}
+
 // pick follows keys and indexes into a value of schema s.
 func (c checker) pick(e *Expr, s *Schema, keys []*Expr) *Schema {
 	for _, key := range keys {
 		switch name := key.name(); {
-		case s.primitive() == Any || s.primitive() == Range:
+		case s.primitive() == Any || s.primitive() == Range || !c.checkIndex(e, key):
 			return nil
 		case s.primitive() == Map || s.primitive() == List && name == "":
 			s = s.entry()

@@ -72,9 +72,26 @@ func (c checker) checkPure(e *Expr, args []*Schema) *Schema {
 		return primitiveSchema("list")
 	case e.Function == "concat" && args[0].primitive() == String:
 		return primitiveSchema("string")
+	case hasWord(arithmetic, e.Function) && c.unitOf(e).pedantic():
+		return numberFrom(e.Function, args)
 	}
 	return nil
 }
+
+// numberFrom returns what arithmetic on plain numbers gives, and nil for other arguments.
+func numberFrom(function string, args []*Schema) *Schema {
+	isOther := func(s *Schema) bool { return !s.isNumber() }
+	isFloat := func(s *Schema) bool { return s.primitive() == Float }
+	switch {
+	case slices.ContainsFunc(args, isOther):
+		return nil
+	case function == "quotient" || slices.ContainsFunc(args, isFloat):
+		return primitiveSchema("float")
+	}
+	return primitiveSchema("integer")
+}
+
+func (s *Schema) isNumber() bool { return s.primitive() == Integer || s.primitive() == Float }
 
 func (c checker) checkKinds(e *Expr, args []*Schema, u *unit) bool {
 	kinds := parameterKinds[e.Function]
@@ -90,6 +107,9 @@ func (c checker) checkKinds(e *Expr, args []*Schema, u *unit) bool {
 			c.fail(e, e.Args[i].Position, "$%s takes only strings or only lists, not both", e.Function)
 			return false
 		}
+	}
+	if e.Function == "join" && u.strict() {
+		return c.typeOperand(e, e.Args[0], &Schema{Type: primitives()["list"], Entry: primitiveSchema("string")})
 	}
 	return true
 }
@@ -131,9 +151,8 @@ func (c checker) checkOperands(e *Expr, args []*Schema) bool {
 			return false
 		}
 	}
-	numeric := func(s *Schema) bool { return s.primitive() == Integer || s.primitive() == Float }
 	switch {
-	case numeric(args[1]) && (numeric(args[0]) || args[0].primitive() == Scalar):
+	case args[1].isNumber() && (args[0].isNumber() || args[0].primitive() == Scalar):
 		return true
 	case e.Args[0].Form != LiteralForm && e.Args[1].Form == LiteralForm:
 		return c.typeOperand(e, e.Args[1], args[0].unconstrained())

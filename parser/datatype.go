@@ -54,7 +54,7 @@ func (r reader) schema(key, n *yamldoc.Node, inherited *Schema) *Schema {
 	if n.IsScalar() {
 		r.retype(&s, n)
 	} else if r.fields(key, n, schemaGrammar) {
-		r.headerOf(key, n, Header{})
+		r.checkHeader(n)
 		if inherited == nil && (!r.legacy() || n.Get("constraints") == nil) {
 			r.require(key, n, "type")
 		}

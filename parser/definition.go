@@ -40,6 +40,21 @@ func (u use) refining() use {
 	return u
 }
 
+// ofPart returns a definition for item or entry i of e, which is a value of d.
+func (d *Definition) ofPart(e *Expr, i int) *Definition {
+	part := Definition{Header: Header{Name: d.Name}}
+	if e.Form == MapForm {
+		part.Name = e.Keys[i]
+	}
+	if d.primitive() == Object && d.Type.Properties.Has(part.Name) {
+		return d.Type.Properties.Get(part.Name)
+	}
+	if entry := d.entry(); entry != nil {
+		part.Schema = *entry
+	}
+	return &part
+}
+
 // definitions reads the section at key over the inherited definitions.
 func (r reader) definitions(parent *yamldoc.Node, key string, inherited Table[*Definition], as use) Table[*Definition] {
 	if parent.Get(key) == nil {

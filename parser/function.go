@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -48,9 +49,20 @@ func (r reader) readFunction(f *Function, name, body *yamldoc.Node) {
 		n := &items[i]
 		if i >= refined {
 			f.Signatures = append(f.Signatures, r.signature(n))
-		} else if key, implementation := n.Entry("implementation"); implementation != nil {
-			f.Signatures[i].Implementation = r.implementation(key, implementation, nil)
+		} else if !n.Is(yamldoc.Null) {
+			r.refineSignature(f.Signatures[i], n)
 		}
+	}
+}
+
+// refineSignature takes the implementation from body, which may restate the rest.
+func (r reader) refineSignature(s *Signature, body *yamldoc.Node) {
+	restated := r.signature(body)
+	s.Implementation = cmp.Or(restated.Implementation, s.Implementation)
+	sameType := func(a, b *Schema) bool { return a.Type == b.Type }
+	if restated.Arguments != nil && !slices.EqualFunc(restated.Arguments, s.Arguments, sameType) {
+		r.slipf(slipRefinement, body.Position, "a service template may change only the implementation of a signature").
+			Hint("add a new signature after those that the function has, writing {} for each of these")
 	}
 }
 
@@ -81,6 +93,10 @@ func (r reader) schemas(body *yamldoc.Node, key string) []*Schema {
 	return schemas
 }
 
+// minMisspelt is the length from which a name that is near a known one is no
+// chance: $min is not a misspelt $join.
+const minMisspelt = 6
+
 // bindDeclared finds the definition of a function that is not built in. The
 // standard lets a template call one that only its orchestrator knows.
 func (r reader) bindDeclared(e *Expr, name *yamldoc.Node, bare bool) bool {
@@ -91,7 +107,8 @@ func (r reader) bindDeclared(e *Expr, name *yamldoc.Node, bare bool) bool {
 	known := slices.Concat(value.Names(), strings.Fields(queryFunctions), slices.Collect(r.namesOf(functionKind)))
 	r.work(len(known)*stepsPerName, name.Position)
 	closest := diag.Closest(e.Function, slices.Values(known))
-	if r.strict() && !bare && closest == "" && !strings.Contains(e.Function, ":") && !hasWord(operators+" "+legacyFunctions, e.Function) {
+	misspelt := closest != "" && len(e.Function) >= minMisspelt
+	if r.strict() && !bare && !misspelt && !strings.Contains(e.Function, ":") && !hasWord(operators+" "+legacyFunctions, e.Function) {
 		r.warnf(name.Position, "the function %s is not defined, so its calls are not checked", name.Text)
 		e.Declared = &Function{Header: Header{Name: e.Function}}
 		return true

@@ -284,6 +284,13 @@ func (u *unit) headerOf(name, body *yamldoc.Node, inherited Header) Header {
 	return h
 }
 
+// checkHeader is headerOf for a construct whose header is not kept.
+func (u *unit) checkHeader(body *yamldoc.Node) {
+	if u.strict() {
+		u.headerOf(body, body, Header{})
+	}
+}
+
 // bounds reads a range of counts.
 func (u *unit) bounds(key, n *yamldoc.Node) (b Bounds, ok bool) {
 	if !u.expect(key, n, yamldoc.List) {

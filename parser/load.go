@@ -194,6 +194,7 @@ func (u *unit) readImport(n *yamldoc.Node) importation {
 		return importation{unit: u.importFile(n, nil)}
 	}
 	u.fields(n, n, importGrammar)
+	u.checkHeader(n)
 	imported := importation{prefix: cmp.Or(u.text(n, "namespace"), u.text(n, "namespace_prefix"))}
 	file, profile, repository := cmp.Or(n.Get("url"), n.Get("file")), n.Get("profile"), n.Get("repository")
 	if imported.prefix == "tosca" && u.legacy() && u.strict() {

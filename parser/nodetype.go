@@ -241,12 +241,18 @@ func (r reader) readRelationshipDefinition(d *RequirementDefinition, requirement
 	if !r.fields(key, body, relationshipGrammar) {
 		return
 	}
+	r.checkHeader(body)
 	named := body.Get("type")
 	if d.Relationship == nil {
 		named = r.require(key, body, "type")
 	}
 	d.Relationship = r.refinedType(named, d.Relationship, RelationshipKind)
 	if d.Relationship != nil && hasAny(body, "properties attributes interfaces") {
+		for name := range body.Get("interfaces").Entries() {
+			if r.pedantic() && !d.Relationship.Interfaces.Has(name.Text) {
+				r.errorf(name.Position, "the relationship type %q has no interface %q to refine", d.Relationship.Name, name.Text).Hint("declare it in the type")
+			}
+		}
 		d.Relationship = r.refineDefinitions(d.Relationship, body)
 		r.readInterfaceDefinitions(d.Relationship, body)
 	}

@@ -85,13 +85,14 @@ func (c checker) checkQuery(e *Expr) *Schema {
 	if c.service == nil || e.Function == "get_nodes_of_type" {
 		return nil
 	}
-	all := e.Path.Index.All
-	c.check(e.Path.Index.Expr)
+	all := c.checkPathIndex(e, e.Path.Index)
+	if e.Invalid {
+		return nil
+	}
 	at := c.start(e)
 	for i := 0; !e.Invalid && i < len(e.Path.Steps); i++ {
 		step := e.Path.Steps[i]
-		all = all || step.Index.All
-		c.check(step.Index.Expr)
+		all = c.checkPathIndex(e, step.Index) || all
 		at = c.follow(e, at, step)
 	}
 	if e.Invalid || at == nil || at.t == nil || at.t.broken {
@@ -102,6 +103,14 @@ func (c checker) checkQuery(e *Expr) *Schema {
 		return &Schema{Type: primitives()["list"], Entry: s}
 	}
 	return s
+}
+
+// checkPathIndex checks an index in the path of e, and reports whether it is ALL.
+func (c checker) checkPathIndex(e *Expr, index Index) bool {
+	if index.Expr != nil && c.checkIndex(e, index.Expr) {
+		c.check(index.Expr)
+	}
+	return index.All
 }
 
 func (c checker) start(e *Expr) *place {
@@ -200,6 +209,10 @@ func (c checker) read(e *Expr, at *place) *Schema {
 	}
 	if d == nil {
 		c.lacks(e, at, e.Args[0])
+		return nil
+	}
+	if e.Function == "available_allocation" && !d.allocatable() {
+		c.fail(e, e.Args[0].Position, notAllocatable, name)
 		return nil
 	}
 	return c.pick(e, &d.Schema, e.Args[1:])

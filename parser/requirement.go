@@ -241,48 +241,6 @@ func (r serviceReader) readOccurrences(a *RequirementAssignment, body *yamldoc.N
 	}
 }
 
-// readAllocation reads what a relationship takes of its target's properties:
-// those of the capability or, as OASIS's examples have it, of the node.
-func (r serviceReader) readAllocation(a *RequirementAssignment, body *yamldoc.Node) {
-	key := "allocation"
-	if body.Get(key) == nil {
-		key = "allocations" // as section 14 of the standard spells it
-	} else if again, _ := body.Entry("allocations"); again != nil {
-		r.errorf(again.Position, `this requirement already has an "allocation"`).Hint("move these entries there")
-	}
-	for name, n := range r.section(body, key) {
-		var d *Definition
-		for _, t := range a.allocatable() {
-			d = cmp.Or(d, t.complete().Properties.Get(name.Text))
-		}
-		switch {
-		case d == nil:
-			r.errorf(name.Position, "the target capability has no property %q to allocate from", name.Text)
-		case d.primitive() != Integer && d.primitive() != Float && d.primitive() != Scalar && d.primitive() != Any:
-			r.errorf(name.Position, "%q cannot be allocated from, since it is no number or scalar", name.Text)
-		default:
-			a.Allocation.set(name.Text, r.value(n, d.unconstrained(), subject{noun: "allocation", name: name.Text}))
-		}
-	}
-}
-
-func (a *RequirementAssignment) allocatable() []*Type {
-	var types []*Type
-	wanted, name := cmp.Or(a.CapabilityType, a.Definition.Capability), cmp.Or(a.Capability, a.Definition.CapabilityName)
-	if wanted != nil {
-		types = append(types, wanted)
-	}
-	if node := a.targetType().complete(); node != nil {
-		for c := range node.Capabilities.Values() {
-			if c.Name == name || name == "" && c.Type.DerivesFrom(wanted) {
-				types = append(types, c.Type)
-			}
-		}
-		types = append(types, node)
-	}
-	return types
-}
-
 // checkCounts compares the assignments of each requirement with its bounds.
 // opera adds those that fall short; the standard does so only if there are none.
 func (r serviceReader) checkCounts(n *NodeTemplate) {

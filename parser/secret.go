@@ -58,21 +58,6 @@ func (c checker) hideSources(e *Expr, d *Definition) {
 	}
 }
 
-// ofPart returns a definition for item or entry i of e, which is a value of d.
-func (d *Definition) ofPart(e *Expr, i int) *Definition {
-	var part Definition
-	if e.Form == MapForm {
-		part.Name = e.Keys[i]
-	}
-	if d.primitive() == Object && d.Type.Properties.Has(part.Name) {
-		return d.Type.Properties.Get(part.Name)
-	}
-	if entry := d.entry(); entry != nil {
-		part.Schema = *entry
-	}
-	return &part
-}
-
 // hideInputs hides the inputs that e reads, also by way of a node's properties.
 func (c checker) hideInputs(e *Expr, seen map[*Expr]bool) {
 	e.Walk(func(read *Expr) {

@@ -206,6 +206,9 @@ func (r reader) serviceParameter(name, body *yamldoc.Node, as use) *Definition {
 		}
 		return d
 	}
+	if r.pedantic() && body.Is(yamldoc.List) {
+		return &Definition{Header: r.headerOf(name, nil, Header{}), Required: true, Mapping: r.mapping(body)}
+	}
 	if r.pedantic() && !r.expect(name, body, yamldoc.Map) {
 		return &Definition{Header: r.headerOf(name, nil, Header{})}
 	}

@@ -35,6 +35,11 @@ func (p *parser) verify(services []*assembly) {
 		a.verifyParameters(a.Outputs, outputUse)
 		a.verifySubstitution()
 	}
+	for _, t := range p.types {
+		if t.unit.pedantic() && !t.broken {
+			services[0].checkerAt(t.Position, &place{kind: t.Kind, t: t, exact: true}).verifyMappings(t)
+		}
+	}
 }
 
 func (a *assembly) checkerAt(at diag.Position, self *place) checker {
@@ -51,6 +56,9 @@ func (a *assembly) verifyParameters(parameters Table[*Definition], as use) {
 		c := a.checkerAt(d.Position, nil)
 		c.selfless = as.noun
 		c.checkFor(d.Expr(), d, as)
+		if as.noun == inputUse.noun && c.from.pedantic() {
+			c.check(d.Mapping)
+		}
 	}
 }
 
@@ -67,7 +75,7 @@ func (a *assembly) verifySubstitution() {
 }
 
 func (c checker) verifyNode(n *NodeTemplate) {
-	c.checkFor(n.Count, countDefinition(), propertyUse)
+	c.checkFor(n.Count, integerCalled("count"), propertyUse)
 	c.at(&place{kind: NodeKind, t: n.Type}).checkCondition(n.Filter)
 	if n.Selects() {
 		return
@@ -88,14 +96,14 @@ func (c checker) verifyNode(n *NodeTemplate) {
 	}
 }
 
-func countDefinition() *Definition {
-	return &Definition{Header: Header{Name: "count"}, Schema: *primitiveSchema("integer")}
+func integerCalled(name string) *Definition {
+	return &Definition{Header: Header{Name: name}, Schema: *primitiveSchema("integer")}
 }
 
 func (c checker) verifyRequirement(a *RequirementAssignment) {
 	unplaced := c.at(nil)
-	unplaced.check(a.Count)
-	unplaced.check(a.TargetIndex)
+	unplaced.checkFor(a.Count, integerCalled("count"), propertyUse)
+	unplaced.checkFor(a.TargetIndex, integerCalled("index"), propertyUse)
 	for e := range a.Allocation.Values() {
 		unplaced.check(e)
 	}
@@ -195,12 +203,28 @@ func (c checker) verifyInputs(inputs Table[*Definition]) {
 
 func (c checker) verifyOutputs(outputs Table[*Definition]) {
 	for d := range outputs.Values() {
-		attribute := Definition{Header: d.Header}
-		if s := c.check(d.Mapping); s != nil {
-			attribute.Schema = *s
-		}
-		if c.from.pedantic() && !attribute.accepts(&d.Schema) {
-			c.errorf(d.Position, "the output %q is of type %q, but its attribute is of type %q", d.Name, d.Type.Name, attribute.Type.Name)
+		c.verifyOutput(d)
+	}
+}
+
+func (c checker) verifyOutput(d *Definition) {
+	if attribute := c.check(d.Mapping); c.from.pedantic() && !attribute.accepts(&d.Schema) {
+		c.errorf(d.Position, "the output %q is of type %q, but its attribute is of type %q", d.Name, d.Type.Name, attribute.Type.Name)
+	}
+}
+
+// verifyMappings checks that the outputs of a type's operations go to its own
+// attributes, whether or not a template uses it.
+func (c checker) verifyMappings(t *Type) {
+	for i := range t.Interfaces.Values() {
+		for _, operations := range []Table[*Operation]{i.Operations, i.Notifications} {
+			for o := range operations.Values() {
+				for d := range o.Outputs.Values() {
+					if d.Mapping.Calls("get_attribute") && d.Mapping.Path.Start == Self {
+						c.verifyOutput(d)
+					}
+				}
+			}
 		}
 	}
 }

@@ -47,8 +47,11 @@ func ParseTimestamp(text string) (Timestamp, error) {
 	return Timestamp{Time: instant.Add(leap), text: text}, nil
 }
 
-// Strict says that the timestamp has none of the blanks that only YAML allows.
-func (t Timestamp) Strict() bool { return !strings.ContainsAny(t.text, " \t") }
+// Strict says that the timestamp has no blanks, and no time without a zone, which only YAML allows.
+func (t Timestamp) Strict() bool {
+	_, clock, timed := strings.Cut(strings.ToUpper(t.text), "T")
+	return !strings.ContainsAny(t.text, " \t") && (!timed || strings.ContainsAny(clock, "Z+-"))
+}
 
 func (t Timestamp) String() string { return t.text }
 
