@@ -2,7 +2,8 @@
 // positions, and checks all that can be judged from the text. Nothing that uses
 // the model needs to know which version it came from.
 //
-// The model is declared in the files model*.go. Parse fills it in phases:
+// The model is declared in the files model*.go. Parse fills it in phases, whose
+// files start with their names:
 //
 //	load       read the entry file and its imports, and declare their names
 //	resolve    flatten each type's inheritance and refinements
@@ -10,8 +11,9 @@
 //	verify     check what each function refers to
 //
 // Grammar is spelt out in the methods of reader, which know the version of the
-// file at hand. Values are read into an Expr and then conformed to a Schema;
-// inputs and results that arrive later take the same path (raw.go).
+// file at hand; what types and templates share is in definition*.go. Values are
+// read into an Expr (expr*.go) and then conformed to a Schema (conform*.go).
+// Inputs and results that arrive later take the same path (raw.go).
 package parser
 
 import (

@@ -21,6 +21,12 @@ type Raw struct {
 // ReadInputs reads a YAML or JSON map of inputs. An empty file has none.
 func ReadInputs(location string, r io.Reader) (map[string]Raw, diag.List) {
 	root, problems := yamldoc.Read(location, r)
+	if root == nil {
+		// In a text that cannot be read, there is no telling which lines hold secrets.
+		for _, problem := range problems {
+			problem.Position.File, problem.Related = &diag.File{Location: location}, nil
+		}
+	}
 	if root != nil && root.Kind != yamldoc.Map && root.Kind != yamldoc.Null {
 		problems.Errorf(root.Position, "an inputs file must be a map, not %s", root.Kind).
 			Hint(`write one "name: value" a line`).Sensitive = true

@@ -45,3 +45,10 @@ topology_template:
 		}
 	}
 }
+
+func TestAnUnreadableInputsFileIsNotQuoted(t *testing.T) {
+	_, problems := parser.ReadInputs("inputs.yaml", strings.NewReader("word: |\n  first\nhunter2\nmore\n"))
+	if report := problems.Reports()[0]; report.File != "inputs.yaml" || report.Line != 3 || report.Source != "" {
+		t.Errorf("got %+v", report)
+	}
+}

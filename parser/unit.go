@@ -42,6 +42,14 @@ func (u *unit) strict() bool { return u.options.Standard && !u.builtIn }
 // 1.x texts contradict their own examples too often to be held to theirs.
 func (u *unit) pedantic() bool { return u.strict() && !u.legacy() }
 
+// byVersion picks the wording for the file's version.
+func (u *unit) byVersion(v1, v2 string) string {
+	if u.version == tosca2 {
+		return v2
+	}
+	return v1
+}
+
 // A reader reads the grammar of a unit.
 type reader struct {
 	*unit

@@ -94,6 +94,8 @@ func (s *Source) onlyRootFile() (string, error) {
 			s.Root, strings.Join(names, ", "), metaLocation)
 	case s.hasXMLDefinitions():
 		return "", xmlError(s.Root)
+	case s.Meta != nil:
+		return "", fmt.Errorf("%s %w: add a line \"Entry-Definitions: FILE\" to its TOSCA.meta", s.Root, ErrNoEntry)
 	}
 	return "", fmt.Errorf("%s %w: it needs a %s, or at its top one YAML file that starts with tosca_definitions_version",
 		s.Root, ErrNoEntry, metaLocation)

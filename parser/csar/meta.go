@@ -83,7 +83,7 @@ func parseMeta(text string) (*Meta, error) {
 func metaFields(text string) (map[string][]string, error) {
 	fields := map[string][]string{}
 	key, number, size, laterBlock := "", 0, 0, false
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
 		number, size = number+1, size+len(line)
 		trimmed := strings.TrimSpace(line)
 		name, value, isPair := strings.Cut(trimmed, ":")

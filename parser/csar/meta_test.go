@@ -31,6 +31,7 @@ func TestMetaAsPeopleSaveIt(t *testing.T) {
 	for name, text := range map[string]string{
 		"plain":   fullMeta,
 		"CRLF":    strings.ReplaceAll(fullMeta, "\n", "\r\n"),
+		"CR":      strings.ReplaceAll(fullMeta, "\n", "\r"),
 		"BOM":     "\ufeff" + fullMeta,
 		"UTF-16":  utf16,
 		"as YAML": "---\n# comment\n" + strings.Replace(fullMeta, "CSAR-Version: 1.1", "\nCSAR-Version: \"1.1\"", 1),
@@ -47,7 +48,9 @@ func TestOnlyTheStandardNeedsACompleteMeta(t *testing.T) {
 	if source := opened(t, dir, Options{}); source.Entry != "main.yaml" {
 		t.Errorf("got the entry %q", source.Entry)
 	}
-	_, err := Open(dir, Options{Standard: true})
+	_, err := Open(folderOf(t, file("TOSCA.meta", "")), Options{})
+	wantError(t, err, "Entry-Definitions")
+	_, err = Open(dir, Options{Standard: true})
 	wantError(t, err, "TOSCA-Meta-File-Version")
 }
 

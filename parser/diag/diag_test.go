@@ -40,10 +40,21 @@ func TestSourceLinesHideSecrets(t *testing.T) {
 		"secret:\n  default:\n    word: hunter2":                        "    word: ********",
 		"password: { get_input: pasword }":                              "password: { get_input: pasword }",
 		"url: https://me:" + strings.Repeat("hunter2", 2000) + "@host/": "",
+		"id: |\n  -----BEGIN KEY-----\nhunter2":                         "********",
 		"secret_store:\n  properties:\n    port: eighty":                "    port: eighty",
 	} {
 		var problems List
 		problems.Errorf(Position{File: &File{Text: text}, Line: int32(strings.Count(text, "\n") + 1)}, "wrong")
+		if got := problems.Reports()[0].Source; got != want {
+			t.Errorf("%q is shown as %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestASensitiveProblemHidesItsValueButNotAFunction(t *testing.T) {
+	for text, want := range map[string]string{"a: { b: hunter2 }": "a: ********", "a: { b: get_input: c }": "a: { b: get_input: c }"} {
+		var problems List
+		problems.Errorf(Position{File: &File{Text: text}, Line: 1, Column: 9}, "wrong").Sensitive = true
 		if got := problems.Reports()[0].Source; got != want {
 			t.Errorf("%q is shown as %q, want %q", text, got, want)
 		}

@@ -24,16 +24,20 @@ var (
 	harmlessPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^\{\s*(\$?get_\w+|type):\s*(\[[\w\s.,-]*\]|[\w.:-]+)\s*\}\s*$`)
 	})
+	readPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\$?get_(input|property|attribute): `)
+	})
 	passwordInURL = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(://[^/:@\s]*:)[^/@\s]+@`)
 	})
 )
 
 // maskedLine returns a line without the secrets that it may hold.
-func maskedLine(file *File, number int, sensitive bool) string {
+func maskedLine(at Position, sensitive bool) string {
+	file, number := at.File, int(at.Line)
 	line := passwordInURL().ReplaceAllString(file.Line(number), "${1}"+blank+"@")
 	keys := keyPattern().FindAllStringSubmatchIndex(line, -1)
-	if sensitive || belowSensitiveKey(file, number) {
+	if sensitive && !readsValue(at) || belowSensitiveKey(file, number) || inPEM(file, number) {
 		start := indentation(line)
 		if leadingKey(line) != "" {
 			start = keys[0][1]
@@ -46,6 +50,23 @@ func maskedLine(file *File, number int, sensitive bool) string {
 		}
 	}
 	return line
+}
+
+// readsValue reports whether a position is at a function that reads a value,
+// which is then not written there.
+func readsValue(at Position) bool {
+	line := []rune(at.File.Line(int(at.Line)))
+	return at.Column > 0 && int(at.Column) <= len(line) && readPattern().MatchString(string(line[at.Column-1:]))
+}
+
+// inPEM reports whether a line is within a key or certificate, however indented.
+func inPEM(file *File, number int) bool {
+	for above := number - 1; above > max(0, number-maxLookBack) && !strings.Contains(file.Line(above), "-----END "); above-- {
+		if strings.Contains(file.Line(above), "-----BEGIN ") {
+			return true
+		}
+	}
+	return false
 }
 
 func blankFrom(line string, start int) string {

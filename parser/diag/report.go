@@ -48,7 +48,7 @@ func excerpt(at Position, sensitive bool) Excerpt {
 	if len(at.File.Line(e.Line)) == maxLine {
 		return e // What is cut off might tell that the rest is a secret.
 	}
-	source := []rune(maskedLine(at.File, e.Line, sensitive))
+	source := []rune(maskedLine(at, sensitive))
 	if len(source) > maxSourceWidth {
 		e.Skipped = min(max(0, e.Column-maxSourceWidth/2), len(source)-maxSourceWidth)
 		source = source[e.Skipped : e.Skipped+maxSourceWidth]

@@ -3,6 +3,7 @@ package yamldoc
 import (
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"opera/parser/diag"
@@ -11,74 +12,88 @@ import (
 // syntaxError reports one of the library's errors by its cause.
 func (b *builder) syntaxError(err error) {
 	line, message := splitLibraryError(err)
-	at := diag.Position{File: b.file, Line: int32(line)}
-	switch tabbed := tabIndentedLine(b.file, line); {
+	at := func(line int) diag.Position { return diag.Position{File: b.file, Line: int32(line)} }
+	tabbed := b.lineNear(line, func(text string) bool { return strings.HasPrefix(strings.TrimLeft(text, " "), "\t") })
+	pasted := b.lineNear(line, func(text string) bool { return strings.ContainsRune(text, '\u00a0') })
+	commented := b.lineNear(line, func(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "//") })
+	switch {
 	case strings.Contains(message, "max depth"):
-		b.tooDeep(at)
+		b.tooDeep(at(line))
 	case strings.HasPrefix(message, "unknown anchor '"):
 		// The name is left to the source line, where it is masked if it is a password.
 		name, _, _ := strings.Cut(strings.TrimPrefix(message, "unknown anchor '"), "'")
-		before, _, _ := strings.Cut(b.file.Text, "*"+name)
-		at.Line = int32(1 + strings.Count(before, "\n"))
-		b.problems.Errorf(at, "this line has an alias without an anchor").
+		b.problems.Errorf(at(b.firstLine(func(text string) bool { return strings.Contains(text, "*"+name) })), "this line has an alias without an anchor").
 			Hint("define the anchor with & above its first use, or quote a value that starts with *")
 	case !utf8.ValidString(b.file.Text):
-		at.Line = int32(firstInvalidLine(b.file.Text))
-		b.problems.Errorf(at, "the file is not UTF-8 text").Hint("save it as UTF-8")
+		b.problems.Errorf(at(b.firstLine(func(text string) bool { return !utf8.ValidString(text) })), "the file is not UTF-8 text").Hint("save it as UTF-8")
+	case strings.Contains(message, "control characters"):
+		b.problems.Errorf(at(b.firstLine(hasControl)), "this line has a control character").Hint("remove it, or save the file as UTF-8 text")
 	case tabbed > 0:
-		at.Line, at.Column = int32(tabbed), uint16(strings.IndexByte(b.file.Line(tabbed), '\t')+1)
-		b.problems.Errorf(at, "this line is indented with a tab, which YAML does not allow").Hint("indent with spaces")
-	case strings.ContainsRune(b.file.Line(line)+b.file.Line(line+1)+b.file.Line(line-1), '\u00a0'):
-		b.problems.Errorf(at, "this is not valid YAML: there is a no-break space on or beside this line").
-			Hint("retype the spaces; such ones come from copying a web page")
+		tab := at(tabbed)
+		tab.Column = uint16(strings.IndexByte(b.file.Line(tabbed), '\t') + 1)
+		b.problems.Errorf(tab, "this line is indented with a tab, which YAML does not allow").Hint("indent with spaces")
+	case pasted > 0:
+		b.problems.Errorf(at(pasted), "this is not valid YAML: this line has a no-break space").Hint("retype the spaces; such ones come from copying a web page")
+	case commented > 0:
+		b.problems.Errorf(at(commented), "neither YAML nor JSON has // comments").Hint("remove this line")
 	default:
-		b.problems.Errorf(at, "this is not valid YAML: %s", message).Remedy = syntaxRemedy(message)
+		b.problems.Errorf(at(line), "this is not valid YAML: %s", message).Remedy = syntaxRemedy(message)
 	}
 }
 
+// splitLibraryError returns the line counted from 1. The library leaves out the
+// first line's number, and counts from 0 for an error between tokens.
 func splitLibraryError(err error) (line int, message string) {
 	message = strings.TrimPrefix(err.Error(), "yaml: ")
-	if rest, ok := strings.CutPrefix(message, "line "); ok {
-		number, text, _ := strings.Cut(rest, ": ")
-		if line, err := strconv.Atoi(number); err == nil {
-			return line, text
+	rest, numbered := strings.CutPrefix(message, "line ")
+	if !numbered {
+		return 1, message
+	}
+	number, message, _ := strings.Cut(rest, ": ")
+	line, _ = strconv.Atoi(number)
+	for _, token := range []string{"key", "node content", "'-' indicator", "',' or", "<document start>"} {
+		if strings.HasPrefix(message, "did not find expected "+token) {
+			line++
 		}
 	}
-	return 0, message
+	return line, message
 }
 
-// tabIndentedLine finds a tab in the indentation at or just after the line
-// that the library blames, which is often the one before.
-func tabIndentedLine(file *diag.File, near int) int {
-	for number := max(near, 1); number <= near+2; number++ {
-		if strings.HasPrefix(strings.TrimLeft(file.Line(number), " "), "\t") {
+// lineNear returns a matching line close to the one that the library blames, or 0.
+func (b *builder) lineNear(blamed int, matches func(string) bool) int {
+	for number := blamed - 1; number <= blamed+2; number++ {
+		if matches(b.file.Line(number)) {
 			return number
 		}
 	}
 	return 0
 }
 
-func firstInvalidLine(text string) int {
+// firstLine returns the first matching line, or 0.
+func (b *builder) firstLine(matches func(string) bool) int {
 	number := 0
-	for line := range strings.Lines(text) {
-		if number++; !utf8.ValidString(line) {
-			break
+	for line := range strings.Lines(b.file.Text) {
+		if number++; matches(line) {
+			return number
 		}
 	}
-	return number
+	return 0
+}
+
+func hasControl(line string) bool {
+	return strings.ContainsFunc(line, func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\r\n\u0085", r) })
 }
 
 func syntaxRemedy(message string) string {
 	for _, known := range []struct{ cause, remedy string }{
 		{"mapping values are not allowed", `check the indentation, and quote a value that holds ": "`},
-		{"expected ',' or", "close the bracket that opens here or below, and quote values that hold , [ ] { or }"},
+		{"expected ',' or", "close the bracket that opens here, and quote values that hold , [ ] { or }"},
 		{"expected node content", "a value is missing: close the bracket, or remove a stray comma or dash"},
 		{"did not find expected", "check the indentation of this block: its entries must start in the same column"},
 		{"could not find expected ':'", `write each entry as "key: value"`},
 		{"end of stream", "close the quote"},
 		{"cannot start any token", "quote a value that starts with @, % or `"},
 		{"unknown escape", `use single quotes, or write each \ as \\`},
-		{"control characters", "save the file as UTF-8 text"},
 	} {
 		if strings.Contains(message, known.cause) {
 			return known.remedy

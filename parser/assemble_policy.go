@@ -172,7 +172,7 @@ func (r serviceReader) checkTrigger(p *Policy, t *Trigger) {
 	if nodes == nil {
 		nodes = slices.Collect(r.service.Nodes.Values())
 	}
-	r.work(len(nodes)*len(t.Actions)*stepsPerCall, t.Position)
+	r.work(len(nodes), t.Position)
 	if t.Node != "" && t.NodeType == nil {
 		filtered := r.node(&yamldoc.Node{Kind: yamldoc.String, Text: t.Node, Position: t.Position})
 		if nodes = []*NodeTemplate{filtered}; filtered == nil {
@@ -191,7 +191,11 @@ func (r serviceReader) checkTrigger(p *Policy, t *Trigger) {
 		if a.Kind != CallOperation || t.Requirement != "" || r.service.Incomplete || len(nodes) == 0 {
 			continue
 		}
-		if !slices.ContainsFunc(nodes, func(n *NodeTemplate) bool { return a.offeredBy(n.Interfaces) }) {
+		offers := func(n *NodeTemplate) bool {
+			r.work(stepsPerCall, a.Position)
+			return a.offeredBy(n.Interfaces)
+		}
+		if !slices.ContainsFunc(nodes, offers) {
 			report(a.Position, "no node that the policy %q targets has the operation %q", p.Name, a.operationName()).
 				Suggest(a.operationName(), operationNames(nodes))
 		}

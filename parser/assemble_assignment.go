@@ -88,7 +88,6 @@ func (r reader) readEntity(e *Entity, body *yamldoc.Node) {
 
 // checkRequired reports each required property that has no value.
 func (r reader) checkRequired(e *Entity, owner func() string) {
-	r.work(e.Type.Properties.Len(), e.Position)
 	for name, d := range e.Type.Properties.All() {
 		if d.Required && d.Expr() == nil && !e.Properties.Has(name) {
 			r.errorf(e.Position, "%s lacks the required property %q", owner(), name).

@@ -38,7 +38,7 @@ func (c checker) matches(signature *Signature, e *Expr, args []*Schema) bool {
 // conformed returns a copy of a literal, conformed to s.
 func (c checker) conformed(e *Expr, s *Schema, problems *diag.List) *Expr {
 	copied := e.unfolded()
-	of := conformer{problems: problems, unit: c.unitOf(e), subject: subject{noun: operandNoun}}
+	of := conformer{problems: problems, unit: c.unitOf(e), subject: subject{noun: "the argument"}}
 	of.conform(copied, s)
 	return copied
 }

@@ -61,7 +61,7 @@ func (s Subject) interfaces() []Table[*Interface] {
 
 func (r serviceReader) checkActivities(w *Workflow, step *WorkflowStep) {
 	targets := step.interfaces()
-	r.work(len(targets)*(1+len(step.Activities))*stepsPerCall, step.Position)
+	r.work(len(targets), step.Position)
 	c := r.service.checkerAt(step.Position, step.place())
 	c.workflow = w
 	for _, a := range step.Activities {
@@ -71,7 +71,10 @@ func (r serviceReader) checkActivities(w *Workflow, step *WorkflowStep) {
 		if a.Kind != CallOperation || len(targets) == 0 {
 			continue
 		}
-		offering := slices.IndexFunc(targets, a.offeredBy)
+		offering := slices.IndexFunc(targets, func(interfaces Table[*Interface]) bool {
+			r.work(stepsPerCall, a.Position)
+			return a.offeredBy(interfaces)
+		})
 		if offering < 0 || a.Interface == "" && r.pedantic() {
 			r.errorf(a.Position, "the target of the step %q has no operation %q", step.Name, a.operationName()).
 				Hint("write it as interface.operation").Suggest(a.operationName(), operationNames(step.nodes()))
