@@ -95,7 +95,8 @@ func (c *converter) feed(op *operation, parameters []parameter, search func(stri
 	for _, p := range parameters {
 		value := search(p.name)
 		if value == nil && p.required && op.runsByItself() {
-			c.note(op.declaration, "%s: no property feeds the parameter %q, so it is an input of the service", op.declaration, p.name)
+			c.note(op.declaration, "%s of %s: no property feeds the parameter %q, so it is an input of the service",
+				op.declaration, op.owner.name, p.name)
 			value = c.input(p.name, &valueType{name: "string"})
 		}
 		inputs = append(inputs, field{p.name, value})

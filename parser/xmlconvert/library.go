@@ -148,6 +148,8 @@ func (l *library) load(location string) (*element, error) {
 	switch {
 	case errors.Is(err, errLimit):
 		return nil, fmt.Errorf("%s %w", l.files.Display(location), err)
+	case err != nil && isYAML(location):
+		return nil, fmt.Errorf("%s is YAML already, so there is nothing to convert", l.files.Display(location))
 	case err != nil:
 		return nil, fmt.Errorf("%s is not TOSCA 1.0 XML: %w", l.files.Display(location), err)
 	case root.name != "Definitions":

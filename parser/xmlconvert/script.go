@@ -49,7 +49,7 @@ func (c *converter) script(op *operation) *script {
 			c.note(template, "%s has folders, but its scripts get all its files side by side; check the paths in them", template)
 		}
 	}
-	if text := c.adapter(op, run, s.outputs); text != "" && !isPlaybook(s.primary) {
+	if text := c.adapter(op, run, s.outputs); text != "" && !isYAML(s.primary) {
 		functions := c.output.add("files", "opentosca.sh", outputFile{text: adapterFunctions})
 		s.dependencies = slices.Concat([]string{s.primary}, s.dependencies, []string{functions})
 		s.primary = c.output.add(artifactFolder(template), "run-"+plainName(op.xmlName())+".sh", outputFile{text: text, executable: true})
@@ -69,7 +69,7 @@ func (c *converter) chooseScripts(op *operation, template *element, scripts []ar
 			return op.owner.operations.get(id).namesFile(file)
 		})
 	})
-	if !slices.ContainsFunc(scripts, func(file artifactFile) bool { return file.inFolder || isPlaybook(file.name) }) {
+	if !slices.ContainsFunc(scripts, func(file artifactFile) bool { return file.inFolder || isYAML(file.name) }) {
 		return scripts
 	}
 	if own := slices.IndexFunc(scripts, op.namesFile); own >= 0 {
@@ -117,7 +117,7 @@ func (c *converter) noteUnrunnable(op *operation, template *element, artifactTyp
 
 func (c *converter) isRunnable(file artifactFile, artifactType qname) bool {
 	switch {
-	case isPlaybook(file.name):
+	case isYAML(file.name):
 		return strings.Contains(strings.ToLower(artifactType.name), "ansible")
 	case hasScriptExtension(file.name):
 		return true
@@ -127,6 +127,6 @@ func (c *converter) isRunnable(file artifactFile, artifactType qname) bool {
 
 func isScriptType(artifactType qname) bool { return strings.Contains(artifactType.name, "Script") }
 
-func isPlaybook(name string) bool { return path.Ext(name) == ".yml" || path.Ext(name) == ".yaml" }
+func isYAML(name string) bool { return path.Ext(name) == ".yml" || path.Ext(name) == ".yaml" }
 
 func hasScriptExtension(name string) bool { return path.Ext(name) == ".sh" || path.Ext(name) == ".py" }
