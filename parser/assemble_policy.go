@@ -11,37 +11,12 @@ import (
 )
 
 var (
-	groupGrammar   = grammar{"a group", "type properties attributes members", "interfaces targets", ""}
 	policyGrammar  = grammar{"a policy", "type properties targets triggers", "", ""}
 	triggerGrammar = grammar{"a trigger", "event condition action",
 		"event_type schedule target_filter constraint period evaluations method", ""}
 	scheduleGrammar     = grammar{what: "a schedule", common: "start_time end_time"}
 	targetFilterGrammar = grammar{what: "a target filter", common: "node requirement capability"}
 )
-
-func (r serviceReader) declareGroups(parent *yamldoc.Node) {
-	for name, body := range r.section(parent, "groups") {
-		if !r.claim(groupNoun, name) {
-			continue
-		}
-		if e, ok := r.entity(name, body, groupGrammar, GroupKind); ok {
-			g := &Group{Entity: e}
-			r.service.Groups.set(name.Text, g)
-			r.then(func() { r.readGroup(g, body) })
-		}
-	}
-}
-
-func (r serviceReader) readGroup(g *Group, body *yamldoc.Node) {
-	r.readEntity(&g.Entity, body)
-	r.checkRequired(&g.Entity, func() string { return fmt.Sprintf("the group %q", g.Name) })
-	g.Interfaces = r.interfaceAssignments(body, g.Type)
-	for _, name := range append(r.names(body, "members"), r.names(body, "targets")...) {
-		if n := r.node(name); n != nil && r.admits(&g.Entity, name, n.Type) {
-			g.Members = append(g.Members, n)
-		}
-	}
-}
 
 // admits reports whether a group or policy may hold a member of a type.
 func (r serviceReader) admits(holder *Entity, name *yamldoc.Node, t *Type) bool {

@@ -135,8 +135,10 @@ type RelationshipTemplate struct {
 // A Group names a set of nodes.
 type Group struct {
 	Entity
-	Members    []*NodeTemplate
+	Members    []*NodeTemplate   // once each, with those of the groups among them
 	Interfaces Table[*Interface] // complete; only before TOSCA 1.3
+
+	readMembers func(within []*Group) // nil once that has begun
 }
 
 // A Policy applies rules to nodes. One without Nodes and Groups applies to all.

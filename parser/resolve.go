@@ -212,7 +212,11 @@ func (r reader) readType(t *Type, body *yamldoc.Node) {
 	case NodeKind:
 		r.readNodeType(t, body)
 	case GroupKind:
-		t.Members = r.narrowed(body, "members", t.Members, NodeKind)
+		if r.legacy() {
+			t.Members = r.narrowed(body, "members", t.Members, NodeKind, GroupKind)
+		} else {
+			t.Members = r.narrowed(body, "members", t.Members, NodeKind)
+		}
 		t.Members = r.narrowed(body, "targets", t.Members, NodeKind)
 		r.readNodeType(t, body)
 	case PolicyKind:

@@ -95,7 +95,7 @@ type scope struct {
 
 func (b *builder) newScope(service *parser.Service, outer *node) *scope {
 	parts := service.Nodes.Len() + service.Inputs.Len() + service.Outputs.Len() + service.Groups.Len() + service.Policies.Len()
-	b.spend(parts * templateSteps)
+	b.spend(parts * 3 * templateSteps)
 	b.keep((1 + parts) * recordBytes)
 	s := &scope{
 		service:     service,
@@ -120,6 +120,10 @@ func (s *scope) parent() *scope {
 // populate makes a scope's nodes and relationships, and the scopes within it.
 func (b *builder) populate(s *scope) {
 	b.makeInstances(s)
+	for _, n := range s.nodes {
+		b.listNeeds(n)
+	}
+	b.makeSelections(s)
 	b.fulfilRequirements(s)
 	for _, n := range s.nodes {
 		if n.abstract() {

@@ -224,6 +224,7 @@ func (l *listing) addEntity(e topology.Entity) {
 	for key, operation := range e.Operations {
 		l.add("%s %s runs %s %s on %q%s", e.ID, key, operation.Kind, operation.Primary.Location, operation.Host, operation.Unsupported)
 		l.add("%s %s with %s", e.ID, key, asJSON(operation.Dependencies))
+		l.add("%s %s may be given the secrets %v", e.ID, key, operation.UnsetSecrets)
 		l.addValues(e.ID+" "+key, operation.Inputs)
 		for _, m := range operation.Outputs {
 			l.add("%s %s stores %s in %s %s optional=%t", e.ID, key, m.Name, m.To.Entity, m.To.Name, m.Optional)

@@ -15,23 +15,32 @@ func (b *builder) checkProperty(p place, definition *parser.Definition, e Expr) 
 		b.errorf(r.need.Position, "%s needs its property %q", p, definition.Name).
 			Hint("write the requirement out, with a relationship that has the property")
 	}
-	if isNil(e) || !isConstant(e) {
+	b.checkClauses(slotKey{p, propertySlot, definition.Name}, source, definition, e)
+}
+
+// checkedInput returns an input's value, having applied the validation clauses
+// that read other values.
+func (b *builder) checkedInput(s *scope, definition *parser.Definition) Expr {
+	e := b.input(s, definition)
+	b.checkClauses(slotKey{place{scope: s}, inputSlot, definition.Name}, &parser.Expr{Position: definition.Position}, definition, e)
+	return e
+}
+
+func (b *builder) checkClauses(of slotKey, source *parser.Expr, definition *parser.Definition, e Expr) {
+	if len(definition.Validation) == 0 || isNil(e) || !isConstant(e) {
 		return
 	}
+	validated := e
 	for _, clause := range definition.Validation {
-		if !leftOpen(p, source, clause) {
-			continue
-		}
-		validated := e
-		holds := b.fold(context{self: p, mode: watching, validated: &validated}, clause)
-		if holds.Value == false {
-			b.errorf(source.Position, "property %q of %s breaks its validation clause", definition.Name, p).See(clause.Position, "the clause")
+		if b.leftOpen(of.place, source, clause) && b.fold(context{self: of.place, mode: watching, validated: &validated}, clause).Value == false {
+			b.errorf(source.Position, "%s breaks its validation clause", of).See(clause.Position, "the clause")
 		}
 	}
 }
 
 // leftOpen tells whether a clause needs more than the constants of one template.
-func leftOpen(p place, source, clause *parser.Expr) bool {
+func (b *builder) leftOpen(p place, source, clause *parser.Expr) bool {
+	b.spend(1)
 	switch {
 	case clause.Calls("get_input") || clause.Calls("node_index"):
 		return true
@@ -40,7 +49,7 @@ func leftOpen(p place, source, clause *parser.Expr) bool {
 		local := clause.Path.Start == parser.Self && len(clause.Path.Steps) == 0
 		return !local || source.Form != parser.LiteralForm || sibling != nil && sibling.Form != parser.LiteralForm
 	}
-	return slices.ContainsFunc(clause.Args, func(arg *parser.Expr) bool { return leftOpen(p, source, arg) })
+	return slices.ContainsFunc(clause.Args, func(arg *parser.Expr) bool { return b.leftOpen(p, source, arg) })
 }
 
 // checkUnread folds the values that nothing may have read, for their errors.
@@ -56,7 +65,7 @@ func (b *builder) checkUnread(s *scope) {
 	}
 	if s.outer != nil {
 		for input := range s.service.Inputs.Values() {
-			b.input(s, input)
+			b.checkedInput(s, input)
 		}
 		for output := range s.service.Outputs.Values() {
 			b.output(s, output)

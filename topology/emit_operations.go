@@ -111,19 +111,13 @@ func (b *builder) emitOperation(p place, source operationSource, needed bool) *O
 	c := context{self: p, operation: emitted}
 	constant := true
 	for name, input := range source.owner.InputsOf(source.operation).All() {
-		if b.spend(1); input.Expr() == nil {
-			continue
+		b.spend(1)
+		if given := input.Expr(); given != nil {
+			constant = constant && given.Form == parser.LiteralForm
+			b.emitOperationInput(c, input, needed)
 		}
-		literal := input.Expr().Form == parser.LiteralForm
-		constant = constant && literal
-		e := b.parameter(c, input, "input")
-		if call := definedCall(e); needed {
-			b.unavailable(e)
-		} else if call != nil {
-			emitted.Kind, emitted.Unsupported = "", cannotCall(call)
-		}
-		if literal || !isNil(e) {
-			put(&emitted.Inputs, name, b.finish(e, input.Expr().Position))
+		if isNil(emitted.Inputs[name]) && b.shapeOf(input).hasSecret() {
+			emitted.UnsetSecrets = append(emitted.UnsetSecrets, name)
 		}
 	}
 	b.emitMappings(c, source)
@@ -131,6 +125,18 @@ func (b *builder) emitOperation(p place, source operationSource, needed bool) *O
 		b.shared.operations[source] = emitted
 	}
 	return emitted
+}
+
+func (b *builder) emitOperationInput(c context, input *parser.Definition, needed bool) {
+	e := b.parameter(c, input, "input")
+	if call := definedCall(e); needed {
+		b.unavailable(e)
+	} else if call != nil {
+		c.operation.Kind, c.operation.Unsupported = "", cannotCall(call)
+	}
+	if input.Expr().Form == parser.LiteralForm || !isNil(e) {
+		put(&c.operation.Inputs, input.Name, b.finish(e, input.Expr().Position))
+	}
 }
 
 func newOperation(source operationSource) *Operation {

@@ -48,6 +48,9 @@ type Lookup func(Ref) (any, error)
 // nil in its place, and "and" and "or" decide without it where they can.
 func (e Expr) Eval(lookup Lookup) (any, error) {
 	v, err := e.eval(lookup)
+	if builds(e.Func) && value.Size(v) > value.MaxSize {
+		return nil, value.ErrTooLarge
+	}
 	if e.Func != "" {
 		v = value.Bare(v)
 	}

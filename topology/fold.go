@@ -181,7 +181,9 @@ func (b *builder) foldCall(c context, e *parser.Expr) Expr {
 // what they mean.
 func compares(function string) bool {
 	_, isComparison := demandOf(function)
-	return isComparison || slices.Contains([]string{"sum", "difference", "product", "quotient", "remainder"}, function)
+	return isComparison || slices.Contains([]string{
+		"sum", "difference", "product", "quotient", "remainder", "has_entry", "has_all_entries", "has_any_entry", "union", "intersection",
+	}, function)
 }
 
 func (b *builder) index(c context, e *parser.Expr) Expr {

@@ -200,7 +200,7 @@ func storable(e Expr, comparing bool) Expr {
 	case e.Func != "":
 		args := make([]Expr, len(e.Args))
 		for i, arg := range e.Args {
-			args[i] = storable(arg, compares(e.Func))
+			args[i] = storable(arg, compares(e.Func) || comparing && e.Func == value.MakeList)
 		}
 		e.Args = args
 		return e

@@ -132,7 +132,10 @@ type Operation struct {
 	Primary      File            `json:"primary"`
 	Dependencies []File          `json:"dependencies,omitempty"`
 	Inputs       map[string]Expr `json:"inputs,omitempty"`
-	Outputs      []Mapping       `json:"outputs,omitempty"`
+	// UnsetSecrets names the sensitive inputs that have a value only if the
+	// caller gives one.
+	UnsetSecrets []string  `json:"unset_secrets,omitempty"`
+	Outputs      []Mapping `json:"outputs,omitempty"`
 	// Host is the ID of the Compute to run on, or empty for this machine.
 	Host    string        `json:"host,omitempty"`
 	Timeout time.Duration `json:"timeout,omitempty"`

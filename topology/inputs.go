@@ -71,7 +71,7 @@ func (g Given) marked(v any) any {
 
 func (b *builder) emitInputs(root *scope) {
 	for definition := range root.service.Inputs.Values() {
-		input := b.describeInput(definition, b.input(root, definition))
+		input := b.describeInput(definition, b.checkedInput(root, definition))
 		_, input.Given = b.options.Inputs[input.Name]
 		input.Given = input.Given || b.options.Kept[input.Name] != nil && definition.Value == nil
 		b.graph.Inputs = append(b.graph.Inputs, input)

@@ -61,6 +61,7 @@ func (n *node) label() string {
 
 func (n *node) abstract() bool { return n.template.Abstract() }
 
+// makeInstances leaves out the "select" templates, which look at the others.
 func (b *builder) makeInstances(s *scope) {
 	families := make([]family, 0, s.service.Nodes.Len())
 	b.dependencies.Grow(cap(families))
@@ -68,18 +69,12 @@ func (b *builder) makeInstances(s *scope) {
 		families = append(families, family{template: template, scope: s, name: s.prefix + template.Name})
 		s.families[template] = &families[len(families)-1]
 	}
-	// Selection looks at the other nodes, so it comes after them.
-	for _, selects := range []bool{false, true} {
-		for i := range families {
-			if f := &families[i]; f.template.Selects() == selects {
-				b.instances(f)
-				if len(f.members) > 0 && f.members[0].family == f {
-					s.nodes = append(s.nodes, f.members...)
-				}
-			}
+	for i := range families {
+		if f := &families[i]; !f.template.Selects() {
+			s.nodes = append(s.nodes, b.instances(f)...)
 		}
-		clear(s.pools)
 	}
+	clear(s.pools) // A count may have looked at the nodes before all were there.
 }
 
 // instances returns a family's members, making them and their hosts if need be.
@@ -91,7 +86,7 @@ func (b *builder) instances(f *family) []*node {
 	}
 	for _, link := range slices.Backward(chain) {
 		b.used.at = link.template.Position
-		if !link.template.Selects() || !b.selectNode(link) {
+		if !link.template.Selects() || !b.selectNodes(link) {
 			b.addMembers(link, b.count(link))
 		}
 		link.stage = done
@@ -99,10 +94,11 @@ func (b *builder) instances(f *family) []*node {
 	return f.members
 }
 
-// namedHost returns the family that the template names as its host, if any.
+// namedHost returns the family that the template names as its host, if that
+// has instances of its own.
 func (f *family) namedHost() *family {
 	for _, assignment := range f.template.Requirements {
-		if assignment.Target != nil && assignment.TargetIndex == nil && hosts(assignment) {
+		if assignment.Target != nil && !assignment.Target.Selects() && assignment.TargetIndex == nil && hosts(assignment) {
 			return f.scope.families[assignment.Target]
 		}
 	}

@@ -22,9 +22,6 @@ type need struct {
 // fulfilRequirements makes the relationships of a scope's nodes. Those that
 // leave no choice come first, so that no choice stands in their way.
 func (b *builder) fulfilRequirements(s *scope) {
-	for _, n := range s.nodes {
-		b.listNeeds(n)
-	}
 	var open []*need
 	for _, n := range s.nodes {
 		for _, need := range n.needs {

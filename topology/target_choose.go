@@ -53,18 +53,44 @@ func (b *builder) passOver(d *need) bool {
 	return true
 }
 
-// fulfilOpen chooses from the node's own scope, then from those around it.
+// scopes returns where a need looks for targets: in the node's own scope and then
+// in those around it, unless the directives say otherwise. The root has only
+// itself, whatever they say.
+func (d *need) scopes() []*scope {
+	var all []*scope
+	for s := d.source.scope; s != nil; s = s.parent() {
+		all = append(all, s)
+	}
+	var directed []*scope
+	for _, directive := range d.Directives {
+		if directive == "internal" {
+			directed = append(directed, all[0])
+		} else {
+			directed = append(directed, all[1:]...)
+		}
+	}
+	if len(directed) == 0 {
+		return all
+	}
+	return directed
+}
+
+// fulfilOpen chooses among all nodes that have the types.
 func (b *builder) fulfilOpen(d *need) {
 	if b.passOver(d) {
 		return
 	}
 	c, key := b.newChooser(d), d.poolKey()
-	var pools []*pool
-	for s := d.source.scope; s != nil && !c.satisfied(); s = s.parent() {
-		c.uncertain = c.uncertain || s.service.Incomplete
-		pools = append(pools, b.pool(s, key))
+	for s := d.source.scope; s != nil && len(b.chosenFor(d)) > 0; s = s.parent() {
 		c.keepChosen(b.pool(s, key))
-		c.takeFirst(b.shortlistFor(d, s))
+	}
+	var pools []*pool
+	for _, s := range d.scopes() {
+		if !c.satisfied() {
+			c.uncertain = c.uncertain || s.service.Incomplete
+			pools = append(pools, b.pool(s, key))
+			c.takeFirst(b.shortlistFor(d, s))
+		}
 	}
 	if c.gaveUp(pools...) {
 		c.report(key.String(), "add a node that fits, or name the target in the requirement", c.nearMisses(key))

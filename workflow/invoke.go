@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"slices"
 	"strings"
 
 	"opera/topology"
@@ -181,7 +182,7 @@ func overrides(operation *topology.Operation, given map[string]topology.Given) (
 		if input.Untrusted {
 			value = topology.AsText(value)
 		}
-		inputs[name] = topology.Expr{Value: value, Secret: old.Secret}
+		inputs[name] = topology.Expr{Value: value, Secret: old.HasSecret() || slices.Contains(operation.UnsetSecrets, name)}
 	}
 	return inputs, nil
 }

@@ -28,10 +28,14 @@ func Equal(a, b any) bool {
 // Compare orders two numbers, strings, versions, timestamps or scalars.
 func Compare(a, b any) (int, error) {
 	if m, ok := a.(measure); ok {
-		return m.compare(b)
+		other, ok := m.read(b)
+		if !ok {
+			return 0, incomparable(a, b)
+		}
+		return m.compare(other), nil
 	}
-	if m, ok := b.(measure); ok {
-		order, err := m.compare(a)
+	if _, ok := b.(measure); ok {
+		order, err := Compare(b, a)
 		return -order, err
 	}
 	if x, y, ok := both(a, b, integer); ok {

@@ -30,11 +30,3 @@ func TestALongTextStillMatches(t *testing.T) {
 		t.Errorf("got %v, %v", found, err)
 	}
 }
-
-func TestUnionComparesByMeaning(t *testing.T) {
-	lists := of(of(1, "a"), size("1 kB"), map[string]any{"n": int64(2)})
-	same := of(of(1.0, Text("a")), size("1000 B"), map[string]any{"n": 2.0}, of("1", "a"))
-	if all, err := Call("union", lists, same); err != nil || !Equal(all, append(lists, same[3])) {
-		t.Errorf("got %v, %v", all, err)
-	}
-}

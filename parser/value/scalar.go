@@ -172,17 +172,19 @@ func (s Scalar) String() string { return s.text }
 
 func (s Scalar) bucket() any { return float32(s.Amount) }
 
-func (s Scalar) compare(other any) (int, error) {
+func (s Scalar) read(other any) (measure, bool) {
 	amount, ok := s.Units.amount(other)
 	if !ok {
-		// The standard's own examples bound a scalar by a bare number.
-		if amount, ok = number(other); !ok {
-			return 0, incomparable(s, other)
-		}
+		amount, ok = number(other) // The standard's own examples bound a scalar by a bare number.
 	}
+	return Scalar{Amount: amount, Units: s.Units}, ok
+}
+
+func (s Scalar) compare(other measure) int {
+	amount := other.(Scalar).Amount
 	// Multiplying by a unit may be off in the last binary digits.
 	if math.Abs(s.Amount-amount) <= 1e-15*math.Abs(s.Amount) {
-		return 0, nil
+		return 0
 	}
-	return cmp.Compare(s.Amount, amount), nil
+	return cmp.Compare(s.Amount, amount)
 }

@@ -8,7 +8,7 @@ import (
 
 // secretWords may end a longer word, as in PGPASSWORD.
 var secretWords = [...]string{
-	"password", "passwd", "passphrase", "secret", "credential", "token",
+	"password", "passwd", "pwd", "passphrase", "secret", "credential", "token",
 	"privatekey", "apikey", "accesskey", "secretkey",
 }
 
@@ -19,16 +19,20 @@ var aboutWords = [...]string{
 
 // SensitiveName tells whether a name, in snake, kebab or camel case, is that of
 // a password, passphrase, secret, credential, token, or private, API or access
-// key. The name of something about one, such as token_type, is not.
+// key. The name of something about one, such as token_type, is not, and pass or
+// pw counts only as the last word.
 func SensitiveName(name string) bool {
 	lower := strings.ToLower(name)
-	if !slices.ContainsFunc([]string{"pass", "secret", "credential", "token", "key"},
+	if !slices.ContainsFunc([]string{"pass", "pw", "secret", "credential", "token", "key"},
 		func(stem string) bool { return strings.Contains(lower, stem) }) {
 		return false
 	}
 	words := splitWords(name)
 	if len(words) == 0 || slices.Contains(aboutWords[:], words[len(words)-1]) {
 		return false
+	}
+	if last := words[len(words)-1]; last == "pass" || last == "dbpass" || last == "pw" {
+		return true
 	}
 	for i, word := range words {
 		if i > 0 {

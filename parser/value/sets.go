@@ -5,14 +5,37 @@ import (
 	"slices"
 )
 
-// A set holds its members by their bucket.
-type set map[any][]any
+// A set holds values that are not Equal.
+type set struct {
+	buckets map[any][]any
+	// like is set where strings stand for versions, timestamps or scalars.
+	like measure
+}
+
+// setFor returns an empty set for the entries of the lists.
+func setFor(lists []any) set {
+	s := set{buckets: map[any][]any{}}
+	for _, each := range lists {
+		entries, _ := list(each)
+		for _, entry := range entries {
+			if m, ok := entry.(measure); ok {
+				s.like = m
+			}
+		}
+	}
+	return s
+}
 
 // bucket returns a map key that equal values share.
-func bucket(v any) any {
+func (s set) bucket(v any) any {
+	if s.like != nil {
+		if m, ok := s.like.read(v); ok {
+			v = m
+		}
+	}
 	switch v := v.(type) {
 	case []any, map[string]any:
-		return fmt.Sprint(Transform(v, bucket))
+		return fmt.Sprint(Transform(v, s.bucket))
 	case measure:
 		return v.bucket()
 	case Text:
@@ -24,21 +47,21 @@ func bucket(v any) any {
 }
 
 func (s set) has(v any) bool {
-	return slices.ContainsFunc(s[bucket(v)], func(member any) bool { return Equal(member, v) })
+	return slices.ContainsFunc(s.buckets[s.bucket(v)], func(member any) bool { return Equal(member, v) })
 }
 
 // add tells whether v is new to the set.
 func (s set) add(v any) bool {
 	isNew := !s.has(v)
-	if key := bucket(v); isNew {
-		s[key] = append(s[key], v)
+	if key := s.bucket(v); isNew {
+		s.buckets[key] = append(s.buckets[key], v)
 	}
 	return isNew
 }
 
 func distinct(lists []any) ([]any, error) {
 	all, err := concatLists(lists)
-	seen := set{}
+	seen := setFor(lists)
 	return slices.DeleteFunc(all, func(entry any) bool { return !seen.add(entry) }), err
 }
 
@@ -51,7 +74,7 @@ func intersection(args []any) (any, error) {
 		if !ok {
 			return nil, needs("only lists", arg)
 		}
-		members := set{}
+		members := setFor([]any{shared, entries})
 		for _, entry := range entries {
 			members.add(entry)
 		}

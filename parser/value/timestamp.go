@@ -57,14 +57,13 @@ func (t Timestamp) String() string { return t.text }
 
 func (t Timestamp) bucket() any { return t.Time.UnixNano() }
 
-func (t Timestamp) compare(other any) (int, error) {
-	u, ok := other.(Timestamp)
-	if !ok {
-		text, _ := String(other)
-		var err error
-		if u, err = ParseTimestamp(text); err != nil {
-			return 0, incomparable(t, other)
-		}
+func (Timestamp) read(other any) (measure, bool) {
+	if u, ok := other.(Timestamp); ok {
+		return u, true
 	}
-	return t.Time.Compare(u.Time), nil
+	text, _ := String(other)
+	u, err := ParseTimestamp(text)
+	return u, err == nil
 }
+
+func (t Timestamp) compare(other measure) int { return t.Time.Compare(other.(Timestamp).Time) }

@@ -24,9 +24,11 @@ type Text string
 // A measure is a string with an order of its own.
 type measure interface {
 	fmt.Stringer
-	// compare orders the receiver against another of its type, or a string.
-	compare(other any) (int, error)
-	// bucket returns a map key that it shares with its equals of the same type.
+	// read takes another value, such as a string, as one of the receiver's type.
+	read(other any) (measure, bool)
+	// compare orders the receiver against what read has returned.
+	compare(other measure) int
+	// bucket returns a map key that it shares with its equals.
 	bucket() any
 }
 

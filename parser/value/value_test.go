@@ -55,6 +55,8 @@ func TestCall(t *testing.T) {
 		of("has_prefix", of(1), of(1, 2), false),
 		of("contains", of(1, 2, 3), of(1, 3), false),
 		of("has_key", fruit, 1, true),
+		of("union", of(of(1, "a")), of(of(1.0, Text("a")), of("1", "a")), of(of(1, "a"), of("1", "a"))),
+		of("intersection", of("1000 B", "2 B"), of(size("1 kB")), of("1000 B")),
 		of("has_all_entries", fruit, of("fig", "pear"), false),
 		of("has_any_key", fruit, of("z", "a"), true),
 		of("concat", "v", 1, 2.0, true, Text("!"), Text("v12.0true!")),
@@ -153,8 +155,8 @@ func TestOrder(t *testing.T) {
 
 func TestSensitiveName(t *testing.T) {
 	for want, names := range map[bool]string{
-		true:  "password db_password PGPASSWORD adminPassphrase client-secret credentials authToken APIKey private_key ssh-private-keys aws_secret_access_key password2",
-		false: "tokenizer key_name token_type public_key key keys passenger secretary password_length monkey",
+		true:  "password db_password PGPASSWORD adminPassphrase client-secret credentials authToken APIKey private_key ssh-private-keys aws_secret_access_key password2 db_pass adminPass PASS db_pwd MYSQL_PWD dbpass root_pw",
+		false: "tokenizer key_name token_type public_key key keys passenger secretary password_length monkey bypass pass_through compass upward top_width",
 	} {
 		for name := range strings.FieldsSeq(names) {
 			if SensitiveName(name) != want {

@@ -48,19 +48,20 @@ func (v Version) bucket() any {
 	return v
 }
 
-func (v Version) compare(other any) (int, error) {
-	w, ok := other.(Version)
-	if !ok {
-		// YAML reads an unquoted 1.4 as a number.
-		text, _ := Print(other)
-		var err error
-		if w, err = ParseVersion(text); err != nil {
-			return 0, incomparable(v, other)
-		}
+func (Version) read(other any) (measure, bool) {
+	if w, ok := other.(Version); ok {
+		return w, true
 	}
+	text, _ := Print(other) // YAML reads an unquoted 1.4 as a number.
+	w, err := ParseVersion(text)
+	return w, err == nil
+}
+
+func (v Version) compare(other measure) int {
+	w := other.(Version)
 	qualifiers := strings.Compare(v.qualifier, w.qualifier)
 	if v.qualifier == "" || w.qualifier == "" {
 		qualifiers = -qualifiers // A release is newer than its pre-releases.
 	}
-	return cmp.Or(slices.Compare(v.numbers[:], w.numbers[:]), qualifiers, cmp.Compare(v.build, w.build)), nil
+	return cmp.Or(slices.Compare(v.numbers[:], w.numbers[:]), qualifiers, cmp.Compare(v.build, w.build))
 }
