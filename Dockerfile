@@ -5,7 +5,7 @@ FROM ${BUILD_IMAGE} AS build
 ARG VERSION=unknown
 WORKDIR /src
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o /opera ./cmd/opera
+RUN CGO_ENABLED=0 go build -trimpath -tags grpcnotrace,testify_yaml_fail -ldflags "-s -w -X main.version=${VERSION}" -o /opera ./cmd/opera
 
 FROM ${BASE_IMAGE}
 RUN apt-get update \

@@ -5,8 +5,9 @@ export CGO_ENABLED := 0
 
 .PHONY: build demo test test-full crash-test fuzz lint bench bench-daemon bench-workers conformance dist clean
 
+# The tags leave out gRPC's debug pages and a YAML library, which would only slow each start.
 build:
-	go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/opera ./cmd/opera
+	go build -trimpath -tags grpcnotrace,testify_yaml_fail -ldflags "-X main.version=$(VERSION)" -o bin/opera ./cmd/opera
 
 demo: build
 	tools/install run

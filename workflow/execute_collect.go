@@ -29,8 +29,8 @@ func (s *session) collect() error {
 			}
 			if remote, isRemote := s.options.Executor.(executor.Remote); !isRemote || !remote.Reaches(place) {
 				return refuse(Refused, "an operation on %s was left to a worker, and may have run or still be running", s.name(record.ID)).
-					hint("Add --temporal %s, so that opera can fetch its result. It needs that run's namespace and OPERA_WORKER_KEY;\n"+
-						"if those are lost, `opera forget %s` drops the node.", place, s.name(record.ID))
+					hint("It went through --temporal %s.\nRepeat the command with that server, namespace and OPERA_WORKER_KEY, so that opera can fetch its result.\n"+
+						"If they are gone for good, `opera forget %s` drops the node.", place, s.name(record.ID))
 			}
 			if call := s.deployedCall(record.ID, key); call != nil {
 				tracks = append(tracks, &schedule.Track{Node: record.ID, Order: record.Order, Steps: []schedule.Step{{Call: call}}})

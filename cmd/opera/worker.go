@@ -18,7 +18,7 @@ func (a *app) workerCommand() *cobra.Command {
 		Short: "Run the operations that another opera sends through Temporal",
 		Long: `Run operations for an opera that was started with --temporal. This machine needs
 Ansible, and a way to the hosts and to the Temporal server, but none of the service's
-files. A Compute chooses its workers with the attribute worker_queue.
+files. A Compute chooses its workers with the metadata opera.worker_queue.
 
 OPERA_WORKER_KEY must hold the same 32 bytes, in hex, on both sides. All that goes
 through Temporal is encrypted with it, and the worker runs nothing else.

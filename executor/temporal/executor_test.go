@@ -45,8 +45,12 @@ func TestValuesAndFilesMayExceedThePayloadLimit(t *testing.T) {
 	for name, input := range job.Inputs {
 		want[name] = input
 	}
-	if got := job.Run(t, s.coordinator()).Succeeded().Outputs; !reflect.DeepEqual(got, want) {
-		t.Errorf("got %d values, which differ from the %d sent", len(got), len(want))
+	got := job.Run(t, s.coordinator()).Succeeded()
+	if !reflect.DeepEqual(got.Outputs, want) {
+		t.Errorf("got %d values, which differ from the %d sent", len(got.Outputs), len(want))
+	}
+	if notes := got.Text(executor.NoteLine); !strings.Contains(notes, "sending large.bin (5 MiB)") {
+		t.Errorf("the user was told %q", notes)
 	}
 }
 

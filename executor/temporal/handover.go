@@ -130,6 +130,7 @@ func (h *handover) read(r read) ([]byte, error) {
 	}
 	if h.stream == nil || !slices.Equal(h.stream.digests, r.Digests) {
 		h.stream.close()
+		h.announce(r.Digests)
 		h.stream = &stream{digests: r.Digests, open: h.contents.Open, left: r.Digests}
 		if r.Digests == nil {
 			text, err := json.Marshal(h.op)
@@ -140,4 +141,14 @@ func (h *handover) read(r read) ([]byte, error) {
 		}
 	}
 	return h.stream.chunkAt(r.Offset)
+}
+
+// announce explains the pause that large files make.
+func (h *handover) announce(digests []string) {
+	const noticeable = 4 << 20
+	for _, file := range h.op.Files {
+		if file.Size >= noticeable && slices.Contains(digests, file.Digest) {
+			h.emit(executor.NoteLine, fmt.Sprintf("sending %s (%d MiB), which the worker lacks", file.Path, file.Size>>20))
+		}
+	}
 }

@@ -25,7 +25,7 @@ type WorkerOptions struct {
 	// CacheDir keeps the files that operations brought, up to CacheBytes.
 	CacheDir   string
 	CacheBytes int64
-	// Report is told what the worker does, in words that hold no value of an operation.
+	// Report is told what the worker does, in words that hold no input or result.
 	Report func(text string)
 }
 
