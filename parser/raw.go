@@ -53,6 +53,9 @@ func (r Raw) Position() diag.Position {
 	return r.node.Position
 }
 
+// IsNull reports whether a file gave null, or a name with nothing after it.
+func (r Raw) IsNull() bool { return r.text == nil && (r.node == nil || r.node.Is(yamldoc.Null)) }
+
 // Value returns the value as YAML alone would type it.
 func (r Raw) Value() any {
 	v, _ := new(Definition).Read(r, "")

@@ -46,6 +46,9 @@ type builder struct {
 	wantedOutputs []wantedOutput
 	lifecycles    []lifecycle
 
+	// unallocated holds what is left of the properties that are handed out in parts.
+	unallocated map[allocationKey]Expr
+
 	guide guidance
 	outcome
 	// hopeless holds the assignments that one instance could not have met.
@@ -67,6 +70,7 @@ func newBuilder(definitions *parser.Definitions, options Options, guide guidance
 		reported:    map[complaint]bool{},
 		slots:       map[slotKey]*slot{},
 		hopeless:    map[assignmentKey]bool{},
+		unallocated: map[allocationKey]Expr{},
 		shared:      newShared(),
 	}
 	b.dependencies.Searched = func(edges int) { b.spend(edges * entrySteps) }

@@ -21,7 +21,7 @@ import (
 
 // TestCases builds each file of testdata/*.txtar that has lines starting with #:
 //
-//	#> input NAME TEXT    an option; also untrusted, kept, count, chosen, unknown
+//	#> input NAME TEXT    an option; also untrusted, blank, kept, count, chosen, unknown
 //	#= FACT               a line that facts must give, where * is any text
 //	#! FACT               one that it must not
 //
@@ -137,6 +137,8 @@ func optionsIn(t *testing.T, text string) topology.Options {
 			options.UnknownInputs = true
 		case "input", "untrusted":
 			options.Inputs[words[1]] = topology.Given{Raw: parser.RawText(words[2]), Untrusted: words[0] == "untrusted"}
+		case "blank":
+			options.Inputs[words[1]] = topology.Given{}
 		case "kept":
 			options.Kept[words[1]], err = topology.DecodeValue([]byte(words[2]))
 		case "count":

@@ -7,34 +7,6 @@ import (
 	"opera/parser"
 )
 
-// shared holds what is worked out once for all that have it in common.
-type shared struct {
-	shapes      map[*parser.Definition]Shape
-	patterned   map[*parser.Schema]bool
-	typeShapes  map[*parser.Type]map[string]Shape
-	literals    map[literalKey]Expr
-	operations  map[operationSource]*Operation
-	lifecycles  map[lifecycle]bool
-	unallocated map[allocationKey]Expr
-}
-
-type literalKey struct {
-	source     *parser.Expr
-	definition *parser.Definition
-}
-
-func newShared() shared {
-	return shared{
-		shapes:      map[*parser.Definition]Shape{},
-		patterned:   map[*parser.Schema]bool{},
-		typeShapes:  map[*parser.Type]map[string]Shape{},
-		literals:    map[literalKey]Expr{},
-		operations:  map[operationSource]*Operation{},
-		lifecycles:  map[lifecycle]bool{},
-		unallocated: map[allocationKey]Expr{},
-	}
-}
-
 // emit writes the graph. Order has each node after those that it depends on,
 // so that most values are ready by the time they are read.
 func (b *builder) emit(root *scope, order []*node) {
@@ -231,14 +203,6 @@ func (b *builder) emitValues(p place, entity *Entity) {
 	}
 }
 
-// put sets an entry of a map that stays nil while it is empty.
-func put[T any](entries *map[string]T, key string, entry T) {
-	if *entries == nil {
-		*entries = map[string]T{}
-	}
-	(*entries)[key] = entry
-}
-
 // copySettings lets a Compute's metadata say how to reach it, which any type
 // and any editor allows.
 func copySettings(n *Node) {
@@ -256,13 +220,7 @@ func (b *builder) emitOutputs(c context, definitions parser.Table[*parser.Defini
 	var outputs []Output
 	for definition := range definitions.Values() {
 		b.begin(definition.Position)
-		var e Expr
-		switch {
-		case definition.Expr() != nil:
-			e = b.parameter(c, definition, "output")
-		case definition.Mapping != nil:
-			e = b.fold(c, definition.Mapping)
-		}
+		e := b.foldOutput(c, definition)
 		b.unavailable(e)
 		outputs = append(outputs, Output{definition.Name, definition.Description, b.finish(e, definition.Position)})
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"opera/parser"
+	"opera/parser/value"
 )
 
 // An operationSource is all that an operation without functions depends on.
@@ -116,7 +117,7 @@ func (b *builder) emitOperation(p place, source operationSource, needed bool) *O
 			constant = constant && given.Form == parser.LiteralForm
 			b.emitOperationInput(c, input, needed)
 		}
-		if isNil(emitted.Inputs[name]) && b.shapeOf(input).hasSecret() {
+		if isNil(emitted.Inputs[name]) && b.shapeOf(input).hasSecret() && !value.SensitiveName(name) {
 			emitted.UnsetSecrets = append(emitted.UnsetSecrets, name)
 		}
 	}

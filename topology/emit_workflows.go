@@ -39,11 +39,7 @@ func (b *builder) compileWorkflow(s *scope, workflow *parser.Workflow) Workflow 
 		compiled.Inputs = append(compiled.Inputs, b.compileInput(s, input))
 	}
 	for _, precondition := range workflow.Preconditions {
-		subjects := []place{c.self}
-		if precondition.Subject != (parser.Subject{}) {
-			subjects = b.subjectsOf(s, precondition.Subject)
-		}
-		for _, subject := range subjects {
+		for _, subject := range b.subjectsOf(s, precondition.Subject) {
 			compiled.Preconditions = append(compiled.Preconditions, b.conditions(c.on(subject), precondition.Condition)...)
 		}
 	}
@@ -106,8 +102,12 @@ func (b *builder) conditions(c context, source *parser.Expr) []Condition {
 	return []Condition{{Holds: b.finish(holds, source.Position), Text: text}}
 }
 
-// subjectsOf returns the instances that a step or precondition is about.
+// subjectsOf returns the instances that a step or precondition is about, or the
+// service if it names none.
 func (b *builder) subjectsOf(s *scope, subject parser.Subject) []place {
+	if subject == (parser.Subject{}) {
+		return []place{{scope: s}}
+	}
 	templates := []*parser.NodeTemplate{subject.Node}
 	if subject.Group != nil {
 		templates = subject.Group.Members
@@ -138,11 +138,7 @@ func (b *builder) instancesOf(s *scope, templates []*parser.NodeTemplate, requir
 func (b *builder) compileStep(c context, step *parser.WorkflowStep) Step {
 	b.begin(step.Position)
 	compiled := Step{Name: step.Name, OnSuccess: stepNames(step.OnSuccess), OnFailure: stepNames(step.OnFailure)}
-	subjects := []place{c.self}
-	if step.Subject != (parser.Subject{}) {
-		subjects = b.subjectsOf(c.names(), step.Subject)
-	}
-	for _, subject := range subjects {
+	for _, subject := range b.subjectsOf(c.names(), step.Subject) {
 		compiled.Actions = append(compiled.Actions, b.actions(c.on(subject), b.conditions(c.on(subject), step.Filter), step.Activities, step.Host)...)
 	}
 	return compiled

@@ -174,15 +174,20 @@ func (b *builder) reportParameter(e Expr, definition *parser.Definition, what st
 
 // output returns the value of one of a scope's outputs.
 func (b *builder) output(s *scope, definition *parser.Definition) Expr {
-	if definition.Expr() == nil {
-		if definition.Mapping == nil {
-			return Expr{}
-		}
-		return b.fold(context{self: place{scope: s}}, definition.Mapping)
-	}
-	return b.memo(slotKey{place{scope: s}, outputSlot, definition.Name}, definition.Position, func() Expr {
-		return b.parameter(context{self: place{scope: s}}, definition, "output")
+	service := place{scope: s}
+	return b.memo(slotKey{service, outputSlot, definition.Name}, definition.Position, func() Expr {
+		return b.foldOutput(context{self: service}, definition)
 	})
+}
+
+func (b *builder) foldOutput(c context, definition *parser.Definition) Expr {
+	switch {
+	case definition.Expr() != nil:
+		return b.parameter(c, definition, "output")
+	case definition.Mapping != nil:
+		return b.fold(c, definition.Mapping)
+	}
+	return Expr{}
 }
 
 // finish makes an expression fit to be stored. A version, timestamp or scalar

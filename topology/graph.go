@@ -132,8 +132,8 @@ type Operation struct {
 	Primary      File            `json:"primary"`
 	Dependencies []File          `json:"dependencies,omitempty"`
 	Inputs       map[string]Expr `json:"inputs,omitempty"`
-	// UnsetSecrets names the sensitive inputs that have a value only if the
-	// caller gives one.
+	// UnsetSecrets names the inputs that have a value only if the caller gives
+	// one, and are sensitive though their names do not say so.
 	UnsetSecrets []string  `json:"unset_secrets,omitempty"`
 	Outputs      []Mapping `json:"outputs,omitempty"`
 	// Host is the ID of the Compute to run on, or empty for this machine.

@@ -35,9 +35,16 @@ func (b *builder) input(s *scope, definition *parser.Definition) Expr {
 	})
 }
 
+// given returns the value that was given for an input. A blank in an inputs file
+// cannot unset a required one.
+func (b *builder) given(definition *parser.Definition) (Given, bool) {
+	given, ok := b.options.Inputs[definition.Name]
+	return given, ok && (!definition.Required || !given.Raw.IsNull())
+}
+
 func (b *builder) rootInput(s *scope, definition *parser.Definition) Expr {
 	what := fmt.Sprintf("input %q", definition.Name)
-	given, isGiven := b.options.Inputs[definition.Name]
+	given, isGiven := b.given(definition)
 	kept := b.options.Kept[definition.Name]
 	switch {
 	case isGiven && definition.Value != nil:
@@ -72,7 +79,7 @@ func (g Given) marked(v any) any {
 func (b *builder) emitInputs(root *scope) {
 	for definition := range root.service.Inputs.Values() {
 		input := b.describeInput(definition, b.checkedInput(root, definition))
-		_, input.Given = b.options.Inputs[input.Name]
+		_, input.Given = b.given(definition)
 		input.Given = input.Given || b.options.Kept[input.Name] != nil && definition.Value == nil
 		b.graph.Inputs = append(b.graph.Inputs, input)
 	}

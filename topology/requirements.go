@@ -157,7 +157,7 @@ func (b *builder) insist(d *need, target *node) {
 	case why != nil && d.Optional:
 		return
 	case why != nil:
-		b.leaveUnmet(d, []candidate{{target, d.Capability}})
+		b.leaveUnmet(d, poolOf(r))
 		b.errorf(d.Position, "requirement %q of %q cannot have the target that it names: %s %s", d.Name, d.source.label(), target.label(), why())
 	case d.Optional && b.dependencies.Reaches(target.vertex, d.source.vertex):
 		return

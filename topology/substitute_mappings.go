@@ -65,7 +65,7 @@ func (b *builder) takeHanded(d *need) {
 			r.template, r.kind, r.scope = outer.template, outer.kind, outer.scope
 		}
 		if why := b.failsConditions(r); why != nil {
-			b.leaveUnmet(d, []candidate{{r.target, r.capability}})
+			b.leaveUnmet(d, poolOf(r))
 			b.errorf(outer.need.Position, "requirement %q of %q is mapped to %q, which cannot have its target: %s %s",
 				outer.need.Name, outer.need.source.label(), d.source.label(), r.target.label(), why())
 		}
@@ -114,8 +114,13 @@ func (b *builder) mappedInput(s *scope, input *parser.Definition) Expr {
 	return e
 }
 
+// mappedPlaces returns the parts of an abstract node that a mapping is about.
+func (b *builder) mappedPlaces(n *node, mapping *parser.ValueMapping) selection {
+	return b.follow(context{self: n.place(), mode: filtering}, only(n.place()), mapping.Steps)
+}
+
 func (b *builder) mappedProperty(n *node, mapping *parser.ValueMapping) Expr {
-	found := b.follow(context{self: n.place(), mode: filtering}, selection{places: []place{n.place()}}, mapping.Steps)
+	found := b.mappedPlaces(n, mapping)
 	return b.gather(found, func(p place) Expr { return b.ownProperty(p, mapping.Name) })
 }
 
@@ -132,7 +137,7 @@ func (b *builder) mappedAttribute(n *node, p place, name string) (Expr, bool) {
 		if mapping.Name != name {
 			continue
 		}
-		found := b.follow(context{self: n.place(), mode: filtering}, selection{places: []place{n.place()}}, mapping.Steps)
+		found := b.mappedPlaces(n, mapping)
 		index := slices.Index(found.places, p)
 		if index < 0 {
 			continue

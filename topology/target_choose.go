@@ -49,7 +49,7 @@ func (b *builder) passOver(d *need) bool {
 		return false
 	}
 	d.source.incomplete = true
-	b.leaveUnmet(d, nil)
+	b.leaveUnmet(d)
 	return true
 }
 
@@ -229,11 +229,7 @@ func (c *chooser) gaveUp(pools ...*pool) bool {
 	if c.uncertain || d.source.scope.exposes(d.source.template, d.Name) {
 		return false
 	}
-	var candidates []candidate
-	for _, p := range pools {
-		candidates = append(candidates, p.candidates...)
-	}
 	c.hopeless[assignmentKey{d.source.template, d.index}] = true
-	c.leaveUnmet(d, candidates)
+	c.leaveUnmet(d, pools...)
 	return true
 }

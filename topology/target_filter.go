@@ -81,7 +81,7 @@ func allocated(holder place, property string) allocationKey {
 // available returns what is left of a capability's property.
 func (b *builder) available(capability place, property string) Expr {
 	key := allocated(capability, property)
-	if left, ok := b.shared.unallocated[key]; ok {
+	if left, ok := b.unallocated[key]; ok {
 		return left
 	}
 	return b.property(key.holder, property)
@@ -118,7 +118,7 @@ func (b *builder) allocate(r *relationship) {
 		if isUnknown(left) {
 			left = unknown()
 		}
-		b.shared.unallocated[allocated(r.target.capability(r.capability), property)] = left
+		b.unallocated[allocated(r.target.capability(r.capability), property)] = left
 	}
 }
 

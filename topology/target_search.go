@@ -31,7 +31,7 @@ func (d *need) id() needID { return needID{d.source.id, d.index} }
 
 func (r *relationship) pick() pick { return pick{r.need.id(), r.target.id, r.capability} }
 
-// Guidance makes one attempt differ from another. The first has none.
+// A guidance makes one attempt differ from another. The first has none.
 type guidance struct {
 	// failures counts how often a need was left unmet. Those with more go first.
 	failures map[needID]int
@@ -133,9 +133,13 @@ func (s *search) byBans(culprits []pick, banned, cleared map[pick]bool) *builder
 	return nil
 }
 
-// leaveUnmet notes a need that cannot have any of the candidates.
-func (b *builder) leaveUnmet(d *need, candidates []candidate) {
+// leaveUnmet notes a need that cannot have any of the pools' candidates.
+func (b *builder) leaveUnmet(d *need, pools ...*pool) {
 	if len(b.unmet) == 0 {
+		var candidates []candidate
+		for _, p := range pools {
+			candidates = append(candidates, p.candidates...)
+		}
 		b.firstUnmetAt, b.culprits = d.Position, b.culpritsOf(d, candidates)
 	}
 	b.unmet = append(b.unmet, d.id())

@@ -21,6 +21,9 @@ type pool struct {
 	refused map[demand]int
 }
 
+// poolOf returns the pool of a need that has only one target to propose.
+func poolOf(r *relationship) *pool { return &pool{candidates: []candidate{{r.target, r.capability}}} }
+
 // withID returns the candidates on the node that has, or stands for, an ID.
 func (p *pool) withID(id string) []candidate {
 	if p.byID == nil {
