@@ -42,9 +42,6 @@ func ReadInputs(location string, r io.Reader) (map[string]Raw, diag.List) {
 // string it is the text itself, and for other types it is read as YAML.
 func RawText(text string) Raw { return Raw{text: &text} }
 
-// RawValue makes a Raw of a value of package value.
-func RawValue(v any) Raw { return Raw{node: yamldoc.NodeOf(value.Bare(v))} }
-
 // Position returns where the value was written, if it came from a file.
 func (r Raw) Position() diag.Position {
 	if r.node == nil {

@@ -94,7 +94,7 @@ func TestSensitiveInputIsNotShown(t *testing.T) {
 	given, _ := parser.ReadInputs("inputs.yaml", strings.NewReader("pin: 4711\n"))
 	_, problems := inputDefinitions(t).Get("pin").Read(given["pin"], "it")
 	var out strings.Builder
-	if err := problems.Render(&out, false); err != nil || !strings.Contains(out.String(), "pin: ****") || strings.Contains(out.String(), "4711") {
+	if err := diag.Render(&out, problems.Reports(), false); err != nil || !strings.Contains(out.String(), "pin: ****") || strings.Contains(out.String(), "4711") {
 		t.Errorf("rendered %s, %v", out.String(), err)
 	}
 }

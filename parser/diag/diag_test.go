@@ -24,7 +24,7 @@ error: "db" has no capability "endpont"
     | ^^ this node
 `
 	var out strings.Builder
-	if err := problems.Render(&out, false); err != nil || out.String() != want {
+	if err := Render(&out, problems.Reports(), false); err != nil || out.String() != want {
 		t.Errorf("got\n%s%v", out.String(), err)
 	}
 }

@@ -9,11 +9,6 @@ import (
 	"unicode/utf8"
 )
 
-// Render writes the tidied list for a person to read.
-func (l List) Render(w io.Writer, color bool) error {
-	return Render(w, l.Reports(), color)
-}
-
 // Render writes reports for a person to read, each with its source line.
 func Render(w io.Writer, reports []Report, color bool) error {
 	var out strings.Builder

@@ -35,7 +35,7 @@ func (b *builder) build(node *Node, from *yaml.Node, depth int) extent {
 	case b.stopped():
 	case depth > maxDepth:
 		b.tooDeep(node.Position)
-	case from.Kind == yaml.MappingNode && len(from.Content) > 2*MaxEntries:
+	case from.Kind == yaml.MappingNode && len(from.Content) > 2*maxEntries:
 		b.tooWide(node.Position)
 	case from.Kind == yaml.AliasNode:
 		return b.alias(node, from, depth)

@@ -1,10 +1,6 @@
 package yamldoc
 
 import (
-	"encoding/json"
-	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -50,35 +46,4 @@ func (n *Node) At(position diag.Position) *Node {
 		moved.Children[i] = *n.Children[i].At(position)
 	}
 	return &moved
-}
-
-// NodeOf returns the node of nil, a bool, an int64, a float64, a []any or a
-// map[string]any. Anything else is taken for a string.
-func NodeOf(v any) *Node {
-	switch v := v.(type) {
-	case nil:
-		return &Node{}
-	case bool, int, int64, json.Number:
-		text := fmt.Sprint(v)
-		return &Node{Kind: KindOf(text), Text: text}
-	case float64:
-		text := strings.NewReplacer("+Inf", ".inf", "Inf", ".inf", "NaN", ".nan").Replace(fmt.Sprint(v))
-		if KindOf(text) == Int {
-			text += ".0"
-		}
-		return &Node{Kind: Float, Text: text}
-	case []any:
-		n := &Node{Kind: List}
-		for _, item := range v {
-			n.Children = append(n.Children, *NodeOf(item))
-		}
-		return n
-	case map[string]any:
-		n := &Node{Kind: Map}
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			n.Children = append(n.Children, *NodeOf(key), *NodeOf(v[key]))
-		}
-		return n
-	}
-	return &Node{Kind: String, Quoted: true, Text: fmt.Sprint(v)}
 }

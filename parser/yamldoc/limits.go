@@ -10,7 +10,7 @@ import (
 const (
 	MaxSize    = 64 << 20  // bytes
 	MaxValues  = 5_000_000 // in all
-	MaxEntries = 250_000   // keys of one map
+	maxEntries = 250_000   // keys of one map
 	maxDepth   = 200       // levels of nesting
 	maxAliased = 3_000_000 // values that aliases may stand for
 	// maxValuesAtOnce applies where the node templates cannot be read in pieces.
@@ -50,5 +50,5 @@ func (b *builder) tooDeep(at diag.Position) {
 
 func (b *builder) tooWide(at diag.Position) {
 	b.refused = true
-	b.problems.Errorf(at, "this map has more than the limit of %d keys", MaxEntries).Hint("split the service into several")
+	b.problems.Errorf(at, "this map has more than the limit of %d keys", maxEntries).Hint("split the service into several")
 }

@@ -83,7 +83,7 @@ func (k *bulk) cut(file *diag.File, text string, keyIndent, size int) {
 // inPieces is document for a text that has a bulk. Without ok, what looked like
 // one was none, and the text must be parsed as a whole.
 func (b *builder) inPieces(k *bulk) (root *Node, ok bool) {
-	if k.entries > MaxEntries {
+	if k.entries > maxEntries {
 		b.tooWide(diag.Position{File: b.file, Line: int32(k.keyLine)})
 		return nil, true
 	}

@@ -80,8 +80,8 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"file.yaml:2: neither YAML nor JSON":         "{\n  // note\n  \"a\": 1\n}",
 		"no-break space":                             "a: 1\nb:\u00a02\nc: 3\n",
 		"second YAML document":                       "a: 1\n---\nb: 2",
-		"limit of 250000 keys":                       "{" + strings.Repeat("a,", MaxEntries+1) + "}",
-		"file.yaml:2: this map has more":             "s:\n  node_templates:\n" + strings.Repeat("    a: {}\n", MaxEntries+1),
+		"limit of 250000 keys":                       "{" + strings.Repeat("a,", maxEntries+1) + "}",
+		"file.yaml:2: this map has more":             "s:\n  node_templates:\n" + strings.Repeat("    a: {}\n", maxEntries+1),
 		"more than the limit of 1500000 values":      "a:\n" + strings.Repeat("- {{{{}}}}\n", 200_000),
 		"file.yaml: the file holds more than":        strings.Repeat("# comment\n", maxOtherValues+1),
 		"larger than the limit of 64 MB":             strings.Repeat(" ", MaxSize+1),
@@ -123,7 +123,7 @@ func TestEncodeKeepsEveryString(t *testing.T) {
 			t.Fatal(err)
 		}
 		n, problems := Read("", &out)
-		if len(problems) > 0 || n.Flow() != NodeOf(map[string]any{"a": []any{text}}).Flow() {
+		if len(problems) > 0 || n.Flow() != fmt.Sprintf(`{"a": [%q]}`, text) {
 			t.Fatalf("read back %v, %v", n, problems)
 		}
 	})
