@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import importlib
 import os
@@ -46,37 +47,35 @@ def main() -> NoReturn:
 def _serve(requests: IO[bytes], replies: IO[bytes]) -> bytes:
     """Returns only in a fork, with the module that it is to run."""
     stamp = Stamp([*sys.path, *_LOGIN_FILES.split()])
-
-    def fetch(digests: dict[str, str]) -> list[bytes]:
-        wire.send(replies, {"compile": digests, "dialect": DIALECT})
-        return wire.receive(requests)[1]
-
-    remembered: dict[str, tuple[bytes, bytes]] = {}
-    importer = Importer(fetch)
+    importer = Importer(functools.partial(_fetch_bytecode, requests, replies))
     sys.meta_path.insert(0, importer)  # type: ignore[arg-type]
+    remembered: dict[str, list[bytes]] = {}
     replies.write(b"\n" + wire.READY)
     replies.flush()
     while True:
         request, blocks = wire.receive(requests)
+        status, streams = 0, remembered.get(request.get("remember", ""), [])
         if request["do"] == "check":
             if stamp.is_stale():
                 raise EOFError
-            wire.send(replies, {})
         elif request["do"] == "put":
-            wire.send(replies, {"status": _put(request, blocks[0])})
-        elif request.get("remember") and request["command"] in remembered:
-            wire.send(replies, {"status": 0}, *remembered[request["command"]])
-        else:
-            is_module = request["do"] == "module"
-            if is_module:
-                _prepare(importer, blocks[0])
+            status = _put(request, blocks[0])
+        elif request["do"] == "module":
+            _prepare(importer, blocks[0])
             child = Child(request)
             if child.pid == 0:
-                return blocks[0] if is_module else _become_shell(request["command"])
-            status, stdout, stderr = child.finish(b"" if is_module else blocks[0], requests.fileno())
-            if request.get("remember") and status == 0:
-                remembered[request["command"]] = stdout, stderr
-            wire.send(replies, {"status": status}, stdout, stderr)
+                return blocks[0]
+            status, streams = child.finish(b"", requests.fileno())
+        elif not streams:
+            status, streams = _shell(request, blocks[0], requests.fileno())
+            if status == 0 and "remember" in request:
+                remembered[request["remember"]] = streams
+        wire.send(replies, {"status": status}, *streams)
+
+
+def _fetch_bytecode(requests: IO[bytes], replies: IO[bytes], digests: dict[str, str]) -> list[bytes]:
+    wire.send(replies, {"compile": digests, "dialect": DIALECT})
+    return wire.receive(requests)[1]
 
 
 def _prepare(importer: Importer, wrapper: bytes) -> None:
@@ -87,10 +86,13 @@ def _prepare(importer: Importer, wrapper: bytes) -> None:
     gc.freeze()  # or each fork would copy every page to collect it
 
 
-def _become_shell(command: str) -> NoReturn:
-    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(ignored_by_python, signal.SIG_DFL)
-    os.execv("/bin/sh", ["sh", "-c", command])
+def _shell(request: dict[str, Any], data: bytes, worker: int) -> tuple[int, list[bytes]]:
+    child = Child(request)
+    if child.pid == 0:
+        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored_by_python, signal.SIG_DFL)
+        os.execv("/bin/sh", ["sh", "-c", request["command"]])
+    return child.finish(data, worker)
 
 
 def _put(request: dict[str, Any], data: bytes) -> int:

@@ -28,7 +28,7 @@ class Child:
             _enter(request)
         _close(*theirs)
 
-    def finish(self, data: bytes, worker: int) -> tuple[int, bytes, bytes]:
+    def finish(self, data: bytes, worker: int) -> tuple[int, list[bytes]]:
         """Returns the exit status and both streams, or raises EOFError if the worker leaves."""
         with contextlib.suppress(BrokenPipeError), open(self._feed, "wb") as feed:
             feed.write(data)
@@ -47,8 +47,8 @@ class Child:
                 if not self._printed[pipe][-1]:
                     unfinished.remove(pipe)
         _close(*self._printed)
-        stdout, stderr = (b"".join(chunks) for chunks in self._printed.values())
-        return (self._status(0) if status is None else status) or 0, stdout, stderr
+        streams = [b"".join(chunks) for chunks in self._printed.values()]
+        return (self._status(0) if status is None else status) or 0, streams
 
     def _status(self, options: int) -> int | None:
         pid, status = os.waitpid(self.pid, options)

@@ -1,9 +1,11 @@
-"""Leaves large libraries that few playbooks need to be imported when they are used."""
+"""Leaves what few playbooks need, and takes long to import, until it is used."""
 
 from __future__ import annotations
 
 import importlib.util
 import sys
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from ansible import constants
@@ -11,15 +13,15 @@ from ansible.release import __version__ as version
 
 from .patching import Function, around, replaced
 
-_RARE_CONNECTIONS = frozenset(("paramiko_ssh", "psrp", "winrm"))
-
 
 def install() -> None:
     """Must come before ansible.cli is imported."""
     has_vault = constants.DEFAULT_VAULT_PASSWORD_FILE or constants.DEFAULT_VAULT_IDENTITY_LIST
     if not has_vault and version < "2.19":  # from then on SSH needs it too
         _defer_cryptography()
-    _defer_rare_connections()
+    _defer_plugins("connection", "paramiko_ssh", "psrp", "winrm")
+    _defer_plugins("callback", "junit")
+    _defer_module("ansible.module_utils.facts.default_collectors")
 
 
 def _defer_cryptography() -> None:
@@ -42,16 +44,31 @@ def _defer_cryptography() -> None:
         original(cipher)
 
 
-def _defer_rare_connections() -> None:
+def _defer_module(name: str) -> None:
+    """Is for a module that is imported whole, and used only later."""
+    stand_in = sys.modules[name] = ModuleType(name)
+
+    def load(attribute: str) -> Any:
+        if attribute.startswith("__"):
+            raise AttributeError(attribute)
+        if sys.modules[name] is stand_in:
+            del sys.modules[name]
+        return getattr(importlib.import_module(name), attribute)
+
+    vars(stand_in)["__getattr__"] = load
+
+
+def _defer_plugins(kind: str, *names: str) -> None:
     """Ansible loads all of its own ahead of time. These now load as those of a collection do."""
     from ansible.plugins import loader
 
-    skipped = loader._PLUGIN_FILTERS.copy()
-    skipped[loader.connection_loader.package] = _RARE_CONNECTIONS
+    plugins, folder = getattr(loader, kind + "_loader"), Path(loader.__file__).with_name(kind)
 
-    @around(loader.connection_loader, "all")
+    @around(plugins, "all")
     def common(original: Function, *args: Any, **kwargs: Any) -> Any:
         if not kwargs.get("class_only"):
             return original(*args, **kwargs)
+        found, skipped = set(original(path_only=True)), loader._PLUGIN_FILTERS.copy()
+        skipped[plugins.package] = {name for name in names if f"{folder}/{name}.py" in found}  # not the user's own
         with replaced(loader, "_PLUGIN_FILTERS", skipped):
             return list(original(*args, **kwargs))

@@ -12,7 +12,8 @@ import glob
 import importlib
 import os
 import sys
-from types import ModuleType, SimpleNamespace
+import threading
+from types import SimpleNamespace
 from typing import Any
 
 import ansible.cli.playbook
@@ -21,6 +22,7 @@ from ansible import constants
 from ansible.plugins import get_plugin_class, loader
 from ansible.utils.ssh_functions import check_for_controlpersist
 
+from . import tables
 from .patching import Function, around, replaced
 
 _ALL_PLUGINS = ("become", "callback", "connection", "filter", "shell", "test", "vars")
@@ -51,21 +53,22 @@ def collection_roots() -> list[str]:
 
 
 def run() -> None:
+    asking_ssh = threading.Thread(target=check_for_controlpersist, args=["ssh"])  # it remembers the answer
+    asking_ssh.start()
     if hasattr(loader, "init_plugin_loader"):
         loader.init_plugin_loader()
         ansible.cli.init_plugin_loader = lambda *_: None
     from . import modules, payloads, remote, reporter, waiting  # noqa: F401
 
     _remember_builtin_folders()
-    _read_options_once()
-    _load_builtin_plugins()
+    with tables.cached_options():
+        _load_builtin_plugins()
     for name in _IMPORTED_ON_FIRST_USE.split():
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
     for trim_blocks in (False, True):
         jinja2.Environment(trim_blocks=trim_blocks).from_string("{{ 0 }}")  # builds the lexer
-    with contextlib.suppress(OSError):
-        check_for_controlpersist("ssh")
+    asking_ssh.join()
     _let_plugins_be_overridden()
     for part in (modules, payloads, remote, waiting):
         part.install()
@@ -101,17 +104,6 @@ def _remember_builtin_folders() -> None:
     builtin, listings = os.path.dirname(ansible.__file__) + os.sep, functools.lru_cache(maxsize=None)(glob.glob)
     loader.glob = SimpleNamespace(**vars(glob))
     loader.glob.glob = lambda pattern: [*listings(pattern)] if pattern.startswith(builtin) else glob.glob(pattern)
-
-
-def _read_options_once() -> None:
-    """A loader parses a plugin's documentation at every use, for as long as it has found no options in it."""
-    read = set()
-
-    @around(loader.PluginLoader, "_load_config_defs")
-    def load(original: Function, plugins: Any, name: str, module: ModuleType, path: str) -> None:
-        if (name, module) not in read:
-            original(plugins, name, module, path)
-            read.add((name, module))
 
 
 def _let_plugins_be_overridden() -> None:

@@ -17,7 +17,8 @@ from .patching import Function, around
 # Larger files are streamed by sftp. Input must fit in a pipe, which is filled before it is read.
 _MAX_FILE_BYTES = 4 << 20
 _MAX_INPUT_BYTES = 8 << 10
-# Up to 2.18 each playbook starts a Python to read /etc/os-release, whose change ends an agent.
+# Up to 2.18 each playbook starts a Python to read /etc/os-release, and an agent can remember the answer:
+# it ends when that file changes.
 _DISCOVERY = b"result['osrelease_content'] = osrelease_content"
 
 
@@ -58,7 +59,9 @@ def _exec_command(
     """Takes Ansible's own commands, such as making a folder. A task's are sudoable, and need a terminal."""
     if not sudoable and len(in_data or b"") <= _MAX_INPUT_BYTES:
         try:
-            request = {"do": "shell", "command": str(cmd), "remember": _DISCOVERY in (in_data or b"")}
+            request = {"do": "shell", "command": str(cmd)}
+            if _DISCOVERY in (in_data or b""):
+                request["remember"] = str(cmd)
             status, streams = agents.ask(_chores(connection), request, in_data or b"")
             return status, *streams
         except Unavailable:
