@@ -140,9 +140,11 @@ func daemonSurvives(t *testing.T, e executor.Executor, host executor.Host) {
 }
 
 func runawayOutputIsStopped(t *testing.T, e executor.Executor, host executor.Host) {
-	job := NewJob(executor.Shell, "run.sh", "yes "+strings.Repeat("y", 10_000))
-	job.Host = host
-	job.Run(t, e).Failed(executor.Failed, "64 MiB")
+	command := "yes " + strings.Repeat("y", 10_000) + " | head -c 100000000"
+	for _, job := range []*Job{NewJob(executor.Shell, "run.sh", command), Tasks("- raw: " + command)} {
+		job.Host = host
+		job.Run(t, e).Failed(executor.Failed, "64 MiB")
+	}
 }
 
 func hostKeysAreTrustedOnFirstUse(t *testing.T, e executor.Executor) {

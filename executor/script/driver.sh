@@ -48,13 +48,13 @@ deliver() {
 	store "$partial" "$2" "$3" && mv -f "$partial" "$target" && report done
 }
 
-# give_up ends the script. The group of the driver itself goes last.
+# give_up ends the script before what it waits for, or it would go on. It shares its group, so it ends last.
 give_up() {
-	groups=$(family $$)
+	kill -s STOP $$ # or it would report the script's end
+	groups=$(family $$) own=$(exec sh -c 'echo $PPID')
 	follow_sudo $groups
-	for started in $groups; do
-		[ "$started" = $$ ] || signal KILL "$started"
-	done
+	kill -s KILL $(members $$ | grep -vx -e "$own" -e $$ | sort -n)
+	signal KILL $(printf '%s\n' $groups | grep -vx $$)
 	clean_up
 	kill -s KILL 0
 }

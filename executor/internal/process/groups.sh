@@ -25,10 +25,15 @@ family() {
 		}' || echo "$@"
 }
 
+# members GROUP... prints their processes.
+members() {
+	processes | awk -v groups=" $* " 'index(groups, " " $3 " ") { print $1 }'
+}
+
 # follow_sudo GROUP... has kill and rm use sudo from now on, if one of the groups
 # has used it: their user may then not signal all of their members.
 follow_sudo() {
-	for member in $(processes | awk -v groups=" $* " 'index(groups, " " $3 " ") { print $1 }'); do
+	for member in $(members "$@"); do
 		if ! kill -s 0 "$member" 2>/dev/null && [ -d "/proc/$member" ]; then
 			sudo -n true 2>/dev/null || return
 			kill() { sudo -n sh -c 'kill "$@"' sh "$@"; }

@@ -7,8 +7,7 @@ import time
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-_MAX_OUTPUT_BYTES = 64 << 20
-_CHUNK_BYTES = 16 << 20
+from .bounded import BoundedPopen
 
 
 def apply(module: ModuleType) -> None:
@@ -20,7 +19,7 @@ def apply(module: ModuleType) -> None:
         vars(module)["time"] = SimpleNamespace(**{**vars(time), "sleep": lambda _: time.sleep(0.001)})
 
 
-class _Popen(subprocess.Popen):  # type: ignore[type-arg]
+class _Popen(BoundedPopen):
     """Differs from Popen only for AnsibleModule.run_command, which it knows by its preexec_fn."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -33,22 +32,4 @@ class _Popen(subprocess.Popen):  # type: ignore[type-arg]
         if umask and not umask.cell_contents:
             del kwargs["preexec_fn"]
         super().__init__(*args, **kwargs)
-        self.stdout, self.stderr = _Bounded(self.stdout, self), _Bounded(self.stderr, self)  # type: ignore[assignment]
-
-
-class _Bounded:
-    """A command's output, all of which Ansible would hold in memory several times over."""
-
-    def __init__(self, pipe: Any, process: _Popen) -> None:
-        self._pipe, self._process, self._total = pipe, process, 0
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._pipe, name)
-
-    def read(self, size: int = _CHUNK_BYTES) -> Any:
-        chunk = self._pipe.read(size)
-        self._total += len(chunk or b"")
-        if self._total > _MAX_OUTPUT_BYTES:
-            self._process.kill()
-            raise SystemExit("the command printed more than the limit of 64 MiB; send its output to a file")
-        return chunk
+        self.bound()
