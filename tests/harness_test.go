@@ -57,6 +57,7 @@ func newWorkspace(t *testing.T) *workspace {
 	w := &workspace{t: t, dir: t.TempDir(), home: t.TempDir()}
 	w.env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "OPERA_") })
 	w.setenv("HOME", w.home)
+	w.setenv("XDG_CACHE_HOME", filepath.Join(filepath.Dir(binary), "cache"))
 	t.Cleanup(func() { _ = w.command("undeploy").Run() })
 	return w
 }
