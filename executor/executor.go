@@ -29,6 +29,8 @@ type Contents interface {
 type Line struct {
 	Kind LineKind `json:"kind"`
 	Text string   `json:"text"`
+	// Results is set in a ResultsLine.
+	Results Values `json:"results,omitempty"`
 }
 
 // LineKind says what a Line holds.
@@ -44,4 +46,7 @@ const (
 	NoteLine LineKind = "note"
 	// WarningLine is shown to the user even without --verbose.
 	WarningLine LineKind = "warning"
+	// ResultsLine has no text. It brings Outputs as soon as they are set, so that
+	// they can be stored before a crash. Large ones come only with the Result.
+	ResultsLine LineKind = "results"
 )

@@ -94,3 +94,36 @@ func (w *workspace) finishedOperations() (finished []string) {
 	}
 	return finished
 }
+
+func TestAResultIsStoredBeforeItsOperationEnds(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.write("service.yaml", `tosca_definitions_version: tosca_simple_yaml_1_3
+node_types:
+  Machine:
+    derived_from: tosca.nodes.Root
+    attributes: { id: { type: string }, root_password: { type: string } }
+    interfaces: { Standard: { operations: { create: create.yaml } } }
+topology_template:
+  node_templates: { machine: { type: Machine } }
+  outputs: { id: { value: { get_attribute: [ machine, id ] } } }
+`)
+	w.write("create.yaml", `- hosts: all
+  gather_facts: false
+  tasks:
+    - set_stats: { data: { id: i-42, root_password: made-up-here } }
+    - debug: msg="log in with made-up-here"
+    - command: sleep 600
+`)
+	shown, err := os.Create(w.path("shown"))
+	check(t, err)
+	defer shown.Close()
+	cmd := w.command("deploy", "service.yaml", "--verbose")
+	cmd.Stdout = shown
+	check(t, cmd.Start())
+	eventually(t, "the last task runs", func() bool { return strings.Contains(w.read("shown"), "TASK command") })
+	check(t, cmd.Process.Kill())
+	_ = cmd.Wait()
+	wantEqual(t, "the id", w.output("id"), "i-42")
+	wantContains(t, w.read("shown"), "log in with (sensitive)")
+}

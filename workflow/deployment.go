@@ -17,6 +17,7 @@ package workflow
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 
@@ -107,5 +108,8 @@ func (d *Deployment) Import(ctx context.Context, r io.Reader) error {
 		return asError(err)
 	}
 	defer writer.Close()
-	return asError(writer.Import(r))
+	if err = writer.Import(r); errors.Is(err, state.ErrDamaged) {
+		return failureOf(err).hint("Or import into an empty folder, with --instance-path.")
+	}
+	return asError(err)
 }

@@ -76,7 +76,9 @@ func (s *session) findDrift(only plan.Set) error {
 		tracks = append(tracks, track)
 	}
 	s.begin()
-	return s.execute(tracks, nil)
+	e := s.newExecution(tracks)
+	e.finishedAs = "checked"
+	return e.run(nil)
 }
 
 // judge adds what an operation found in check mode to its node's verdict.

@@ -44,6 +44,7 @@ const (
 	TaskStarted EventKind = "task"
 	// Printed has a line of the operation's log as Text.
 	Printed EventKind = "output"
-	// NodeFinished says that the last step on a node has been taken.
+	// NodeFinished says that the last step on a node has been taken. Text
+	// is "checked" if the steps only looked for drift.
 	NodeFinished EventKind = "node_finished"
 )

@@ -24,6 +24,8 @@ type execution struct {
 	// keepGoing and retries say what follows a failure.
 	keepGoing bool
 	retries   int
+	// finishedAs, if set, is said of each node in place of its state.
+	finishedAs string
 	// left counts each node's tracks that have not succeeded.
 	left map[string]int
 	// starting holds the operations whose intent awaits its commit, and events
@@ -32,6 +34,7 @@ type execution struct {
 	events   []Event
 	running  int
 	ended    chan *launch
+	early    chan earlyResults
 	// backingOff holds the tracks that wait to try again, and due those that may.
 	backingOff  map[*schedule.Track]*time.Timer
 	due         chan *schedule.Track
@@ -43,16 +46,15 @@ type execution struct {
 	fault error
 }
 
-// execute runs tracks to their end, as the request says. shown, if not nil, is their plan.
+// execute runs tracks to their end. shown, if not nil, is their plan.
 func (s *session) execute(tracks []*schedule.Track, shown *Plan) error {
-	e := s.newExecution(tracks)
-	e.keepGoing, e.retries = s.request.KeepGoing, s.request.Retries
-	return e.run(shown)
+	return s.newExecution(tracks).run(shown)
 }
 
 func (s *session) newExecution(tracks []*schedule.Track) *execution {
 	return &execution{
-		session: s, tracks: tracks, queue: schedule.NewQueue(tracks), left: map[string]int{}, ended: make(chan *launch),
+		session: s, tracks: tracks, queue: schedule.NewQueue(tracks), left: map[string]int{},
+		keepGoing: s.request.KeepGoing, retries: s.request.Retries, ended: make(chan *launch), early: make(chan earlyResults),
 		backingOff: map[*schedule.Track]*time.Timer{}, due: make(chan *schedule.Track, len(tracks)),
 		tries: map[*world.Call]int{}, lastFailure: map[*schedule.Track]Failure{},
 	}
@@ -142,7 +144,9 @@ func (e *execution) reachCall(track *schedule.Track) bool {
 	}
 	e.queue.End(track, schedule.Succeeded)
 	if e.left[track.Node]--; track.Node != "" && e.left[track.Node] == 0 {
-		e.events = append(e.events, e.event(NodeFinished, track.Node))
+		event := e.event(NodeFinished, track.Node)
+		event.Text = e.finishedAs
+		e.events = append(e.events, event)
 	}
 	return false
 }
@@ -200,6 +204,10 @@ func (e *execution) wait() {
 		} else {
 			e.queue.Push(track)
 		}
+	case early := <-e.early:
+		e.store(early.launch, early.outputs)
+		e.commitAndStart()
+		close(early.taken)
 	case l := <-e.ended:
 		e.receive(l)
 	}

@@ -42,7 +42,7 @@ func (s *session) collect() error {
 	}
 	s.begin()
 	e := s.newExecution(tracks)
-	e.keepGoing = true
+	e.keepGoing, e.retries = true, 0
 	err := e.run(nil)
 	if s.report.Failures != nil && s.ctx.Err() == nil {
 		// Those have been shown, and are now failed operations like any other.

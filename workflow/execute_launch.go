@@ -35,6 +35,8 @@ type launch struct {
 	started time.Time
 	seconds float64
 	result  executor.Result
+	// newSecret says that it returned a secret, which it may have printed before.
+	newSecret bool
 }
 
 // prepare works out a track's next operation and records the intent to run it,
@@ -184,6 +186,13 @@ func (l *launch) event(kind EventKind) Event {
 
 // watch logs and shows a line. It runs in the operation's goroutine.
 func (e *execution) watch(l *launch, line executor.Line) {
+	if line.Kind == executor.ResultsLine {
+		// The next line waits, since it may show a secret among these.
+		early := earlyResults{l, line.Results, make(chan struct{})}
+		e.early <- early
+		<-early.taken
+		return
+	}
 	event := l.event(Printed)
 	event.Text = e.world.Secrets.Text(line.Text)
 	logged := event.Text

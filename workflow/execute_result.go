@@ -10,6 +10,26 @@ import (
 	"opera/workflow/world"
 )
 
+// earlyResults are what an operation has returned while it still runs.
+type earlyResults struct {
+	launch  *launch
+	outputs executor.Values
+	taken   chan struct{}
+}
+
+// store records results, for the next commit.
+func (e *execution) store(l *launch, outputs executor.Values) world.Stored {
+	stored := l.attempt.Store(outputs)
+	l.newSecret = l.newSecret || stored.NewSecret
+	for _, warning := range stored.Warnings {
+		event := l.event(Warned)
+		event.Text = warning
+		l.write("warning: " + warning)
+		e.events = append(e.events, event)
+	}
+	return stored
+}
+
 // receive takes in an operation that has ended.
 func (e *execution) receive(l *launch) {
 	e.running--
@@ -25,18 +45,11 @@ func (e *execution) receive(l *launch) {
 // finish records an operation's result, and decides what becomes of its track.
 func (e *execution) finish(l *launch) {
 	e.queue.Release(l.locks)
-	stored := l.attempt.Store(l.result.Outputs, l.result.Failure == nil)
-	if stored.Fault != "" {
+	if stored := e.store(l, l.result.Outputs); stored.Fault != "" && l.result.Failure == nil {
 		l.result.Failure = &executor.Failure{Cause: executor.Failed, Message: stored.Fault}
 	}
 	l.attempt.End(l.result.Failure)
 	l.about.State = e.world.Record(l.call.Node).State
-	for _, warning := range stored.Warnings {
-		event := l.event(Warned)
-		event.Text = warning
-		l.write("warning: " + warning)
-		e.events = append(e.events, event)
-	}
 	if l.call.Purpose == world.Checking {
 		e.judge(l)
 	}
@@ -57,8 +70,7 @@ func (e *execution) finish(l *launch) {
 		return
 	}
 	l.log.Close()
-	if stored.NewSecret {
-		// The operation may have printed its result before opera knew it for a secret.
+	if l.newSecret {
 		if err := l.log.Rewrite(e.world.Secrets.Text); err != nil {
 			e.warn("the log of %s may show a secret: %v", l.about.Name, err)
 		}

@@ -125,3 +125,40 @@ func TestDeployingSomethingElseOverAnInterruptedUpdateAsks(t *testing.T) {
 	r.service([]string{"a: { type: Part, properties: { greeting: other } }"})
 	r.mustFail(deploy, NeedsConsent)
 }
+
+func TestRepeatingARollbackFinishesIt(t *testing.T) {
+	r := deployed(t, "a: { type: Part }")
+	r.service([]string{"a: { type: Part, properties: { greeting: hi } }"})
+	r.must(update)
+	r.failing("a_0 configure")
+	r.mustFail(Request{Command: Rollback}, RunFailed)
+	r.failing()
+	r.must(Request{Command: Rollback})
+	if greeting := r.call("a configure").input("greeting"); greeting != "hello" {
+		t.Errorf("greeting is %s", greeting)
+	}
+}
+
+func TestWhatAnUnfinishedCreateMadeIsNotLeftBehindInSilence(t *testing.T) {
+	halfMade := func(cause executor.Cause) *rig {
+		r := newRig(t)
+		r.service([]string{"a: { type: Part }"})
+		r.answer = func(call) executor.Result { return executor.Result{Failure: &executor.Failure{Cause: cause}} }
+		r.mustFail(deploy, RunFailed)
+		r.failing()
+		r.service([]string{"a: { type: Part, properties: { size: 2 } }"})
+		return r
+	}
+	r := halfMade(executor.Interrupted)
+	r.contains("the refusal", r.mustFail(update, NeedsConsent), "its create was interrupted", "size: 1 → 2")
+	r.must(destroy)
+	r.ran("a delete, a create, a configure, a start")
+	if size := r.call("a delete").input("size"); size != "1" {
+		t.Errorf("delete got the size %s", size)
+	}
+
+	r = halfMade(executor.Failed)
+	r.must(resume)
+	r.ran("a create, a configure, a start")
+	r.contains("the events", r.events, "runs again with size: 1 → 2", "--replace a")
+}

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -29,6 +30,10 @@ func (s *session) notify() error {
 	script := s.newScript(s.world.AsWanted(), programs, world.Invoked)
 	if text := s.request.Notification; text != nil {
 		script.Extra = map[string]topology.Expr{"notification": {Value: topology.Text(*text)}}
+		var fields any
+		if json.Unmarshal([]byte(*text), &fields) == nil {
+			s.world.Secrets.Learn("", false, fields)
+		}
 	}
 	// Every condition is judged before any action, so that one trigger cannot set off the next.
 	view, now := s.world.Current(), time.Now()

@@ -88,6 +88,10 @@ func (s *session) show(p *plan.Plan) *Plan {
 		}
 		shown.Changes = append(shown.Changes, change)
 		shown.Notes = append(shown.Notes, s.choices(planned)...)
+		for _, reason := range planned.Abandoned {
+			shown.Notes = append(shown.Notes, fmt.Sprintf("the create of %s runs again with %s; what the last try made is not deleted, as it would be with `opera update --replace %[1]s`",
+				change.Name, s.showReason(reason)))
+		}
 	}
 	if s.goal != nil && s.isLive() {
 		shown.Notes = append(shown.Notes, s.serviceChanges()...)

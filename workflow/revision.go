@@ -29,29 +29,34 @@ func (s *session) baseRevision() (*state.Revision, error) {
 	return revision, s.world.Err()
 }
 
-// rollbackTarget returns the revision asked for, or else the last good one
-// before the present.
+// rollbackTarget returns the revision asked for, or the one that an unfinished
+// rollback was on its way to, or else the last good one before the present.
 func (s *session) rollbackTarget() (int, error) {
-	deployment := s.world.Deployment
 	if s.request.Revision != 0 {
 		return s.request.Revision, nil
-	}
-	if deployment.Applied != 0 && deployment.Applied != deployment.Attempted {
-		return deployment.Applied, nil
 	}
 	var runs []*state.Run
 	err := s.store.View(func(r *state.Reader) (err error) {
 		runs, err = r.Runs()
 		return err
 	})
-	for _, run := range slices.Backward(runs) {
-		applies := slices.Contains([]Command{Deploy, Update, Redeploy, Rollback, Scale, takeOver}, Command(run.Command))
-		if applies && run.Outcome == state.Done && run.Revision != deployment.Attempted {
-			return run.Revision, nil
-		}
-	}
 	if err != nil {
 		return 0, err
+	}
+	runs = slices.DeleteFunc(runs, func(run *state.Run) bool {
+		return !slices.Contains([]Command{Deploy, Update, Redeploy, Rollback, Scale, takeOver}, Command(run.Command))
+	})
+	deployment := s.world.Deployment
+	if deployment.Unfinished != "" && len(runs) > 0 && Command(runs[len(runs)-1].Command) == Rollback {
+		return deployment.Attempted, nil
+	}
+	if deployment.Applied != 0 && deployment.Applied != deployment.Attempted {
+		return deployment.Applied, nil
+	}
+	for _, run := range slices.Backward(runs) {
+		if run.Outcome == state.Done && run.Revision != deployment.Attempted {
+			return run.Revision, nil
+		}
 	}
 	return 0, refuse(NotFound, "there is no earlier revision to go back to")
 }

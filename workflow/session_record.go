@@ -103,7 +103,7 @@ func (s *session) unsaved(cause error) *Error {
 
 func (s *session) cannotSave(cause error) *Error {
 	return refuse(RunFailed, "the state could not be saved: %v", cause).
-		hint("Make room in %s, or make it writable, and run the command again with --resume if it has that.", s.dir)
+		hint("Once %s can be written, repeat the command; for a deploy, add --resume.", s.dir)
 }
 
 func sentence(text string) string {

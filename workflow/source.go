@@ -76,6 +76,11 @@ func openService(source Source, standard bool, options Options) (*service, error
 	s.reading = reading{Entry: opened.Entry, Kind: opened.Kind, Meta: opened.Meta, ProfilePaths: source.ProfilePaths, Offline: source.Offline}
 	if source.Name == "" || source.Name == source.Path {
 		s.display = opened.Display
+	} else if opened.Kind == csar.Template && filepath.Ext(opened.Entry) == "" {
+		// A daemon keeps a lone template under a name of its own.
+		s.display = func(location string) string {
+			return cmp.Or(map[string]string{opened.Entry: source.Name}[location], location)
+		}
 	}
 	return s, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -74,6 +75,9 @@ func (a *app) open() (deployment, error) {
 func (a *app) workflowOptions() (workflow.Options, error) {
 	options := workflow.Options{Executor: a.executor, Builtin: playbooks.FS, AgeKey: os.Getenv("OPERA_AGE_KEY")}
 	if path := os.Getenv("OPERA_AGE_KEY_FILE"); path != "" && options.AgeKey == "" {
+		if strings.Contains(path, "AGE-SECRET-KEY-") {
+			return options, errors.New("OPERA_AGE_KEY_FILE holds a key, not the name of a file; put the key in OPERA_AGE_KEY")
+		}
 		key, err := os.ReadFile(path)
 		if err != nil {
 			return options, fmt.Errorf("OPERA_AGE_KEY_FILE cannot be read: %w", err)

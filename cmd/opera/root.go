@@ -143,6 +143,9 @@ func (a *app) equip(cmd *cobra.Command) *cobra.Command {
 		cmd.Args = cobra.NoArgs
 		run = func(*cobra.Command, []string) error { return usageErrorf("%s needs a subcommand", cmd.CommandPath()) }
 	}
+	if cmd.Args != nil && !cmd.HasSubCommands() {
+		cmd.Args = inPlainWords(cmd.Args)
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		a.started = true
 		if cmd.GroupID != serverGroup {
@@ -157,4 +160,19 @@ func (a *app) equip(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().SortFlags = false
 	cmd.Flags().BoolVarP(&a.verbose, "verbose", "v", false, "show each task and its output, where playbooks run")
 	return cmd
+}
+
+// inPlainWords rewords cobra's "accepts 1 arg(s), received 0".
+func inPlainWords(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if check(cmd, args) == nil {
+			return nil
+		}
+		for missing := 1; missing <= 2; missing++ {
+			if check(cmd, make([]string, len(args)+missing)) == nil {
+				return usageErrorf("an argument is missing")
+			}
+		}
+		return usageErrorf("there are too many arguments")
+	}
 }

@@ -23,6 +23,9 @@ const (
 	// maxEventBytes is more than the callback ever sends in one line.
 	maxEventBytes = 2 * executor.MaxOutputBytes
 	maxErrorLines = 40
+	// These bound the results that are passed on early: each, and all together.
+	maxEarlyResult  = 64 << 10
+	maxEarlyResults = 256 << 10
 	// hostsFailed is the exit status of ansible-playbook when a task failed.
 	hostsFailed = 2
 	// notePrefix starts what modules.py says about a task's path.
@@ -54,6 +57,8 @@ type report struct {
 	gathered executor.Result
 	current  *executor.Task
 	overflow bool
+	// early counts the bytes of results that have been passed on.
+	early int
 
 	// From what Ansible prints.
 	errorLines []string
@@ -83,6 +88,7 @@ func (r *report) readEvents(pipe io.Reader) {
 		var e event
 		if json.Unmarshal(scanner.Bytes(), &e) == nil { // a kill may cut the last one short
 			r.add(e)
+			r.passOn(e.Outputs, len(scanner.Bytes()))
 		}
 	}
 	if scanner.Err() != nil {
@@ -113,6 +119,13 @@ func (r *report) add(e event) {
 		r.gathered.Outputs = e.Outputs
 	default:
 		maps.Copy(r.gathered.Outputs, e.Outputs)
+	}
+}
+
+func (r *report) passOn(outputs executor.Values, size int) {
+	if len(outputs) > 0 && size <= maxEarlyResult && r.early+size <= maxEarlyResults {
+		r.early += size
+		r.watch(executor.Line{Kind: executor.ResultsLine, Results: maps.Clone(outputs)})
 	}
 }
 

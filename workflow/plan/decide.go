@@ -99,7 +99,7 @@ func (p *planner) decideInPlace(n *node) {
 	case n.Action == Replace:
 		n.runAll()
 	case !n.record.Finished && !n.restart:
-		n.Action = Finish
+		n.Action, n.Abandoned = Finish, p.abandoned(n)
 	case n.notices != nil, slices.ContainsFunc(n.slots, func(s slot) bool { return s.run }), p.losesLink(n):
 		n.Action = Rerun
 	case slices.ContainsFunc(n.slots, func(s slot) bool { return s.accept }),

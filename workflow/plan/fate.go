@@ -70,6 +70,12 @@ func (p *planner) whyReplace(n *node) []Reason {
 	if p.FinishOnly {
 		return nil
 	}
+	if n.record.Operations[world.Create].Outcome == state.Interrupted {
+		// A create that failed is different: new values are how it gets mended.
+		if reasons := p.abandoned(n); reasons != nil {
+			return append(reasons, Reason{Text: "its create was interrupted, and may have made something with the old values"})
+		}
+	}
 	var reasons []Reason
 	for _, name := range []string{world.Create, world.Configure, world.Start} {
 		call, done := n.spec.Call(nil, name, world.Deploying), n.record.Operations[name]
@@ -80,6 +86,21 @@ func (p *planner) whyReplace(n *node) []Reason {
 			if difference.Awaits == nil && p.forcesReplacement(n, call, difference) {
 				reasons = addDifference(reasons, difference)
 			}
+		}
+	}
+	return reasons
+}
+
+// abandoned returns the values that have changed since a create that did not
+// finish. A later delete would get the new ones, and miss what that made.
+func (p *planner) abandoned(n *node) (reasons []Reason) {
+	call, last := n.spec.Call(nil, world.Create, world.Deploying), n.record.Operations[world.Create]
+	if call == nil || last.Outcome == "" || last.Outcome == state.Done || p.world.Deployed(n.Node).Operations[world.Delete] == nil {
+		return nil
+	}
+	for _, difference := range p.world.Compare(call, p.wanted, last.Fingerprint, p.awaitedAsNew) {
+		if difference.Kind != world.InFile && difference.Awaits == nil && p.forcesReplacement(n, call, difference) {
+			reasons = addDifference(reasons, difference)
 		}
 	}
 	return reasons

@@ -60,6 +60,8 @@ type Change struct {
 	Deferred bool
 	Calls    []*world.Call
 	Reasons  []Reason
+	// Abandoned holds the values with which an unfinished create ran, and will not run again.
+	Abandoned []Reason
 }
 
 // Action is the kind of a Change.

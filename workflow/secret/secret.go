@@ -6,16 +6,12 @@ package secret
 
 import (
 	"cmp"
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"opera/parser/value"
@@ -126,42 +122,6 @@ func newReplacer(secrets map[string]bool) *strings.Replacer {
 		pairs = append(pairs, form, Hidden)
 	}
 	return strings.NewReplacer(pairs...)
-}
-
-// spellings lists the ways in which programs commonly print a string.
-func spellings(secret string) []string {
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(secret) // a string always encodes
-	escaped := quoted.String()[1 : quoted.Len()-2]
-	forms := []string{
-		secret, escaped, asciiOnly(escaped),
-		strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(escaped),
-		strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(secret),
-		strings.ReplaceAll(secret, `'`, `'"'"'`),
-		strings.ReplaceAll(secret, `'`, `''`),
-		url.QueryEscape(secret), url.PathEscape(secret),
-		base64.StdEncoding.EncodeToString([]byte(secret)),
-	}
-	// Logs are masked a line at a time.
-	for line := range strings.Lines(secret) {
-		forms = append(forms, strings.TrimSpace(line))
-	}
-	return forms
-}
-
-// asciiOnly escapes other characters as Python's JSON does.
-func asciiOnly(text string) string {
-	var escaped []byte
-	for _, unit := range utf16.Encode([]rune(text)) {
-		if unit < utf8.RuneSelf {
-			escaped = append(escaped, byte(unit))
-		} else {
-			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
-		}
-	}
-	return string(escaped)
 }
 
 // Value returns a copy of v with its secrets hidden.

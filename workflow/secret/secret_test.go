@@ -9,6 +9,7 @@ func TestText(t *testing.T) {
 	var m Masker
 	m.Learn("db_password", false, `it's "a" pass&word`)
 	m.Learn("login", false, map[string]any{"token": "abcd", "token_type": "password", "api_key": "abcd-longer", "secret": "no"})
+	m.Learn("access_key", false, "wJ+x/FE MI")
 	m.Learn("key", true, "first line\nsecond line\n")
 	m.Learn("passphrase", false, "Grüße 🔑")
 	for text, want := range map[string]string{
@@ -16,6 +17,10 @@ func TestText(t *testing.T) {
 		`{"msg": "it's \"a\" pass&word"}`: `{"msg": "(sensitive)"}`,
 		"?p=it%27s+%22a%22+pass%26word":   "?p=(sensitive)",
 		`"Gr\u00fc\u00dfe \ud83d\udd11"`:  `"(sensitive)"`,
+		`+ login 'it'\''s "a" pass&word'`: "+ login '(sensitive)'",
+		"?k=wJ%2Bx/FE%20MI":               "?k=(sensitive)",
+		"cm9vdDphYmNkLWxvbmdlcg==":        "cm9vdDp(sensitive)g==",
+		"YWJjZC1sb25nZXIK":                "(sensitive)IK",
 		"abcd-longer":                     "(sensitive)",
 		"  second line":                   "  (sensitive)",
 		"no password here":                "(sensitive) password here",

@@ -1,14 +1,7 @@
 package world
 
 import (
-	"encoding/json"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
-
 	"opera/executor"
-	"opera/parser/value"
 	"opera/state"
 	"opera/topology"
 )
@@ -27,6 +20,8 @@ type Attempt struct {
 	// stateBefore is the node's, and last the operation's record if it had one.
 	stateBefore string
 	last        state.Operation
+	// wrote holds the attributes that it has set, and whether each value fitted.
+	wrote map[topology.Ref]bool
 }
 
 // statesOf returns a node's state during and after one of its operations.
@@ -49,7 +44,7 @@ func statesOf(name string) (during, after string) {
 // Attempt records the intent to run an operation. From here on, whatever the
 // operation may make counts as made. place is that of a remote executor.
 func (w *World) Attempt(call *Call, wanted *Wanted, id, place string) *Attempt {
-	a := &Attempt{ID: id, world: w, call: call, undo: func() {}}
+	a := &Attempt{ID: id, world: w, call: call, undo: func() {}, wrote: map[topology.Ref]bool{}}
 	if call.Purpose == Checking {
 		return a
 	}
@@ -155,95 +150,6 @@ func (a *Attempt) End(failure *executor.Failure) {
 		}
 	}
 	record.Operations[call.Key] = operation
-}
-
-// Stored says what became of an operation's results.
-type Stored struct {
-	Warnings []string
-	// Fault, if set, fails the operation although its results were kept.
-	Fault string
-	// NewSecret says that a result holds a secret that was not known before.
-	NewSecret bool
-}
-
-// Store keeps all that an operation returned, in the attributes that it is
-// mapped to or else in those of the same names.
-func (a *Attempt) Store(outputs map[string]any, succeeded bool) (stored Stored) {
-	if a.call.Purpose == Checking {
-		return stored
-	}
-	entity := a.call.Entity()
-	mapped, wantedAsOutput := map[string]bool{}, map[string]bool{}
-	var missing, unknown []string
-	for _, mapping := range a.call.Outputs {
-		mapped[mapping.Name] = mapped[mapping.Name] || !mapping.Optional
-		wantedAsOutput[mapping.Name] = true
-		if output, returned := outputs[mapping.Name]; returned {
-			a.store(mapping.To, mapping.Shape, output, &stored)
-			stored.NewSecret = a.world.Secrets.Learn(mapping.Name, false, output) || stored.NewSecret
-		} else if !mapping.Optional {
-			missing = append(missing, fmt.Sprintf("%q", mapping.Name))
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(outputs)) {
-		shape, declared := entity.Shapes[name]
-		if mapped[name] || wantedAsOutput[name] && !declared {
-			continue
-		}
-		a.store(topology.Ref{Entity: entity.ID, Name: name}, shape, outputs[name], &stored)
-		if !declared {
-			unknown = append(unknown, fmt.Sprintf("%q", name))
-		}
-	}
-	switch {
-	case !succeeded:
-	case missing != nil:
-		stored.Fault = "it did not return " + strings.Join(missing, ", ") + ", which the operation lists under outputs"
-	case unknown != nil:
-		stored.Fault = fmt.Sprintf("it returned %s, but %s has no such attribute; declare it, or map it under the operation's outputs (the value has been kept)",
-			strings.Join(unknown, ", "), entity.Type)
-	}
-	return stored
-}
-
-func (a *Attempt) store(to topology.Ref, shape topology.Shape, output any, stored *Stored) {
-	w := a.world
-	converted, fits := shape.Convert(output)
-	stored.NewSecret = w.learnShaped(to.Name, shape, converted) || stored.NewSecret
-	if !fits {
-		stored.Warnings = append(stored.Warnings, fmt.Sprintf("attribute %q should hold a value of type %s, but got %s; it is kept as it came",
-			to.Name, shape.Kind, value.Format(w.Secrets.Value(to.Name, shape.Secret, output))))
-	}
-	owner := to.Entity
-	if a.call.Spec.Part(to.Entity) != nil || w.records[owner] == nil {
-		owner = a.call.Spec.ID
-	}
-	encoded := json.RawMessage(topology.EncodeValue(topology.AsText(converted)))
-	if old := resultOf(w.Record(owner), to); old != nil && a.repeatsCreate(old) && !w.same(old.Value, encoded) {
-		stored.Warnings = append(stored.Warnings, fmt.Sprintf("an earlier create returned %s for %q, which is now replaced; if that names something it made, remove that by hand",
-			value.Format(w.Secrets.Value(to.Name, shape.Secret, topology.Plain(w.decode(old.Value)))), to.Name))
-	}
-	put2(&w.edit(owner).Results, to.Entity, to.Name, state.Result{Value: encoded, Entity: a.call.Entity().ID, Operation: a.call.Name})
-	if a.call.Purpose == Deploying {
-		return
-	}
-	// No plan follows this operation to bring the other nodes up to date.
-	for id, record := range w.records {
-		if _, saw := record.Seen[to.Entity][to.Name]; saw {
-			w.edit(id).Seen[to.Entity][to.Name] = encoded
-		}
-	}
-}
-
-// repeatsCreate reports whether the attempt may have made a second of what old names.
-func (a *Attempt) repeatsCreate(old *state.Result) bool {
-	return a.call.Name == Create && old.Operation == Create && old.Entity == a.call.Spec.ID && !a.call.Spec.Repeatable
-}
-
-// SetResult records an attribute's value that something else obtained.
-func (w *World) SetResult(node string, to topology.Ref, v any) {
-	result := state.Result{Value: topology.EncodeValue(topology.AsText(v)), Entity: to.Entity, Operation: Create}
-	put2(&w.edit(node).Results, to.Entity, to.Name, result)
 }
 
 // IsDone reports whether an operation is recorded as having succeeded.

@@ -152,8 +152,8 @@ func about(name, text string) string {
 // finalState says where a node's last step has left it.
 func (p *lineProgress) finalState(e workflow.Event) string {
 	switch command := p.options.Command; {
-	case command == workflow.Drift:
-		return "checked"
+	case e.Text != "":
+		return e.Text
 	case command == workflow.Invoke || command == workflow.Notify:
 		return "done"
 	case e.State == "initial":

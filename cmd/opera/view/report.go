@@ -43,8 +43,23 @@ func (s *Stream) failures(report *workflow.Report, target string) {
 }
 
 func (s *Stream) notStarted(report *workflow.Report) {
-	if names := report.NotStarted; len(names) > 0 {
-		s.Line("  not started: %s", few(names, len(names)))
+	begun := map[string]bool{}
+	for _, operation := range report.Operations {
+		begun[operation.Name] = true
+	}
+	var partWay, waiting []string
+	for _, name := range report.NotStarted {
+		if begun[name] {
+			partWay = append(partWay, name)
+		} else {
+			waiting = append(waiting, name)
+		}
+	}
+	if partWay != nil {
+		s.Line("  left part-way: %s", few(partWay, len(partWay)))
+	}
+	if waiting != nil {
+		s.Line("  not started: %s", few(waiting, len(waiting)))
 	}
 }
 

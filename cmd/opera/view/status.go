@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -20,7 +21,7 @@ func (s *Stream) Status(service *workflow.Service) {
 	if service.Running != "" {
 		rows.add(plain("Running:"), yellow(service.Running))
 	} else if run := service.LastRun; run != nil {
-		rows.add(plain("Last run:"), plain(clock(run.Started)+"  "+cmp.Or(run.Summary, string(run.Command)+" "+run.Outcome)))
+		rows.add(plain("Last run:"), plain(clock(run.Started)+"  "+cmp.Or(run.Summary, fmt.Sprintf("The %s was %s; repeat it to finish it.", run.Command, run.Outcome))))
 	}
 	s.table("", rows)
 	if len(service.Nodes) == 0 {
@@ -84,6 +85,8 @@ func (s *Stream) values(values []workflow.Value) {
 		switch {
 		case value.Wanted == nil && value.Got == nil:
 			unset = append(unset, value.Name)
+		case width(wanted.text) > maxColumnWidth && wanted == got:
+			rows.add(plain(value.Name), wanted, faint("the same"))
 		case width(wanted.text) > maxColumnWidth:
 			rows.add(plain(value.Name), wanted)
 			rows.add(plain(""), plain(""), got)
