@@ -204,7 +204,7 @@ func TestWebPageFindsOneOfAThousandNodesInANarrowWindow(t *testing.T) {
 	b.resize(380, 700)
 	b.open(w.startUI())
 	b.sees("aside", "1,000 nodes")
-	wantEqual(t, "started nodes", b.count(".node.good"), "1000")
+	eventually(t, "all nodes are drawn as started", func() bool { return b.count(".node.good") == "1000" })
 	wantEqual(t, "the page scrolls sideways", b.eval(`() => document.documentElement.scrollWidth > innerWidth`), "false")
 
 	b.keys(input.Slash, input.KeyN, input.Digit7, input.Digit7)
@@ -213,7 +213,8 @@ func TestWebPageFindsOneOfAThousandNodesInANarrowWindow(t *testing.T) {
 	b.keys(input.Enter)
 	b.find("aside h2", "^n77$")
 	const place = `() => {
-		const box = document.querySelector(".node.chosen").getBoundingClientRect();
+		const box = document.querySelector(".node.chosen")?.getBoundingClientRect();
+		if (!box) return "outside";
 		const frame = document.querySelector(".diagram svg").getBoundingClientRect();
 		return box.width < 100 ? "tiny" : box.left > frame.left && box.right < frame.right ? "in view" : "outside";
 	}`
@@ -230,4 +231,7 @@ func TestWebPageFindsOneOfAThousandNodesInANarrowWindow(t *testing.T) {
 	eventually(t, "the wheel zooms out", func() bool { return b.eval(place) == "tiny" })
 	b.keys(input.Digit0)
 	wantEqual(t, "the node among all", b.eval(place), "tiny")
+	b.eval(`() => { location.hash = "#/deployments/local/nodes/n500_0" }`)
+	b.find("aside h2", "^n500$")
+	eventually(t, "a node named by the address is in view", func() bool { return b.eval(place) == "in view" })
 }

@@ -54,7 +54,12 @@ export async function planReview(name, request, verb, back) {
     ),
     warningNotice(plan.warnings),
     rows.length > 0 && table(["Node", "Action", "Why, and what will run"], rows),
-    plan.notes?.map((note) => h("p", {}, capitalised(note))),
+    plan.notes &&
+      h(
+        "div",
+        { class: "muted" },
+        plan.notes.map((note) => h("p", {}, capitalised(note))),
+      ),
     form(start, doomed.length > 0 && consent(doomed), actions(confirm, back)),
   );
   return element;
@@ -92,7 +97,7 @@ function consent(doomed) {
 /** @param {Api.Plan} plan */
 function totals({ changes, unchanged }) {
   const parts = [...Map.groupBy(changes, (change) => change.action)].map(
-    ([action, { length }]) => `${length} to ${verdicts[action].text}`,
+    ([action, { length }]) => `${length.toLocaleString("en")} to ${verdicts[action].text}`,
   );
   return `${parts.join(", ") || "Nothing to run"}.${unchanged ? ` ${unchanged} unchanged.` : ""}`;
 }

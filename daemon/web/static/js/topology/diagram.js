@@ -1,6 +1,7 @@
 // Draws a layout, and colours its boxes by their nodes' states.
 
 import { h, svg } from "../dom.js";
+import { Scenery } from "./scenery.js";
 import { Viewport } from "./viewport.js";
 
 /** The sign in a box's corner, so that colour is not all that tells its state. */
@@ -13,6 +14,7 @@ export class Diagram {
   #edges = [];
   #version = "";
   #content = svg("g");
+  #scenery = new Scenery();
   #choose;
   #viewport;
 
@@ -21,7 +23,7 @@ export class Diagram {
     const label = "Diagram of the nodes. Arrow keys move it, plus and minus zoom, and 0 shows all.";
     const arrows = svg("defs", {}, ["hosts", "needs"].map(arrowhead));
     const frame = svg("svg", { tabindex: 0, role: "application", "aria-label": label }, arrows, this.#content);
-    const viewport = new Viewport(frame, this.#content);
+    const viewport = new Viewport(frame, this.#content, (view) => this.#scenery.show(view));
     const zoom = h(
       "div",
       { class: "zoom" },
@@ -50,20 +52,17 @@ export class Diagram {
       edge,
       path: svg("path", { class: edge.hosts ? "hosts" : "needs", d: edge.path }),
     }));
-    const labels = layout.edges.map(({ label, label_x, label_y }) => label && svg("text", { x: label_x, y: label_y }, label));
-    this.#content.replaceChildren(
-      svg(
-        "g",
-        { class: "edges" },
-        this.#edges.map(({ path }) => path),
-        labels,
-      ),
-      svg(
-        "g",
-        {},
-        [...this.#boxes.values()].map(({ group }) => group),
-      ),
-    );
+    this.#scenery = new Scenery();
+    const [lines, labels, boxes] = [svg("g", { class: "edges" }), svg("g", { class: "edges" }), svg("g")];
+    for (const { edge, path } of this.#edges) {
+      const { label, label_x: x = 0, label_y: y = 0 } = edge;
+      this.#scenery.add(lines, path, edge.path.match(/-?\d+/g)?.map(Number) ?? []);
+      if (label) this.#scenery.add(labels, svg("text", { x, y }, label), [x, y]);
+    }
+    for (const { box, group } of this.#boxes.values()) {
+      this.#scenery.add(boxes, group, [box.x, box.y, box.x + box.width, box.y + box.height]);
+    }
+    this.#content.replaceChildren(lines, labels, boxes);
     this.#viewport.resize(layout);
   }
 

@@ -16,21 +16,28 @@ export class Viewport {
   #isFitted = true;
   #frame;
   #content;
+  #moved;
 
-  /** @param {SVGSVGElement} frame @param {SVGGElement} content */
-  constructor(frame, content) {
+  /**
+   * @param {SVGSVGElement} frame
+   * @param {SVGGElement} content
+   * @param {(view: import("./scenery.js").Area) => void} moved Is told which part of the drawing is in view.
+   */
+  constructor(frame, content, moved) {
+    this.#moved = moved;
     this.#frame = frame;
     this.#content = content;
     frame.addEventListener("keydown", (event) => this.#key(event));
     frame.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     frame.addEventListener("pointerdown", (event) => this.#drag(event));
-    new ResizeObserver(() => this.#isFitted && this.fit()).observe(frame);
+    new ResizeObserver(() => this.resize(this.#size)).observe(frame);
   }
 
   /** @param {{width: number, height: number}} size The drawing's. */
   resize(size) {
     this.#size = size;
     if (this.#isFitted) this.fit();
+    else this.#pan(0, 0);
   }
 
   fit() {
@@ -40,7 +47,7 @@ export class Viewport {
 
   /** Brings a box into view, large enough to read. @param {Api.Box} box */
   reveal({ x, y, width, height }) {
-    if (this.#isFitted && (this.#scale >= 1.5 * readableScale || !this.#frame.isConnected)) return;
+    if (this.#isFitted && this.#fittingScale() >= 1.5 * readableScale) return;
     this.#centre(x + width / 2, y + height / 2, Math.max(this.#scale, 0.9));
   }
 
@@ -67,6 +74,8 @@ export class Viewport {
 
   /** @param {number} x @param {number} y @param {number} scale */
   #place(x, y, scale) {
+    const { clientWidth, clientHeight } = this.#frame;
+    this.#moved({ left: -x / scale, top: -y / scale, right: (clientWidth - x) / scale, bottom: (clientHeight - y) / scale });
     [this.#x, this.#y, this.#scale, this.#isFitted] = [x, y, scale, false];
     this.#content.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
     this.#content.classList.toggle("far", scale < readableScale);
