@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"net/http"
@@ -72,7 +73,13 @@ func (d *Deployment) upload(ctx context.Context, path string) (api.Upload, error
 	}()
 	// Only this function closes the pipe, so an error before that is the packer's own.
 	defer reader.Close()
-	upload, err := ask[api.Upload](ctx, d.client, call{method: http.MethodPost, path: "/uploads", body: io.NopCloser(reader)})
+	// The files are listed before the first byte. If the upload began sooner, a daemon
+	// whose data folder is among them would be sent its own growing copy without end.
+	content := bufio.NewReader(reader)
+	if _, err := content.Peek(1); err != nil {
+		return api.Upload{}, api.Errorf(workflow.Invalid, "%v", err)
+	}
+	upload, err := ask[api.Upload](ctx, d.client, call{method: http.MethodPost, path: "/uploads", body: content})
 	select {
 	case packErr := <-packed:
 		if packErr != nil {
