@@ -85,7 +85,7 @@ func (t *tail) catchUp(emit func(int, json.RawMessage) error) error {
 	}
 	for lines := bufio.NewReader(file); ; {
 		line, err := lines.ReadBytes('\n')
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err == nil {

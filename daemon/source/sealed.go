@@ -103,7 +103,7 @@ func extract(archive *tar.Reader, dir string) error {
 	defer root.Close()
 	for {
 		header, err := archive.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err == nil {
