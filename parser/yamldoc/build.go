@@ -167,7 +167,7 @@ func (s *keySet) add(entry []Node) {
 	}
 	from := len(s.entries) - 2
 	if s.index == nil {
-		s.index, from = map[string]int{}, 0
+		s.index, from = make(map[string]int, cap(s.entries)/2), 0
 	}
 	for i := from; i < len(s.entries); i += 2 {
 		s.index[s.entries[i].Text] = i

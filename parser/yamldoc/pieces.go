@@ -159,7 +159,7 @@ func (p *piece) parse() (err error) {
 			err = errors.New("the piece does not stand alone")
 		}
 	}()
-	if strings.Contains(p.text, "<<") || !p.fits(CountValues(p.text), maxValuesAtOnce) {
+	if strings.Contains(p.text, "<<") || len(p.text) > 2*pieceSize && CountValues(p.text) > maxValuesAtOnce {
 		return nil
 	}
 	if n := p.document(p.text, depth); isBlockMap(n) && p.anchors == nil {
