@@ -1,9 +1,11 @@
 package contracttest
 
 import (
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +18,7 @@ func playbookTests() map[string]func(*testing.T, executor.Executor) {
 		"variables keep their types":           variablesKeepTheirTypes,
 		"only Jinja is evaluated":              onlyJinjaIsEvaluated,
 		"results survive a failure":            resultsSurviveAFailure,
+		"results come before the end":          resultsComeBeforeTheEnd,
 		"a rescued failure is none":            rescuedFailureIsNone,
 		"the log shows no secret":              logShowsNoSecret,
 		"output cannot forge events":           outputCannotForgeEvents,
@@ -70,6 +73,20 @@ func resultsSurviveAFailure(t *testing.T, e executor.Executor) {
 	}
 	if got := outcome.Text(executor.TaskLine); got != "set_stats\nset_stats\nset_stats\nBreak\n" {
 		t.Errorf("the tasks were %q", got)
+	}
+}
+
+func resultsComeBeforeTheEnd(t *testing.T, e executor.Executor) {
+	seen := filepath.Join(t.TempDir(), "seen")
+	job := Tasks(`- set_stats: {data: {id: i-42, cores: [2]}}`, `- wait_for: {path: "`+seen+`", timeout: 60}`)
+	early := executor.Values{}
+	result := e.Run(t.Context(), job.Operation, job, func(line executor.Line) {
+		if maps.Copy(early, line.Results); len(early) == 2 {
+			_ = os.WriteFile(seen, nil, 0o600) // if this fails, so does the playbook
+		}
+	})
+	if want := (executor.Values{"id": "i-42", "cores": []any{int64(2)}}); result.Failure != nil || !reflect.DeepEqual(early, want) {
+		t.Errorf("got %#v early, and then %+v", early, result.Failure)
 	}
 }
 

@@ -115,6 +115,10 @@ func (h *handover) show(batch logBatch) {
 	}
 	for _, entry := range batch.Entries[min(h.shown-batch.First, len(batch.Entries)):] {
 		h.shown++
+		var results executor.Values
+		if entry.Results != nil && json.Unmarshal(entry.Results, &results) == nil && h.watch != nil {
+			h.watch(executor.Line{Kind: executor.ResultsLine, Results: results})
+		}
 		if h.line = append(h.line, entry.Text...); !entry.Continues {
 			h.emit(entry.Kind, string(h.line))
 			h.line = nil

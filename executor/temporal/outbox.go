@@ -2,6 +2,7 @@ package temporal
 
 import (
 	"context"
+	"encoding/json"
 	"iter"
 	"slices"
 	"sync"
@@ -47,6 +48,13 @@ func startOutbox(ctx context.Context, send func(context.Context, logBatch) error
 func (o *outbox) add(line executor.Line) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if line.Kind == executor.ResultsLine {
+		// Any that do not fit come with the outcome, as all do.
+		if results, err := json.Marshal(line.Results); err == nil && len(results) <= maxPayload-entryOverhead {
+			o.waiting.Entries = append(o.waiting.Entries, logEntry{Results: results, Continues: true})
+		}
+		return
+	}
 	text := []byte(line.Text)
 	for ; len(text) > maxEntryText; text = text[maxEntryText:] {
 		o.waiting.Entries = append(o.waiting.Entries, logEntry{Kind: line.Kind, Text: text[:maxEntryText], Continues: true})
@@ -98,7 +106,7 @@ func (o *outbox) drop(count int) {
 func fitting(entries iter.Seq2[int, logEntry]) (count int) {
 	room := maxPayload
 	for _, entry := range entries {
-		if room -= len(entry.Text) + entryOverhead; room < 0 {
+		if room -= entry.size(); room < 0 {
 			break
 		}
 		count++

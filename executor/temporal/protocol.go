@@ -76,7 +76,12 @@ type logEntry struct {
 	Kind      executor.LineKind
 	Text      []byte
 	Continues bool
+	// Results is the JSON of a ResultsLine. Such an entry Continues with no text,
+	// so that a reader who does not know the field shows nothing.
+	Results []byte
 }
+
+func (e logEntry) size() int { return len(e.Text) + len(e.Results) + entryOverhead }
 
 // An outcome is how a job ended.
 type outcome struct {
