@@ -7,6 +7,9 @@
 // and a crash never loses track of what was made. delete removes what was
 // noted and nothing else.
 //
+// A release may mend a playbook, which changes no plan. Renaming one, or giving
+// it another input, would make every deployed node of its type run again.
+//
 // Files are named TYPE-OPERATION because they are staged in one folder with
 // the node's artifacts, whose names they must not share.
 package playbooks
