@@ -18,7 +18,7 @@ var leastRoles = map[api.Role]string{
 	"": "GET /healthz",
 	api.Viewer: `GET /metrics, GET ~/openapi.json, GET ~/whoami, GET ~/deployments, GET ~/schedules, GET @, GET @/summary, GET @/status,
 		GET @/outputs, GET @/info, GET @/history, GET @/history/{number}, GET @/logs, GET @/events, GET @/runs, GET @/runs/{id},
-		GET @/runs/{id}/events, GET @/schedules, GET @/schedules/{id}, GET @/diagram`,
+		GET @/runs/{id}/events, GET @/schedules, GET @/schedules/{id}, GET @/diagram, GET @/types`,
 	api.Operator: `POST @/plan, POST @/diff, POST @/runs, POST @/runs/{id}/cancel, POST @/schedules, POST @/schedules/{id}/pause,
 		POST @/schedules/{id}/resume, DELETE @/schedules/{id}, POST @/preview`,
 	api.Admin: `POST ~/deployments, PUT @, DELETE @, GET @/state, PUT @/state, POST ~/uploads, POST ~/describe, POST ~/validate,
@@ -88,7 +88,7 @@ func TestAViewerNeverSeesASecret(t *testing.T) {
 	wantContains(t, s.exits(1, "redeploy", "--name", "shop").stderr, "401")
 
 	viewer, seen := s.newToken(api.Viewer), ""
-	fill := strings.NewReplacer("{name}", "shop", "{id}", failed.ID, "{number}", "2", "/logs", "/logs?run=-1", "/status", "/status?node=first", "/diagram", "/diagram?node=first")
+	fill := strings.NewReplacer("{name}", "shop", "{id}", failed.ID, "{number}", "2", "/logs", "/logs?run=-1", "/status", "/status?node=first", "/diagram", "/diagram?node=first", "/types", "/types?word=Step")
 	for route, least := range s.routes() {
 		if least == api.Viewer && !strings.HasSuffix(route, "{name}/events") && !strings.HasSuffix(route, "schedules/{id}") {
 			seen += s.call(http.StatusOK, viewer, fill.Replace(route), "") + "\n"

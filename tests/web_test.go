@@ -143,7 +143,7 @@ func TestWebPageUploadsAndOffersEachRoleWhatItMayDo(t *testing.T) {
 	b.write("[name=name]", "shop")
 	check(t, b.element("[type=file]").SetFiles([]string{s.path("broken.yaml")}))
 	b.press("Next")
-	b.sees(".excerpt", "vm: { type: Compote } # <b>")
+	b.sees(".excerpt", "broken.yaml:4", "vm: { type: Compote } # <b>")
 	b.find(".excerpt mark", "^Compote$")
 	check(t, b.element("[type=file]").SetFiles([]string{s.path("web.zip")}))
 	b.press("Next")
