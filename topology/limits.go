@@ -14,6 +14,8 @@ const (
 	maxNodes         = 250_000
 	maxRelationships = 1_000_000
 	maxNesting       = 50 // of substitutions
+	// maxCandidates is for all the searches that excuseSearch lets pass.
+	maxCandidates = 5_000_000
 	// maxValueDepth is how many values may wait for each other at one time, and
 	// maxCallDepth how many calls.
 	maxValueDepth = 20_000
@@ -58,7 +60,7 @@ const (
 
 // usage is what a builder has taken of the limits.
 type usage struct {
-	relationships, bytes, callDepth int
+	relationships, candidates, bytes, callDepth int
 	// steps counts all, and unearned those that count against maxSteps.
 	steps, unearned int
 	patternTime     time.Duration
@@ -97,6 +99,16 @@ func (b *builder) spend(steps int) {
 }
 
 func (b *builder) earn(steps int) { b.used.unearned = max(0, b.used.unearned-steps) }
+
+// excuseSearch takes back the steps since before, of a search that found its
+// targets for a node that is written out. A few thousand nodes with filters of
+// their own are slow to match, but no count has multiplied them.
+func (b *builder) excuseSearch(before, candidates int) {
+	b.used.unearned = min(b.used.unearned, before)
+	if b.used.candidates += candidates; b.used.candidates > maxCandidates {
+		b.exceed(b.used.at, "name the targets of more requirements", "choosing targets passes the limit of %d candidates", maxCandidates)
+	}
+}
 
 // begin turns to the next node or requirement.
 func (b *builder) begin(at diag.Position) {

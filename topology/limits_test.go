@@ -60,6 +60,21 @@ func TestAbsurdServicesNameTheirLimit(t *testing.T) {
 	}
 }
 
+func TestNodesThatAreWrittenOutMayEachSearchTheOthers(t *testing.T) {
+	t.Parallel()
+	const pairs = 1400
+	graph, problems := topology.Build(parseText(t, t.TempDir(), limitTypes+
+		numbered(pairs, "    room%d: { type: Thing, capabilities: { room: { properties: { size: %[1]d } } } }\n")+
+		numbered(pairs, "    guest%d: { type: Thing, requirements: [ uses: { node_filter: "+
+			"{ $greater_or_equal: [ $get_property: [ SELF, CAPABILITY, size ], %[1]d ] } } ] }\n")), topology.Options{})
+	if len(problems) > 0 {
+		t.Fatalf("%.500s", problems.Error())
+	}
+	if got := graph.Nodes[2*pairs-1].Relationships[0].Target; got != "room1399_0" {
+		t.Errorf("the last guest is in %s", got)
+	}
+}
+
 func TestATypeThatHoldsItselfManyTimesHasASmallShape(t *testing.T) {
 	graph, problems := topology.Build(parseText(t, t.TempDir(), `
 tosca_definitions_version: tosca_2_0
