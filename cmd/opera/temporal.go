@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	usualGrace = "45s"
+	usualGrace = "30s"
 	// shortestGrace lets a worker miss a heartbeat.
 	shortestGrace = 10 * time.Second
 )
