@@ -108,9 +108,6 @@ func (c checker) checkKinds(e *Expr, args []*Schema, u *unit) bool {
 			return false
 		}
 	}
-	if e.Function == "join" && u.strict() {
-		return c.typeOperand(e, e.Args[0], &Schema{Type: primitives()["list"], Entry: primitiveSchema("string")})
-	}
 	return true
 }
 
