@@ -22,11 +22,12 @@ test:
 	tools/install run test
 	go test -p 1 -timeout 12m ./...
 
-# Every playbook of the parity suite, here and over SSH, on the oldest and the newest Ansible; and the built-in types
-# on a machine with systemd, Docker and Podman, which needs sudo.
+# Every playbook of the parity suite, here and over SSH, on the oldest and the newest Ansible; a 2 GB artifact; and
+# the built-in types on a machine with systemd, Docker and Podman, which needs sudo.
 test-full:
 	tools/install run test newest-ansible machine
 	OPERA_TEST_MACHINE=/var/lib/machines/opera-test go test -timeout 30m -count 1 -run OnAMachine ./tests
+	OPERA_TEST_FULL=1 go test -count 1 -run LargeArtifact ./tests
 	OPERA_TEST_FULL=1 OPERA_TEST_ANSIBLES=$(TOOLS)/ansible/bin go test -timeout 2h ./executor/...
 
 crash-test:
@@ -49,7 +50,7 @@ lint:
 # make bench [XOPERA=path/to/opera] [EXAMPLES=path/to/xopera/examples] [ROWS=regexp] [ROUNDS=3]
 bench: build
 	tools/install run test
-	go test ./tools/bench -timeout 2h -run '^$$' -benchtime 1x -bench 'Opera/$(ROWS)' \
+	go test ./tools/bench -timeout 2h -run '^$$' -benchtime 1x -bench 'Opera/($(ROWS))' \
 		-args -opera $(CURDIR)/bin/opera -xopera '$(XOPERA)' -examples '$(EXAMPLES)' -rounds $(or $(ROUNDS),3)
 
 bench-daemon: build

@@ -42,10 +42,16 @@ func (b *builder) given(definition *parser.Definition) (Given, bool) {
 	return given, ok && (!definition.Required || !given.Raw.IsNull())
 }
 
+// kept is like given, for the value that an input was last deployed with.
+func (b *builder) kept(definition *parser.Definition) (any, bool) {
+	kept, ok := b.options.Kept[definition.Name]
+	return kept, ok && definition.Value == nil && (!definition.Required || kept != nil)
+}
+
 func (b *builder) rootInput(s *scope, definition *parser.Definition) Expr {
 	what := fmt.Sprintf("input %q", definition.Name)
 	given, isGiven := b.given(definition)
-	kept := b.options.Kept[definition.Name]
+	kept, isKept := b.kept(definition)
 	switch {
 	case isGiven && definition.Value != nil:
 		b.errorf(definition.Position, "%s has a fixed value, so it cannot be given", what)
@@ -55,7 +61,9 @@ func (b *builder) rootInput(s *scope, definition *parser.Definition) Expr {
 		if !problems.HasErrors() {
 			return Expr{Value: given.marked(v)}
 		}
-	case kept != nil && definition.Value == nil:
+	case isKept && kept == nil:
+		return Expr{}
+	case isKept:
 		return b.conform(Expr{Value: kept}, definition, definition.Position, "the value kept for "+what)
 	case definition.Expr() != nil:
 		return b.assigned(context{self: place{scope: s}}, definition.Expr(), definition, what)
@@ -79,8 +87,9 @@ func (g Given) marked(v any) any {
 func (b *builder) emitInputs(root *scope) {
 	for definition := range root.service.Inputs.Values() {
 		input := b.describeInput(definition, b.checkedInput(root, definition))
-		_, input.Given = b.given(definition)
-		input.Given = input.Given || b.options.Kept[input.Name] != nil && definition.Value == nil
+		_, isGiven := b.given(definition)
+		_, isKept := b.kept(definition)
+		input.Given = isGiven || isKept
 		b.graph.Inputs = append(b.graph.Inputs, input)
 	}
 }

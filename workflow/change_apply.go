@@ -154,6 +154,8 @@ func (c *change) outcome() string {
 		return fmt.Sprintf("Updated in %s: %s.", c.took(), strings.Join(parts, ", "))
 	case c.world.Deployment.Behind:
 		return "Nothing had to be run."
+	case c.goal.isNew:
+		return "The service is up to date. Its changes are recorded, and nothing had to be run."
 	}
 	return "The service is up to date, and nothing had to be changed."
 }

@@ -23,7 +23,11 @@ func (c *change) approve(first *plan.Plan, shown *Plan) error {
 	if r.Command == Deploy && c.isUpdateInDisguise() && !shown.Empty() {
 		refusal := refuse(NeedsConsent, "this differs from what is deployed, so nothing was done")
 		refusal.Plan = shown
-		return refusal.hint("Apply the changes with `%s`.", strings.TrimSpace("opera update "+r.Source.Path))
+		update := strings.TrimSpace("opera update " + r.Source.Path)
+		if r.Inputs.File != nil || len(r.Inputs.Values) > 0 {
+			return refusal.hint("Apply the changes with `%s` and the same inputs.", update)
+		}
+		return refusal.hint("Apply the changes with `%s`.", update)
 	}
 	return c.consent(first, shown)
 }

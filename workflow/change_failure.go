@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"opera/executor"
 	"opera/state"
 	"opera/workflow/plan"
 )
@@ -80,15 +81,18 @@ func (c *change) failed(cause error) error {
 	}
 	next := c.retry()
 	switch {
-	case failure.Kind == RunInterrupted:
-		return failure.hint("Go on with `%s`, or take it down with `opera undeploy`.", next)
-	case c.request.Rollback:
+	case failure.Kind != RunInterrupted && c.request.Rollback:
 		return c.rollBack(failure)
+	case failure.Kind == RunInterrupted, c.report.Failures != nil && !slices.ContainsFunc(c.report.Failures, needsMending):
+		return failure.hint("Go on with `%s`, or take it down with `opera undeploy`.", next)
 	case deployment.Applied != 0 && deployment.Applied != deployment.Attempted:
 		return failure.hint("Mend it and run `%s`, or go back with `opera rollback`.", next)
 	}
 	return failure.hint("Mend it and run `%s`, or take it down with `opera undeploy`.", next)
 }
+
+// needsMending is false of an operation that only lost its worker.
+func needsMending(failure Failure) bool { return failure.Cause != string(executor.Interrupted) }
 
 // rollBack deletes what this run created.
 func (c *change) rollBack(failure *Error) error {

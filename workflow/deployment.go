@@ -68,7 +68,7 @@ func (s *session) run() error {
 	if err := s.lock(); err != nil {
 		return err
 	}
-	if err := s.collect(); err != nil {
+	if err := s.attach(); err != nil {
 		return err
 	}
 	switch s.request.Command {

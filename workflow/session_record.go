@@ -105,7 +105,3 @@ func (s *session) cannotSave(cause error) *Error {
 	return refuse(RunFailed, "the state could not be saved: %v", cause).
 		hint("Once %s can be written, repeat the command; for a deploy, add --resume.", s.dir)
 }
-
-func sentence(text string) string {
-	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."
-}

@@ -122,6 +122,16 @@ func TestInputsAreKeptAndLetGo(t *testing.T) {
 	}
 }
 
+func TestAnInputThatWasUnsetStaysSo(t *testing.T) {
+	r := newRig(t)
+	r.service([]string{"a: { type: Part, properties: { seed: { get_input: seed } } }"}, "inputs: { seed: { type: string, required: false, default: x } }")
+	r.must(Request{Command: Deploy, Inputs: Inputs{File: []byte("seed:")}})
+	if seed := r.call("a create").Inputs["seed"]; seed != nil {
+		t.Errorf("create got the seed %v", seed)
+	}
+	r.settled()
+}
+
 func TestADependantWaitsForTheValueThatItReads(t *testing.T) {
 	for url, want := range map[string]string{
 		"same":  "db stop, db configure, db start",

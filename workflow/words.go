@@ -2,58 +2,8 @@ package workflow
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
-
-	"opera/parser/diag"
-	"opera/workflow/plan"
-	"opera/workflow/world"
 )
-
-// name returns what to call a node.
-func (s *session) name(id string) string {
-	return world.ShortName(id, func(other string) bool { return s.known[other] })
-}
-
-func (s *session) names(ids []string) []string {
-	var names []string
-	for _, id := range ids {
-		names = append(names, s.name(id))
-	}
-	return names
-}
-
-// resolve returns the instances that the user's names stand for.
-func (s *session) resolve(names ...string) (plan.Set, error) {
-	ids := plan.Set{}
-	for _, name := range names {
-		found := false
-		for id := range s.known {
-			if isCalled(id, name) {
-				ids[id], found = true, true
-			}
-		}
-		if !found {
-			return nil, unknownName("node", name, s.names(sortedKeys(s.known)))
-		}
-	}
-	return ids, nil
-}
-
-// isCalled reports whether name is an instance's ID, its template, or the
-// abstract node that it helps to substitute.
-func isCalled(id, name string) bool {
-	return id == name || world.Template(id) == name || strings.HasPrefix(id, name+"/") || strings.HasPrefix(id, name+"#")
-}
-
-func unknownName(kind, name string, candidates []string) *Error {
-	var suggestion diag.Diagnostic
-	suggestion.Suggest(name, slices.Values(candidates))
-	return refuse(NotFound, "there is no %s %q", kind, name).hint("%s", suggestion.Remedy)
-}
-
-func sortedKeys[V any](entries map[string]V) []string { return slices.Sorted(maps.Keys(entries)) }
 
 // list names the first few of some things.
 func list(names []string) string {
@@ -70,4 +20,8 @@ func count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func sentence(text string) string {
+	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."
 }

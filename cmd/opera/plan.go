@@ -93,6 +93,6 @@ func (a *app) savePlan(plan *workflow.Plan, path string) error {
 	if err := a.writeResult(path, data); err != nil {
 		return err
 	}
-	a.Err.Line("Apply it with: opera update --plan %s %s", shellWord(path), a.targetFlags())
+	a.Err.Line("Apply it with: opera update --plan %s %s", view.ShellWord(path), a.targetFlags())
 	return nil
 }

@@ -29,7 +29,7 @@ A node that an unfinished run has yet to create, or has deleted, is "absent".`,
 			if node == "" {
 				a.Out.Status(service)
 			} else {
-				a.Out.Nodes(service.Nodes)
+				a.Out.Nodes(service)
 			}
 		})
 	})

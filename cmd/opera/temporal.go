@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 
+	"opera/cmd/opera/view"
 	"opera/executor/temporal"
 	"opera/workflow"
 )
@@ -48,7 +49,7 @@ func (f *temporalFlags) add(cmd *cobra.Command) {
 func givenTemporalFlags(cmd *cobra.Command) (words string) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		if strings.HasPrefix(flag.Name, "temporal") {
-			words += " --" + flag.Name + "=" + shellWord(flag.Value.String())
+			words += " --" + flag.Name + "=" + view.ShellWord(flag.Value.String())
 		}
 	})
 	return words

@@ -37,7 +37,7 @@ func (s *Stream) failures(report *workflow.Report, target string) {
 	for _, failure := range report.Failures {
 		s.Line("%s %s: %s", red("✗"), bold(failure.Name), failureHeading(&failure))
 		s.indented("  ", failureCause(&failure))
-		s.Line("  full log: opera logs %s %s", failure.Name, target)
+		s.Line("  full log: opera logs %s %s", ShellWord(failure.Name), target)
 	}
 	s.notStarted(report)
 }
@@ -93,7 +93,11 @@ func failureCause(f *workflow.Failure) string {
 func (s *Stream) report(report *workflow.Report) {
 	var rows table
 	for _, node := range report.Drift {
-		rows.add(plain(node.Name), verdictSpan(node.Verdict))
+		verdict := verdictSpan(node.Verdict)
+		if node.Verdict == workflow.Drifted && report.Command == workflow.Redeploy {
+			verdict = yellow("had drifted")
+		}
+		rows.add(plain(node.Name), verdict)
 		for i, reason := range node.Reasons {
 			if i > 0 {
 				rows.add(plain(""), plain(""))

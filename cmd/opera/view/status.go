@@ -58,8 +58,8 @@ func nodeState(node workflow.Node) span {
 }
 
 // Nodes writes each node in full: what was wanted of it beside what it got.
-func (s *Stream) Nodes(nodes []workflow.Node) {
-	for i, node := range nodes {
+func (s *Stream) Nodes(service *workflow.Service) {
+	for i, node := range service.Nodes {
 		if i > 0 {
 			s.Line("")
 		}
@@ -73,7 +73,22 @@ func (s *Stream) Nodes(nodes []workflow.Node) {
 			rows.add(plain("Needs:"), plain(requirement.Name+" → "+requirement.TargetName))
 		}
 		s.table("  ", rows)
+		s.trouble(node, service.LastRun)
 		s.values(node.Values)
+	}
+}
+
+// trouble says why a node failed, if it did in the last run.
+func (s *Stream) trouble(node workflow.Node, last *workflow.Report) {
+	if last == nil {
+		return
+	}
+	for _, failure := range last.Failures {
+		if failure.Node == node.ID {
+			s.Line("")
+			s.Line("  %s %s", red("✗"), failureHeading(&failure))
+			s.indented("    ", failureCause(&failure))
+		}
 	}
 }
 

@@ -114,3 +114,11 @@ func stateSpan(state string) span {
 	}
 	return yellow(state)
 }
+
+// ShellWord quotes a word of a suggested command, if a shell would need that.
+func ShellWord(text string) string {
+	if !strings.ContainsAny(text, " \t\n\"'`$&|;<>()*?[]{}#~!\\") {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -88,7 +88,7 @@ func TestControlCharactersNeverPass(t *testing.T) {
 		}
 		c.Err.Error(&workflow.Error{Message: hostile, Hint: hostile, Report: &workflow.Report{Failures: []workflow.Failure{failure}}}, "")
 		c.Out.Status(&workflow.Service{Nodes: nodes})
-		c.Out.Nodes(nodes)
+		c.Out.Nodes(&workflow.Service{Nodes: nodes})
 		c.Out.Logs([]workflow.Log{{Name: hostile, Text: hostile}})
 	})
 	if strings.ContainsAny(got, "\x1b\r\a\u009b\u202e") || bytes.IndexByte([]byte(got), 0x9b) >= 0 || !strings.Contains(got, `a\x1b[2J\r`) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"opera/cmd/opera/view"
 	"opera/playbooks"
 	"opera/workflow"
 )
@@ -95,17 +96,10 @@ func (a *app) targetFlags() string {
 	var words []string
 	for _, flag := range [][2]string{{"-p", a.instancePath}, {"--server", a.server}, {"--name", a.name}} {
 		if flag[1] != "" {
-			words = append(words, flag[0], shellWord(flag[1]))
+			words = append(words, flag[0], view.ShellWord(flag[1]))
 		}
 	}
 	return strings.Join(words, " ")
-}
-
-func shellWord(text string) string {
-	if !strings.ContainsAny(text, " \t\n\"'`$&|;<>()*?[]{}#~!\\") {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // onDeployment makes run the body of a command that reads a deployment.

@@ -14,9 +14,9 @@ func (d *Deployment) place() string {
 	return ""
 }
 
-// collect waits for the operations that a dead run left to workers, and stores
+// attach waits for the operations that a dead run left to workers, and stores
 // their results. Planning without those could make a machine twice, or lose one.
-func (s *session) collect() error {
+func (s *session) attach() error {
 	if s.request.Command == Forget || s.request.CleanState {
 		return nil
 	}
