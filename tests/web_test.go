@@ -101,6 +101,27 @@ func TestWebPageTakesAServiceThroughItsLife(t *testing.T) {
 	wantContains(t, w.run("info").stdout, "undeployed")
 }
 
+func TestWebPageKeepsTheDiagramInViewOfSeveralFailures(t *testing.T) {
+	t.Parallel()
+	w, b := newWorkspace(t), newTab(t)
+	service := "tosca_definitions_version: tosca_simple_yaml_1_3\ntopology_template:\n  node_templates:\n"
+	for i := range 7 {
+		service += fmt.Sprintf("    n%d: { type: tosca.nodes.Root, metadata: { displayName: Shop %[1]d }, interfaces: { Standard: { create: fail.sh } } }\n", i)
+	}
+	w.write("service.yaml", service)
+	w.write("fail.sh", "echo no room >&2; seq 3 >&2; exit 1")
+	w.exits(1, "deploy", "--keep-going", "service.yaml")
+	b.open(w.startUI())
+	b.sees(".news", "no room", "Also failed")
+	b.sees(".node.bad", "Shop 6")
+	wantEqual(t, "all boxes are in view", b.eval(`() =>
+		[...document.querySelectorAll(".node")].every(node => node.getBoundingClientRect().bottom < innerHeight)`), "true")
+	check(t, b.element(".news summary .muted").Click(proto.InputMouseButtonLeft, 1))
+	b.sees(".news details[open] pre", "no room")
+	b.press("Shop 3")
+	b.sees("aside header", "Shop 3", "n3 · ")
+}
+
 func TestWebPageFollowsARunOnTheCommandLine(t *testing.T) {
 	t.Parallel()
 	w, b := newWorkspace(t), newTab(t)

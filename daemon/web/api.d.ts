@@ -45,6 +45,7 @@ declare namespace Api {
   type Node = {
     id: string;
     name: string;
+    template: string;
     type: string;
     state?: string;
     trouble?: string;

@@ -77,3 +77,8 @@ export function outcomeVerdict(outcome) {
   const tones = { done: "good", running: "busy", skipped: "idle", cancelled: "idle" };
   return { text: outcome, tone: tones[outcome] ?? "bad" };
 }
+
+/** What the diagram calls a node: Winery's display name, if it has one. @param {Api.Node} node */
+export function nodeTitle({ name, template, metadata }) {
+  return metadata?.displayName ? metadata.displayName + name.replace(template, "") : name;
+}

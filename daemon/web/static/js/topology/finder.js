@@ -2,7 +2,7 @@
 
 import { bind, h } from "../dom.js";
 import { badge } from "../parts/widgets.js";
-import { count, nodeVerdict } from "../words.js";
+import { count, nodeTitle, nodeVerdict } from "../words.js";
 
 /** @typedef {{node: Api.Node, verdict: import("../words.js").Verdict, matches: boolean}} Entry */
 
@@ -20,7 +20,8 @@ export class Finder {
   constructor(changed, choose) {
     const chooseBest = (/** @type {SubmitEvent} */ event) => {
       event.preventDefault();
-      const best = this.#found.find(({ node }) => node.name === this.#search.value.trim()) ?? this.#found[0];
+      const query = this.#search.value.trim();
+      const best = this.#found.find(({ node }) => [node.name, nodeTitle(node)].includes(query)) ?? this.#found[0];
       if (best) choose(best.node.id);
     };
     this.#search = h("input", {
@@ -32,9 +33,7 @@ export class Finder {
     const [tally, list] = [h("p", { class: "muted" }), h("ul", { class: "nodes" })];
     this.#showTally = bind(tally, (/** @type {string} */ text) => text);
     this.#showList = bind(list, (/** @type {Entry[]} */ entries) =>
-      entries.map(({ node, verdict }) =>
-        h("li", {}, h("button", { click: () => choose(node.id) }, h("span", {}, node.name), badge(verdict))),
-      ),
+      entries.map(({ node, verdict }) => h("li", {}, h("button", { click: () => choose(node.id) }, label(node), badge(verdict)))),
     );
     this.element = h(
       "div",
@@ -54,7 +53,7 @@ export class Finder {
     const query = this.#search.value.trim().toLowerCase();
     const entries = (live.drawn?.service.nodes ?? []).map((node) => {
       const verdict = nodeVerdict(live.conditionOf(node));
-      const words = [node.name, node.metadata?.displayName, node.type, node.host, verdict.text].join("\n");
+      const words = [node.name, nodeTitle(node), node.type, node.host, verdict.text].join("\n");
       return { node, verdict, matches: words.toLowerCase().includes(query) };
     });
     this.#found = entries.filter((entry) => entry.matches).sort((a, b) => urgency[a.verdict.tone] - urgency[b.verdict.tone]);
@@ -64,4 +63,10 @@ export class Finder {
     this.#showList(this.#found.slice(0, mostListed));
     return entries;
   }
+}
+
+/** Adds the node's own name, by which plans, failures and commands know it. @param {Api.Node} node */
+function label(node) {
+  const title = nodeTitle(node);
+  return h("span", {}, title, title !== node.name && h("small", { class: "muted" }, node.name));
 }

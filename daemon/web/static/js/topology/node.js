@@ -6,7 +6,7 @@ import { loaded } from "../parts/loaded.js";
 import { logList } from "../parts/logs.js";
 import { runList } from "../parts/plan.js";
 import { badge, table, valueText } from "../parts/widgets.js";
-import { nodeVerdict, spelt } from "../words.js";
+import { nodeTitle, nodeVerdict, spelt } from "../words.js";
 
 /** @typedef {import("../live.js").Live} Live */
 /** @typedef {(id?: string) => void} Choose */
@@ -27,8 +27,8 @@ export function nodePanel(live, id, choose) {
       h(
         "header",
         {},
-        h("div", { class: "title" }, h("h2", {}, node.name), badge(nodeVerdict(node))),
-        h("p", { class: "muted" }, node.type),
+        h("div", { class: "title" }, h("h2", {}, nodeTitle(node)), badge(nodeVerdict(node))),
+        h("p", { class: "muted" }, nodeTitle(node) !== node.name && `${node.name} · `, node.type),
       ),
       facts(live, node, choose),
       ...(node.trouble ? [logSection, values] : [values, logSection]),
@@ -45,7 +45,7 @@ function section(title, children) {
 
 /** @param {Live} live @param {Api.Node} node @param {Choose} choose */
 function facts(live, { host, requirements = [], deploy }, choose) {
-  const names = new Map(live.drawn?.service.nodes.map(({ id, name }) => [id, name]));
+  const names = new Map(live.drawn?.service.nodes.map((node) => [node.id, nodeTitle(node)]));
   const needs = requirements.flatMap(({ name, target, hosts }) => [
     h("dt", {}, hosts ? "Runs on" : "Needs"),
     h(
