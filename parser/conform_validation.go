@@ -3,6 +3,7 @@ package parser
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"opera/parser/value"
 )
@@ -123,5 +124,9 @@ func (c *conformer) violation(e, clause *Expr) {
 	if _, printable := value.Print(e.Literal); printable && !c.sensitive() {
 		demand += link + value.Format(e.Literal)
 	}
-	c.fail(e, "%s", demand).See(shown(clause.Position), "the constraint")
+	problem := c.fail(e, "%s", demand).See(shown(clause.Position), "the constraint")
+	// Few can read a pattern, and the description often puts it in words.
+	if d := c.definition; d != nil && d.Description != "" && len(c.trail) == 0 && (clause.Calls(value.Pattern) || clause.Calls("matches")) {
+		problem.Hint("%s", strings.Join(strings.Fields(d.Description), " "))
+	}
 }

@@ -151,6 +151,10 @@ func (u *unit) explainUnknown(s symbol, at diag.Position) {
 		problem.Hint("import its file, and write the import's prefix if it has one").See(shown(elsewhere[0].position), "defined here")
 		return
 	}
+	if hint := u.builtinHint(s); hint != "" {
+		problem.Hint("%s", hint)
+		return
+	}
 	for kind := range kindCount {
 		if len(u.lookup(symbol{kind, s.name})) > 0 {
 			problem.Hint("%q is among the %s types", s.name, kind)

@@ -48,6 +48,8 @@ type parser struct {
 	byFile     map[*diag.File]*unit
 	values     int // in all files
 	profiles   profileFinder
+	// libraryNames is nil until a hint needs the names of the built-in types.
+	libraryNames []string
 	// missingImport says that names may be unknown only for a reported error.
 	missingImport bool
 
