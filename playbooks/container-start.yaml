@@ -12,10 +12,9 @@
     digest: "{{ [ own_id, settings, program_environment, watched ] | to_json(sort_keys=true) | hash('sha256') }}"
   tasks:
     - name: Check the environment
-      ansible.builtin.assert:
-        that: program_environment.items() | map('join') | join is not search('\n')
-        fail_msg: A container's environment variables cannot hold line breaks.
-        quiet: true
+      ansible.builtin.fail:
+        msg: A container's environment variables cannot hold line breaks.
+      when: program_environment.items() | map('join') | join is search('\n')
 
     - name: Look for the running container
       ansible.builtin.shell: "{{ ours }} --filter status=running --filter label=opera.settings={{ digest }}"

@@ -5,10 +5,9 @@
     variables: "{{ file_variables }}"
   tasks:
     - name: Check the properties
-      ansible.builtin.assert:
-        that: "[ file_content, file_source, file_template ] | select('defined') | reject('none') | list | length == 1"
-        fail_msg: Give the file exactly one of content, source and template.
-        quiet: true
+      ansible.builtin.fail:
+        msg: Give the file exactly one of content, source and template.
+      when: "[ file_content, file_source, file_template ] | select('defined') | reject('none') | list | length != 1"
 
     - name: Make its folder
       ansible.builtin.file:

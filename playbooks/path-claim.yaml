@@ -1,9 +1,8 @@
 # Ansible's modules would read a path with $ or .. as another than the one that is claimed here.
 - name: Check the path
-  ansible.builtin.assert:
-    that: wanted_path is match('~?/+[^/]') and wanted_path is not search('[$\n]|/[.][.]?(/|$)')
-    fail_msg: The path must start with / or ~/, and hold no $ and no . or .. as a folder.
-    quiet: true
+  ansible.builtin.fail:
+    msg: The path must start with / or ~/, and hold no $ and no . or .. as a folder.
+  when: wanted_path is not match('~?/+[^/]') or wanted_path is search('[$\n]|/[.][.]?(/|$)')
 
 - name: See what is missing
   ansible.builtin.shell: |

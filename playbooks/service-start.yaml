@@ -6,12 +6,11 @@
     digest: "{{ watched | to_json | hash('sha256') if watched else '' }}"
   tasks:
     - name: Check whose unit it is
-      ansible.builtin.assert:
-        that: found_unit.present == (program_command | default(none) is none)
-        fail_msg: >-
+      ansible.builtin.fail:
+        msg: >-
           {{ unit }} {{ 'exists already: leave out the command, or choose another name' if found_unit.present
           else 'does not exist: give it a command, or depend on the node that installs it' }}.
-        quiet: true
+      when: found_unit.present != (program_command | default(none) is none)
 
     - name: Make the folder for units
       ansible.builtin.file:

@@ -7,7 +7,7 @@ dsl_definitions:
 
   path: &path
     type: string
-    description: Where it is on the host, starting with / or ~/ and without $. Missing parent folders are made.
+    description: Its place on the host, which must be absolute or start with ~/, and hold no $.
     constraints: [ pattern: "(/|~/)[^$]*" ]
   mode: &mode
     type: string
@@ -86,7 +86,7 @@ node_types:
 
   opera.nodes.Path:
     derived_from: opera.nodes.Root
-    description: The parent of the built-in types that live at a path.
+    description: The parent of the built-in types that live at a path. Missing parent folders are made.
     metadata: *repeatable
     properties:
       path: *path
@@ -140,8 +140,8 @@ node_types:
     metadata: *repeatable
     properties:
       content: { type: string, required: false, description: The file's text. }
-      source: { type: string, required: false, description: "An artifact of this node to copy, as { get_artifact: [ SELF, NAME ] }." }
-      template: { type: string, required: false, description: "An artifact of this node to fill in with Jinja, given like source." }
+      source: { type: string, required: false, description: "A file of the service to copy, such as files/logo.png." }
+      template: { type: string, required: false, description: "A file of the service to fill in with Jinja, such as app.ini.j2." }
       variables: { type: map, default: {}, description: Values that the template reads as variables.NAME. }
       mode: *mode
       owner: *owner
@@ -278,7 +278,7 @@ node_types:
     properties:
       name:
         type: string
-        description: The unit's name without .service.
+        description: The unit's name without .service, made of letters, digits and _.@:- only.
         constraints: [ pattern: "[A-Za-z0-9_][A-Za-z0-9_.@:-]*" ]
       command: { type: string, required: false, description: The unit's ExecStart line. }
       user: { type: string, required: false, description: The user as whom a system service runs. }

@@ -6,10 +6,9 @@
     seconds: "{{ 1 if ansible_check_mode else wait_seconds }}"
   tasks:
     - name: Check the properties
-      ansible.builtin.assert:
-        that: wait_url | default(none) is not none or wait_port | default(none) is not none
-        fail_msg: Give a url or a port to wait for.
-        quiet: true
+      ansible.builtin.fail:
+        msg: Give a url or a port to wait for.
+      when: wait_url | default(none) is none and wait_port | default(none) is none
 
     - name: Set the deadline
       ansible.builtin.set_fact:

@@ -39,6 +39,9 @@ func (b *builder) emitNode(n *node) {
 	before := b.used.bytes
 	b.begin(n.position())
 	b.emitEntity(n.place())
+	if n.emitted != nil {
+		b.emitBuiltin(n)
+	}
 	for r := range n.relationships() {
 		b.earn(stepsPerRelationship)
 		b.emitEntity(r.place())

@@ -25,6 +25,9 @@ type Graph struct {
 	Bounds map[string]Bounds
 	// OwnCounts holds what each template whose count was overridden asks for itself.
 	OwnCounts map[string]int
+	// Obstacles are errors that a built-in playbook would meet. They stop a
+	// deployment from being made, but not one that exists from being read.
+	Obstacles diag.List `json:"-"`
 }
 
 // Bounds limits a count. A negative Max means no upper limit.

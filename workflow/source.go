@@ -121,9 +121,10 @@ func (s *service) build(inputs *Inputs, options topology.Options) {
 	s.graph, s.problems = graph, append(s.problems, problems...)
 }
 
-// check looks for what only a deployment would need: files, and a way to run
-// each operation of the lifecycle.
+// check looks for what only a deployment would need: files, what the built-in
+// playbooks ask for, and a way to run each operation of the lifecycle.
 func (s *service) check(fetch bool) {
+	s.problems = append(s.problems, s.graph.Obstacles...)
 	s.problems = append(s.problems, s.files.Find(s.graph.Nodes, fetch)...)
 	refuseUnsupported := func(entity *topology.Entity) {
 		for name, operation := range entity.Operations {
