@@ -31,7 +31,7 @@ func Node(node workflow.Node, service *workflow.Service) string {
 	}
 	var needs [][]string
 	for _, requirement := range node.Requirements {
-		needs = append(needs, []string{requirement.Name, "from " + names[requirement.Target], how(requirement)})
+		needs = append(needs, []string{names[requirement.Target], how(requirement)})
 	}
 	p.section("It needs these, and starts when they have started:", needs)
 	p.section("These need it, so they start after it and are deleted before it:", dependants)
@@ -48,22 +48,20 @@ func Node(node workflow.Node, service *workflow.Service) string {
 }
 
 func how(requirement workflow.Requirement) string {
-	var parts []string
+	parts := []string{"as its " + requirement.Name}
 	if requirement.Hosts {
-		parts = append(parts, "runs on it")
-	} else if requirement.Relationship == "tosca.relationships.DependsOn" {
-		parts = append(parts, "depends on it")
-	} else if requirement.Relationship != "" {
+		parts = append(parts, "to run on")
+	} else if requirement.Relationship != "" && requirement.Relationship != "tosca.relationships.DependsOn" {
 		parts = append(parts, "linked by "+requirement.Relationship)
 	}
 	// Every node has the capability "feature", so naming it says nothing.
 	if requirement.Capability != "" && requirement.Capability != "feature" {
-		parts = append(parts, fmt.Sprintf("uses its capability %q", requirement.Capability))
+		parts = append(parts, fmt.Sprintf("for the capability %q", requirement.Capability))
 	}
 	if requirement.Automatic {
 		parts = append(parts, "chosen by opera")
 	}
-	return strings.Join(parts, "; ")
+	return strings.Join(parts, ", ")
 }
 
 func steps(operations []workflow.PlannedOperation) [][]string {

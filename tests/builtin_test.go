@@ -101,6 +101,25 @@ page:
 	wantEqual(t, "put back", w.read("~/old/settings.json"), "original")
 }
 
+func TestFileFromTheService(t *testing.T) {
+	w := builtinService(t, `
+filled: { type: opera.nodes.File, properties: { path: ~/filled, template: conf/t.j2 } }
+copied: { type: opera.nodes.File, properties: { path: ~/copied, source: t.j2 } }
+late:
+  type: opera.nodes.File
+  properties: { path: ~/late, content: x, source: { get_attribute: [ copied, full_path ] } }`)
+	w.write("conf/t.j2", "{{ 1 + 1 }}")
+	w.write("t.j2", "{{ raw }}")
+	// What only a run can tell is said without the playbook's own expression.
+	wantContains(t, w.exits(1, "deploy", "--keep-going", "service.yaml").text(), "exactly one of content, source and template.\n")
+	wantEqual(t, "files", w.read("~/filled")+w.read("~/copied"), "2{{ raw }}")
+
+	w.write("service.yaml", strings.Replace(w.read("service.yaml"), "content: x, ", "", 1))
+	w.write("conf/t.j2", "{{ 1 + 2 }}")
+	w.run("update", "service.yaml")
+	wantEqual(t, "the edited template", w.read("~/filled"), "3")
+}
+
 func TestCheckout(t *testing.T) {
 	w := builtinService(t, `
 code:
@@ -235,6 +254,23 @@ silent:
 	wantContains(t, w.exits(1, "deploy", "--keep-going", "service.yaml").text(), "exit code 4", "no such port", "Connection refused")
 	w.run("undeploy")
 	wantEqual(t, "left", listTree(t, w.home), nil)
+}
+
+func TestEachKeyOfTheStarterIsExplained(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.run("init", ".")
+	// This also finds the keys of the node that is commented out.
+	keys := regexp.MustCompile(`(?m)(?:^[ #]*|- |[{,] )(\w+):\s`).FindAllStringSubmatch(w.read("service.yaml"), -1)
+	seen := map[string]bool{"machine": true}
+	for _, key := range keys {
+		if !seen[key[1]] {
+			seen[key[1]] = true
+			w.run("explain", key[1])
+		}
+	}
+	wantEqual(t, "keys were found", seen["template_name"] && seen["default"] && seen["ssh_user"], true)
+	wantContains(t, w.run("explain", "full_path").stdout, "an attribute", "~ spelt out")
 }
 
 func TestInit(t *testing.T) {

@@ -28,6 +28,7 @@ func (a *app) explainCommand() *cobra.Command {
   a type     with all that it inherits: the standard's, opera's or the service's own
   a node     what it needs, who provides that, and what runs where, in what order
 
+It also knows the service's inputs, and the properties and attributes of the built-in types.
 Nodes and types are looked for in SERVICE, or else in the deployment, or else in this
 folder. Without WORD, it lists the concepts and opera's built-in types.`,
 		Example: `  opera explain capability
@@ -80,9 +81,12 @@ func (a *app) explain(ctx context.Context, f *requestFlags, word string, service
 	if err != nil {
 		return err
 	}
-	pages, nodeNames, serviceErr := explainNodes(ctx, s, word)
+	pages, nodeNames, serviceErr := explainParts(ctx, s, word)
 	if concept != "" {
 		pages = append(pages, concept)
+	}
+	if member := explain.Member(word); member != "" {
+		pages = append(pages, member)
 	}
 	types, err := lookUpType(ctx, s, word)
 	if err != nil && len(pages) == 0 {
@@ -99,7 +103,7 @@ func (a *app) explain(ctx context.Context, f *requestFlags, word string, service
 		return serviceErr
 	}
 	unknown := &workflow.Error{Message: fmt.Sprintf("%q is no concept, type or node that opera knows", word), Hint: "`opera explain` lists the concepts."}
-	if closest := diag.Closest(word, slices.Values(slices.Concat(nodeNames, explain.Words(), types.Names))); closest != "" {
+	if closest := diag.Closest(word, slices.Values(slices.Concat(nodeNames, explain.Words(), explain.Members(), types.Names))); closest != "" {
 		unknown.Hint = fmt.Sprintf("Did you mean %q?", closest)
 	}
 	return unknown
@@ -120,11 +124,14 @@ func holdsService(path string) bool {
 	return !errors.Is(err, csar.ErrNoEntry)
 }
 
-// explainNodes explains the first instance that word names, and returns the names of all.
-func explainNodes(ctx context.Context, s *subject, word string) (pages, names []string, err error) {
+// explainParts explains the input and the first instance that word names, and returns the names of all nodes.
+func explainParts(ctx context.Context, s *subject, word string) (pages, names []string, err error) {
 	service, err := s.describe(ctx, "")
 	if err != nil {
 		return nil, nil, err
+	}
+	if input := explain.Input(word, service); input != "" {
+		pages = append(pages, input)
 	}
 	var instances []string
 	for _, node := range service.Nodes {
@@ -134,7 +141,7 @@ func explainNodes(ctx context.Context, s *subject, word string) (pages, names []
 		}
 	}
 	if len(instances) == 0 {
-		return nil, names, nil
+		return pages, names, nil
 	}
 	detailed, err := s.describe(ctx, instances[0])
 	if err != nil {
