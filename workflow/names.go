@@ -2,11 +2,12 @@ package workflow
 
 import (
 	"maps"
+	"slices"
+	"strings"
+
 	"opera/parser/diag"
 	"opera/workflow/plan"
 	"opera/workflow/world"
-	"slices"
-	"strings"
 )
 
 // name returns what to call a node.

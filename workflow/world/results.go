@@ -4,11 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
+
 	"opera/parser/value"
 	"opera/state"
 	"opera/topology"
-	"slices"
-	"strings"
 )
 
 // Stored says what became of an operation's results.
