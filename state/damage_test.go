@@ -113,7 +113,7 @@ func TestNoChangedByteChangesAnAnswer(t *testing.T) {
 				continue
 			}
 			must(file.WriteAt([]byte{original ^ 1<<random.IntN(8)}, int64(offset)))
-			s.pagesSound.Store(false)
+			s.walkedForReads.Store(false)
 			got, err := s.snapshot()
 			if errors.Is(err, ErrDamaged) {
 				refused++
@@ -138,6 +138,7 @@ func TestRearrangedPagesAreRefused(t *testing.T) {
 	}{
 		"a live page listed as free": {"freelist", func(e []byte, branch uint64) { order.PutUint64(e, branch) }},
 		"a page below itself":        {"branch", func(e []byte, branch uint64) { order.PutUint64(e[8:], branch) }},
+		"a later page below itself":  {"branch", func(e []byte, branch uint64) { order.PutUint64(e[24:], branch) }},
 		"one record in the place of another": {"leaf", func(e []byte, _ uint64) {
 			copy(e[16:32], e)
 			order.PutUint32(e[20:], order.Uint32(e[4:])-16)

@@ -38,7 +38,7 @@ func (s *Store) openDatabase(writable bool) (*os.File, error) {
 // transact runs one transaction on a file from openDatabase, and closes it.
 func (s *Store) transact(file *os.File, writable bool, do func(*bolt.Tx) error) error {
 	defer unlockAndClose(file)
-	if err := s.checkPages(file); err != nil {
+	if err := s.checkPages(file, writable); err != nil {
 		return err
 	}
 	var db *bolt.DB

@@ -38,24 +38,25 @@ type metaPage struct {
 	Checksum uint64
 }
 
-type branchElement struct {
-	Position, KeySize uint32
-	Child             uint64
-}
-
 // A leafElement's Position counts from the element itself.
 type leafElement struct{ Flags, Position, KeySize, ValueSize uint32 }
 
 var errBadPage = errors.New("a page is broken")
 
-// checkPages refuses a database that bbolt would misread. Only the meta pages are
-// checked each time, since walking all pages for each commit would be quadratic.
-func (s *Store) checkPages(file *os.File) error {
+// checkPages refuses a database that bbolt would misread. Walking the pages for
+// each commit would be quadratic, so that is done before a Store's first read and
+// each run's first write. Only a write needs the leaves, which are nearly all.
+func (s *Store) checkPages(file *os.File, writable bool) error {
+	walked := &s.walkedForReads
+	if writable {
+		walked = &s.walkedForWrites
+	}
 	meta, err := readMeta(file)
-	if err == nil && !s.pagesSound.Load() {
-		walk := pageWalk{file: file, pageSize: int64(meta.Fields.PageSize), claimed: make([]bool, meta.Fields.Pages)}
-		err = errors.Join(walk.tree(meta.Fields.Root, true), walk.freelist(meta.Fields.Freelist))
-		s.pagesSound.Store(err == nil)
+	if err == nil && !walked.Load() {
+		walk := pageWalk{file: file, pageSize: int64(meta.Fields.PageSize), claimed: make([]bool, meta.Fields.Pages), leaves: writable}
+		_, err = walk.tree(meta.Fields.Root, true)
+		err = errors.Join(err, walk.freelist(meta.Fields.Freelist))
+		walked.Store(err == nil)
 	}
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
@@ -93,6 +94,8 @@ type pageWalk struct {
 	file     *os.File
 	pageSize int64
 	claimed  []bool
+	// leaves says to read each leaf, for the further pages that it takes up.
+	leaves bool
 }
 
 func (w *pageWalk) claim(id uint64) error {
@@ -117,24 +120,30 @@ func (w *pageWalk) open(id uint64) (header pageHeader, start int64, err error) {
 }
 
 // tree claims a page and those below it. Only the top tree holds buckets.
-func (w *pageWalk) tree(id uint64, top bool) error {
+func (w *pageWalk) tree(id uint64, top bool) (isLeaf bool, err error) {
 	header, start, err := w.open(id)
 	switch {
 	case err != nil:
-		return err
+		return false, err
 	case header.Kind == leafPage && top:
-		return w.buckets(start, header.Count)
+		return true, w.buckets(start, header.Count)
 	case header.Kind == leafPage:
-		return nil
+		return true, nil
 	case header.Kind != branchPage || header.Count == 0:
-		return errBadPage
+		return false, errBadPage
 	}
-	elements := make([]branchElement, header.Count)
-	err = readAt(w.file, start, elements)
-	for i := 0; i < len(elements) && err == nil; i++ {
-		err = w.tree(elements[i].Child, top)
+	// Each element is two words: where its key lies, and its child.
+	words := make([]uint64, 2*int(header.Count))
+	err = readAt(w.file, start, words)
+	// If one child is a leaf, all are.
+	for i, overLeaves := 1, false; i < len(words) && err == nil; i += 2 {
+		if overLeaves && !w.leaves && !top {
+			err = w.claim(words[i])
+		} else {
+			overLeaves, err = w.tree(words[i], top)
+		}
 	}
-	return err
+	return false, err
 }
 
 func (w *pageWalk) buckets(start int64, count uint16) error {
@@ -145,7 +154,7 @@ func (w *pageWalk) buckets(start int64, count uint16) error {
 		// A small bucket lies within its value, and has no root page.
 		var root uint64
 		if err = readAt(w.file, value, &root); err == nil && root != 0 {
-			err = w.tree(root, false)
+			_, err = w.tree(root, false)
 		}
 	}
 	return err

@@ -63,8 +63,8 @@ type Store struct {
 	dir string
 	// identities is empty when no key was given.
 	identities func() ([]age.Identity, error)
-	// pagesSound is set once the database's pages have been walked.
-	pagesSound atomic.Bool
+	// These are set once the database's pages have been found sound.
+	walkedForReads, walkedForWrites atomic.Bool
 
 	mu sync.Mutex
 	// unwrapped is the codec of the key file whose content is wrapped.

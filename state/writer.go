@@ -73,7 +73,8 @@ func (w *Writer) prepare() (err error) {
 	if w.codec, err = w.store.codec(); err != nil {
 		return err
 	}
-	w.store.pagesSound.Store(false)
+	w.store.walkedForReads.Store(false)
+	w.store.walkedForWrites.Store(false)
 	var left snapshot
 	var encrypted bool
 	err = w.store.View(func(r *Reader) error {
