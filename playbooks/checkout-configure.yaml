@@ -3,7 +3,9 @@
   become: "{{ as_root }}"
   vars:
     # A password in the URL would show in git's arguments and stay in .git/config.
-    login: "{{ git_repository | regex_search('^https?://[^/:]*:[^/]*@[^/]+') }}"
+    # A long word in the user's place is a token, which goes with an empty password.
+    with_password: "{{ git_repository | regex_replace('^(https?://[A-Za-z0-9_-]{20,})@', '\\1:@') }}"
+    login: "{{ with_password | regex_search('^https?://[^/:]*:[^/]*@[^/]+') }}"
     # The empty helper keeps the user's own from storing it.
     git_settings:
       GIT_CONFIG_PARAMETERS: >-

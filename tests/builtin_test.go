@@ -144,11 +144,16 @@ code:
 	wantEqual(t, "left", listTree(t, w.home), []string{"code"})
 }
 
-func TestCheckoutHidesItsPassword(t *testing.T) {
+func TestCheckoutHidesItsLogin(t *testing.T) {
+	t.Run("password", func(t *testing.T) { checkOutWithLogin(t, "ada:open%40sesame", "ada:open@sesame") })
+	t.Run("token", func(t *testing.T) { checkOutWithLogin(t, "open_0123456789_sesame", "open_0123456789_sesame:") })
+}
+
+func checkOutWithLogin(t *testing.T, inURL, sent string) {
 	w := builtinService(t, `
 code:
   type: opera.nodes.Checkout
-  properties: { path: ~/code, repository: "http://ada:open%40sesame@ADDRESS/.git" }`)
+  properties: { path: ~/code, repository: "http://`+inURL+`@ADDRESS/.git" }`)
 	w.shell(`git init -q origin; cd origin; touch file; git add .
 		git -c user.name=t -c user.email=t@example.org commit -qm first; git update-server-info
 		git config --global credential.helper store`)
@@ -156,7 +161,7 @@ code:
 		if shown, _ := exec.Command("pgrep", "-af", "open.*sesam[e]").Output(); len(shown) > 0 {
 			t.Errorf("the password shows in %s", shown)
 		}
-		if user, password, _ := request.BasicAuth(); user != "ada" || password != "open@sesame" {
+		if user, password, _ := request.BasicAuth(); user+":"+password != sent {
 			response.Header().Set("WWW-Authenticate", "Basic")
 			response.WriteHeader(http.StatusUnauthorized)
 			return
