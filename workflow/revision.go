@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"opera/parser"
 	"opera/state"
 	"opera/topology"
 )
@@ -130,4 +132,23 @@ func (p programs) triggerNames() (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// Definitions reads the stored copy of the newest revision. They are empty if there is none.
+func (d *Deployment) Definitions(ctx context.Context) (*parser.Definitions, error) {
+	s, err := d.lookAtSecrets(ctx)
+	if err != nil {
+		return nil, asError(err)
+	}
+	defer s.close()
+	revision := s.world.LastRevision()
+	if revision == nil {
+		return &parser.Definitions{}, asError(s.world.Err())
+	}
+	s.request = Request{Command: Rollback}
+	var stored goal
+	if err := s.openGoal(&stored, revision); err != nil {
+		return nil, asError(err)
+	}
+	return stored.service.parse(false), nil
 }

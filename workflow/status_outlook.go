@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"opera/parser"
 	"opera/state"
 )
 
@@ -43,25 +42,6 @@ func (d *Deployment) describeRevision(ctx context.Context, number int, node stri
 		return nil, s.masked(err)
 	}
 	return s.describeService(s.wanted, node, nil, programs{})
-}
-
-// Definitions reads the stored copy of the newest revision. They are empty if there is none.
-func (d *Deployment) Definitions(ctx context.Context) (*parser.Definitions, error) {
-	s, err := d.lookAtSecrets(ctx)
-	if err != nil {
-		return nil, asError(err)
-	}
-	defer s.close()
-	revision := s.world.Revision(s.world.Deployment.Attempted)
-	if revision == nil {
-		return &parser.Definitions{}, asError(s.world.Err())
-	}
-	s.request = Request{Command: Rollback}
-	var stored goal
-	if err := s.openGoal(&stored, revision); err != nil {
-		return nil, asError(err)
-	}
-	return stored.service.parse(false), nil
 }
 
 // union returns the nodes of first, and then those that only second has.
