@@ -35,6 +35,8 @@ type execution struct {
 	running  int
 	ended    chan *launch
 	early    chan earlyResults
+	// paused holds the operations that wait for the commit of their early results.
+	paused []chan struct{}
 	// backingOff holds the tracks that wait to try again, and due those that may.
 	backingOff  map[*schedule.Track]*time.Timer
 	due         chan *schedule.Track
@@ -182,7 +184,10 @@ func (e *execution) commitAndStart() {
 	for _, event := range e.events {
 		e.emit(event)
 	}
-	e.events = nil
+	for _, taken := range e.paused {
+		close(taken)
+	}
+	e.events, e.paused = nil, nil
 	for _, l := range starting {
 		e.start(l)
 	}
@@ -206,8 +211,7 @@ func (e *execution) wait() {
 		}
 	case early := <-e.early:
 		e.store(early.launch, early.outputs)
-		e.commitAndStart()
-		close(early.taken)
+		e.paused = append(e.paused, early.taken)
 	case l := <-e.ended:
 		e.receive(l)
 	}
