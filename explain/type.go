@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"opera/internal/value"
 	"opera/parser"
-	"opera/parser/value"
 )
 
 // typePage explains a type with all that it inherits.

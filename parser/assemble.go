@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 	"opera/parser/yamldoc"
 )
 

@@ -1,7 +1,7 @@
 package parser
 
 import (
-	"opera/parser/value"
+	"opera/internal/value"
 	"opera/parser/yamldoc"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"opera/parser/value"
+	"opera/internal/value"
 	"opera/parser/yamldoc"
 )
 

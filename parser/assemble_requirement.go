@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 	"opera/parser/yamldoc"
 )
 

@@ -1,8 +1,8 @@
 package parser
 
 import (
-	"opera/parser/diag"
-	"opera/parser/value"
+	"opera/internal/diag"
+	"opera/internal/value"
 )
 
 // Inheritance, aliases and copies let a small file stand for a vast model, so

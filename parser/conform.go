@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"opera/parser/diag"
-	"opera/parser/value"
+	"opera/internal/diag"
+	"opera/internal/value"
 )
 
 // A subject is what messages call a value.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"opera/parser/value"
+	"opera/internal/value"
 	"opera/parser/yamldoc"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"opera/parser/value"
+	"opera/internal/value"
 )
 
 // errUnknown says that an expression depends on more than is known here.

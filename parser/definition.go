@@ -3,7 +3,7 @@ package parser
 import (
 	"strings"
 
-	"opera/parser/value"
+	"opera/internal/value"
 	"opera/parser/yamldoc"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"opera/parser/diag"
-	"opera/parser/value"
+	"opera/internal/diag"
+	"opera/internal/value"
 	"opera/parser/yamldoc"
 )
 

@@ -5,7 +5,7 @@ import (
 	"iter"
 	"strings"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 	"opera/parser/yamldoc"
 )
 

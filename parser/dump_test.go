@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"opera/internal/value"
 	"opera/parser"
-	"opera/parser/value"
 )
 
 // A dumper writes out a model, and so also walks all of it as its users do.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"opera/parser/value"
+	"opera/internal/value"
 	"opera/parser/yamldoc"
 )
 

@@ -15,9 +15,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"opera/internal/diag"
 	"opera/parser"
 	"opera/parser/csar"
-	"opera/parser/diag"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected parts of testdata/*.txtar")

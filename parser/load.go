@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"opera/internal/diag"
 	"opera/parser/csar"
-	"opera/parser/diag"
 	"opera/parser/yamldoc"
 )
 

@@ -3,7 +3,7 @@ package parser
 import (
 	"slices"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 	"opera/parser/yamldoc"
 )
 

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"sync"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
+	"opera/internal/value"
 	"opera/parser/normative"
-	"opera/parser/value"
 	"opera/parser/yamldoc"
 )
 

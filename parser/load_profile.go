@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"opera/internal/diag"
 	"opera/parser/csar"
-	"opera/parser/diag"
 	"opera/parser/normative"
 	"opera/parser/yamldoc"
 )

@@ -3,7 +3,7 @@ package parser
 import (
 	"math"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 // Unbounded is the upper bound of a Bounds that has none.

@@ -1,6 +1,6 @@
 package parser
 
-import "opera/parser/diag"
+import "opera/internal/diag"
 
 // Form is the shape of an expression.
 type Form uint8

@@ -3,7 +3,7 @@ package parser
 import (
 	"time"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 // An Interface is a set of operations, with all that types and template say

@@ -3,7 +3,7 @@ package parser
 import (
 	"slices"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 // A Service is a service template, merged with those that its file imports.

@@ -1,8 +1,8 @@
 package parser
 
 import (
-	"opera/parser/diag"
-	"opera/parser/value"
+	"opera/internal/diag"
+	"opera/internal/value"
 )
 
 // Kind tells the kinds of type apart.

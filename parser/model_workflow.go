@@ -3,7 +3,7 @@ package parser
 import (
 	"time"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 // A Workflow is an imperative workflow. Within it, get_input reads its Inputs

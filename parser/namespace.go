@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 	"opera/parser/normative"
 	"opera/parser/yamldoc"
 )

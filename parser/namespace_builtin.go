@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 	"opera/parser/yamldoc"
 )
 

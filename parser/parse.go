@@ -17,8 +17,8 @@
 package parser
 
 import (
+	"opera/internal/diag"
 	"opera/parser/csar"
-	"opera/parser/diag"
 )
 
 // Options say how to read a service.

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"io"
 
-	"opera/parser/diag"
-	"opera/parser/value"
+	"opera/internal/diag"
+	"opera/internal/value"
 	"opera/parser/yamldoc"
 )
 

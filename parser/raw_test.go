@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"opera/internal/diag"
+	"opera/internal/value"
 	"opera/parser"
-	"opera/parser/diag"
-	"opera/parser/value"
 )
 
 const typedInputs = `tosca_definitions_version: tosca_simple_yaml_1_3

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"opera/parser/diag"
-	"opera/parser/value"
+	"opera/internal/diag"
+	"opera/internal/value"
 )
 
 // sensitiveKey is the metadata entry that marks a secret.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"opera/internal/diag"
 	"opera/parser"
-	"opera/parser/diag"
 )
 
 func TestAnInputThatFeedsASecretIsNotShown(t *testing.T) {

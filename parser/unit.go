@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"opera/internal/diag"
 	"opera/parser/csar"
-	"opera/parser/diag"
 	"opera/parser/yamldoc"
 )
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 // verify checks what the functions of each service refer to. Those written in a

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"opera/parser/diag"
-	"opera/parser/value"
+	"opera/internal/diag"
+	"opera/internal/value"
 )
 
 func (c checker) checkDeclared(e *Expr, args []*Schema) *Schema {

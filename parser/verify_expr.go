@@ -3,7 +3,7 @@ package parser
 import (
 	"fmt"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 // A checker works out, as far as types tell, what an expression gives, and

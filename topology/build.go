@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"opera/internal/diag"
 	"opera/parser"
-	"opera/parser/diag"
 	"opera/topology/dag"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"opera/internal/diag"
 	"opera/parser"
 	"opera/parser/csar"
-	"opera/parser/diag"
 	"opera/topology"
 )
 

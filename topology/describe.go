@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"opera/internal/value"
 	"opera/parser"
-	"opera/parser/value"
 )
 
 const hidden = "(sensitive)"

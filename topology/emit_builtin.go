@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"opera/internal/diag"
 	"opera/parser/csar"
-	"opera/parser/diag"
 )
 
 // This file says of opera's built-in types what TOSCA cannot: that a property

@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"strings"
 
+	"opera/internal/value"
 	"opera/parser"
-	"opera/parser/value"
 )
 
 // An operationSource is all that an operation without functions depends on.

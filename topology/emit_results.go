@@ -3,8 +3,8 @@ package topology
 import (
 	"slices"
 
+	"opera/internal/value"
 	"opera/parser"
-	"opera/parser/value"
 )
 
 // A wantedOutput is a result that get_operation_output reads.

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"opera/parser/value"
+	"opera/internal/value"
 )
 
 // Values and expressions are stored as JSON. A float always has a point or an

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"slices"
 
-	"opera/parser/value"
+	"opera/internal/value"
 )
 
 // An Expr is a value, or what is left of a function once all that is known

@@ -3,9 +3,9 @@ package topology
 import (
 	"slices"
 
+	"opera/internal/diag"
+	"opera/internal/value"
 	"opera/parser"
-	"opera/parser/diag"
-	"opera/parser/value"
 )
 
 // A context is where an expression stands.

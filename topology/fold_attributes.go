@@ -3,8 +3,8 @@ package topology
 import (
 	"cmp"
 
+	"opera/internal/value"
 	"opera/parser"
-	"opera/parser/value"
 )
 
 // attributePart folds get_attribute into a Ref, or a part of one.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"time"
 
+	"opera/internal/value"
 	"opera/parser"
-	"opera/parser/value"
 )
 
 // call applies a function now if its arguments allow, and otherwise leaves it

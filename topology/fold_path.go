@@ -4,8 +4,8 @@ import (
 	"iter"
 	"slices"
 
+	"opera/internal/value"
 	"opera/parser"
-	"opera/parser/value"
 )
 
 // A selection is where a path has led.

@@ -4,8 +4,8 @@ import (
 	"iter"
 	"slices"
 
+	"opera/internal/value"
 	"opera/parser"
-	"opera/parser/value"
 )
 
 // A reading is one meaning of the arguments of get_property or get_attribute.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 // A slot holds a named value once it is folded, so that this happens once.

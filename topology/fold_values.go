@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
+	"opera/internal/diag"
+	"opera/internal/value"
 	"opera/parser"
-	"opera/parser/diag"
-	"opera/parser/value"
 )
 
 // property returns the value that the template gives a property, or nil.

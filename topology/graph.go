@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"time"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 // A Graph is a service with its inputs bound, its instances made and its

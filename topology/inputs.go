@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"opera/internal/diag"
+	"opera/internal/value"
 	"opera/parser"
-	"opera/parser/diag"
-	"opera/parser/value"
 )
 
 // checkInputNames refuses given inputs that the service does not declare.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strconv"
 
+	"opera/internal/diag"
 	"opera/parser"
-	"opera/parser/diag"
 )
 
 // A family is the instances of one node template in one scope.

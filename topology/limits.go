@@ -3,9 +3,9 @@ package topology
 import (
 	"time"
 
+	"opera/internal/diag"
+	"opera/internal/value"
 	"opera/parser"
-	"opera/parser/diag"
-	"opera/parser/value"
 )
 
 // Counts, substitutions and functions multiply each other, so a file of ten

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"opera/parser/value"
+	"opera/internal/value"
 )
 
 func (s Shape) hasSecret() bool {

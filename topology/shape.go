@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"opera/parser/value"
+	"opera/internal/value"
 )
 
 // A Shape is as much of a TOSCA type as is needed to store a result.

@@ -3,8 +3,8 @@ package topology
 import (
 	"fmt"
 
+	"opera/internal/value"
 	"opera/parser"
-	"opera/parser/value"
 )
 
 // failsConditions returns why a proposed relationship does not pass the node

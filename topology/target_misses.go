@@ -3,7 +3,7 @@ package topology
 import (
 	"fmt"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 // A reason finishes a sentence about a node that does not fit. It is put into

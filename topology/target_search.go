@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"opera/internal/diag"
 	"opera/parser"
-	"opera/parser/diag"
 )
 
 // Each need takes the first target that fits, and so may take the only one that

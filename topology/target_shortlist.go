@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"opera/internal/value"
 	"opera/parser"
-	"opera/parser/value"
 )
 
 // A pool is a list of candidates, with what spares each of many requirements a

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 	"opera/state"
 )
 

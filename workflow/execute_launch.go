@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"opera/executor"
-	"opera/parser/value"
+	"opera/internal/value"
 	"opera/state"
 	"opera/topology"
-	"opera/workflow/bundle"
 	"opera/workflow/schedule"
+	"opera/workflow/source/bundle"
 	"opera/workflow/world"
 )
 

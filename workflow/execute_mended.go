@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 
 	"opera/topology"
-	"opera/workflow/bundle"
+	"opera/workflow/source/bundle"
 	"opera/workflow/world"
 )
 

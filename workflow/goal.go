@@ -10,7 +10,7 @@ import (
 
 	"opera/state"
 	"opera/topology"
-	"opera/workflow/bundle"
+	"opera/workflow/source/bundle"
 	"opera/workflow/world"
 )
 

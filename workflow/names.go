@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 	"opera/workflow/plan"
 	"opera/workflow/world"
 )

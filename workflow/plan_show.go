@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"strings"
 
-	"opera/parser/value"
+	"opera/internal/value"
 	"opera/state"
 	"opera/topology"
 	"opera/workflow/plan"

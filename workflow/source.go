@@ -5,11 +5,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"opera/internal/diag"
 	"opera/parser"
 	"opera/parser/csar"
-	"opera/parser/diag"
 	"opera/topology"
-	"opera/workflow/bundle"
+	"opera/workflow/source/bundle"
 )
 
 // A Source is a template, folder or CSAR on this machine.

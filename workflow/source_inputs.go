@@ -5,8 +5,8 @@ import (
 	"maps"
 	"strings"
 
+	"opera/internal/diag"
 	"opera/parser"
-	"opera/parser/diag"
 	"opera/topology"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"opera/executor"
 	"opera/topology"
-	"opera/workflow/bundle"
+	"opera/workflow/source/bundle"
 	"opera/workflow/world"
 )
 

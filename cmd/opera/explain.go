@@ -12,8 +12,8 @@ import (
 
 	"opera/daemon/client"
 	"opera/explain"
+	"opera/internal/diag"
 	"opera/parser/csar"
-	"opera/parser/diag"
 	"opera/workflow"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 	"opera/parser/yamldoc"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 // A builder turns the library's nodes into ours.

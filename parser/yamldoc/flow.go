@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 // Flow writes the node on one line, so that Parse gives the same kinds and texts.

@@ -3,7 +3,7 @@ package yamldoc
 import (
 	"strings"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 // The limits on one document. Values are keys, values and list items.

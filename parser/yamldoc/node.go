@@ -8,7 +8,7 @@ package yamldoc
 import (
 	"iter"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 // Kind is what a node holds, by the core schema of YAML 1.2.

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 // The library builds a whole document on one processor, in a tree several times

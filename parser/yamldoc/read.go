@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 // Read parses one YAML or JSON document. An empty one gives a Null node. The

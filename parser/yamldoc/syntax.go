@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 // syntaxError reports one of the library's errors by its cause.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"opera/parser/diag"
+	"opera/internal/diag"
 )
 
 func read(t *testing.T, text string) *Node {

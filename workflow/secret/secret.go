@@ -14,7 +14,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"opera/parser/value"
+	"opera/internal/value"
 )
 
 // Hidden stands in for a secret.

@@ -7,7 +7,7 @@ import (
 
 	"opera/executor"
 	"opera/topology"
-	"opera/workflow/bundle"
+	"opera/workflow/source/bundle"
 )
 
 // The operations of the lifecycle.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"opera/parser/value"
+	"opera/internal/value"
 	"opera/state"
 	"opera/topology"
 )

@@ -6,7 +6,7 @@ import (
 
 	"opera/state"
 	"opera/topology"
-	"opera/workflow/bundle"
+	"opera/workflow/source/bundle"
 )
 
 // A Spec is a node as one revision describes it. Its JSON form is stored.

@@ -17,8 +17,8 @@ import (
 	"opera/executor"
 	"opera/state"
 	"opera/topology"
-	"opera/workflow/bundle"
 	"opera/workflow/secret"
+	"opera/workflow/source/bundle"
 )
 
 // A Store is where a World finds its records and files.

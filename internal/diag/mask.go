@@ -6,7 +6,7 @@ import (
 	"sync"
 	"unicode"
 
-	"opera/parser/value"
+	"opera/internal/value"
 )
 
 const (

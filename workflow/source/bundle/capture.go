@@ -16,8 +16,8 @@ import (
 	"strings"
 	"sync"
 
+	"opera/internal/diag"
 	"opera/parser/csar"
-	"opera/parser/diag"
 	"opera/state"
 	"opera/topology"
 )
