@@ -10,8 +10,8 @@
 // A release may mend a playbook, which changes no plan. Renaming one, or giving
 // it another input, would make every deployed node of its type run again.
 //
-// What a playbook refuses in a node's properties, topology/emit_builtin.go finds
-// beforehand if the values are known by then. Keep the two in step.
+// What a playbook refuses in a node's properties, Complete finds beforehand if
+// the values are known by then. Keep the two in step.
 //
 // Files are named TYPE-OPERATION because they are staged in one folder with
 // the node's artifacts, whose names they must not share.

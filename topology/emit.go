@@ -39,9 +39,6 @@ func (b *builder) emitNode(n *node) {
 	before := b.used.bytes
 	b.begin(n.position())
 	b.emitEntity(n.place())
-	if n.emitted != nil {
-		b.emitBuiltin(n)
-	}
 	for r := range n.relationships() {
 		b.earn(stepsPerRelationship)
 		b.emitEntity(r.place())
@@ -96,9 +93,10 @@ func (b *builder) newNode(n *node) *Node {
 	b.used.at = t.Position
 	b.keep(t.Artifacts.Len() * recordBytes)
 	if first := n.members[0].emitted; first != nil {
-		emitted.Artifacts = first.Artifacts
+		emitted.Artifacts, emitted.Origin = first.Artifacts, first.Origin
 		return emitted
 	}
+	emitted.Origin = originOf(n)
 	for artifact := range t.Artifacts.Values() {
 		emitted.Artifacts = append(emitted.Artifacts, emitArtifact(artifact))
 	}

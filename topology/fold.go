@@ -69,6 +69,9 @@ func isUnknown(e Expr) bool {
 
 func isNil(e Expr) bool { return e.Value == nil && e.Ref == nil && e.Func == "" }
 
+// IsConstant tells whether the value is known before a run.
+func (e Expr) IsConstant() bool { return isConstant(e) }
+
 // isConstant also holds for a list or map that is built only to mark its secrets.
 func isConstant(e Expr) bool {
 	return !e.contains(func(part Expr) bool { return part.Ref != nil || part.Func != "" && !builds(part.Func) })

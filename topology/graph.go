@@ -25,9 +25,6 @@ type Graph struct {
 	Bounds map[string]Bounds
 	// OwnCounts holds what each template whose count was overridden asks for itself.
 	OwnCounts map[string]int
-	// Obstacles are errors that a built-in playbook would meet. They stop a
-	// deployment from being made, but not one that exists from being read.
-	Obstacles diag.List `json:"-"`
 }
 
 // Bounds limits a count. A negative Max means no upper limit.
@@ -113,6 +110,8 @@ type Node struct {
 	// their attributes. With the relationships it forms no cycle.
 	After     []string   `json:"after,omitempty"`
 	Artifacts []Artifact `json:"artifacts,omitempty"`
+	// Origin is not stored, so only a node that was just built has one.
+	Origin *Origin `json:"-"`
 }
 
 // A Relationship fulfils one requirement of its Source.

@@ -22,7 +22,9 @@ import (
 	"io/fs"
 
 	"opera/executor"
+	"opera/internal/diag"
 	"opera/state"
+	"opera/topology"
 )
 
 // Options are what a deployment needs from the program around it.
@@ -31,6 +33,9 @@ type Options struct {
 	Executor executor.Executor
 	// Builtin holds the built-in node types and their playbooks.
 	Builtin fs.FS
+	// CompleteBuiltin adds to a new graph what the built-in types know of their
+	// nodes, and returns what would stop those from being deployed.
+	CompleteBuiltin func(*topology.Graph) diag.List
 	// AgeKey encrypts the state at rest.
 	AgeKey string
 

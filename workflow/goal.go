@@ -96,7 +96,7 @@ func (s *session) openGoal(g *goal, base *state.Revision) (err error) {
 	}
 	if useCopy {
 		g.files = s.world.Bundle(base.Number)
-		g.service = &service{reading: stored, files: bundle.Record(g.files)}
+		g.service = &service{reading: stored, files: bundle.Record(g.files), complete: s.options.CompleteBuiltin}
 		return nil
 	}
 	if source.ProfilePaths == nil && s.isLive() {

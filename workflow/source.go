@@ -62,6 +62,9 @@ type service struct {
 	assigned assignments
 	graph    *topology.Graph
 	problems diag.List
+	// complete is Options.CompleteBuiltin, and obstacles what it returned.
+	complete  func(*topology.Graph) diag.List
+	obstacles diag.List
 }
 
 func openService(source Source, standard bool, options Options) (*service, error) {
@@ -72,7 +75,7 @@ func openService(source Source, standard bool, options Options) (*service, error
 		// Where a daemon keeps an upload means nothing to whoever sent it.
 		return nil, refuse(Invalid, "%s", strings.ReplaceAll(err.Error(), source.Path, cmp.Or(source.Name, source.Path)))
 	}
-	s := &service{files: bundle.Record(opened), source: opened}
+	s := &service{files: bundle.Record(opened), source: opened, complete: options.CompleteBuiltin}
 	s.reading = reading{Entry: opened.Entry, Kind: opened.Kind, Meta: opened.Meta, ProfilePaths: source.ProfilePaths, Offline: source.Offline}
 	if source.Name == "" || source.Name == source.Path {
 		s.display = opened.Display
@@ -119,12 +122,15 @@ func (s *service) build(inputs *Inputs, options topology.Options) {
 	}
 	graph, problems := topology.Build(definitions, options)
 	s.graph, s.problems = graph, append(s.problems, problems...)
+	if s.complete != nil {
+		s.obstacles = s.complete(graph)
+	}
 }
 
 // check looks for what only a deployment would need: files, what the built-in
 // playbooks ask for, and a way to run each operation of the lifecycle.
 func (s *service) check(fetch bool) {
-	s.problems = append(s.problems, s.graph.Obstacles...)
+	s.problems = append(s.problems, s.obstacles...)
 	s.problems = append(s.problems, s.files.Find(s.graph.Nodes, fetch)...)
 	refuseUnsupported := func(entity *topology.Entity) {
 		for name, operation := range entity.Operations {

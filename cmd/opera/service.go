@@ -54,5 +54,5 @@ func (s *subject) describe(ctx context.Context, node string) (*workflow.Service,
 	if s.deployment != nil {
 		return s.deployment.Outlook(ctx, node)
 	}
-	return workflow.Describe(ctx, s.source, s.inputs, node, workflow.Options{Builtin: playbooks.FS})
+	return workflow.Describe(ctx, s.source, s.inputs, node, workflow.Options{Builtin: playbooks.FS, CompleteBuiltin: playbooks.Complete})
 }

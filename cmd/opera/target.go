@@ -74,7 +74,7 @@ func (a *app) open() (deployment, error) {
 }
 
 func (a *app) workflowOptions() (workflow.Options, error) {
-	options := workflow.Options{Executor: a.executor, Builtin: playbooks.FS, AgeKey: os.Getenv("OPERA_AGE_KEY")}
+	options := workflow.Options{Executor: a.executor, Builtin: playbooks.FS, CompleteBuiltin: playbooks.Complete, AgeKey: os.Getenv("OPERA_AGE_KEY")}
 	if path := os.Getenv("OPERA_AGE_KEY_FILE"); path != "" && options.AgeKey == "" {
 		if strings.Contains(path, "AGE-SECRET-KEY-") {
 			return options, errors.New("OPERA_AGE_KEY_FILE holds a key, not the name of a file; put the key in OPERA_AGE_KEY")

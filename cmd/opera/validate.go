@@ -59,7 +59,7 @@ func (a *app) validate(cmd *cobra.Command, validation workflow.Validation, resul
 			return err
 		}
 	}
-	problems, err := workflow.Validate(cmd.Context(), validation, workflow.Options{Executor: a.executor, Builtin: playbooks.FS})
+	problems, err := workflow.Validate(cmd.Context(), validation, workflow.Options{Executor: a.executor, Builtin: playbooks.FS, CompleteBuiltin: playbooks.Complete})
 	if invalid, ok := errors.AsType[*workflow.Error](err); ok {
 		problems = invalid.Problems
 	}
