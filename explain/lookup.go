@@ -139,7 +139,7 @@ func (builtinFiles) List(location string) ([]csar.Entry, error) {
 
 func (builtinFiles) Authorize(string, csar.Credential) {}
 
-// Index lists the concepts and opera's built-in node types.
+// Index lists the concepts and opera's built-in types.
 func Index() string {
 	var p page
 	p.line("opera explain WORD explains a concept, a type or a node. A good first word is TOSCA.")
@@ -152,6 +152,6 @@ func Index() string {
 			rows = append(rows, []string{t.Name, strings.TrimRight(summary, ".\n")})
 		}
 	}
-	p.section("Built-in node types, which need no playbook (imports: [ opera ]):", rows)
+	p.section("Built-in types, which need no playbook (imports: [ opera ]):", rows)
 	return p.String()
 }

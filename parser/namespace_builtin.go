@@ -8,19 +8,19 @@ import (
 	"opera/parser/yamldoc"
 )
 
-// builtinHint says how to write the built-in node type that an unknown name
+// builtinHint says how to write the built-in type that an unknown name
 // seems to mean, or returns "".
 func (u *unit) builtinHint(s symbol) string {
-	if s.kind != NodeKind || u.strict() {
+	if u.strict() {
 		return ""
 	}
-	meant := diag.Closest(s.name, slices.Values(u.builtinNames()))
+	meant := diag.Closest(s.name, slices.Values(u.builtinNames()[s.kind]))
 	isLastName := func(name string) bool { return strings.EqualFold(name[strings.LastIndex(name, ".")+1:], s.name) }
 	if meant == "" || !strings.HasPrefix(s.name, libraryName+".") && !isLastName(meant) {
 		return ""
 	}
 	// A type that the service has already is the likelier one.
-	if known := diag.Closest(s.name, u.namesOf(NodeKind)); known != meant && isLastName(known) {
+	if known := diag.Closest(s.name, u.namesOf(s.kind)); known != meant && isLastName(known) {
 		return ""
 	}
 	line := `add the line "imports: [ opera ]" below ` + versionKey
@@ -36,17 +36,19 @@ func (u *unit) builtinHint(s symbol) string {
 	return `write "` + meant + `", and ` + line
 }
 
-// builtinNames lists the built-in node types without importing them.
-func (p *parser) builtinNames() []string {
+// builtinNames lists the built-in types without importing them.
+func (p *parser) builtinNames() map[Kind][]string {
 	if p.libraryNames != nil {
 		return p.libraryNames
 	}
-	p.libraryNames = []string{}
+	p.libraryNames = map[Kind][]string{}
 	if content, err := p.files.Open(libraryLocation); err == nil {
 		defer content.Close()
 		root, _ := yamldoc.Read(libraryLocation, content)
-		for name := range root.Get("node_types").Entries() {
-			p.libraryNames = append(p.libraryNames, name.Text)
+		for kind, section := range map[Kind]string{NodeKind: "node_types", InterfaceKind: "interface_types", PolicyKind: "policy_types"} {
+			for name := range root.Get(section).Entries() {
+				p.libraryNames[kind] = append(p.libraryNames[kind], name.Text)
+			}
 		}
 	}
 	return p.libraryNames

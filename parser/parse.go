@@ -49,7 +49,7 @@ type parser struct {
 	values     int // in all files
 	profiles   profileFinder
 	// libraryNames is nil until a hint needs the names of the built-in types.
-	libraryNames []string
+	libraryNames map[Kind][]string
 	// missingImport says that names may be unknown only for a reported error.
 	missingImport bool
 

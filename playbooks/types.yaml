@@ -1,6 +1,6 @@
 tosca_definitions_version: tosca_simple_yaml_1_3
 
-description: The node types that come with opera, so that a first service needs no playbook.
+description: The types that come with opera, so that a first service needs no playbook.
 
 dsl_definitions:
   repeatable: &repeatable { opera.repeatable: "true" }
@@ -29,6 +29,61 @@ dsl_definitions:
     type: string
     default: ""
     description: A random name that tells this node's work from any other.
+
+interface_types:
+  opera.interfaces.Health:
+    derived_from: tosca.interfaces.Root
+    description: How opera asks whether a node works.
+    operations:
+      check:
+        description: >-
+          One quick try that changes nothing, and fails if the node does not work. opera repeats it until the deadline
+          after each start or change, and runs it once for drift and heal.
+
+policy_types:
+  opera.policies.Protect:
+    derived_from: tosca.policies.Root
+    description: Its targets and their hosts are never deleted, by any command, until an update has removed this policy.
+
+  opera.policies.Rollout:
+    derived_from: tosca.policies.Root
+    description: How the instances of its targets take a change, batch by batch.
+    properties:
+      batch:
+        type: integer
+        required: false
+        description: How many instances change at once. Without it, a quarter of them and at least one.
+        constraints: [ greater_than: 0 ]
+      canary:
+        type: integer
+        required: false
+        description: How many instances change before the rollout waits for `opera promote` or `opera rollback`.
+        constraints: [ greater_or_equal: 0 ]
+      pause:
+        type: scalar-unit.time
+        required: false
+        description: How long to wait between batches, such as 10 s.
+        constraints: [ greater_or_equal: 0 s ]
+      deadline:
+        type: scalar-unit.time
+        required: false
+        description: How long an instance may take to turn healthy, such as 2 m.
+        constraints: [ greater_than: 0 s ]
+      create_first:
+        type: boolean
+        required: false
+        description: Whether a replacement starts before the instance that it replaces goes.
+      on_failure:
+        type: string
+        required: false
+        description: "What a failure does: halt the rollout, which is the default, or revert the instances that have changed."
+        constraints: [ valid_values: [ halt, revert ] ]
+
+  opera.policies.Keys:
+    derived_from: tosca.policies.Root
+    description: Its targets have an instance for each key, which is known by that key and not by its index.
+    properties:
+      keys: { type: list, entry_schema: { type: string }, description: The keys. An instance has its own as instance_key. }
 
 node_types:
   opera.nodes.Host:
