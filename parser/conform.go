@@ -21,6 +21,7 @@ type subject struct {
 type conformer struct {
 	problems *diag.List
 	unit     *unit // nil for a value from outside the templates
+	given    bool  // the value is a Raw
 	subject
 	trail []part // from the subject to the part at hand
 }
@@ -47,9 +48,19 @@ func (c *conformer) what() string {
 }
 
 func (c *conformer) sensitive() bool {
-	return c.definition.Sensitive() || c.definition != nil && c.definition.feedsSecret || slices.ContainsFunc(c.trail, func(p part) bool {
+	return c.definition != nil && c.definition.feedsSecret != nil || c.declaredSecret()
+}
+
+func (c *conformer) declaredSecret() bool {
+	return c.definition.Sensitive() || slices.ContainsFunc(c.trail, func(p part) bool {
 		return p.definition.Sensitive() || value.SensitiveName(p.key)
 	})
+}
+
+// secretAsGiven is sensitive, but for the keys of a map from which no secret is made.
+func (c *conformer) secretAsGiven() bool {
+	fed := c.definition.feedsSecret
+	return c.declaredSecret() || fed[""] || len(c.trail) > 0 && fed[c.trail[0].key]
 }
 
 // fail reports that the value at hand is wrong, and marks it so.
@@ -88,6 +99,10 @@ func (c *conformer) conform(e *Expr, s *Schema) {
 	}
 	if s != nil && s.Type.complete() != nil && (s.Type.broken || s.Type.stage != completed && s.primitive() == Object) {
 		s = nil
+	}
+	// A password that happens to hold braces must arrive whole.
+	if j, ok := e.Literal.(value.Jinja); ok && c.given && c.secretAsGiven() && !j.IsOneExpression() {
+		e.Literal = string(j)
 	}
 	switch s.primitive() {
 	case Any:

@@ -94,29 +94,19 @@ func (c *conformer) number(e *Expr, primitive Primitive) {
 	if quoted != nil {
 		number = quoted
 	}
-	switch n := number.(type) {
-	case int64:
-		if primitive == Float {
-			number = float64(n)
-		}
-	case float64:
-		switch {
-		case primitive == Float:
-		case n == math.Trunc(n) && math.Abs(n) >= 1<<53:
-			c.fail(e, "is too large for an integer")
-			return
-		case n == math.Trunc(n) && c.unit == nil:
-			number = int64(n)
-		default:
-			c.mismatch(e, want)
-			return
-		}
-	default:
+	f, isFloat := number.(float64)
+	_, isString := value.String(number)
+	converted, fits := value.Shape{Kind: primitiveNames[primitive]}.Convert(number)
+	switch {
+	case !fits && value.Kind(number) == "an integer", primitive == Integer && isFloat && math.Abs(f) >= 1<<53:
+		c.fail(e, "is too large for %s", want)
+		return
+	case !fits || number == nil || isString || isFloat && primitive == Integer && c.unit != nil:
 		c.mismatch(e, want)
 		return
 	}
 	if quoted == nil || c.coerces(e, want, "remove the quotes") {
-		e.Literal = number
+		e.Literal = converted
 	}
 }
 
@@ -179,7 +169,7 @@ func (c *conformer) parse(text string, t *Type) (any, error) {
 // checkNumberOf validates the number of a scalar by its type's data_type.
 func (c *conformer) checkNumberOf(e *Expr, text string, number *Type) {
 	amount := literal(e.Position, literal(e.Position, strings.Fields(text)[0]).unquoted())
-	if _, unspaced := amount.Literal.(string); unspaced {
+	if _, unspaced := value.String(amount.Literal); unspaced {
 		return
 	}
 	if c.validate(amount, number.Schema.Validation); amount.Invalid {

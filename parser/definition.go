@@ -73,6 +73,8 @@ func (r reader) definitions(parent *yamldoc.Node, key string, inherited Table[*D
 // definition reads one definition, which refines inherited unless that is nil.
 func (r reader) definition(name, body *yamldoc.Node, inherited *Definition, as use) *Definition {
 	d := &Definition{Required: as.noun != attributeUse.noun}
+	// The built-in types take shell commands and the like, in which braces are common.
+	d.verbatim = as.noun == propertyUse.noun && name.Position.File.Location == libraryLocation && name.Text != "variables"
 	if inherited != nil {
 		*d = *inherited
 		if d.fixed && !r.legacy() && !r.onlyDescribes(body) {

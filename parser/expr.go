@@ -23,13 +23,27 @@ func (e *Expr) name() string {
 	if e == nil {
 		return ""
 	}
-	name, _ := e.Literal.(string)
+	name, _ := value.String(e.Literal)
 	return name
 }
 
 // valueFor reads the value n for a definition.
 func (r reader) valueFor(d *Definition, noun string, n *yamldoc.Node) *Expr {
-	return r.value(n, &d.Schema, subject{noun: noun, name: d.Name, definition: d})
+	e := r.value(n, &d.Schema, subject{noun: noun, name: d.Name, definition: d})
+	if d.verbatim {
+		return e.verbatim()
+	}
+	return e
+}
+
+// verbatim returns e with all that is written in it as text.
+func (e *Expr) verbatim() *Expr {
+	text := *e
+	text.Literal, text.Args = value.Verbatim(e.Literal), slices.Clone(e.Args)
+	for i, arg := range e.Args {
+		text.Args[i] = arg.verbatim()
+	}
+	return &text
 }
 
 // value reads n and conforms it to a schema.
@@ -114,12 +128,10 @@ func treeOf(n *yamldoc.Node, read func(*yamldoc.Node) *Expr) *Expr {
 		e.Literal = n.Bool()
 	case yamldoc.String:
 		e.Literal = n.Text
-	case yamldoc.Int, yamldoc.Float:
-		if whole, ok := n.Int(); ok && n.Kind == yamldoc.Int {
-			e.Literal = whole
-		} else {
-			e.Literal = n.Float()
-		}
+	case yamldoc.Int:
+		e.Literal = n.Whole()
+	case yamldoc.Float:
+		e.Literal = n.Float()
 	case yamldoc.List:
 		e.Form, e.Args = ListForm, make([]*Expr, 0, n.Len())
 		for item := range n.Items() {
@@ -170,14 +182,14 @@ func (r reader) stringExpr(n *yamldoc.Node) *Expr {
 		r.errorf(n.Position, "TOSCA takes only the core types of YAML").Hint("remove the ! tag")
 		return invalid(n.Position)
 	case !r.legacy() && strings.HasPrefix(n.Text, "$$"):
-		return literal(n.Position, n.Text[1:])
+		return literal(n.Position, value.Jinja(n.Text[1:]))
 	case r.options.Winery && r.legacy() && strings.HasPrefix(n.Text, "{") && !strings.HasPrefix(n.Text, "{{"):
 		if quoted, _ := yamldoc.Parse(&diag.File{Text: n.Text}); quoted.Is(yamldoc.Map) && r.isCall(quoted) {
 			r.slipf(slipQuotedFunction, n.Position, "this function is in quotes, but is evaluated since Winery writes it so")
 			return r.call(quoted.At(n.Position))
 		}
 	}
-	return literal(n.Position, n.Text)
+	return literal(n.Position, value.Jinja(n.Text))
 }
 
 // readKeys applies the rules of TOSCA 2.0 to the keys of the map n, read as e.

@@ -3,6 +3,7 @@ package parser
 import (
 	"cmp"
 
+	"opera/internal/value"
 	"opera/parser/yamldoc"
 )
 
@@ -36,7 +37,7 @@ func (r reader) readQuery(e *Expr, modern bool) bool {
 // isKey reports whether e could name something or pick a part of a value.
 func isKey(e *Expr) bool {
 	switch e.Literal.(type) {
-	case string, int64:
+	case string, value.Jinja, int64:
 		return true
 	}
 	return e.Form == CallForm

@@ -176,6 +176,7 @@ type Definition struct {
 
 	fixed    bool // Value may not be changed
 	assigned bool // by a template rather than a type
+	verbatim bool // what is written for it is text, not Jinja
 	discretion
 }
 

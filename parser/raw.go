@@ -1,7 +1,6 @@
 package parser
 
 import (
-	"encoding/json"
 	"io"
 
 	"opera/internal/diag"
@@ -11,14 +10,16 @@ import (
 
 // A Raw is a value from outside a template, such as an input, before its type
 // is known. It keeps its source text, so that 1.10 can still become a version,
-// and it is plain data: nothing in it is a function call. It can be stored as
-// JSON and read back unchanged.
+// and it is plain data: nothing in it is a function call.
 type Raw struct {
 	node *yamldoc.Node // nil for null, and for bare text
 	text *string       // from a command line
+	// jinja says that the strings of node may be evaluated.
+	jinja bool
 }
 
-// ReadInputs reads a YAML or JSON map of inputs. An empty file has none.
+// ReadInputs reads a YAML or JSON map of inputs. An empty file has none. Its
+// strings may be Jinja, but for a secret that is more than one {{ ... }}.
 func ReadInputs(location string, r io.Reader) (map[string]Raw, diag.List) {
 	root, problems := yamldoc.Read(location, r)
 	if root == nil {
@@ -33,7 +34,7 @@ func ReadInputs(location string, r io.Reader) (map[string]Raw, diag.List) {
 	}
 	inputs := make(map[string]Raw, root.Len())
 	for name, n := range root.Entries() {
-		inputs[keyText(name)] = Raw{node: n}
+		inputs[keyText(name)] = Raw{node: n, jinja: true}
 	}
 	return inputs, problems
 }
@@ -41,6 +42,12 @@ func ReadInputs(location string, r io.Reader) (map[string]Raw, diag.List) {
 // RawText makes a Raw of text from a command line or the environment. For a
 // string it is the text itself, and for other types it is read as YAML.
 func RawText(text string) Raw { return Raw{text: &text} }
+
+// Verbatim returns r with all its strings as text.
+func (r Raw) Verbatim() Raw {
+	r.jinja = false
+	return r
+}
 
 // Position returns where the value was written, if it came from a file.
 func (r Raw) Position() diag.Position {
@@ -59,10 +66,17 @@ func (r Raw) Value() any {
 	return v
 }
 
+func (r Raw) read(n *yamldoc.Node) *Expr {
+	if r.jinja && n.Is(yamldoc.String) {
+		return literal(n.Position, value.Jinja(n.Text))
+	}
+	return treeOf(n, r.read)
+}
+
 func (r Raw) expr(as Primitive) *Expr {
 	switch {
 	case r.node != nil:
-		return dataOf(r.node)
+		return r.read(r.node)
 	case r.text == nil:
 		return &Expr{}
 	}
@@ -83,59 +97,57 @@ func (r Raw) expr(as Primitive) *Expr {
 	return literal(diag.Position{}, text)
 }
 
-type storedRaw struct {
-	YAML string  `json:"yaml,omitempty"`
-	Text *string `json:"text,omitempty"`
-}
-
-// MarshalJSON implements json.Marshaler.
-func (r Raw) MarshalJSON() ([]byte, error) {
-	stored := storedRaw{Text: r.text}
-	if r.node != nil {
-		stored.YAML = r.node.Flow()
-	}
-	return json.Marshal(stored)
-}
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (r *Raw) UnmarshalJSON(data []byte) error {
-	var stored storedRaw
-	if err := json.Unmarshal(data, &stored); err != nil {
-		return err
-	}
-	*r = Raw{text: stored.Text}
-	if stored.YAML == "" {
-		return nil
-	}
-	n, problems := yamldoc.Parse(&diag.File{Text: stored.YAML})
-	if n != nil {
-		r.node = n.At(diag.Position{})
-	}
-	return problems.Err()
-}
-
 // Read converts a raw value to the definition's type, fills in the defaults of
 // data types and checks it. Messages call it what, such as `input "port"`, and
 // do not show the value of a Sensitive definition. Null passes as nil.
 func (d *Definition) Read(raw Raw, what string) (any, diag.List) {
-	return d.conform(raw.expr(d.primitive()), what)
+	return d.conform(raw.expr(d.primitive()), what, true)
+}
+
+// AsGiven is Read without the defaults and the problems.
+func (d *Definition) AsGiven(raw Raw) any {
+	v, _ := d.Read(raw, "")
+	return onlyWritten(value.Bare(v), raw.expr(d.primitive()))
+}
+
+// onlyWritten leaves out of v the keys that e did not give it.
+func onlyWritten(v any, e *Expr) any {
+	switch whole := v.(type) {
+	case []any:
+		items := make([]any, len(whole))
+		for i, item := range whole {
+			items[i] = onlyWritten(item, e.Args[i])
+		}
+		return items
+	case map[string]any:
+		entries := make(map[string]any, len(e.Args))
+		for i, arg := range e.Args {
+			if key := e.Keys[i]; arg.Form == LiteralForm && arg.Literal == nil {
+				entries[key] = nil
+			} else {
+				entries[key] = onlyWritten(whole[key], arg)
+			}
+		}
+		return entries
+	}
+	return v
 }
 
 // Convert is Read for a value that a function or an operation gave; problems
 // are reported at the given place. Scalars are converted where that loses
 // nothing, such as "2" to 2. With an error the value is returned as it came.
 func (d *Definition) Convert(v any, what string, at diag.Position) (any, diag.List) {
-	converted, problems := d.conform(exprOf(v, at), what)
+	converted, problems := d.conform(exprOf(v, at), what, false)
 	if problems.HasErrors() {
 		return v, problems
 	}
 	return converted, problems
 }
 
-func (d *Definition) conform(e *Expr, what string) (any, diag.List) {
+func (d *Definition) conform(e *Expr, what string, given bool) (any, diag.List) {
 	var problems diag.List
 	if e.Form != LiteralForm || e.Literal != nil {
-		c := conformer{problems: &problems, subject: subject{noun: what, definition: d}}
+		c := conformer{problems: &problems, given: given, subject: subject{noun: what, definition: d}}
 		c.conform(e, &d.Schema)
 	}
 	return e.Literal, problems

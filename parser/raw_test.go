@@ -16,6 +16,10 @@ data_types:
     properties:
       user: { type: string, default: admin }
       password: { type: string, constraints: [ min_length: 8 ] }
+  Tree:
+    properties:
+      size: { type: scalar-unit.size, default: 1 B }
+      kids: { type: list, entry_schema: Tree, required: false }
 topology_template:
   inputs:
     text: { type: string }
@@ -27,6 +31,7 @@ topology_template:
     login: { type: Login }
     pin: { type: integer, metadata: { sensitive: true }, constraints: [ less_than: 10 ] }
     any: {}
+    tree: { type: Tree }
 `
 
 func inputDefinitions(t *testing.T) parser.Table[*parser.Definition] {
@@ -49,15 +54,18 @@ func outcome(v any, problems diag.List) string {
 func TestRawValuesAreReadByTheirType(t *testing.T) {
 	inputs := inputDefinitions(t)
 	for line, want := range map[string]string{
-		"text=1.10":                   `"1.10"`,
-		"text={a: b} # c":             `"{a: b} # c"`,
-		"text=":                       `""`,
-		"port=80":                     `80`,
-		"port=0":                      `it must be in the range [1, 65535], but is 0`,
-		"flag=true":                   `true`,
-		"names=[a, 1.10]":             `["a","1.10"]`,
-		"any=8":                       `8`,
-		"any=0644":                    `"0644"`,
+		"text=1.10":                 `"1.10"`,
+		"text={a: b} # c":           `"{a: b} # c"`,
+		"text=":                     `""`,
+		"port=80":                   `80`,
+		"port=0":                    `it must be in the range [1, 65535], but is 0`,
+		"flag=true":                 `true`,
+		"names=[a, 1.10]":           `["a","1.10"]`,
+		"any=8":                     `8`,
+		"any=0644":                  `"0644"`,
+		"any=18446744073709551616":  `18446744073709551616`,
+		"port=18446744073709551616": `it is too large for an integer`,
+		"tree: { kids: [ { kids: [ { size: 1 } ] } ] }": `"size" in item 1 of "kids" in item 1 of "kids" in it is not a value of type "scalar-unit.size": it needs a number and then a unit, one of B, kB, KiB, MB, MiB, GB, GiB, TB, TiB`,
 		"any={a: 1}":                  `{"a":1}`,
 		"version: 1.10":               `"1.10"`,
 		"text: 0644":                  `"0644"`,
@@ -78,14 +86,13 @@ func TestRawValuesAreReadByTheirType(t *testing.T) {
 			name, _, _ = strings.Cut(line, ":")
 			raw = given[name]
 		}
-		var stored parser.Raw
-		if data, err := json.Marshal(raw); err != nil || json.Unmarshal(data, &stored) != nil {
-			t.Fatalf("%s cannot be stored: %v", line, err)
+		d := inputs.Get(name)
+		if got := outcome(d.Read(raw, "it")); got != want {
+			t.Errorf("%s gives %s, want %s", line, got, want)
 		}
-		for _, raw := range []parser.Raw{raw, stored} {
-			if got := outcome(inputs.Get(name).Read(raw, "it")); got != want {
-				t.Errorf("%s gives %s, want %s", line, got, want)
-			}
+		stored := outcome(d.Portable().Read(name, value.Shape{Secret: d.Sensitive()}, raw))
+		if got := strings.NewReplacer(`input "`+name+`"`, "it", `"1 GB"`, "1 GB").Replace(stored); got != want {
+			t.Errorf("by the stored type, %s gives %s, want %s", line, got, want)
 		}
 	}
 }
@@ -99,16 +106,16 @@ func TestSensitiveInputIsNotShown(t *testing.T) {
 	}
 }
 
-func TestConvertKeepsTextAndWhatItCannotConvert(t *testing.T) {
+func TestConvertKeepsMarksAndWhatItCannotConvert(t *testing.T) {
 	inputs := inputDefinitions(t)
 	for _, c := range []struct {
 		input       string
 		given, want any
 		fails       bool
 	}{
-		{"text", value.Text("{{ x }}"), value.Text("{{ x }}"), false},
+		{"text", value.Jinja("{{ x }}"), value.Jinja("{{ x }}"), false},
 		{"text", int64(2), "2", false},
-		{"port", value.Text("22"), int64(22), false},
+		{"port", value.Jinja("22"), int64(22), false},
 		{"port", 22.0, int64(22), false},
 		{"port", "ssh", "ssh", true},
 	} {

@@ -24,7 +24,8 @@ func (s *Schema) holdsSecrets() bool {
 // discretion keeps the value of a harmless input out of messages, once it turns
 // out that a secret is made from it.
 type discretion struct {
-	feedsSecret bool
+	// feedsSecret holds the keys under which those parts lie, or "" for all.
+	feedsSecret map[string]bool
 	// reported holds what was said of its default before that was known.
 	reported diag.List
 }
@@ -35,8 +36,11 @@ const (
 	itIs  = ": it is "
 )
 
-func (d *discretion) hide() {
-	d.feedsSecret = true
+func (d *discretion) hide(key string) {
+	if d.feedsSecret == nil {
+		d.feedsSecret = map[string]bool{}
+	}
+	d.feedsSecret[key] = true
 	for _, problem := range d.reported {
 		problem.Sensitive = true
 		problem.Summary, _, _ = strings.Cut(problem.Summary, butIs)
@@ -68,7 +72,11 @@ func (c checker) hideInputs(e *Expr, seen map[*Expr]bool) {
 		c.work(stepsPerCall, read.Position)
 		if read.Calls("get_input") {
 			if input := c.service.Inputs.Get(read.Args[0].name()); input != nil {
-				input.hide()
+				var key string
+				if len(read.Args) > 1 {
+					key = read.Args[1].name()
+				}
+				input.hide(key)
 			}
 		} else if n := c.nodeReadBy(read); n != nil {
 			name := read.Args[0].name()

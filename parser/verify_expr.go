@@ -140,19 +140,8 @@ func (c checker) check(e *Expr) *Schema {
 }
 
 func schemaOfLiteral(v any) *Schema {
-	switch v.(type) {
-	case string:
-		return primitiveSchema("string")
-	case int64:
-		return primitiveSchema("integer")
-	case float64:
-		return primitiveSchema("float")
-	case bool:
-		return primitiveSchema("boolean")
-	case []any:
-		return primitiveSchema("list")
-	case map[string]any:
-		return primitiveSchema("map")
+	if primitive := PrimitiveOf(v); primitive != Any {
+		return primitiveSchema(primitiveNames[primitive])
 	}
 	return nil
 }

@@ -63,11 +63,8 @@ func isUnset(e topology.Expr) bool { return e.Value == nil && e.Ref == nil && e.
 // plainText returns a string that is known now, may be shown, and holds nothing
 // for Ansible to fill in.
 func plainText(e topology.Expr) (string, bool) {
-	if text, ok := e.Value.(topology.Text); ok {
-		return string(text), !e.Secret
-	}
 	text, ok := e.Value.(string)
-	return text, ok && !e.Secret && !strings.Contains(text, "{{") && !strings.Contains(text, "{%")
+	return text, ok && !e.Secret
 }
 
 func (n node) checkPath(wanted topology.Expr) {

@@ -1,6 +1,7 @@
 package topology_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"strings"
@@ -19,18 +20,26 @@ topology_template:
       inputs:
         by: { type: integer, constraints: [ in_range: [ 1, 5 ] ] }
         release: { type: version, default: "1.9", constraints: [ greater_or_equal: "1.9" ] }
+        room: { type: scalar-unit.size, required: false }
+        ports: { type: list, entry_schema: PortDef, required: false }
         note: { type: string, required: false }
 `), topology.Options{})
 	if problems.HasErrors() {
 		t.Fatal(problems)
 	}
+	var stored []topology.Input
+	if err := json.Unmarshal([]byte(asJSON(graph.Workflows[0].Inputs)), &stored); err != nil {
+		t.Fatal(err)
+	}
 	for given, want := range map[string]any{
 		"by=2":                     map[string]any{"by": int64(2), "release": "1.9"},
-		"by=2 release=1.10 note=7": map[string]any{"by": int64(2), "release": topology.Text("1.10"), "note": topology.Text("7")},
-		"":                         `input "by" is required`,
-		"by=x":                     `input "by" must be of type integer`,
-		"by=6":                     `input "by" breaks its constraint: the value is in the range [1, 5]`,
-		"by=1 release=1.2":         `input "release" breaks its constraint`,
+		"by=2 release=1.10 note=7": map[string]any{"by": int64(2), "release": "1.10", "note": "7"},
+		"":                         `the required input "by" has no value`,
+		"by=x":                     `input "by" must be an integer`,
+		"by=6":                     `input "by" must be in the range [1, 5], but is 6`,
+		"by=1 release=1.2":         `input "release" must be at least`,
+		"by=1 room=banana":         `input "room" is not a value of type "scalar-unit.size"`,
+		"by=1 ports=[80,0]":        `item 2 of input "ports" must be in the range [1, 65535]`,
 		"by=1 nose=1":              `no input "nose" (did you mean "note"?)`,
 	} {
 		inputs := map[string]topology.Given{}
@@ -38,7 +47,7 @@ topology_template:
 			name, text, _ := strings.Cut(pair, "=")
 			inputs[name] = topology.Given{Raw: parser.RawText(text), Untrusted: true}
 		}
-		got, err := topology.BindInputs(graph.Workflows[0].Inputs, inputs)
+		got, err := topology.BindInputs(stored, inputs)
 		if message, fails := want.(string); fails != (err != nil) || fails && !strings.Contains(err.Error(), message) || !fails && !reflect.DeepEqual(got, want) {
 			t.Errorf("%q gives %v, %v; want %v", given, got, err, want)
 		}

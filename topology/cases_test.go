@@ -127,7 +127,7 @@ func matches(pattern, fact string) bool {
 
 func optionsIn(t *testing.T, text string) topology.Options {
 	options := topology.Options{
-		Inputs: map[string]topology.Given{}, Kept: map[string]any{}, Counts: map[string]int{}, Chosen: map[topology.Choice][]string{},
+		Inputs: map[string]topology.Given{}, Kept: map[string]topology.Expr{}, Counts: map[string]int{}, Chosen: map[topology.Choice][]string{},
 	}
 	for _, line := range marked(text, "#> ") {
 		words := strings.SplitN(line, " ", 3)
@@ -140,7 +140,7 @@ func optionsIn(t *testing.T, text string) topology.Options {
 		case "blank":
 			options.Inputs[words[1]] = topology.Given{}
 		case "kept":
-			options.Kept[words[1]], err = topology.DecodeValue([]byte(words[2]))
+			options.Kept[words[1]] = exprOf(t, words[2])
 		case "count":
 			options.Counts[words[1]], err = strconv.Atoi(words[2])
 		case "chosen":

@@ -88,7 +88,7 @@ func (b *builder) newNode(n *node) *Node {
 		Index:      n.index,
 		Metadata:   t.Metadata,
 		Compute:    t.Type.Is(parser.Compute),
-		Repeatable: t.Type.Meta("opera.repeatable") == "true",
+		Repeatable: b.repeatable(t.Type),
 	}
 	b.used.at = t.Position
 	b.keep(t.Artifacts.Len() * recordBytes)
@@ -101,6 +101,19 @@ func (b *builder) newNode(n *node) *Node {
 		emitted.Artifacts = append(emitted.Artifacts, emitArtifact(artifact))
 	}
 	return emitted
+}
+
+func (b *builder) repeatable(t *parser.Type) *bool {
+	const key = "opera.repeatable"
+	written := t.Meta(key)
+	if written == "" {
+		return nil
+	}
+	repeatable := strings.EqualFold(written, "true")
+	if !repeatable && !strings.EqualFold(written, "false") {
+		b.errorf(t.Position, "%s of %q must be true or false, not %q", key, t.Name, written)
+	}
+	return &repeatable
 }
 
 // defaultRelationship is the type of a relationship for which none is named.

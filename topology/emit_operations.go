@@ -117,7 +117,10 @@ func (b *builder) emitOperation(p place, source operationSource, needed bool) *O
 			constant = constant && given.Form == parser.LiteralForm
 			b.emitOperationInput(c, input, needed)
 		}
-		if isNil(emitted.Inputs[name]) && b.shapeOf(input).hasSecret() && !value.SensitiveName(name) {
+		if input.Type != nil && (len(input.Validation) > 0 || input.Type.Primitive != parser.PrimitiveOf(emitted.Inputs[name].Value) || input.Entry != nil) {
+			put(&emitted.Definitions, name, b.portable(input))
+		}
+		if isNil(emitted.Inputs[name]) && b.shapeOf(input).HasSecret() && !value.SensitiveName(name) {
 			emitted.UnsetSecrets = append(emitted.UnsetSecrets, name)
 		}
 	}
@@ -135,9 +138,18 @@ func (b *builder) emitOperationInput(c context, input *parser.Definition, needed
 	} else if call != nil {
 		c.operation.Kind, c.operation.Unsupported = "", cannotCall(call)
 	}
+	if c.operation.Kind == "playbook" && e.contains(func(part Expr) bool { return value.Any(part.Value, evaluatesText) }) {
+		b.errorf(input.Expr().Position, "input %q cannot be given to a playbook: %v", input.Name, value.ErrTextInJinja)
+	}
 	if input.Expr().Form == parser.LiteralForm || !isNil(e) {
 		put(&c.operation.Inputs, input.Name, b.finish(e, input.Expr().Position))
 	}
+}
+
+func evaluatesText(v any) bool {
+	spliced, _ := v.(value.Spliced)
+	_, err := spliced.Template(func(string) string { return "" })
+	return err != nil
 }
 
 func newOperation(source operationSource) *Operation {

@@ -62,16 +62,19 @@ func (b *builder) compileInput(s *scope, definition *parser.Definition) Input {
 		initial = markSecrets(b.assigned(c, source, definition, fmt.Sprintf("input %q", definition.Name)), b.shapeOf(definition))
 	}
 	input := b.describeInput(definition, initial)
+	input.Definition = b.portable(definition)
 	given := b.workflowInput(definition, true)
 	c.validated = &given
 	for _, clause := range definition.Validation {
-		input.Checks = append(input.Checks, b.conditions(c, clause)...)
+		if !clause.ReadsOnlyValue() {
+			input.Checks = append(input.Checks, b.conditions(c, clause)...)
+		}
 	}
 	return input
 }
 
 func (b *builder) workflowInput(definition *parser.Definition, comparing bool) Expr {
-	e := Expr{Ref: &Ref{WorkflowInputs, definition.Name}, Secret: b.shapeOf(definition).hasSecret()}
+	e := Expr{Ref: &Ref{WorkflowInputs, definition.Name}, Secret: b.shapeOf(definition).HasSecret()}
 	if definition.Type == nil {
 		return e
 	}
@@ -187,7 +190,7 @@ func (b *builder) actions(c context, conditions []Condition, activities []*parse
 
 func (b *builder) activityInputs(c context, activity *parser.Activity) (inputs map[string]Expr) {
 	for name, source := range activity.Inputs.All() {
-		e := markSecrets(b.fold(c, source), Shape{}.under(name))
+		e := markSecrets(b.fold(c, source), under(Shape{}, name))
 		if b.unavailable(e); !isNil(e) {
 			put(&inputs, name, b.finish(e, source.Position))
 		}

@@ -3,6 +3,7 @@ package topology
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"opera/internal/value"
 )
@@ -10,8 +11,8 @@ import (
 // An Expr is a value, or what is left of a function once all that is known
 // before a run has been worked out. The zero Expr is the constant nil.
 //
-// Values are nil, bool, int64, float64, string, Text, []any and map[string]any.
-// Versions, timestamps and scalars are strings, as they were written.
+// Values are those of package value. Versions, timestamps and scalars are
+// strings, as they were written.
 type Expr struct {
 	// Value is the constant, where neither Ref nor Func is set.
 	Value any
@@ -26,9 +27,8 @@ type Expr struct {
 	Secret bool
 }
 
-// Text is a string that Ansible must never evaluate: a result, a value from
-// someone who may not bring templates, or a string built from either.
-type Text = value.Text
+// A Shape is as much of a TOSCA type as is needed to store a result.
+type Shape = value.Shape
 
 // A Ref names an attribute of an Entity.
 type Ref struct {
@@ -52,7 +52,7 @@ func (e Expr) Eval(lookup Lookup) (any, error) {
 		return nil, value.ErrTooLarge
 	}
 	if e.Func != "" {
-		v = value.Bare(v)
+		v = value.Settled(v)
 	}
 	return v, err
 }
@@ -125,6 +125,30 @@ func (e Expr) Walk(visit func(Expr)) {
 		visit(part)
 		return false
 	})
+}
+
+// Plain returns e with value.Plain applied to its constants, to be compared.
+func (e Expr) Plain() Expr { return e.withConstants(value.Plain) }
+
+func (e Expr) withConstants(change func(any) any) Expr {
+	e.Value, e.Args = change(e.Value), slices.Clone(e.Args)
+	for i, arg := range e.Args {
+		e.Args[i] = arg.withConstants(change)
+	}
+	return e
+}
+
+// settled drops the marks that can no longer matter. The parts of a string that
+// is built during the run keep theirs, if one of them may open Jinja.
+func (e Expr) settled() Expr {
+	opens := func(v any) bool {
+		text, _ := value.String(v)
+		return value.Evaluates(v) || strings.HasSuffix(text, "{")
+	}
+	if e.Func != "" && !isConstant(e) && e.contains(func(part Expr) bool { return value.Any(part.Value, opens) }) {
+		return e
+	}
+	return e.withConstants(value.Settled)
 }
 
 // Refs yields the attributes that e reads, as often as it names them.

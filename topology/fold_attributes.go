@@ -18,11 +18,11 @@ func (b *builder) attributePart(c context, call *parser.Expr, r reading) Expr {
 	shape, secret := b.shapeOf(definition), false
 	for _, key := range r.nested {
 		secret = secret || shape.Secret || value.SensitiveName(nameOf(key))
-		shape = shape.part(nameOf(key))
+		shape = shape.Part(nameOf(key))
 	}
 	first := b.pick(context{mode: filtering}, call, b.initial(r.place, r.name), r.nested)
 	e = b.pick(c, call, e, r.nested)
-	e.Secret = e.Secret || secret || shape.hasSecret() || first.HasSecret()
+	e.Secret = e.Secret || secret || shape.HasSecret() || first.HasSecret()
 	if len(r.nested) > 0 || definition == nil || definition.Type == nil {
 		return e
 	}
@@ -50,9 +50,9 @@ func (b *builder) attribute(p place, name string) Expr {
 	own := n != nil && p.capability == "" && !p.written().Attributes.Has(name)
 	switch entity := p.entity(); {
 	case own && name == "tosca_name" && p.relationship != nil:
-		return Expr{Value: cmp.Or(p.written().Name, p.relationship.need.Name)}
+		return Expr{Value: value.Jinja(cmp.Or(p.written().Name, p.relationship.need.Name))}
 	case own && name == "tosca_name":
-		return Expr{Value: n.template.Name}
+		return Expr{Value: value.Jinja(n.template.Name)}
 	case own && name == "tosca_id" && entity != nil:
 		return Expr{Value: entity.ID}
 	case entity != nil:

@@ -108,7 +108,7 @@ func needsConverting(e Expr, definition *parser.Definition) bool {
 		return true
 	}
 	switch e.Value.(type) {
-	case string, Text:
+	case string, value.Jinja, value.Spliced:
 		return definition.Type.Primitive != parser.String
 	case int64:
 		return definition.Type.Primitive != parser.Integer
@@ -195,7 +195,7 @@ func (b *builder) foldOutput(c context, definition *parser.Definition) Expr {
 func (b *builder) finish(e Expr, at diag.Position) Expr {
 	e = b.bounded(e, at)
 	b.anyRefs = b.anyRefs || e.contains(func(part Expr) bool { return part.Ref != nil })
-	return storable(e, false)
+	return storable(e, false).settled()
 }
 
 func storable(e Expr, comparing bool) Expr {

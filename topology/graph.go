@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"opera/internal/diag"
+	"opera/parser"
 )
 
 // A Graph is a service with its inputs bound, its instances made and its
@@ -53,10 +54,14 @@ type Input struct {
 	Given bool `json:"given,omitempty"`
 	// Value is constant, and nil where the input has none.
 	Value Expr `json:"value"`
+	// AsGiven is the supplied value without the defaults of its type, for Options.Kept.
+	AsGiven Expr `json:"as_given,omitzero"`
 	// Choices are the only values that it may have, where its definition lists them.
 	Choices []any `json:"-"`
-	// Checks are the constraints of a workflow's input, for BindInputs.
-	Checks []Condition `json:"checks,omitempty"`
+	// Definition reads a workflow's input, and Checks are those of its constraints
+	// that depend on other values. Both are for BindInputs.
+	Definition parser.Portable `json:"definition,omitempty"`
+	Checks     []Condition     `json:"checks,omitempty"`
 }
 
 // An Output is one of the service's outputs.
@@ -98,8 +103,9 @@ type Node struct {
 	// Metadata is the template's own, such as Winery's x, y and displayName.
 	Metadata map[string]string `json:"metadata,omitempty"`
 	Compute  bool              `json:"compute,omitempty"`
-	// Repeatable says that create may run again on an existing instance.
-	Repeatable bool `json:"repeatable,omitempty"`
+	// Repeatable says whether create may run again on an existing instance. It is
+	// nil where the type does not say.
+	Repeatable *bool `json:"repeatable,omitempty"`
 	// HostedOn is the ID of the node that directly hosts this one.
 	HostedOn string `json:"hosted_on,omitempty"`
 	// Host is the ID of the nearest Compute below this node, if there is one.
@@ -113,6 +119,9 @@ type Node struct {
 	// Origin is not stored, so only a node that was just built has one.
 	Origin *Origin `json:"-"`
 }
+
+// MayRepeat tells whether the node's type says that create may run again.
+func (n *Node) MayRepeat() bool { return n.Repeatable != nil && *n.Repeatable }
 
 // A Relationship fulfils one requirement of its Source.
 type Relationship struct {
@@ -134,6 +143,9 @@ type Operation struct {
 	Primary      File            `json:"primary"`
 	Dependencies []File          `json:"dependencies,omitempty"`
 	Inputs       map[string]Expr `json:"inputs,omitempty"`
+	// Definitions read the values that Override is given. An input has none if
+	// its type is that of its constant.
+	Definitions map[string]parser.Portable `json:"definitions,omitempty"`
 	// UnsetSecrets names the inputs that have a value only if the caller gives
 	// one, and are sensitive though their names do not say so.
 	UnsetSecrets []string  `json:"unset_secrets,omitempty"`

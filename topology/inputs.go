@@ -1,12 +1,10 @@
 package topology
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
-	"opera/internal/diag"
 	"opera/internal/value"
 	"opera/parser"
 )
@@ -43,9 +41,9 @@ func (b *builder) given(definition *parser.Definition) (Given, bool) {
 }
 
 // kept is like given, for the value that an input was last deployed with.
-func (b *builder) kept(definition *parser.Definition) (any, bool) {
+func (b *builder) kept(definition *parser.Definition) (Expr, bool) {
 	kept, ok := b.options.Kept[definition.Name]
-	return kept, ok && definition.Value == nil && (!definition.Required || kept != nil)
+	return kept, ok && definition.Value == nil && (!definition.Required || !isNil(kept))
 }
 
 func (b *builder) rootInput(s *scope, definition *parser.Definition) Expr {
@@ -56,15 +54,15 @@ func (b *builder) rootInput(s *scope, definition *parser.Definition) Expr {
 	case isGiven && definition.Value != nil:
 		b.errorf(definition.Position, "%s has a fixed value, so it cannot be given", what)
 	case isGiven:
-		v, problems := definition.Read(given.Raw, what)
+		v, problems := definition.Read(given.raw(), what)
 		b.problems = append(b.problems, problems...)
 		if !problems.HasErrors() {
-			return Expr{Value: given.marked(v)}
+			return Expr{Value: v}
 		}
-	case isKept && kept == nil:
+	case isKept && isNil(kept):
 		return Expr{}
 	case isKept:
-		return b.conform(Expr{Value: kept}, definition, definition.Position, "the value kept for "+what)
+		return b.conform(kept, definition, definition.Position, "the value kept for "+what)
 	case definition.Expr() != nil:
 		return b.assigned(context{self: place{scope: s}}, definition.Expr(), definition, what)
 	case b.options.UnknownInputs:
@@ -77,19 +75,14 @@ func (b *builder) rootInput(s *scope, definition *parser.Definition) Expr {
 	return unknown()
 }
 
-func (g Given) marked(v any) any {
-	if g.Untrusted {
-		return AsText(v)
-	}
-	return v
-}
-
 func (b *builder) emitInputs(root *scope) {
 	for definition := range root.service.Inputs.Values() {
 		input := b.describeInput(definition, b.checkedInput(root, definition))
-		_, isGiven := b.given(definition)
-		_, isKept := b.kept(definition)
-		input.Given = isGiven || isKept
+		if given, ok := b.given(definition); ok {
+			input.Given, input.AsGiven = true, Expr{Value: definition.AsGiven(given.raw())}
+		} else if kept, ok := b.kept(definition); ok {
+			input.Given, input.AsGiven = true, kept
+		}
 		b.graph.Inputs = append(b.graph.Inputs, input)
 	}
 }
@@ -106,7 +99,7 @@ func (b *builder) describeInput(definition *parser.Definition, e Expr) Input {
 	}
 	for _, clause := range definition.Validation {
 		if clause.Calls("valid_values") && clause.Args[0].Calls("value") && len(clause.Args[0].Args) == 0 && !definition.Sensitive() {
-			input.Choices, _ = Plain(clause.Args[1].Literal).([]any)
+			input.Choices, _ = value.Plain(clause.Args[1].Literal).([]any)
 		}
 	}
 	if !isUnknown(e) {
@@ -115,60 +108,13 @@ func (b *builder) describeInput(definition *parser.Definition, e Expr) Input {
 	return input
 }
 
-// BindInputs gives a workflow's inputs their values: those given, converted and
-// checked, or else their defaults. An input with neither is left out.
-func BindInputs(declared []Input, given map[string]Given) (map[string]any, error) {
-	var problems diag.List
-	var names []string
-	values := map[string]any{}
-	for _, input := range declared {
-		names = append(names, input.Name)
-		v, err := input.bind(given)
-		if err != nil {
-			problems.Errorf(given[input.Name].Raw.Position(), "input %q %v", input.Name, err)
-		} else if v != nil {
-			values[input.Name] = v
+// KeptInputs returns the values that were given for a revision's inputs.
+func KeptInputs(inputs []Input) map[string]Expr {
+	kept := map[string]Expr{}
+	for _, input := range inputs {
+		if input.Given {
+			kept[input.Name] = input.AsGiven
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if !slices.Contains(names, name) {
-			problems.Errorf(given[name].Raw.Position(), "the workflow has no input %q", name).Suggest(name, slices.Values(names)).Sensitive = true
-		}
-	}
-	return values, problems.Err()
-}
-
-func (input Input) bind(given map[string]Given) (any, error) {
-	v, err := input.Value.Eval(func(Ref) (any, error) { return nil, nil })
-	if g, ok := given[input.Name]; ok {
-		v, err = input.read(g)
-	}
-	if err != nil || v == nil && !input.Required {
-		return nil, err
-	}
-	if v == nil {
-		return nil, errors.New("is required and has no value")
-	}
-	for _, check := range input.Checks {
-		if holds, _ := check.Holds.Eval(func(Ref) (any, error) { return v, nil }); holds != true {
-			return nil, fmt.Errorf("breaks its constraint: %s", check.Text)
-		}
-	}
-	return v, nil
-}
-
-func (input Input) read(given Given) (any, error) {
-	v := given.Raw.Value()
-	if input.Shape.Kind == "string" {
-		// Read as a string, the text stays as written: 1.10 is not 1.1.
-		text := parser.Definition{Schema: parser.Schema{Type: &parser.Type{Primitive: parser.String}}}
-		if written, problems := text.Read(given.Raw, input.Name); !problems.HasErrors() {
-			v = written
-		}
-	}
-	converted, ok := input.Shape.Convert(v)
-	if !ok {
-		return nil, fmt.Errorf("must be of type %s, and is %s", input.Type, value.Kind(v))
-	}
-	return given.marked(converted), nil
+	return kept
 }

@@ -6,9 +6,9 @@ import "opera/parser"
 type Options struct {
 	// Inputs are the given values. They are plain data, never function calls.
 	Inputs map[string]Given
-	// Kept holds the evaluated inputs of the last revision. One is used, and
+	// Kept holds what KeptInputs gives for the last revision. One is used, and
 	// checked again, where the input still exists and is not given anew.
-	Kept map[string]any
+	Kept map[string]Expr
 	// UnknownInputs takes a missing input for one that will be given later, so
 	// that neither it nor what depends on it is an error. Such a Graph is only
 	// good for looking at.
@@ -27,8 +27,16 @@ type Options struct {
 // Given is a value for an input.
 type Given struct {
 	Raw parser.Raw
-	// Untrusted makes Text of its strings.
+	// Untrusted says that it comes from someone who may not bring templates, so
+	// that even a file's strings are text.
 	Untrusted bool
+}
+
+func (g Given) raw() parser.Raw {
+	if g.Untrusted {
+		return g.Raw.Verbatim()
+	}
+	return g.Raw
 }
 
 // A Choice names a requirement of a node instance.

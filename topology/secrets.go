@@ -7,18 +7,9 @@ import (
 	"opera/internal/value"
 )
 
-func (s Shape) hasSecret() bool {
-	for _, field := range s.Fields {
-		if field.hasSecret() {
-			return true
-		}
-	}
-	return s.Secret || s.Entry != nil && s.Entry.hasSecret()
-}
-
 // under returns the shape of a map's entry, whose key may make it secret.
-func (s Shape) under(key string) Shape {
-	part := s.part(key)
+func under(s Shape, key string) Shape {
+	part := s.Part(key)
 	part.Secret = part.Secret || value.SensitiveName(key)
 	return part
 }
@@ -35,15 +26,15 @@ func markSecrets(e Expr, shape Shape) Expr {
 	}
 	parts := takeApart(e)
 	if !builds(parts.Func) {
-		e.Secret = e.Value == nil && shape.hasSecret()
+		e.Secret = e.Value == nil && shape.HasSecret()
 		return e
 	}
 	parts.Args = slices.Clone(parts.Args)
 	for i, part := range parts.Args {
 		if parts.Func == value.MakeList {
-			parts.Args[i] = markSecrets(part, shape.part(""))
+			parts.Args[i] = markSecrets(part, shape.Part(""))
 		} else if i%2 == 1 {
-			parts.Args[i] = markSecrets(part, shape.under(nameOf(parts.Args[i-1])))
+			parts.Args[i] = markSecrets(part, under(shape, nameOf(parts.Args[i-1])))
 		}
 	}
 	if parts.HasSecret() {

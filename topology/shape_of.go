@@ -42,7 +42,7 @@ func (s *shaper) of(schema *parser.Schema, depth int) Shape {
 		return Shape{}
 	}
 	t := schema.Type
-	shape := Shape{Kind: kindOf(t), Secret: (&parser.Definition{Schema: *schema}).Sensitive()}
+	shape := Shape{Kind: primitiveKind(t.Primitive), Secret: (&parser.Definition{Schema: *schema}).Sensitive()}
 	if depth == 0 || s.parts > maxShapeParts {
 		return shape
 	}
@@ -56,8 +56,8 @@ func (s *shaper) of(schema *parser.Schema, depth int) Shape {
 	return shape
 }
 
-func kindOf(t *parser.Type) string {
-	switch t.Primitive {
+func primitiveKind(primitive parser.Primitive) string {
+	switch primitive {
 	case parser.Integer:
 		return "integer"
 	case parser.Float:

@@ -6,6 +6,7 @@ import "opera/parser"
 type shared struct {
 	shapes     map[*parser.Definition]Shape
 	patterned  map[*parser.Schema]bool
+	portables  map[*parser.Definition]parser.Portable
 	typeShapes map[*parser.Type]map[string]Shape
 	literals   map[literalKey]Expr
 	operations map[operationSource]*Operation
@@ -21,6 +22,7 @@ func newShared() shared {
 	return shared{
 		shapes:     map[*parser.Definition]Shape{},
 		patterned:  map[*parser.Schema]bool{},
+		portables:  map[*parser.Definition]parser.Portable{},
 		typeShapes: map[*parser.Type]map[string]Shape{},
 		literals:   map[literalKey]Expr{},
 		operations: map[operationSource]*Operation{},

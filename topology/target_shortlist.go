@@ -66,7 +66,7 @@ func sign(out *strings.Builder, e *parser.Expr) bool {
 	if e == nil {
 		return true
 	}
-	fmt.Fprintf(out, "(%d%T%s", e.Form, e.Literal, EncodeValue(e.Literal))
+	fmt.Fprintf(out, "(%d%T%s", e.Form, e.Literal, value.Encode(e.Literal))
 	defer out.WriteByte(')')
 	if e.Detail != nil {
 		fmt.Fprintf(out, "%s%q", e.Function, e.Keys)
@@ -164,8 +164,8 @@ func (b *builder) splitPool(whole *pool, d *need, by *parser.Expr) map[any]*pool
 // lookupKey is false for a value that may equal one which is not identical.
 func lookupKey(e Expr) (any, bool) {
 	switch v := e.Value.(type) {
-	case value.Text:
-		return string(v), true
+	case value.Jinja, value.Spliced:
+		return value.Verbatim(v), true
 	case string, int64, bool:
 		return v, true
 	}

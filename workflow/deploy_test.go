@@ -61,8 +61,8 @@ func TestResultsAreKeptWhenTheOperationFails(t *testing.T) {
 	r.failing()
 	r.must(undeploy)
 	r.ran("vm delete")
-	if inputs := r.calls[0].Inputs; inputs["id"] != "i-42 {{ x }}" || inputs["greeting"] != executor.Jinja("hello") {
-		t.Errorf("a result must be text and a template's string Jinja: %#v", inputs)
+	if inputs := r.calls[0].Inputs; inputs["id"] != "i-42 {{ x }}" || inputs["greeting"] != "hello" {
+		t.Errorf("a result must be text: %#v", inputs)
 	}
 }
 

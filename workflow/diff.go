@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"opera/internal/value"
 	"opera/topology"
 	"opera/workflow/world"
 )
@@ -186,7 +187,7 @@ func (c *comparison) value(name string, old, now topology.Expr) any {
 	// As in xOpera, what cannot be worked out counts as null.
 	a, _ := c.oldView.Eval(name, old)
 	b, _ := c.newView.Eval(name, now)
-	if a, b = topology.Plain(a), topology.Plain(b); reflect.DeepEqual(a, b) {
+	if a, b = value.Plain(a), value.Plain(b); reflect.DeepEqual(a, b) {
 		return nil
 	}
 	marked := old.Secret || now.Secret

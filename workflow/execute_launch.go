@@ -9,9 +9,7 @@ import (
 	"time"
 
 	"opera/executor"
-	"opera/internal/value"
 	"opera/state"
-	"opera/topology"
 	"opera/workflow/schedule"
 	"opera/workflow/source/bundle"
 	"opera/workflow/world"
@@ -118,15 +116,7 @@ func operationInputs(call *world.Call, view *world.View) (inputs executor.Values
 			err = cmp.Or(err, fmt.Errorf("its input %q cannot be worked out: %w", name, evalErr))
 			continue
 		}
-		inputs[name] = value.Transform(evaluated, func(part any) any {
-			switch part := part.(type) {
-			case string:
-				return executor.Jinja(part)
-			case topology.Text:
-				return string(part)
-			}
-			return part
-		})
+		inputs[name] = evaluated
 	}
 	return inputs, err
 }

@@ -112,7 +112,7 @@ func (s *session) openGoal(g *goal, base *state.Revision) (err error) {
 }
 
 func (s *session) graphOptions(base *state.Revision) (topology.Options, error) {
-	options := topology.Options{Kept: map[string]any{}, Counts: map[string]int{}}
+	options := topology.Options{Counts: map[string]int{}}
 	if s.isLive() {
 		options.Chosen = s.world.Chosen()
 		options.OwnCounts = maps.Clone(base.OwnCounts)
@@ -127,11 +127,7 @@ func (s *session) graphOptions(base *state.Revision) (topology.Options, error) {
 	}
 	inputs, err := storedInputs(base)
 	s.world.LearnInputs(inputs)
-	for _, input := range inputs {
-		if input.Given {
-			options.Kept[input.Name] = constant(input.Value)
-		}
-	}
+	options.Kept = topology.KeptInputs(inputs)
 	return options, err
 }
 

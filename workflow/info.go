@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"opera/internal/value"
 	"opera/parser/csar"
 	"opera/parser/yamldoc"
 	"opera/state"
-	"opera/topology"
 	"opera/workflow/world"
 )
 
@@ -55,7 +55,7 @@ func (d *Deployment) Info(ctx context.Context, path string) (*Info, error) {
 		info.Inputs = map[string]any{}
 		for _, input := range inputs {
 			if input.Given {
-				info.Inputs[input.Name] = w.Secrets.Value(input.Name, input.Value.Secret, topology.Plain(constant(input.Value)))
+				info.Inputs[input.Name] = w.Secrets.Value(input.Name, input.Value.Secret, value.Plain(constant(input.Value)))
 			}
 		}
 		return err

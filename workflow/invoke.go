@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"slices"
 	"strings"
 
 	"opera/topology"
@@ -100,7 +99,7 @@ func (s *session) invokeOperation(script *plan.Script) error {
 		if err != nil {
 			return err
 		}
-		inputs, err := overrides(spec.Operations[name], given)
+		inputs, err := spec.Operations[name].Override(given)
 		if err != nil {
 			return err
 		}
@@ -164,25 +163,4 @@ func operationOf(spec *world.Spec, name string) (string, error) {
 		return "", failure
 	}
 	return matches[0], nil
-}
-
-// overrides turns the inputs given for one operation into constants.
-func overrides(operation *topology.Operation, given map[string]topology.Given) (map[string]topology.Expr, error) {
-	inputs := map[string]topology.Expr{}
-	for name, input := range given {
-		old, declared := operation.Inputs[name]
-		if input.Untrusted && (!declared || strings.HasPrefix(name, "ansible_")) {
-			// A variable of their own choosing could make Ansible run any program.
-			return nil, refuse(Refused, "you may set only the inputs that the template gives this operation, and %q is not one of them", name)
-		}
-		value := input.Raw.Value()
-		if _, isString := old.Value.(string); isString {
-			value, _ = topology.Shape{Kind: "string"}.Convert(value)
-		}
-		if input.Untrusted {
-			value = topology.AsText(value)
-		}
-		inputs[name] = topology.Expr{Value: value, Secret: old.HasSecret() || slices.Contains(operation.UnsetSecrets, name)}
-	}
-	return inputs, nil
 }

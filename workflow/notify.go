@@ -29,7 +29,7 @@ func (s *session) notify() error {
 	}
 	script := s.newScript(s.world.AsWanted(), programs, world.Invoked)
 	if text := s.request.Notification; text != nil {
-		script.Extra = map[string]topology.Expr{"notification": {Value: topology.Text(*text)}}
+		script.Extra = map[string]topology.Expr{"notification": {Value: *text}}
 		var fields any
 		if json.Unmarshal([]byte(*text), &fields) == nil {
 			s.world.Secrets.Learn("", false, fields)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"opera/internal/value"
 	"opera/topology"
 	"opera/workflow/world"
 )
@@ -56,10 +57,10 @@ func evaluateOutputs(w *world.World, view *world.View, declared []topology.Outpu
 	outputs := make([]Output, 0, len(declared))
 	for _, output := range declared {
 		evaluated := Output{Name: output.Name, Description: output.Description}
-		value, err := view.Eval(output.Name, output.Value)
+		v, err := view.Eval(output.Name, output.Value)
 		if err != nil {
 			evaluated.Error = w.Secrets.Text(err.Error())
-		} else if evaluated.Value = topology.Plain(value); masked {
+		} else if evaluated.Value = value.Plain(v); masked {
 			evaluated.Value = w.Secrets.Value(output.Name, output.Value.Secret, evaluated.Value)
 		}
 		outputs = append(outputs, evaluated)

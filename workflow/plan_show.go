@@ -170,7 +170,7 @@ func (s *session) recordReasons(id string) (reasons []string) {
 		maps.Copy(both, before)
 		maps.Copy(both, after)
 		for _, name := range sortedKeys(both) {
-			if a, b := constant(before[name]), constant(after[name]); !reflect.DeepEqual(topology.Plain(a), topology.Plain(b)) {
+			if a, b := constant(before[name]), constant(after[name]); !reflect.DeepEqual(value.Plain(a), value.Plain(b)) {
 				reasons = append(reasons, s.showEdit(name, before[name].Secret || after[name].Secret, a, b))
 			}
 		}
@@ -211,7 +211,7 @@ func (s *session) serviceChanges() (notes []string) {
 	}
 	for _, input := range s.goal.Graph.Inputs {
 		before, existed := old[input.Name]
-		if a, b := constant(before), constant(input.Value); existed && !reflect.DeepEqual(topology.Plain(a), topology.Plain(b)) {
+		if a, b := constant(before), constant(input.Value); existed && !reflect.DeepEqual(value.Plain(a), value.Plain(b)) {
 			notes = append(notes, "input "+s.showEdit(input.Name, before.Secret || input.Value.Secret, a, b))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"strings"
 
+	"opera/internal/value"
 	"opera/state"
 	"opera/topology"
 	"opera/workflow/plan"
@@ -151,7 +152,7 @@ func (s *session) describeService(nodes *world.Wanted, name string, inputs []top
 		isSecret := input.Shape.Secret || input.Value.Secret
 		described.Inputs = append(described.Inputs, Input{
 			Name: input.Name, Description: input.Description, Type: input.Type, Kind: input.Shape.Kind, Required: input.Required,
-			Given: input.Given, Secret: isSecret, Value: s.world.Secrets.Value(input.Name, isSecret, topology.Plain(constant(input.Value))),
+			Given: input.Given, Secret: isSecret, Value: s.world.Secrets.Value(input.Name, isSecret, value.Plain(constant(input.Value))),
 			Choices: input.Choices,
 		})
 	}
@@ -223,7 +224,7 @@ func (s *session) values(spec *world.Spec, view *world.View) (values []Value) {
 			continue
 		}
 		show := func(v any, _ error) any {
-			return s.world.Secrets.Value(name, wanted[name].Secret || spec.Shapes[name].Secret, topology.Plain(v))
+			return s.world.Secrets.Value(name, wanted[name].Secret || spec.Shapes[name].Secret, value.Plain(v))
 		}
 		value := Value{Name: name}
 		if _, isProperty := spec.Properties[name]; isProperty || s.world.Record(spec.ID) == nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"opera/internal/value"
 	"opera/state"
 	"opera/state/xopera"
 	"opera/topology"
@@ -154,11 +155,11 @@ func (s *session) adoptUnfinished(spec *world.Spec, reached string) {
 
 // adoptAttributes keeps the values that are not simply the template's.
 func (s *session) adoptAttributes(node string, entity *topology.Entity, instance xopera.Instance) {
-	for name, value := range instance.Attributes {
+	for name, v := range instance.Attributes {
 		ref := topology.Ref{Entity: entity.ID, Name: name}
-		converted, _ := entity.Shapes[name].Convert(value)
+		converted, _ := entity.Shapes[name].Convert(v)
 		fromTemplate, _ := s.world.Toward(s.wanted).Lookup(ref)
-		if !holdsFunction(value) && !reflect.DeepEqual(converted, topology.Plain(fromTemplate)) && !isSpelling(fromTemplate, value) {
+		if !holdsFunction(v) && !reflect.DeepEqual(converted, value.Plain(fromTemplate)) && !isSpelling(fromTemplate, v) {
 			s.world.SetResult(node, ref, converted)
 		}
 	}

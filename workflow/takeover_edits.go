@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"opera/internal/value"
 	"opera/parser"
 	"opera/state/xopera"
 	"opera/topology"
@@ -51,7 +52,7 @@ func (s *session) editedProperties(theirs *xopera.Deployment) assignments {
 	edits, mayBeResult := assignments{}, s.resultNames()
 	for _, spec := range s.wanted.Specs {
 		for name, old := range theirs.Instances[spec.ID].Attributes {
-			now := topology.Plain(spec.Properties[name].Value)
+			now := value.Plain(spec.Properties[name].Value)
 			switch old.(type) {
 			case string, int64, bool:
 				if reflect.TypeOf(old) != reflect.TypeOf(now) || old == now || mayBeResult[name] {

@@ -23,6 +23,7 @@ import (
 	"opera/executor"
 	"opera/executor/internal/process"
 	"opera/executor/internal/ssh"
+	"opera/internal/value"
 )
 
 var errNoAnsible = errors.New("ansible-playbook is not on the PATH; install Ansible with " +
@@ -112,7 +113,7 @@ func inventory(host executor.Host, scratch string) map[string]any {
 	variables := map[string]any{"ansible_host": host.Address}
 	if host.Address == executor.LocalAddress {
 		variables["ansible_connection"] = "local"
-		variables["ansible_python_interpreter"] = executor.Jinja("{{ ansible_playbook_python }}")
+		variables["ansible_python_interpreter"] = value.Jinja("{{ ansible_playbook_python }}")
 		if isHomeless() {
 			variables["ansible_remote_tmp"] = scratch
 		}

@@ -9,13 +9,17 @@ import (
 	"strconv"
 	"strings"
 
-	"opera/executor"
 	"opera/executor/internal/process"
+	"opera/internal/value"
 )
 
 // writeYAML writes variables so that Ansible's YAML 1.1 reads back the same
 // types. Unlike JSON, YAML can mark a string as never to be evaluated.
 func writeYAML(path string, variables map[string]any) error {
+	variables, err := withoutSplices(variables)
+	if err != nil {
+		return err
+	}
 	// Ansible's errors quote the two lines before a value; blank ones show no secret.
 	text, err := appendMap([]byte("---\n"), variables, ",\n\n\n ")
 	if err != nil {
@@ -24,24 +28,51 @@ func writeYAML(path string, variables map[string]any) error {
 	return os.WriteFile(path, text, 0o600)
 }
 
-func appendValue(text []byte, value any) ([]byte, error) {
-	switch value := value.(type) {
+// withoutSplices moves the text of each spliced string to a variable of its own.
+// Ansible then never evaluates it, nor what it makes from it.
+func withoutSplices(variables map[string]any) (map[string]any, error) {
+	all, texts := map[string]any{}, 0
+	bind := func(text string) string {
+		texts++
+		name := "opera_text_" + strconv.Itoa(texts)
+		all[name] = text
+		return name
+	}
+	var failure error
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		all[name] = value.Transform(variables[name], func(part any) any {
+			spliced, ok := part.(value.Spliced)
+			if !ok {
+				return part
+			}
+			template, err := spliced.Template(bind)
+			if err != nil {
+				failure = fmt.Errorf("the input %q cannot be given to a playbook: %w", name, err)
+			}
+			return template
+		})
+	}
+	return all, failure
+}
+
+func appendValue(text []byte, v any) ([]byte, error) {
+	switch v := v.(type) {
 	case nil:
 		return append(text, "null"...), nil
-	case bool, int, int64:
-		return fmt.Append(text, value), nil
+	case bool, int, int64, value.BigInt:
+		return fmt.Append(text, v), nil
 	case float64:
-		return append(text, formatFloat(value)...), nil
+		return append(text, formatFloat(v)...), nil
 	case string:
-		return appendText(text, value), nil
-	case executor.Jinja:
-		return strconv.AppendQuoteToASCII(text, string(value)), nil
+		return appendText(text, v), nil
+	case value.Jinja:
+		return strconv.AppendQuoteToASCII(text, string(v)), nil
 	case []any:
-		return appendList(text, value)
+		return appendList(text, v)
 	case map[string]any:
-		return appendMap(text, value, ", ")
+		return appendMap(text, v, ", ")
 	}
-	return nil, fmt.Errorf("a value of type %T cannot be given to a playbook", value)
+	return nil, fmt.Errorf("a value of type %T cannot be given to a playbook", v)
 }
 
 func appendList(text []byte, items []any) (_ []byte, err error) {
@@ -68,31 +99,31 @@ func appendMap(text []byte, entries map[string]any, separator string) (_ []byte,
 	return append(text, '}'), nil
 }
 
-func appendText(text []byte, value string) []byte {
-	if !isInert(value) {
+func appendText(text []byte, v string) []byte {
+	if !isInert(v) {
 		text = append(text, "!unsafe "...)
 	}
-	return strconv.AppendQuoteToASCII(text, value)
+	return strconv.AppendQuoteToASCII(text, v)
 }
 
 // isInert reports whether a string is one word or a timestamp, which can
 // neither open Jinja nor call anything. These must go unmarked: from 2.19 on,
 // Ansible guesses the type of an !unsafe scalar even if it is quoted.
-func isInert(value string) bool {
-	value = strings.TrimSuffix(value, "\n")
-	return process.OnlyWordsAnd(value, ".-+:/@") || slices.Contains([]string{"~", "=", "<<", "!", "&", "*"}, value) ||
-		strings.Trim(value, "0123456789.-+:TtZ \t") == ""
+func isInert(v string) bool {
+	v = strings.TrimSuffix(v, "\n")
+	return process.OnlyWordsAnd(v, ".-+:/@") || slices.Contains([]string{"~", "=", "<<", "!", "&", "*"}, v) ||
+		strings.Trim(v, "0123456789.-+:TtZ \t") == ""
 }
 
 // formatFloat always writes a point, without which YAML 1.1 sees no float.
-func formatFloat(value float64) string {
+func formatFloat(v float64) string {
 	switch {
-	case math.IsNaN(value):
+	case math.IsNaN(v):
 		return ".nan"
-	case math.IsInf(value, 1):
+	case math.IsInf(v, 1):
 		return ".inf"
-	case math.IsInf(value, -1):
+	case math.IsInf(v, -1):
 		return "-.inf"
 	}
-	return fmt.Sprintf("%#.17g", value)
+	return fmt.Sprintf("%#.17g", v)
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"opera/executor"
+	"opera/internal/value"
 )
 
 func playbookTests() map[string]func(*testing.T, executor.Executor) {
@@ -48,15 +49,15 @@ func variablesKeepTheirTypes(t *testing.T, e executor.Executor) {
 func onlyJinjaIsEvaluated(t *testing.T, e executor.Executor) {
 	const text = "{{ 6 * 7 }} {% raw %}"
 	job := Tasks(
-		`- set_fact: {again: "{{ text }}", joined: "{{ open }}{{ rest }}", key: "{{ (nested[0] | dict2items)[0].key }}"}`,
-		`- set_stats: {data: {again: "{{ again }}", joined: "{{ joined }}", key: "{{ key }}", nested: "{{ nested }}"}}`,
+		`- set_fact: {again: "{{ text }}", joined: "{{ open }}{{ rest }}", key: "{{ (nested[0] | dict2items)[0].key }}", both: "{{ spliced }}"}`,
+		`- set_stats: {data: {again: "{{ again }}", joined: "{{ joined }}", key: "{{ key }}", nested: "{{ nested }}", both: "{{ both }}"}}`,
 	)
 	job.Inputs = executor.Values{
-		"text": text, "open": "{", "rest": "{ 6 * 7 }}",
-		"nested": []any{map[string]any{text: text}, executor.Jinja("is {{ 6 * 7 }}")},
+		"text": text, "open": "{", "rest": "{ 6 * 7 }}", "spliced": value.Spliced{"{{ 2 * 3 }}:", text, ":{{ '", "a", "' | upper }}"},
+		"nested": []any{map[string]any{text: text}, value.Jinja("is {{ 6 * 7 }}")},
 	}
 	job.Run(t, e).Succeeded().Returned(executor.Values{
-		"again": text, "joined": "{{ 6 * 7 }}", "key": text, "nested": []any{map[string]any{text: text}, "is 42"},
+		"again": text, "joined": "{{ 6 * 7 }}", "key": text, "nested": []any{map[string]any{text: text}, "is 42"}, "both": "6:" + text + ":A",
 	})
 }
 

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -17,6 +16,7 @@ import (
 
 	"opera/executor"
 	"opera/executor/internal/process"
+	"opera/internal/value"
 )
 
 var (
@@ -147,18 +147,13 @@ func variableName(name string) string {
 	}, name)
 }
 
-func variableValue(value any) (string, error) {
-	switch value := value.(type) {
-	case nil:
-		return "", nil
-	case string, executor.Jinja:
-		return fmt.Sprint(value), nil
-	case float64:
-		return strconv.FormatFloat(value, 'f', -1, 64), nil
+func variableValue(v any) (string, error) {
+	if text, ok := value.Print(v); ok || v == nil {
+		return text, nil
 	}
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
+	err := encoder.Encode(v)
 	return strings.TrimSuffix(text.String(), "\n"), err
 }

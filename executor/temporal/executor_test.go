@@ -16,6 +16,7 @@ import (
 	"opera/executor"
 	"opera/executor/contracttest"
 	"opera/executor/local"
+	"opera/internal/value"
 )
 
 func TestContract(t *testing.T) {
@@ -32,7 +33,7 @@ func TestValuesAndFilesMayExceedThePayloadLimit(t *testing.T) {
 	s := newSite(t)
 	s.worker(WorkerOptions{Executor: echo})
 	job := newJob()
-	job.Inputs = executor.Values{"large": noise(5 << 20), "escaped": strings.Repeat("\x00", 3<<20), "typed": []any{1.0, int64(1), executor.Jinja("{{ x }}")}}
+	job.Inputs = executor.Values{"large": noise(5 << 20), "escaped": strings.Repeat("\x00", 3<<20), "typed": []any{1.0, int64(1), value.Jinja("{{ x }}")}}
 	want := executor.Values{"run.sh": "true", "empty": "", "exact": noise(2*maxPayload - len("true")), "large.bin": noise(5 << 20)}
 	for i := range filesPerRead + 2 {
 		want[fmt.Sprint("roles/", i)] = fmt.Sprint(i / 2) // pairs share their content

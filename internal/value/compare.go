@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math/big"
 	"slices"
 	"strings"
 )
 
-// Equal compares two values deeply and by meaning: 2 equals 2.0, a Text equals
+// Equal compares two values deeply and by meaning: 2 equals 2.0, a Jinja equals
 // its string, and the scalar 1 h equals "60 m".
 func Equal(a, b any) bool {
 	switch a := a.(type) {
@@ -41,6 +42,9 @@ func Compare(a, b any) (int, error) {
 	if x, y, ok := both(a, b, integer); ok {
 		return cmp.Compare(x, y), nil
 	}
+	if x, y, ok := both(a, b, bigInteger); ok {
+		return x.Cmp(y), nil
+	}
 	if x, y, ok := both(a, b, number); ok {
 		return cmp.Compare(x, y), nil
 	}
@@ -65,6 +69,14 @@ func both[T any](a, b any, read func(any) (T, bool)) (x, y T, ok bool) {
 func integer(v any) (int64, bool) {
 	i, ok := v.(int64)
 	return i, ok
+}
+
+func bigInteger(v any) (*big.Int, bool) {
+	if digits, ok := v.(BigInt); ok {
+		return new(big.Int).SetString(string(digits), 10)
+	}
+	i, ok := integer(v)
+	return big.NewInt(i), ok
 }
 
 func number(v any) (float64, bool) {

@@ -163,7 +163,12 @@ func (f Function) Arity() string {
 	return fmt.Sprintf("%d or %d arguments", f.MinArgs, f.MaxArgs)
 }
 
-func needs(what string, got any) error { return fmt.Errorf("needs %s, not %s", what, Kind(got)) }
+func needs(what string, got any) error {
+	if _, ok := got.(BigInt); ok {
+		return fmt.Errorf("needs %s, not an integer of over 64 bits", what)
+	}
+	return fmt.Errorf("needs %s, not %s", what, Kind(got))
+}
 
 // logic makes a function of how many of its arguments are true.
 func logic(decide func(held, all int) bool) func([]any) (any, error) {

@@ -38,8 +38,8 @@ func (s set) bucket(v any) any {
 		return fmt.Sprint(Transform(v, s.bucket))
 	case measure:
 		return v.bucket()
-	case Text:
-		return string(v)
+	case Jinja, Spliced:
+		return Verbatim(v)
 	case int64:
 		return float64(v)
 	}

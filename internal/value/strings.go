@@ -31,17 +31,21 @@ func joinAll(parts []any, delimiter any) (any, error) {
 	if !ok {
 		return nil, needs("a string as its delimiter", delimiter)
 	}
-	texts, size := make([]string, len(parts)), 0
+	joined, size := make([]any, 0, 2*len(parts)), 0
 	for i, part := range parts {
-		if texts[i], ok = Print(part); !ok {
+		text, ok := Print(part)
+		if !ok {
 			return nil, needs("strings or numbers", part)
 		}
-		size += len(texts[i]) + len(between)
+		if i > 0 && between != "" {
+			joined = append(joined, delimiter)
+		}
+		joined, size = append(joined, part), size+len(text)+len(between)
 	}
 	if size > MaxSize {
 		return nil, ErrTooLarge
 	}
-	return like(strings.Join(texts, between), append([]any{delimiter}, parts...)...), nil
+	return splice(joined), nil
 }
 
 func token(split func(s, separator string, index int64) []string) func([]any) (any, error) {
@@ -58,7 +62,11 @@ func token(split func(s, separator string, index int64) []string) func([]any) (a
 		if index < 0 || index >= int64(len(parts)) {
 			return nil, fmt.Errorf("there is no part %d: the string has %d, counted from 0", index, len(parts))
 		}
-		return like(parts[index], args[0], args[1]), nil
+		end := 0
+		for _, part := range parts[:index+1] {
+			end += strings.Index(s[end:], part) + len(part)
+		}
+		return spliced(args[0]).cut(end-len(parts[index]), end), nil
 	}
 }
 

@@ -1,25 +1,43 @@
-// Package value holds TOSCA's values and the built-in functions that need
-// nothing but their arguments.
+// Package value is the one model of values, with their conversion by type, their
+// codec, and the built-in functions that need nothing but their arguments.
 //
-// A value is nil, bool, int64, float64, string, Text, []any or map[string]any.
-// A Version, Timestamp or Scalar may stand in for the string it was parsed
-// from, so that it is compared by what it means. A string that meets one of
-// them in a function is read as the same type, and Bare turns them back into
-// strings. Values are never changed in place, so they may share parts.
+// A value is nil, bool, int64, BigInt, float64, string, []any or map[string]any.
+// A string is text, which Ansible never evaluates, unless it bears the mark Jinja
+// or Spliced. A Version, Timestamp or Scalar may stand in for the string it was
+// parsed from, so that it is compared by what it means. A string that meets one
+// of them in a function is read as the same type. Values are never changed in
+// place, so they may share parts.
 package value
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// Text is a string that must never be evaluated as Jinja. Any string that a
-// function builds from a Text is a Text.
-type Text string
+// A BigInt is the decimal digits of an integer that needs over 64 bits.
+type BigInt string
+
+// MarshalJSON writes a number.
+func (b BigInt) MarshalJSON() ([]byte, error) { return []byte(b), nil }
+
+// maxDigits spares the quadratic reading of a number too long to be meant as one.
+const maxDigits = 4300
+
+// ParseInteger returns an int64 or a BigInt. The base is as for strconv.ParseInt.
+func ParseInteger(digits string, base int) (any, bool) {
+	i, err := strconv.ParseInt(digits, base, 64)
+	if !errors.Is(err, strconv.ErrRange) || len(digits) > maxDigits {
+		return i, err == nil
+	}
+	large, ok := new(big.Int).SetString(digits, base)
+	return BigInt(large.String()), ok
+}
 
 // A measure is a string with an order of its own.
 type measure interface {
@@ -37,8 +55,10 @@ func String(v any) (string, bool) {
 	switch v := v.(type) {
 	case string:
 		return v, true
-	case Text:
+	case Jinja:
 		return string(v), true
+	case Spliced:
+		return v.String(), true
 	case measure:
 		return v.String(), true
 	}
@@ -52,6 +72,8 @@ func Print(v any) (string, bool) {
 		return strconv.FormatBool(v), true
 	case int64:
 		return strconv.FormatInt(v, 10), true
+	case BigInt:
+		return string(v), true
 	case float64:
 		return printFloat(v), true
 	}
@@ -76,7 +98,7 @@ func Format(v any) string {
 	switch v := v.(type) {
 	case nil:
 		return "null"
-	case string, Text:
+	case string, Jinja, Spliced:
 		s, _ := String(v)
 		if len(s) > maxCharacters {
 			return fmt.Sprintf("%.*q…", maxCharacters, s)
@@ -112,7 +134,7 @@ func Kind(v any) string {
 		return "null"
 	case bool:
 		return "a boolean"
-	case int64:
+	case int64, BigInt:
 		return "an integer"
 	case float64:
 		return "a float"
@@ -150,50 +172,65 @@ func Transform(v any, change func(any) any) any {
 	return change(v)
 }
 
-// Bare replaces each version, timestamp and scalar in v with its string.
-func Bare(v any) any {
-	if !hasMeasure(v) {
+// Any tells whether match holds for a part of v that is not a list or map.
+func Any(v any, match func(any) bool) bool {
+	switch v := v.(type) {
+	case []any:
+		return slices.ContainsFunc(v, func(entry any) bool { return Any(entry, match) })
+	case map[string]any:
+		for _, entry := range v {
+			if Any(entry, match) {
+				return true
+			}
+		}
+		return false
+	}
+	return match(v)
+}
+
+// asStrings replaces the parts of v that match with their characters.
+func asStrings(v any, match func(any) bool) any {
+	if !Any(v, match) {
 		return v // so that all who have it go on sharing it
 	}
 	return Transform(v, func(part any) any {
-		if m, ok := part.(measure); ok {
-			return m.String()
+		if match(part) {
+			return fmt.Sprint(part)
 		}
 		return part
 	})
 }
 
-func hasMeasure(v any) bool {
-	switch v := v.(type) {
-	case []any:
-		return slices.ContainsFunc(v, hasMeasure)
-	case map[string]any:
-		for _, entry := range v {
-			if hasMeasure(entry) {
-				return true
-			}
-		}
-	}
+func isMeasure(v any) bool {
 	_, is := v.(measure)
 	return is
 }
 
-// AsText marks each string in v as Text.
-func AsText(v any) any {
-	return Transform(v, func(part any) any {
-		if s, ok := part.(string); ok {
-			return Text(s)
-		}
-		return part
-	})
+func isMarked(v any) bool {
+	switch v.(type) {
+	case Jinja, Spliced:
+		return true
+	}
+	return false
 }
 
-// like returns s as a Text if any of the values it was built from is one.
-func like(s string, sources ...any) any {
-	for _, source := range sources {
-		if _, ok := source.(Text); ok {
-			return Text(s)
-		}
-	}
-	return s
+// Bare replaces each version, timestamp and scalar in v with its string.
+func Bare(v any) any { return asStrings(v, isMeasure) }
+
+// Verbatim makes text of all the Jinja in v.
+func Verbatim(v any) any { return asStrings(v, isMarked) }
+
+// Settled is Bare for a value from which no more strings will be built: it also
+// drops the mark from those that have nothing to evaluate.
+func Settled(v any) any {
+	return asStrings(v, func(part any) bool { return isMeasure(part) || isMarked(part) && !Evaluates(part) })
+}
+
+// Plain returns v without marks, to be compared or shown. Infinities and NaN
+// become strings too, since JSON has no number for them.
+func Plain(v any) any {
+	return asStrings(v, func(part any) bool {
+		f, isFloat := part.(float64)
+		return isFloat && !finite(f) || isMeasure(part) || isMarked(part)
+	})
 }

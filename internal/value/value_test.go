@@ -41,7 +41,7 @@ func TestCall(t *testing.T) {
 		of("xor", true, true, false),
 		of("not", "yes", failure("not: needs booleans, not a string")),
 		of("not", true, true, failure("takes 1 argument, not 2")),
-		of("equal", of(2, Text("a")), of(2.0, "a"), true),
+		of("equal", of(2, Jinja("a")), of(2.0, "a"), true),
 		of("equal", "2", 2, false),
 		of("less_than", math.MaxInt64-1, math.MaxInt64, true),
 		of("less_than", "2", 3, failure("a string cannot be compared with an integer")),
@@ -55,21 +55,21 @@ func TestCall(t *testing.T) {
 		of("has_prefix", of(1), of(1, 2), false),
 		of("contains", of(1, 2, 3), of(1, 3), false),
 		of("has_key", fruit, 1, true),
-		of("union", of(of(1, "a")), of(of(1.0, Text("a")), of("1", "a")), of(of(1, "a"), of("1", "a"))),
+		of("union", of(of(1, "a")), of(of(1.0, Jinja("a")), of("1", "a")), of(of(1, "a"), of("1", "a"))),
 		of("intersection", of("1000 B", "2 B"), of(size("1 kB")), of("1000 B")),
 		of("has_all_entries", fruit, of("fig", "pear"), false),
 		of("has_any_key", fruit, of("z", "a"), true),
-		of("concat", "v", 1, 2.0, true, Text("!"), Text("v12.0true!")),
+		of("concat", "v", 1, 2.0, true, "!", Spliced{"", "v", "12.0true", "!"}),
 		of("concat", of(1), of(1), of(1, 1)),
 		of("concat", "a", of(), failure("needs strings or numbers, not a list")),
-		of("join", of("a", 1), Text("-"), Text("a-1")),
+		of("join", of(Jinja("a"), 1), Jinja("-"), Jinja("a-1")),
 		of("token", "my-app-*-x", "-*-", 0, "my-app"),
 		of("token", "row-b/stall-nine", "-/", 2, "stall"),
-		of("token", Text("a::b"), ":", 2, Text("b")),
+		of("token", Jinja("a::b"), ":", 2, Jinja("b")),
 		of("token", "http://host:80", ":/", 2, "80"),
 		of(TokenSet, "http://host:80", ":/", 1, "host"),
 		of("token", "a", ":", 1, failure("there is no part 1")),
-		of("union", of(1, "a", 1.0), of(Text("a"), of()), of(1, "a", of())),
+		of("union", of(1, "a", 1.0), of(Jinja("a"), of()), of(1, "a", of())),
 		of("intersection", of(3, 1, 3, 2), of(2, 3), of(3, 2)),
 		of("sum", 1, 2.5, 3.5),
 		of("sum", math.MaxInt64, 1, failure("too large")),
@@ -171,7 +171,7 @@ func FuzzCall(f *testing.F) {
 	f.Add("1.5 GB", "-/", int64(2), 0.5, uint16(0))
 	f.Add("2001-12-14", "(", int64(math.MinInt64), math.Inf(1), uint16(777))
 	f.Fuzz(func(t *testing.T, a, b string, i int64, x float64, choice uint16) {
-		values := []any{a, Text(b), i, x, nil, true, of(a, i), of(), map[string]any{b: x}, size("1 B")}
+		values := []any{a, Jinja(b), i, x, nil, true, of(a, i), of(), map[string]any{b: x}, size("1 B")}
 		args := []any{values[choice%10], values[choice/10%10], values[choice/100%10]}
 		for name := range functions() {
 			for count := range len(args) + 1 {

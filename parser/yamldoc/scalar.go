@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"gopkg.in/yaml.v3"
+
+	"opera/internal/value"
 )
 
 var (
@@ -61,19 +63,28 @@ func (n *Node) Bool() bool {
 }
 
 // Int returns the value of an Int node; ok is false if it needs over 64 bits.
-func (n *Node) Int() (value int64, ok bool) {
-	base := 10
+func (n *Node) Int() (whole int64, ok bool) {
+	whole, err := strconv.ParseInt(n.Text, n.base(), 64)
+	return whole, err == nil
+}
+
+// Whole returns the value of an Int node, as an int64 or a value.BigInt.
+func (n *Node) Whole() any {
+	whole, _ := value.ParseInteger(n.Text, n.base())
+	return whole
+}
+
+func (n *Node) base() int {
 	if strings.ContainsAny(n.Text, "ox") {
-		base = 0
+		return 0
 	}
-	value, err := strconv.ParseInt(n.Text, base, 64)
-	return value, err == nil
+	return 10
 }
 
 // Float returns the value of a Float or Int node.
 func (n *Node) Float() float64 {
-	if value, ok := n.Int(); ok {
-		return float64(value)
+	if whole, ok := n.Int(); ok {
+		return float64(whole)
 	}
 	switch strings.ToLower(n.Text) {
 	case ".inf", "+.inf":
@@ -83,6 +94,6 @@ func (n *Node) Float() float64 {
 	case ".nan":
 		return math.NaN()
 	}
-	value, _ := strconv.ParseFloat(n.Text, 64) // out of range gives an infinity
-	return value
+	f, _ := strconv.ParseFloat(n.Text, 64) // out of range gives an infinity
+	return f
 }

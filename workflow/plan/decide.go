@@ -162,7 +162,7 @@ func (p *planner) isNewOperation(call *world.Call) bool {
 func (p *planner) markAll(n *node) {
 	marked := false
 	for i := range n.slots {
-		if s := &n.slots[i]; s.Name != world.Create || n.spec.Repeatable || p.Repeat[n.Node] {
+		if s := &n.slots[i]; s.Name != world.Create || n.spec.MayRepeat() || p.Repeat[n.Node] {
 			s.changed, s.accept, marked = true, false, true
 		}
 	}

@@ -130,7 +130,7 @@ func (p *planner) forcesReplacement(n *node, call *world.Call, difference world.
 		return false
 	case difference.Kind == world.InHost:
 		return true
-	case difference.Kind == world.InFile && n.spec.Repeatable:
+	case difference.Kind == world.InFile && n.spec.MayRepeat():
 		return false
 	}
 	return call.Name == world.Create

@@ -144,7 +144,7 @@ func (m *Masker) Value(name string, marked bool, v any) any {
 			entries[m.Text(key)] = m.Value(key, false, item)
 		}
 		return entries
-	case string, value.Text:
+	case string, value.Jinja, value.Spliced:
 		if !m.Knows(v) {
 			return m.Text(fmt.Sprint(v))
 		}

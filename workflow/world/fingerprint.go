@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"opera/internal/value"
 	"opera/parser/csar"
 	"opera/state"
 	"opera/topology"
@@ -18,11 +19,11 @@ func (w *World) Fingerprint(call *Call, wanted *Wanted) state.Fingerprint {
 	fingerprint := state.Fingerprint{Files: usage.Files}
 	fingerprint.Host, _ = view.Address(call.Host) // a failure shows when the operation runs
 	for _, name := range usage.Inputs {
-		value, _ := call.Inputs[name].Eval(view.Lookup)
-		put(&fingerprint.Inputs, name, json.RawMessage(topology.EncodeValue(topology.Plain(value))))
+		v, _ := call.Inputs[name].Eval(view.Lookup)
+		put(&fingerprint.Inputs, name, json.RawMessage(value.Encode(value.Plain(v))))
 	}
-	for ref, value := range view.read {
-		fingerprint.Reads = append(fingerprint.Reads, state.Read{Entity: ref.Entity, Name: ref.Name, Value: topology.EncodeValue(value)})
+	for ref, v := range view.read {
+		fingerprint.Reads = append(fingerprint.Reads, state.Read{Entity: ref.Entity, Name: ref.Name, Value: value.Encode(v)})
 	}
 	slices.SortFunc(fingerprint.Reads, func(a, b state.Read) int {
 		return cmp.Or(strings.Compare(a.Entity, b.Entity), strings.Compare(a.Name, b.Name))
@@ -61,8 +62,8 @@ func (w *World) Compare(call *Call, wanted *Wanted, old state.Fingerprint, pendi
 		view := w.Toward(wanted)
 		view.override = w.asRead(call, old.Reads, view, pending, &difference.Awaits)
 		now, err := eval(view)
-		now = topology.Plain(now)
-		if err == nil && difference.Awaits == nil && w.same(before, topology.EncodeValue(now)) {
+		now = value.Plain(now)
+		if err == nil && difference.Awaits == nil && w.same(before, value.Encode(now)) {
 			return
 		}
 		if difference.New = now; before != nil {
@@ -70,7 +71,7 @@ func (w *World) Compare(call *Call, wanted *Wanted, old state.Fingerprint, pendi
 		}
 		differences = append(differences, difference)
 	}
-	note(Difference{Kind: InHost}, topology.EncodeValue(old.Host), func(view *View) (any, error) { return view.Address(call.Host) })
+	note(Difference{Kind: InHost}, value.Encode(old.Host), func(view *View) (any, error) { return view.Address(call.Host) })
 	usage := call.usage()
 	files := compareFiles(call, old.Files, usage.Files)
 	differences = append(differences, files...)

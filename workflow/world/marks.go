@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"opera/executor"
+	"opera/internal/value"
 	"opera/state"
 	"opera/topology"
 )
@@ -98,7 +99,7 @@ func (w *World) TargetValues(spec *Spec) string {
 		results := record.Results[spec.ID]
 		for _, name := range slices.Sorted(maps.Keys(results)) {
 			if results[name].Entity == spec.ID {
-				fmt.Fprintf(hash, "%q %s\n", name, topology.EncodeValue(w.decode(results[name].Value)))
+				fmt.Fprintf(hash, "%q %s\n", name, value.Encode(w.decode(results[name].Value)))
 			}
 		}
 	}
@@ -115,9 +116,9 @@ func (w *World) seen(wanted *Wanted, spec *Spec) (seen map[string]map[string]jso
 			_, _ = input.Eval(view.Lookup)
 		}
 	}
-	for ref, value := range view.read {
-		if value != nil && ref.Name != stateAttribute && spec.Part(ref.Entity) == nil {
-			put2(&seen, ref.Entity, ref.Name, json.RawMessage(topology.EncodeValue(value)))
+	for ref, v := range view.read {
+		if v != nil && ref.Name != stateAttribute && spec.Part(ref.Entity) == nil {
+			put2(&seen, ref.Entity, ref.Name, json.RawMessage(value.Encode(v)))
 		}
 	}
 	return seen

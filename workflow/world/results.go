@@ -74,10 +74,10 @@ func (a *Attempt) store(to topology.Ref, shape topology.Shape, output any, store
 	if a.call.Spec.Part(to.Entity) != nil || w.records[owner] == nil {
 		owner = a.call.Spec.ID
 	}
-	encoded := json.RawMessage(topology.EncodeValue(topology.AsText(converted)))
+	encoded := json.RawMessage(value.Encode(converted))
 	if old := resultOf(w.Record(owner), to); old != nil && !again && a.repeatsCreate(old) && !w.same(old.Value, encoded) {
 		stored.Warnings = append(stored.Warnings, fmt.Sprintf("an earlier create returned %s for %q, which is now replaced; if that names something it made, remove that by hand",
-			value.Format(w.Secrets.Value(to.Name, shape.Secret, topology.Plain(w.decode(old.Value)))), to.Name))
+			value.Format(w.Secrets.Value(to.Name, shape.Secret, value.Plain(w.decode(old.Value)))), to.Name))
 	}
 	put2(&w.edit(owner).Results, to.Entity, to.Name, state.Result{Value: encoded, Entity: a.call.Entity().ID, Operation: a.call.Name})
 	if a.call.Purpose == Deploying {
@@ -93,11 +93,11 @@ func (a *Attempt) store(to topology.Ref, shape topology.Shape, output any, store
 
 // repeatsCreate reports whether the attempt may have made a second of what old names.
 func (a *Attempt) repeatsCreate(old *state.Result) bool {
-	return a.call.Name == Create && old.Operation == Create && old.Entity == a.call.Spec.ID && !a.call.Spec.Repeatable
+	return a.call.Name == Create && old.Operation == Create && old.Entity == a.call.Spec.ID && !a.call.Spec.MayRepeat()
 }
 
 // SetResult records an attribute's value that something else obtained.
 func (w *World) SetResult(node string, to topology.Ref, v any) {
-	result := state.Result{Value: topology.EncodeValue(topology.AsText(v)), Entity: to.Entity, Operation: Create}
+	result := state.Result{Value: value.Encode(v), Entity: to.Entity, Operation: Create}
 	put2(&w.edit(node).Results, to.Entity, to.Name, result)
 }

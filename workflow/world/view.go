@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"opera/executor"
+	"opera/internal/value"
 	"opera/state"
 	"opera/topology"
 )
@@ -185,11 +186,11 @@ func (v *View) text(entity, name string) (string, error) {
 }
 
 func (w *World) decode(encoded json.RawMessage) any {
-	value, err := topology.DecodeValue(encoded)
+	v, err := value.Decode(encoded)
 	if err != nil {
 		w.fail(fmt.Errorf("a stored value is %w: %w", state.ErrDamaged, err))
 	}
-	return value
+	return v
 }
 
 // same reports whether two encoded values are equal, however they are spelt.
@@ -197,5 +198,5 @@ func (w *World) same(a, b json.RawMessage) bool {
 	if bytes.Equal(a, b) || a == nil || b == nil {
 		return bytes.Equal(a, b)
 	}
-	return reflect.DeepEqual(topology.Plain(w.decode(a)), topology.Plain(w.decode(b)))
+	return reflect.DeepEqual(value.Plain(w.decode(a)), value.Plain(w.decode(b)))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"opera/internal/value"
 	"opera/topology"
 )
 
@@ -57,8 +58,8 @@ func (s *Stage) telling(input topology.Expr) string {
 			if hasJinja(v) || s.hasName(path.Base(v)) || s.delivered[v] != "" {
 				texts = append(texts, v)
 			}
-		case topology.Text:
-			collect(string(v))
+		case value.Jinja, value.Spliced:
+			collect(value.Plain(v))
 		case []any:
 			for _, item := range v {
 				collect(item)

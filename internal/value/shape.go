@@ -1,14 +1,12 @@
-package topology
+package value
 
 import (
 	"math"
 	"strconv"
 	"strings"
-
-	"opera/internal/value"
 )
 
-// A Shape is as much of a TOSCA type as is needed to store a result.
+// A Shape is as much of a TOSCA type as is needed to convert a value.
 type Shape struct {
 	// Kind is string, integer, float, boolean, list or map, or empty for any.
 	// Versions, timestamps and scalars are strings; complex types are maps.
@@ -20,7 +18,7 @@ type Shape struct {
 
 // Convert returns v in this shape where that loses nothing: "2" and 2 become
 // each other, and a JSON string a list, but "007" is no integer. Otherwise it
-// returns v unchanged, and false. Nil fits every shape, and Text stays Text.
+// returns v unchanged, and false. Nil fits every shape.
 func (s Shape) Convert(v any) (any, bool) {
 	if converted, ok := s.convert(v); ok {
 		return converted, true
@@ -34,16 +32,16 @@ func (s Shape) convert(v any) (any, bool) {
 	}
 	switch s.Kind {
 	case "string":
-		if _, ok := value.String(v); ok {
-			return v, true
+		if _, ok := String(v); ok {
+			return Bare(v), true
 		}
-		return value.Print(v)
+		return Print(v)
 	case "integer":
 		return toInteger(v)
 	case "float":
 		return toFloat(v)
 	case "boolean":
-		text, _ := value.Print(v)
+		text, _ := Print(v)
 		return strings.EqualFold(text, "true"), strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
 	case "list":
 		return s.toList(unquoted(v))
@@ -60,7 +58,7 @@ func toInteger(v any) (any, bool) {
 	if f, ok := v.(float64); ok {
 		return int64(f), f == math.Trunc(f) && math.Abs(f) <= exactFloat
 	}
-	text, _ := value.Print(v)
+	text, _ := Print(v)
 	i, err := strconv.ParseInt(text, 10, 64)
 	return i, err == nil && strconv.FormatInt(i, 10) == text
 }
@@ -77,25 +75,21 @@ func toFloat(v any) (any, bool) {
 
 // unquoted reads a string that holds JSON.
 func unquoted(v any) any {
-	text, ok := value.String(v)
+	text, ok := String(v)
 	if !ok {
 		return v
 	}
-	tree, err := readJSON([]byte(text))
-	if err != nil {
-		return v
+	if held, err := FromJSON([]byte(text)); err == nil {
+		return held
 	}
-	if _, ok := v.(Text); ok {
-		return AsText(revive(tree, false))
-	}
-	return revive(tree, false)
+	return v
 }
 
 func (s Shape) toList(v any) (any, bool) {
 	entries, ok := v.([]any)
 	converted := make([]any, len(entries))
 	for i := 0; ok && i < len(entries); i++ {
-		converted[i], ok = s.part("").convert(entries[i])
+		converted[i], ok = s.Part("").convert(entries[i])
 	}
 	return converted, ok
 }
@@ -104,17 +98,27 @@ func (s Shape) toMap(v any) (any, bool) {
 	entries, ok := v.(map[string]any)
 	converted := make(map[string]any, len(entries))
 	for key, entry := range entries {
-		if converted[key], ok = s.part(key).convert(entry); !ok {
+		if converted[key], ok = s.Part(key).convert(entry); !ok {
 			break
 		}
 	}
 	return converted, ok
 }
 
-// part returns the shape of the field or entry under key.
-func (s Shape) part(key string) Shape {
+// Part returns the shape of the field or entry under key.
+func (s Shape) Part(key string) Shape {
 	if field, ok := s.Fields[key]; ok || s.Entry == nil {
 		return field
 	}
 	return *s.Entry
+}
+
+// HasSecret tells whether the shape or any part of it is Secret.
+func (s Shape) HasSecret() bool {
+	for _, field := range s.Fields {
+		if field.HasSecret() {
+			return true
+		}
+	}
+	return s.Secret || s.Entry != nil && s.Entry.HasSecret()
 }
