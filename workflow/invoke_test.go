@@ -101,7 +101,7 @@ func TestAnOperatorCannotInventVariables(t *testing.T) {
 	r := deployed(t, "a: { type: Part }")
 	request := Request{Command: Invoke, Node: "a", Operation: "configure", Inputs: Inputs{Untrusted: true}}
 	request.Inputs.Values = map[string]string{"ansible_python_interpreter": "x"}
-	r.mustFail(request, Refused)
+	r.mustFail(request, Invalid)
 	request.Inputs.Values = map[string]string{"greeting": "a {{ b }}"}
 	r.must(request)
 	if greeting := r.calls[0].Inputs["greeting"]; greeting != "a {{ b }}" {
