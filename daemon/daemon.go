@@ -149,7 +149,7 @@ func (d *Daemon) startHTTP() (*http.Server, <-chan error) {
 	closing, closeStreams := context.WithCancel(context.Background())
 	parts.Closing = closing
 	server := &http.Server{
-		Handler: web.New(d.webOptions(), rest.New(parts)), ErrorLog: zap.NewStdLog(d.config.Log),
+		Handler: lingering(web.New(d.webOptions(), rest.New(parts))), ErrorLog: zap.NewStdLog(d.config.Log),
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 	}
 	server.RegisterOnShutdown(closeStreams)

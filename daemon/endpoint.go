@@ -42,9 +42,9 @@ func (e Endpoint) listen() (net.Listener, error) {
 		return nil, fmt.Errorf("%w; choose another address or port", err)
 	}
 	if secure == nil {
-		return listener, nil
+		return lingeringListener{listener}, nil
 	}
-	return tls.NewListener(listener, secure), nil
+	return tls.NewListener(lingeringListener{listener}, secure), nil
 }
 
 func (e Endpoint) tlsConfig() (*tls.Config, error) {

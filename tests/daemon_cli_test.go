@@ -1,10 +1,7 @@
 package tests
 
 import (
-	"crypto/x509"
-	"encoding/pem"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"regexp"
 	"strings"
@@ -90,12 +87,7 @@ func TestBeyondLoopbackNeedsTLS(t *testing.T) {
 	s := newServer(t, "--tls-cert", "cert.pem", "--tls-key", "key.pem")
 	wantContains(t, s.exits(1, "serve", "--listen", "0.0.0.0:0").stderr, "--behind-proxy")
 
-	donor := httptest.NewTLSServer(nil)
-	donor.Close()
-	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
-	check(t, err)
-	s.write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})))
-	s.write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
+	s.writeCertificate()
 	s.start()
 	wantContains(t, s.exits(3, "serve", "--listen", "127.0.0.1:0").stderr, "in use by the daemon at https://")
 
