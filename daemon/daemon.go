@@ -21,7 +21,6 @@ import (
 	"context"
 	"net"
 	"net/http"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -32,6 +31,7 @@ import (
 	"opera/daemon/rest"
 	"opera/daemon/schedule"
 	"opera/daemon/web"
+	"opera/internal/disk"
 	"opera/workflow"
 )
 
@@ -65,7 +65,7 @@ type Config struct {
 // A Daemon holds its data folder and its port.
 type Daemon struct {
 	config    Config
-	lock      *os.File
+	lock      *disk.Hold
 	listener  net.Listener
 	parts     rest.Parts
 	scheduler *schedule.Scheduler
@@ -80,7 +80,7 @@ func Open(ctx context.Context, config Config) (*Daemon, error) {
 	}
 	d := &Daemon{config: config, listener: listener}
 	if err := d.assemble(ctx); err != nil {
-		d.lock.Close()
+		d.lock.Release()
 		listener.Close()
 		return nil, err
 	}
@@ -102,17 +102,20 @@ func (d *Daemon) assemble(ctx context.Context) error {
 	if err := stored.file.CreateDir(); err != nil {
 		return err
 	}
-	if d.lock, err = lockFolder(stored.file.Dir(), d.URL()); err != nil {
+	if d.lock, err = lockFolder(ctx, stored.file.Dir(), d.URL()); err != nil {
 		return err
 	}
 	log := d.config.Log
 	runs := queue.New(stored.file, d.config.MaxRuns, stored.fleet.Run, log)
 	d.scheduler = schedule.NewScheduler(stored.Schedules, runs.Submit, log)
 	d.parts = rest.Parts{Tokens: stored.Tokens, Schedules: stored.Schedules, Sources: stored.sources, Fleet: stored.fleet, Queue: runs, Log: log}
+	if err := d.migrate(stored.file); err != nil {
+		return err
+	}
 	if err := cmp.Or(stored.file.DropUnfinished(), stored.sources.Start(), stored.fleet.Start()); err != nil {
 		return err
 	}
-	if err := d.secure(ctx, stored.file); err != nil {
+	if err := d.encrypt(ctx, stored.file); err != nil {
 		return err
 	}
 	return d.admitFirstUser()
@@ -121,7 +124,7 @@ func (d *Daemon) assemble(ctx context.Context) error {
 // Serve serves until drain is closed, and then until the running runs have
 // ended. Cancelling ctx stops their operations.
 func (d *Daemon) Serve(ctx context.Context, drain <-chan struct{}) (err error) {
-	defer d.lock.Close()
+	defer d.lock.Release()
 	defer d.listener.Close()
 	log := d.config.Log
 	if err := d.parts.Queue.Start(d.scheduler.Ended); err != nil {

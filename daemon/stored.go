@@ -3,7 +3,6 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 
 	"opera/daemon/api"
@@ -12,6 +11,7 @@ import (
 	"opera/daemon/records"
 	"opera/daemon/schedule"
 	"opera/daemon/source"
+	"opera/internal/disk"
 )
 
 func (c Config) localData() string { return filepath.Join(c.Local, "daemon") }
@@ -52,8 +52,7 @@ func (s *Stored) Dir() string { return s.file.Dir() }
 
 // WasServed reports whether a daemon has ever started on the data folder.
 func (s *Stored) WasServed() bool {
-	_, err := os.Stat(filepath.Join(s.Dir(), lockName))
-	return err == nil
+	return disk.Exists(filepath.Join(s.Dir(), disk.LockName))
 }
 
 // AddSchedule stores a schedule for a deployment that exists.

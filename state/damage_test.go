@@ -12,16 +12,18 @@ import (
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
+
+	"opera/internal/disk"
 )
 
 func editDatabase(s *Store, edit func(*bolt.Tx) error) {
-	db := must(bolt.Open(s.databasePath(), fileMode, nil))
+	db := must(bolt.Open(s.databasePath(), disk.FileMode, nil))
 	ok(errors.Join(db.Update(edit), db.Close()))
 }
 
 func editBytes(edit func([]byte) []byte) func(*Store) {
 	return func(s *Store) {
-		ok(os.WriteFile(s.databasePath(), edit(must(os.ReadFile(s.databasePath()))), fileMode))
+		ok(os.WriteFile(s.databasePath(), edit(must(os.ReadFile(s.databasePath()))), disk.FileMode))
 	}
 }
 
@@ -73,7 +75,7 @@ func TestDamagedOrNewerStateIsRefusedAndKept(t *testing.T) {
 
 			w = lock(t, s)
 			delete(before, ".gitignore")
-			delete(before, privateName+"/"+lockName)
+			delete(before, privateName+"/"+disk.LockName)
 			equal(t, "raw backup", untar(must(os.ReadFile(must(w.Reset())))), before)
 			equal(t, "after Reset", must(s.snapshot()), snapshot{})
 			ok(w.Commit(Change{Deployment: &Deployment{}}))
@@ -113,7 +115,7 @@ func TestNoChangedByteChangesAnAnswer(t *testing.T) {
 				continue
 			}
 			must(file.WriteAt([]byte{original ^ 1<<random.IntN(8)}, int64(offset)))
-			s.walkedForReads.Store(false)
+			s.database.Recheck()
 			got, err := s.snapshot()
 			if errors.Is(err, ErrDamaged) {
 				refused++
@@ -168,7 +170,7 @@ type pageInfo struct{ id, count int }
 // fullestPages returns the page of each type that has the most elements.
 func fullestPages(s *Store) map[string]pageInfo {
 	pages := map[string]pageInfo{}
-	db := must(bolt.Open(s.databasePath(), fileMode, &bolt.Options{ReadOnly: true, PreLoadFreelist: true}))
+	db := must(bolt.Open(s.databasePath(), disk.FileMode, &bolt.Options{ReadOnly: true, PreLoadFreelist: true}))
 	ok(errors.Join(db.View(func(tx *bolt.Tx) error {
 		for id := range int(tx.Size()) / os.Getpagesize() {
 			if page := must(tx.Page(id)); page.Count > pages[page.Type].count {
@@ -187,7 +189,7 @@ func TestEachInvariantIsChecked(t *testing.T) {
 		`invariant 2: node "app" names revision 9`: func(s *snapshot) { s.nodes[1].Revision = 9 },
 		`invariant 3:`:                              func(s *snapshot) { s.nodes = s.nodes[1:] },
 		`invariant 4: links form a cycle: vm-`:      func(s *snapshot) { s.nodes[0].Links = map[string]Link{"r": {Target: "app"}} },
-		`invariant 5:`:                              func(s *snapshot) { s.revisions[0].Files[0].Digest = digestOf(nil) },
+		`invariant 5:`:                              func(s *snapshot) { s.revisions[0].Files[0].Digest = disk.Digest(nil) },
 		`invariant 6:`:                              func(s *snapshot) { s.deployment.Applied = 9 },
 		`invariant 7:`:                              func(s *snapshot) { s.runs[0].Number = 2 },
 		`invariant 8: runs [0 1] are all running`:   func(s *snapshot) { s.runs = []*Run{{Outcome: Running}, {Number: 1, Outcome: Running}} },

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"opera/internal/disk"
 )
 
 // smallDisk returns a store on a tmpfs of its own. Mounting needs a namespace,
@@ -30,7 +32,7 @@ func smallDisk(t *testing.T) (s *Store, mount string) {
 
 func fillDisk(t *testing.T, mount string) (free func()) {
 	path := filepath.Join(mount, "filler")
-	wantError(t, os.WriteFile(path, make([]byte, 4<<20), fileMode), syscall.ENOSPC)
+	wantError(t, os.WriteFile(path, make([]byte, 4<<20), disk.FileMode), syscall.ENOSPC)
 	return func() { ok(os.Remove(path)) }
 }
 

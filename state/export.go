@@ -9,6 +9,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+
+	"opera/internal/disk"
 )
 
 // The entries of an export, in their order. The records come last and are
@@ -45,7 +47,7 @@ func (s *Store) Export(w io.Writer) error {
 	if all.deployment == nil {
 		return fmt.Errorf("there is no deployment in %s to export", s.dir)
 	}
-	return s.Encrypted(func(w io.Writer) error { return s.writeArchive(w, all) })(w)
+	return s.key.Encrypted(func(w io.Writer) error { return s.writeArchive(w, all) })(w)
 }
 
 func (s *Store) writeArchive(w io.Writer, all snapshot) error {
@@ -55,7 +57,7 @@ func (s *Store) writeArchive(w io.Writer, all snapshot) error {
 	}
 	sizes := contentSizes(all.revisions)
 	for _, digest := range slices.Sorted(maps.Keys(sizes)) {
-		if err := archive.WriteHeader(&tar.Header{Name: filesPrefix + digest, Mode: fileMode, Size: sizes[digest]}); err != nil {
+		if err := archive.WriteHeader(&tar.Header{Name: filesPrefix + digest, Mode: disk.FileMode, Size: sizes[digest]}); err != nil {
 			return err
 		}
 		err := s.copyContent(archive, digest)
@@ -84,7 +86,7 @@ func (s *Store) addLogs(archive *tar.Writer) error {
 		// A log that a run has just pruned, or a damaged one, is no reason to
 		// leave the deployment behind.
 		text, err := s.ReadLog(entry)
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errBadFrame) {
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, disk.ErrBadFrame) {
 			continue
 		}
 		if err != nil {
@@ -114,11 +116,11 @@ func addRecords(archive *tar.Writer, all snapshot) error {
 	if err != nil {
 		return err
 	}
-	return addEntry(archive, tar.Header{Name: recordsPrefix + digestOf(data)}, data)
+	return addEntry(archive, tar.Header{Name: recordsPrefix + disk.Digest(data)}, data)
 }
 
 func addEntry(archive *tar.Writer, header tar.Header, data []byte) error {
-	header.Mode, header.Size = fileMode, int64(len(data))
+	header.Mode, header.Size = disk.FileMode, int64(len(data))
 	if err := archive.WriteHeader(&header); err != nil {
 		return err
 	}

@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"os"
 	"testing"
+
+	"opera/internal/disk"
 )
 
 func export(s *Store) []byte {
@@ -26,7 +28,7 @@ func TestExportCarriesAWholeDeployment(t *testing.T) {
 		writeLog(w, 1, "old", "old")
 		ok(w.Import(bytes.NewReader(archive)))
 		wantDeployed(t, to, want)
-		equal(t, "old content", to.HasFile(digestOf([]byte("old"))), false)
+		equal(t, "old content", to.HasFile(disk.Digest([]byte("old"))), false)
 		wantMessage(t, w.Import(bytes.NewReader(archive)), "undeploy it first")
 	}
 }
@@ -56,7 +58,7 @@ func TestResetKeepsABackup(t *testing.T) {
 
 func TestResetWithDamagedContentKeepsTheRawFiles(t *testing.T) {
 	s := Open(newDir(t), Options{})
-	ok(os.WriteFile(s.path(filesName, deploy(t, s).revisions[0].Files[0].Digest), []byte("changed"), fileMode))
+	ok(os.WriteFile(s.path(filesName, deploy(t, s).revisions[0].Files[0].Digest), []byte("changed"), disk.FileMode))
 	database := tree(s.dir)[databaseName]
 	wantError(t, s.Export(&bytes.Buffer{}), ErrDamaged)
 	equal(t, "database", untar(must(os.ReadFile(must(lock(t, s).Reset()))))[databaseName], database)
@@ -74,7 +76,7 @@ func archiveOf(entries ...string) []byte {
 }
 
 func archiveOfRecords(records string) []byte {
-	return archiveOf(formatEntry, "1", recordsPrefix+digestOf([]byte(records)), records)
+	return archiveOf(formatEntry, "1", recordsPrefix+disk.Digest([]byte(records)), records)
 }
 
 func TestBadArchivesChangeNothing(t *testing.T) {
@@ -110,7 +112,7 @@ func FuzzImportRecords(f *testing.F) {
 	f.Fuzz(func(t *testing.T, records string) {
 		s := Open(newDir(t), Options{})
 		if lock(t, s).Import(bytes.NewReader(archiveOfRecords(records))) != nil {
-			equal(t, "database exists", exists(s.databasePath()), false)
+			equal(t, "database exists", disk.Exists(s.databasePath()), false)
 		}
 		ok(s.View(Check))
 	})

@@ -8,21 +8,23 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"opera/internal/disk"
 )
 
 func TestContent(t *testing.T) {
 	plainAndEncrypted(t, func(t *testing.T, s *Store) {
 		w := lock(t, s)
-		for _, text := range []string{"", "small", strings.Repeat("large", frameSize)} {
+		for _, text := range []string{"", "small", strings.Repeat("large", 64<<10)} {
 			file := put(w, text)
-			equal(t, "file", file, File{Location: "file.yaml", Digest: digestOf([]byte(text)), Size: int64(len(text))})
+			equal(t, "file", file, File{Location: "file.yaml", Digest: disk.Digest([]byte(text)), Size: int64(len(text))})
 			equal(t, "before the commit", must(content(s, file.Digest)), text)
 			ok(w.Commit(Change{}))
 			equal(t, "after the commit", must(content(s, file.Digest)), text)
 		}
 		uncommitted := put(w, "uncommitted")
 		ok(w.Close())
-		for _, digest := range []string{uncommitted.Digest, "../" + lockName, ""} {
+		for _, digest := range []string{uncommitted.Digest, "../" + disk.LockName, ""} {
 			equal(t, "has "+digest, s.HasFile(digest), false)
 			_, err := s.Open(digest)
 			wantError(t, err, fs.ErrNotExist)
@@ -33,15 +35,15 @@ func TestContent(t *testing.T) {
 func TestDamagedContentIsDetectedAndMended(t *testing.T) {
 	plainAndEncrypted(t, func(t *testing.T, s *Store) {
 		w := lock(t, s)
-		text := strings.Repeat("large", frameSize)
+		text := strings.Repeat("large", 64<<10)
 		file := put(w, text)
 		ok(w.Commit(Change{}))
-		path := s.path(filesName, w.codec.contentName(file.Digest))
+		path := s.content(w.codec, filesName).Path(file.Digest)
 		whole := must(os.ReadFile(path))
 		changed := append([]byte{}, whole...)
 		changed[100]++
 		for _, damaged := range [][]byte{nil, whole[:len(whole)/2], changed} {
-			ok(os.WriteFile(path, damaged, fileMode))
+			ok(os.WriteFile(path, damaged, disk.FileMode))
 			_, err := content(s, file.Digest)
 			wantError(t, err, ErrDamaged)
 			put(w, text)
@@ -114,8 +116,8 @@ func TestPrune(t *testing.T) {
 		pruned := must(s.snapshot())
 		equal(t, "runs", pruned.runs, all.runs[5:])
 		equal(t, "revisions", pruned.revisions, append(all.revisions[:3:3], all.revisions[5:]...))
-		equal(t, "unlisted content", s.HasFile(digestOf([]byte("4"))), false)
-		equal(t, "wanted content", s.HasFile(digestOf([]byte("5"))), true)
+		equal(t, "unlisted content", s.HasFile(disk.Digest([]byte("4"))), false)
+		equal(t, "wanted content", s.HasFile(disk.Digest([]byte("5"))), true)
 		equal(t, "logged runs", len(must(s.loggedRuns())), keptLoggedRuns)
 	})
 }

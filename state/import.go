@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"opera/internal/disk"
 )
 
 // maxRecordsSize bounds the one entry of an archive that is held in memory.
@@ -22,11 +24,11 @@ func (w *Writer) Import(r io.Reader) error {
 		if err := w.refuseLiveDeployment(); err != nil {
 			return err
 		}
-		plain, err := w.store.Decrypt("the archive", r)
+		plain, err := w.store.key.Decrypt("the archive", r)
 		if err != nil {
 			return err
 		}
-		in := importer{writer: w, logs: &logFolder{dir: w.store.path(tempName, logsName)}, content: map[string]string{}}
+		in := importer{writer: w, logs: &logFolder{dir: w.store.path(tempName, logsName)}, content: map[string]disk.Spooled{}}
 		defer in.discard()
 		all, err := in.read(tar.NewReader(plain))
 		if err != nil {
@@ -50,7 +52,7 @@ type importer struct {
 	writer *Writer
 	logs   *logFolder
 	// content holds the spooled files by digest.
-	content map[string]string
+	content map[string]disk.Spooled
 }
 
 func (in *importer) read(archive *tar.Reader) (snapshot, error) {
@@ -95,17 +97,19 @@ func readFormat(archive *tar.Reader) error {
 }
 
 func (in *importer) readContent(header *tar.Header, r io.Reader) error {
-	temp, digest, _, err := in.writer.spool(in.writer.codec, r)
+	spooled, err := in.writer.spool(in.writer.codec, r)
 	if err != nil {
 		return fmt.Errorf("its entry %q: %w", header.Name, err)
 	}
-	if header.Name != filesPrefix+digest || in.content[digest] != "" {
-		os.Remove(temp)
+	if header.Name != filesPrefix+spooled.Digest || in.has(spooled.Digest) {
+		spooled.Discard()
 		return fmt.Errorf("its entry %q is damaged", header.Name)
 	}
-	in.content[digest] = temp
+	in.content[spooled.Digest] = spooled
 	return nil
 }
+
+func (in *importer) has(digest string) bool { return in.content[digest].File != nil }
 
 func (in *importer) readLog(header *tar.Header, r io.Reader) error {
 	var entry LogEntry
@@ -116,7 +120,7 @@ func (in *importer) readLog(header *tar.Header, r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(copyFrom(r)(in.writer.codec.writer(file)), file.Close())
+	return errors.Join(disk.From(r)(in.writer.codec.Writer(file)), file.Close())
 }
 
 func (in *importer) readRecords(header *tar.Header, r io.Reader) (snapshot, error) {
@@ -125,7 +129,7 @@ func (in *importer) readRecords(header *tar.Header, r io.Reader) (snapshot, erro
 	}
 	data, err := io.ReadAll(r)
 	var records exportedRecords
-	if err != nil || header.Name != recordsPrefix+digestOf(data) || json.Unmarshal(data, &records) != nil ||
+	if err != nil || header.Name != recordsPrefix+disk.Digest(data) || json.Unmarshal(data, &records) != nil ||
 		records.Deployment == nil || slices.Contains(records.Revisions, nil) || slices.Contains(records.Runs, nil) {
 		return snapshot{}, errors.New("its records are cut short or damaged")
 	}
@@ -140,13 +144,13 @@ func (in *importer) readRecords(header *tar.Header, r io.Reader) (snapshot, erro
 		node.interrupt()
 		all.nodes = append(all.nodes, node)
 	}
-	return all, all.check(func(digest string) bool { return in.content[digest] != "" })
+	return all, all.check(in.has)
 }
 
 func (in *importer) install(all snapshot) error {
 	w := in.writer
-	for digest, temp := range in.content {
-		if err := w.receive(temp, digest); err != nil {
+	for _, spooled := range in.content {
+		if err := w.receive(spooled); err != nil {
 			return err
 		}
 	}
@@ -160,7 +164,7 @@ func (in *importer) install(all snapshot) error {
 	if err := w.replaceDatabase(all.writeTo); err != nil {
 		return err
 	}
-	if exists(in.logs.dir) {
+	if disk.Exists(in.logs.dir) {
 		if err := os.Rename(in.logs.dir, w.logs.dir); err != nil {
 			return err
 		}
@@ -169,8 +173,8 @@ func (in *importer) install(all snapshot) error {
 }
 
 func (in *importer) discard() {
-	for _, temp := range in.content {
-		os.Remove(temp)
+	for _, spooled := range in.content {
+		spooled.Discard()
 	}
 	os.RemoveAll(in.logs.dir)
 }

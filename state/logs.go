@@ -5,13 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
+
+	"opera/internal/disk"
 )
 
 // indexName is the file that lists a run's logs, one LogEntry a line. The logs
@@ -47,14 +48,14 @@ func (w *Writer) CreateLog(run int, node, operation string) (*LogFile, error) {
 	if err != nil {
 		return nil, w.store.explainWrite(err)
 	}
-	return &LogFile{codec: c, path: file.Name(), tempDir: w.store.path(tempName), file: file}, nil
+	return &LogFile{codec: c, path: file.Name(), staging: w.store.staging, file: file}, nil
 }
 
-func (f *logFolder) create(c codec, entry LogEntry) (*os.File, error) {
+func (f *logFolder) create(c disk.Codec, entry LogEntry) (*os.File, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	dir := filepath.Join(f.dir, strconv.Itoa(entry.Run))
-	if err := os.MkdirAll(dir, dirMode); err != nil {
+	if err := os.MkdirAll(dir, disk.DirMode); err != nil {
 		return nil, err
 	}
 	if f.last == nil {
@@ -63,8 +64,8 @@ func (f *logFolder) create(c codec, entry LogEntry) (*os.File, error) {
 	for {
 		f.last[entry.Run]++
 		entry.Number = f.last[entry.Run]
-		path := filepath.Join(dir, logName(entry.Number)+c.suffix())
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+		path := filepath.Join(dir, logName(entry.Number)+c.Suffix())
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, disk.FileMode)
 		if errors.Is(err, fs.ErrExist) {
 			continue
 		}
@@ -79,19 +80,20 @@ func (f *logFolder) create(c codec, entry LogEntry) (*os.File, error) {
 	}
 }
 
-func appendToIndex(c codec, dir string, entry LogEntry) error {
-	index, err := os.OpenFile(filepath.Join(dir, indexName+c.suffix()), os.O_WRONLY|os.O_CREATE|os.O_APPEND, fileMode)
+func appendToIndex(c disk.Codec, dir string, entry LogEntry) error {
+	index, err := os.OpenFile(filepath.Join(dir, indexName+c.Suffix()), os.O_WRONLY|os.O_CREATE|os.O_APPEND, disk.FileMode)
 	if err != nil {
 		return err
 	}
-	return errors.Join(json.NewEncoder(c.writer(index)).Encode(entry), index.Close())
+	return errors.Join(json.NewEncoder(c.Writer(index)).Encode(entry), index.Close())
 }
 
 // A LogFile is one operation's log. Each Write can be read at once. It is safe
 // for concurrent use.
 type LogFile struct {
-	codec         codec
-	path, tempDir string
+	codec   disk.Codec
+	path    string
+	staging disk.Staging
 
 	mu sync.Mutex
 	// file is nil once the log is closed.
@@ -104,7 +106,7 @@ func (l *LogFile) Write(data []byte) (int, error) {
 	if l.file == nil {
 		return 0, fs.ErrClosed
 	}
-	return l.codec.writer(l.file).Write(data)
+	return l.codec.Writer(l.file).Write(data)
 }
 
 // Rewrite replaces all that was written by what edit makes of it, as when a
@@ -112,7 +114,7 @@ func (l *LogFile) Write(data []byte) (int, error) {
 func (l *LogFile) Rewrite(edit func(string) string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	old, err := l.codec.readFile(l.path)
+	old, err := l.codec.ReadFile(l.path)
 	if err != nil {
 		return err
 	}
@@ -120,10 +122,7 @@ func (l *LogFile) Rewrite(edit func(string) string) error {
 	if text == string(old) {
 		return nil
 	}
-	err = writeAtomically(l.tempDir, l.path, func(w io.Writer) error {
-		_, err := io.WriteString(l.codec.writer(w), text)
-		return err
-	})
+	err = l.staging.WriteFile(l.path, l.codec.Encoded(disk.Bytes([]byte(text))))
 	if err != nil || l.file == nil {
 		return err
 	}
@@ -177,7 +176,7 @@ func (s *Store) ReadLog(entry LogEntry) ([]byte, error) {
 
 // loggedRuns returns the numbers of the runs that have logs, oldest first.
 func (s *Store) loggedRuns() ([]int, error) {
-	entries, err := readDir(s.path(logsName))
+	entries, err := disk.ReadDir(s.path(logsName))
 	var runs []int
 	for _, entry := range entries {
 		if run, err := strconv.Atoi(entry.Name()); err == nil {
@@ -189,13 +188,13 @@ func (s *Store) loggedRuns() ([]int, error) {
 }
 
 func (s *Store) readLogFile(run int, name string) (data []byte, err error) {
-	current, err := s.codec()
+	current, err := s.dataKey.Codec()
 	if err != nil {
 		return nil, err
 	}
 	path := s.path(logsName, strconv.Itoa(run), name)
-	for _, c := range current.readable() {
-		if data, err = c.readFile(path + c.suffix()); !errors.Is(err, fs.ErrNotExist) {
+	for _, c := range current.Readable() {
+		if data, err = c.ReadFile(path + c.Suffix()); !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
 	}
@@ -203,13 +202,4 @@ func (s *Store) readLogFile(run int, name string) (data []byte, err error) {
 		return nil, fmt.Errorf("cannot read the log %s: %w", path, err)
 	}
 	return data, nil
-}
-
-func (c codec) readFile(path string) ([]byte, error) {
-	file, err := c.openFile(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(file)
 }

@@ -1,21 +1,22 @@
 package state
 
 import (
-	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
 	"slices"
+
+	"opera/internal/disk"
 )
 
 // SavePlan keeps a saved plan's private record. It needs no lock. Only the
 // newest few are kept.
 func (s *Store) SavePlan(id string, data []byte) error {
 	// Without the key of an encrypted state the plan would be stored plain.
-	if _, err := s.codec(); err != nil {
+	if _, err := s.dataKey.Codec(); err != nil {
 		return err
 	}
-	sealed, err := s.Seal(data)
+	sealed, err := s.key.Seal(data)
 	if err != nil {
 		return err
 	}
@@ -26,10 +27,7 @@ func (s *Store) savePlan(id string, data []byte) error {
 	if err := s.createFolder(); err != nil {
 		return err
 	}
-	if err := makeDir(s.path(plansName)); err != nil {
-		return err
-	}
-	if err := writeAtomically(s.path(plansName), s.planPath(id), copyFrom(bytes.NewReader(data))); err != nil {
+	if err := s.stagingIn(plansName).WriteFile(s.planPath(id), disk.Bytes(data)); err != nil {
 		return err
 	}
 	return s.prunePlans()
@@ -41,14 +39,14 @@ func (s *Store) Plan(id string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the saved plan is not in %s: %w", s.dir, err)
 	}
-	return s.Unseal("the saved plan", data)
+	return s.key.Unseal("the saved plan", data)
 }
 
-func (s *Store) planPath(id string) string { return s.path(plansName, digestOf([]byte(id))) }
+func (s *Store) planPath(id string) string { return s.path(plansName, disk.Digest([]byte(id))) }
 
 func (s *Store) prunePlans() error {
 	var plans []fs.FileInfo
-	err := eachFile(s.path(plansName), func(_ string, info fs.FileInfo) error {
+	err := disk.EachFile(s.path(plansName), func(_ string, info fs.FileInfo) error {
 		plans = append(plans, info)
 		return nil
 	})

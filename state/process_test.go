@@ -183,12 +183,12 @@ func TestLockExcludesAnotherStoreAndQueues(t *testing.T) {
 	_, err := other.Lock(t.Context(), Holder{}, false)
 	wantMessage(t, err, "deploy by tester")
 
-	brief, cancel := context.WithTimeout(t.Context(), 2*lockPoll)
+	brief, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	_, err = other.Lock(brief, Holder{}, true)
 	wantError(t, err, context.DeadlineExceeded)
 
-	time.AfterFunc(2*lockPoll, func() { first.Close() })
+	time.AfterFunc(50*time.Millisecond, func() { first.Close() })
 	ok(must(other.Lock(t.Context(), Holder{}, true)).Close())
 }
 

@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 	"strconv"
+
+	"opera/internal/disk"
 )
 
 // The bounds on history.
@@ -105,15 +107,15 @@ func (w *Writer) sweepContent() error {
 	if err != nil {
 		return err
 	}
-	kept := map[string]bool{}
+	files, kept := w.store.content(w.codec, filesName), map[string]bool{}
 	for digest := range contentSizes(revisions) {
-		kept[w.codec.contentName(digest)] = true
+		kept[files.Path(digest)] = true
 	}
 	for digest := range w.wanted {
-		kept[w.codec.contentName(digest)] = true
+		kept[files.Path(digest)] = true
 	}
-	err = eachFile(w.store.path(filesName), func(path string, info fs.FileInfo) error {
-		if kept[info.Name()] {
+	err = disk.EachFile(files.Dir, func(path string, _ fs.FileInfo) error {
+		if kept[path] {
 			return nil
 		}
 		return os.Remove(path)
@@ -131,7 +133,7 @@ func (w *Writer) pruneLogs() error {
 	var total int64
 	for age, run := range runs {
 		dir := w.store.path(logsName, strconv.Itoa(run))
-		err := eachFile(dir, func(_ string, info fs.FileInfo) error {
+		err := disk.EachFile(dir, func(_ string, info fs.FileInfo) error {
 			total += info.Size()
 			return nil
 		})

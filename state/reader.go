@@ -5,11 +5,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 
 	bolt "go.etcd.io/bbolt"
+
+	"opera/internal/disk"
 )
 
 // A Reader sees the records as one commit left them. It is for one goroutine,
@@ -25,19 +26,8 @@ type Reader struct {
 // read-only disk, and creates nothing. Commits wait for it, so read must be
 // brief and must not call View or a Writer.
 func (s *Store) View(read func(*Reader) error) error {
-	file, err := s.openDatabase(false)
-	if errors.Is(err, fs.ErrNotExist) {
-		// Logs follow the first commit, so a run that is just starting has none.
-		if logs, _ := readDir(s.path(logsName)); len(logs) > 0 && !exists(s.databasePath()) {
-			return s.damaged("%s is missing, though operations have run here", databaseName)
-		}
-		return read(&Reader{store: s})
-	}
-	if err != nil {
-		return err
-	}
-	return s.transact(file, false, func(tx *bolt.Tx) error {
-		c, err := s.codec()
+	err := s.database.View(func(tx *bolt.Tx) error {
+		c, err := s.dataKey.Codec()
 		if err != nil {
 			return err
 		}
@@ -52,6 +42,14 @@ func (s *Store) View(read func(*Reader) error) error {
 		}
 		return read(&Reader{store: s, tables: t, abandoned: holder == nil})
 	})
+	if !errors.Is(err, disk.ErrNoDatabase) {
+		return err
+	}
+	// Logs follow the first commit, so a run that is just starting has none.
+	if logs, _ := disk.ReadDir(s.path(logsName)); len(logs) > 0 && !disk.Exists(s.databasePath()) {
+		return s.damaged("%s is missing, though operations have run here", databaseName)
+	}
+	return read(&Reader{store: s})
 }
 
 // Deployment returns the record of the whole.
@@ -64,7 +62,7 @@ func (r *Reader) Node(id string) (*Node, error) {
 	if r.tables == nil {
 		return nil, nil
 	}
-	key := r.tables.codec.conceal(id)
+	key := r.tables.codec.Conceal(id)
 	node, err := getRecord[Node](r, nodeTable, key)
 	if node == nil {
 		return nil, err
@@ -90,7 +88,7 @@ func (r *Reader) Nodes() ([]*Node, error) {
 		return nil, err
 	}
 	for _, node := range nodes {
-		node.Spec = specs[r.tables.codec.conceal(node.ID)]
+		node.Spec = specs[r.tables.codec.Conceal(node.ID)]
 	}
 	slices.SortFunc(nodes, func(a, b *Node) int {
 		return cmp.Or(cmp.Compare(a.Order, b.Order), strings.Compare(a.ID, b.ID))

@@ -1,13 +1,13 @@
 package state
 
 import (
-	"archive/tar"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
+
+	"opera/internal/disk"
 )
 
 // Reset keeps a backup and then starts empty. The backup is an archive that
@@ -19,7 +19,7 @@ func (w *Writer) Reset() (backupPath string, err error) {
 	if w.lock == nil {
 		return "", errClosed
 	}
-	if exists(w.store.databasePath()) {
+	if disk.Exists(w.store.databasePath()) {
 		if backupPath, err = w.backUp(); err != nil {
 			return "", w.store.explainWrite(err)
 		}
@@ -51,11 +51,11 @@ func (w *Writer) backUp() (string, error) {
 // database first, then all in the private folder but locks, backups and
 // temporary files.
 func (s *Store) ownPaths() ([]string, error) {
-	entries, err := readDir(s.path())
+	entries, err := disk.ReadDir(s.path())
 	paths := []string{s.databasePath()}
 	for _, entry := range entries {
 		switch name := entry.Name(); name {
-		case backupsName, holderName, lockName, tempName:
+		case backupsName, disk.HolderName, disk.LockName, tempName:
 		default:
 			paths = append(paths, s.path(name))
 		}
@@ -68,29 +68,7 @@ func (s *Store) writeRawArchive(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	archive := tar.NewWriter(w)
-	for _, root := range roots {
-		if err := eachFile(root, func(path string, info fs.FileInfo) error { return s.addRawFile(archive, path, info) }); err != nil {
-			return err
-		}
-	}
-	return archive.Close()
-}
-
-func (s *Store) addRawFile(archive *tar.Writer, path string, info fs.FileInfo) error {
-	name, err := filepath.Rel(s.dir, path)
-	if err != nil {
-		return err
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if err := archive.WriteHeader(&tar.Header{Name: name, Mode: fileMode, Size: info.Size(), ModTime: info.ModTime()}); err != nil {
-		return err
-	}
-	return copyFrom(file)(archive)
+	return disk.Archive(s.dir, roots...)(w)
 }
 
 // removeAll empties the state. The database's removal is made durable first,
@@ -101,7 +79,7 @@ func (w *Writer) removeAll() error {
 		return err
 	}
 	for _, path := range paths {
-		if err := errors.Join(os.RemoveAll(path), syncPath(filepath.Dir(path))); err != nil {
+		if err := errors.Join(os.RemoveAll(path), w.store.staging.Sync(filepath.Dir(path))); err != nil {
 			return err
 		}
 	}

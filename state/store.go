@@ -17,10 +17,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
-	"sync/atomic"
+	"syscall"
 
-	"filippo.io/age"
+	"opera/internal/disk"
 )
 
 // Format is the version of the stored format that this package writes.
@@ -37,9 +36,7 @@ const (
 const (
 	backupsName = "backups"
 	filesName   = "files"
-	holderName  = "holder"
 	keyName     = "key.age"
-	lockName    = "lock"
 	logsName    = "logs"
 	plansName   = "plans"
 	tempName    = "tmp"
@@ -49,35 +46,38 @@ const (
 var (
 	ErrDamaged = errors.New("damaged")
 	ErrNewer   = errors.New("written by a newer opera")
-	ErrKey     = errors.New("encrypted")
+	ErrKey     = disk.ErrKey
 )
 
 // Options configure a Store.
 type Options struct {
 	// AgeKey is an age identity (AGE-SECRET-KEY-...) or a key file's content.
 	AgeKey string
+	// NoSync is for tests. It skips all flushes and the reserve, so the state
+	// survives a kill but not a power cut or a full disk.
+	NoSync bool
 }
 
 // A Store is the state of one deployment. It is safe for concurrent use.
 type Store struct {
-	dir string
-	// identities is empty when no key was given.
-	identities func() ([]age.Identity, error)
-	// These are set once the database's pages have been found sound.
-	walkedForReads, walkedForWrites atomic.Bool
-
-	mu sync.Mutex
-	// unwrapped is the codec of the key file whose content is wrapped.
-	wrapped   []byte
-	unwrapped codec
+	dir      string
+	key      disk.Key
+	dataKey  *disk.DataKey
+	staging  disk.Staging
+	database *disk.Database
 }
 
 // Open returns the Store in dir, which need not exist. It does no I/O.
 func Open(dir string, options Options) *Store {
-	return &Store{
-		dir:        filepath.Clean(dir),
-		identities: sync.OnceValues(func() ([]age.Identity, error) { return parseIdentities(options.AgeKey) }),
-	}
+	s := &Store{dir: filepath.Clean(dir), key: disk.NewKey(options.AgeKey)}
+	s.dataKey = &disk.DataKey{Path: s.path(keyName), Key: s.key, Of: "the state in " + s.dir, Damaged: s.damaged}
+	s.staging = disk.Staging{Dir: s.path(tempName), NoSync: options.NoSync}
+	s.database = &disk.Database{Path: s.databasePath(), Staging: s.staging, Turnstile: s.path(), Damaged: s.damaged}
+	return s
+}
+
+func (s *Store) stagingIn(folder string) disk.Staging {
+	return disk.Staging{Dir: s.path(folder), NoSync: s.staging.NoSync}
 }
 
 func (s *Store) databasePath() string { return filepath.Join(s.dir, databaseName) }
@@ -96,13 +96,28 @@ func newer(what string, format int) error {
 	return fmt.Errorf("%s was %w (format %d; this one reads format %d): upgrade opera", what, ErrNewer, format, Format)
 }
 
+func isDiskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+// explainWrite adds the remedy to an error that the disk caused.
+func (s *Store) explainWrite(err error) error {
+	switch {
+	case isDiskFull(err):
+		return fmt.Errorf("cannot write the state in %s: the disk is full; free some space and try again (%w)", s.dir, err)
+	case errors.Is(err, syscall.EROFS), errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("cannot write the state in %s: make it writable, or name another folder with --instance-path (%w)", s.dir, err)
+	}
+	return err
+}
+
 // createFolder makes the state's folder, and keeps it out of git.
 func (s *Store) createFolder() error {
-	entries, err := readDir(s.dir)
+	entries, err := disk.ReadDir(s.dir)
 	if err != nil {
 		return err
 	}
-	if err := makeDir(s.path()); err != nil {
+	if err := s.staging.MakeDir(s.path()); err != nil {
 		return err
 	}
 	ignored := "*\n"
@@ -116,5 +131,5 @@ func (s *Store) createFolder() error {
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return os.WriteFile(path, []byte(ignored), fileMode)
+	return os.WriteFile(path, []byte(ignored), disk.FileMode)
 }

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"filippo.io/age"
+
+	"opera/internal/disk"
 )
 
 // secret is planted in every kind of thing that is stored.
@@ -124,8 +126,8 @@ func wantDeployed(t *testing.T, s *Store, want snapshot) {
 // tree returns the content of every file below dir, but for the lock's holder.
 func tree(dir string) map[string]string {
 	files := map[string]string{}
-	ok(eachFile(dir, func(path string, info fs.FileInfo) error {
-		if info.Name() != holderName {
+	ok(disk.EachFile(dir, func(path string, info fs.FileInfo) error {
+		if info.Name() != disk.HolderName {
 			files[must(filepath.Rel(dir, path))] = string(must(os.ReadFile(path)))
 		}
 		return nil
@@ -145,7 +147,7 @@ func TestNoStateReadsAsEmptyAndCreatesNothing(t *testing.T) {
 		equal(t, "logs", len(must(s.Logs(0))), 0)
 		_, err := s.Plan("p")
 		wantError(t, err, fs.ErrNotExist)
-		equal(t, "folder exists", exists(s.dir), false)
+		equal(t, "folder exists", disk.Exists(s.dir), false)
 	})
 }
 
@@ -195,7 +197,7 @@ func TestCommitRefusesAStateThatVanished(t *testing.T) {
 func TestFolderIsPrivateAndIgnored(t *testing.T) {
 	s := Open(newDir(t), Options{})
 	deploy(t, s)
-	equal(t, "mode", must(os.Stat(s.dir)).Mode().Perm(), fs.FileMode(dirMode))
+	equal(t, "mode", must(os.Stat(s.dir)).Mode().Perm(), fs.FileMode(disk.DirMode))
 	equal(t, ".gitignore", tree(s.dir)[".gitignore"], "*\n")
 }
 
@@ -277,4 +279,33 @@ func BenchmarkThousandSmallFiles(b *testing.B) {
 		}
 		ok(w.Commit(Change{}))
 	}
+}
+
+func TestWithoutSyncAllIsStoredButTheReserve(t *testing.T) {
+	s := Open(newDir(t), Options{NoSync: true})
+	wantDeployed(t, s, deploy(t, s))
+	lock(t, s)
+	equal(t, "temporary files", len(tree(s.path(tempName))), 0)
+}
+
+func BenchmarkWithoutSync(b *testing.B) {
+	s := Open(newDir(b), Options{NoSync: true})
+	node := deploy(b, s).nodes[1]
+	b.Run("lock", func(b *testing.B) {
+		for b.Loop() {
+			ok(must(s.Lock(b.Context(), Holder{}, false)).Close())
+		}
+	})
+	b.Run("view", func(b *testing.B) {
+		for b.Loop() {
+			must(s.snapshot())
+		}
+	})
+	w := lock(b, s)
+	b.Run("commit", func(b *testing.B) {
+		for b.Loop() {
+			node.Order++
+			ok(w.Commit(Change{Nodes: []*Node{node}}))
+		}
+	})
 }

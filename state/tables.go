@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	bolt "go.etcd.io/bbolt"
+
+	"opera/internal/disk"
 )
 
 // A table is a bbolt bucket of records.
@@ -45,7 +47,7 @@ type header struct {
 type tables struct {
 	store   *Store
 	tx      *bolt.Tx
-	codec   codec
+	codec   disk.Codec
 	header  header
 	buckets map[table]*bolt.Bucket
 	// whole holds the tables in which every record was found intact.
@@ -54,7 +56,7 @@ type tables struct {
 
 func numberKey(n int) string { return string(binary.BigEndian.AppendUint64(nil, uint64(n))) }
 
-func (s *Store) createTables(tx *bolt.Tx, c codec) (*tables, error) {
+func (s *Store) createTables(tx *bolt.Tx, c disk.Codec) (*tables, error) {
 	for _, name := range allTables {
 		if _, err := tx.CreateBucket([]byte(name)); err != nil {
 			return nil, err
@@ -67,15 +69,15 @@ func (s *Store) createTables(tx *bolt.Tx, c codec) (*tables, error) {
 	if err := meta.Put([]byte(formatKey), []byte(strconv.Itoa(Format))); err != nil {
 		return nil, err
 	}
-	if err := writeHeader(tx, header{Encrypted: c.encrypts(), Counts: map[table]int{}}); err != nil {
+	if err := writeHeader(tx, header{Encrypted: c.Encrypts(), Counts: map[table]int{}}); err != nil {
 		return nil, err
 	}
 	return s.openTables(tx, c)
 }
 
-func (s *Store) openTables(tx *bolt.Tx, c codec) (*tables, error) {
+func (s *Store) openTables(tx *bolt.Tx, c disk.Codec) (*tables, error) {
 	t := &tables{store: s, tx: tx, buckets: map[table]*bolt.Bucket{}, whole: map[table]bool{}}
-	err := s.guard(func() error {
+	err := s.database.Guard(func() error {
 		if err := t.readHeader(); err != nil {
 			return err
 		}
@@ -90,7 +92,7 @@ func (s *Store) openTables(tx *bolt.Tx, c codec) (*tables, error) {
 		return nil, err
 	}
 	if t.header.Encrypted {
-		if !c.encrypts() {
+		if !c.Encrypts() {
 			return nil, s.damaged("%s is missing", s.path(keyName))
 		}
 		t.codec = c
@@ -107,7 +109,7 @@ func (t *tables) readHeader() error {
 	if format > Format {
 		return newer("the state in "+t.store.dir, format)
 	}
-	data, ok := codec{}.open(meta.Get([]byte(headerKey)), headerKey)
+	data, ok := disk.Codec{}.Open(meta.Get([]byte(headerKey)), headerKey)
 	if format != Format || !ok || json.Unmarshal(data, &t.header) != nil {
 		return t.store.damaged("its format cannot be told")
 	}
@@ -119,13 +121,13 @@ func writeHeader(tx *bolt.Tx, h header) error {
 	if err != nil {
 		return err
 	}
-	return tx.Bucket([]byte(metaBucket)).Put([]byte(headerKey), codec{}.seal(data, headerKey))
+	return tx.Bucket([]byte(metaBucket)).Put([]byte(headerKey), disk.Codec{}.Seal(data, headerKey))
 }
 
 // unseal checks a stored value against its place. The result may point into
 // the database's memory.
 func (t *tables) unseal(name table, key string, stored []byte) ([]byte, error) {
-	data, ok := t.codec.open(stored, string(name)+key)
+	data, ok := t.codec.Open(stored, string(name)+key)
 	if !ok {
 		return nil, t.store.damaged("a record in %q fails its checksum", name)
 	}
@@ -137,7 +139,7 @@ func (t *tables) get(name table, key string) (data []byte, err error) {
 	if t == nil {
 		return nil, nil
 	}
-	err = t.store.guard(func() error {
+	err = t.store.database.Guard(func() error {
 		stored := t.buckets[name].Get([]byte(key))
 		if stored == nil {
 			return t.verify(name)
@@ -154,7 +156,7 @@ func (t *tables) each(name table, visit func(key string, data []byte) error) err
 	if t == nil {
 		return nil
 	}
-	return t.store.guard(func() error {
+	return t.store.database.Guard(func() error {
 		left := t.header.Counts[name]
 		cursor := t.buckets[name].Cursor()
 		var previous []byte
@@ -198,7 +200,7 @@ func (t *tables) verify(name table) error {
 
 // edit runs the writes of one transaction.
 func (t *tables) edit(write func(*tables) error) error {
-	return t.store.guard(func() error {
+	return t.store.database.Guard(func() error {
 		if err := write(t); err != nil {
 			return err
 		}
@@ -213,7 +215,7 @@ func (t *tables) put(name table, key string, data []byte) error {
 	} else if old, err := t.unseal(name, key, stored); err != nil || bytes.Equal(old, data) {
 		return err
 	}
-	return t.buckets[name].Put([]byte(key), t.codec.seal(data, string(name)+key))
+	return t.buckets[name].Put([]byte(key), t.codec.Seal(data, string(name)+key))
 }
 
 func (t *tables) putJSON(name table, key string, record any) error {
@@ -259,7 +261,7 @@ func (t *tables) apply(change Change) error {
 	}
 	for _, id := range change.Removed {
 		for _, name := range []table{nodeTable, specTable} {
-			if err := t.remove(name, t.codec.conceal(id)); err != nil {
+			if err := t.remove(name, t.codec.Conceal(id)); err != nil {
 				return err
 			}
 		}
@@ -276,7 +278,7 @@ func (t *tables) putNodes(nodes []*Node) error {
 	}
 	sorted := make([]keyed, len(nodes))
 	for i, node := range nodes {
-		sorted[i] = keyed{t.codec.conceal(node.ID), node}
+		sorted[i] = keyed{t.codec.Conceal(node.ID), node}
 	}
 	slices.SortStableFunc(sorted, func(a, b keyed) int { return strings.Compare(a.key, b.key) })
 	for _, node := range sorted {

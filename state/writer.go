@@ -6,6 +6,10 @@ import (
 	"errors"
 	"os"
 	"sync"
+
+	bolt "go.etcd.io/bbolt"
+
+	"opera/internal/disk"
 )
 
 const (
@@ -25,14 +29,14 @@ type Writer struct {
 
 	// mu guards the rest, and admits one transaction at a time.
 	mu    sync.Mutex
-	lock  *runLock
-	codec codec
+	lock  *disk.Hold
+	codec disk.Codec
 	// refusal is why nothing may be written.
 	refusal error
 	// stored is set when the database exists.
 	stored bool
-	// incoming holds the names of content that waits for the next Commit, and
-	// wanted the digests that were put since the last revision was committed.
+	// incoming holds the digests of content that waits for the next Commit, and
+	// wanted those that were put since the last revision was committed.
 	incoming map[string]bool
 	wanted   map[string]bool
 	// sweep is set when there may be content that no revision lists.
@@ -46,7 +50,7 @@ type Writer struct {
 // encrypted if there is a key. A damaged or newer state can be locked, but
 // only Reset and Close then work.
 func (s *Store) Lock(ctx context.Context, holder Holder, wait bool) (*Writer, error) {
-	if _, err := s.identities(); err != nil {
+	if err := s.key.Check(); err != nil {
 		return nil, err
 	}
 	if err := s.createFolder(); err != nil {
@@ -70,11 +74,10 @@ func (w *Writer) prepare() (err error) {
 	if err := w.clearTemp(); err != nil {
 		return err
 	}
-	if w.codec, err = w.store.codec(); err != nil {
+	if w.codec, err = w.store.dataKey.Codec(); err != nil {
 		return err
 	}
-	w.store.walkedForReads.Store(false)
-	w.store.walkedForWrites.Store(false)
+	w.store.database.Recheck()
 	var left snapshot
 	var encrypted bool
 	err = w.store.View(func(r *Reader) error {
@@ -93,7 +96,7 @@ func (w *Writer) prepare() (err error) {
 			return err
 		}
 	}
-	if identities, _ := w.store.identities(); len(identities) > 0 && !encrypted {
+	if w.store.key.Given() && !encrypted {
 		return w.encrypt()
 	}
 	return nil
@@ -105,10 +108,10 @@ func (w *Writer) clearTemp() error {
 	if err := os.RemoveAll(w.store.path(tempName)); err != nil {
 		return err
 	}
-	if err := os.Mkdir(w.store.path(tempName), dirMode); err != nil {
+	if err := os.Mkdir(w.store.path(tempName), disk.DirMode); err != nil || w.store.staging.NoSync {
 		return err
 	}
-	return os.WriteFile(w.store.path(tempName, reserveName), make([]byte, reserveSize), fileMode)
+	return os.WriteFile(w.store.path(tempName, reserveName), make([]byte, reserveSize), disk.FileMode)
 }
 
 // leftRunning verifies every record, and returns those that were Running as
@@ -164,6 +167,32 @@ func (w *Writer) Commit(change Change) error {
 	})
 }
 
+// update changes the records in one durable transaction.
+func (w *Writer) update(edit func(*tables) error) error {
+	err := w.store.database.Update(w.editing(w.store.openTables, edit))
+	if errors.Is(err, disk.ErrNoDatabase) && !w.stored {
+		return w.replaceDatabase(edit)
+	}
+	return err
+}
+
+// replaceDatabase puts a new database in the place of the old one, if there is one.
+func (w *Writer) replaceDatabase(fill func(*tables) error) error {
+	err := w.store.database.Replace(w.editing(w.store.createTables, fill))
+	w.stored = w.stored || err == nil
+	return err
+}
+
+func (w *Writer) editing(open func(*bolt.Tx, disk.Codec) (*tables, error), edit func(*tables) error) func(*bolt.Tx) error {
+	return func(tx *bolt.Tx) error {
+		t, err := open(tx, w.codec)
+		if err != nil {
+			return err
+		}
+		return t.edit(edit)
+	}
+}
+
 // exclusively runs one write, unless the state is refused.
 func (w *Writer) exclusively(write func() error) error {
 	w.mu.Lock()
@@ -179,7 +208,7 @@ func (w *Writer) exclusively(write func() error) error {
 }
 
 // currentCodec returns the codec for files that are written outside mu.
-func (w *Writer) currentCodec() (codec, error) {
+func (w *Writer) currentCodec() (disk.Codec, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.codec, w.refusal
@@ -194,7 +223,7 @@ func (w *Writer) Close() error {
 		return nil
 	}
 	err := os.RemoveAll(w.store.path(tempName))
-	w.lock.release()
+	w.lock.Release()
 	w.lock, w.refusal = nil, errClosed
 	return err
 }

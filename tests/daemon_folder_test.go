@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"bytes"
 	"io/fs"
 	"net/http"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"filippo.io/age"
 
 	"opera/daemon/api"
+	"opera/internal/disk"
 )
 
 const dataFolder = ".opera/daemon"
@@ -62,6 +64,31 @@ func TestADataFolderOfFormat1OpensWhole(t *testing.T) {
 			wantContains(t, s.run("plan", "--name", "shop").stdout, "nothing to run. 1 unchanged")
 			s.run("undeploy", "--name", "shop")
 		})
+	}
+}
+
+// testdata/daemon-format-1-encrypted is the same folder, after the first release served it with a key.
+func TestAnEncryptedDataFolderOfFormat1IsMigratedAfterABackup(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	fixture := os.DirFS("testdata/daemon-format-1-encrypted")
+	check(t, os.CopyFS(s.path(dataFolder), fixture))
+	s.useNewAgeKey()
+	wantContains(t, s.exits(1, "serve", "--listen", "127.0.0.1:0").stderr, "another age key")
+	key := s.read(dataFolder + "/age-key")
+	s.setenv("OPERA_AGE_KEY", key)
+	s.start()
+	s.connect()
+	s.wantTheFixture()
+	s.wantNothingPlain()
+	s.run("undeploy", "--name", "shop")
+
+	backup, err := disk.NewKey(key).Unseal("the backup", []byte(s.read(dataFolder+"/backups/format-1.tar")))
+	check(t, err)
+	for _, name := range []string{"records.db", "events/shop/do0l8k8reyc3.jsonl"} {
+		if old, err := fs.ReadFile(fixture, name); err != nil || !bytes.Contains(backup, old) {
+			t.Errorf("the backup lacks %s as it was: %v", name, err)
+		}
 	}
 }
 

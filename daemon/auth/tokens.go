@@ -5,7 +5,6 @@ package auth
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 
 	"opera/daemon/api"
 	"opera/daemon/records"
+	"opera/internal/disk"
 	"opera/workflow"
 )
 
@@ -66,7 +66,7 @@ func (t *Tokens) Bootstrap() error {
 			return nil
 		}
 		token := create(tx, api.TokenRequest{Name: adminName, Role: api.Admin})
-		return os.WriteFile(path, []byte(token.Secret+"\n"), 0o600)
+		return t.file.WriteFile(path, disk.Bytes([]byte(token.Secret+"\n")))
 	})
 }
 
@@ -150,5 +150,5 @@ func find(tx *records.Tx, name string) (key string, found bool) {
 }
 
 func hash(secret string) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(secret)))
+	return disk.Digest([]byte(secret))
 }

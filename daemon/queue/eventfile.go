@@ -2,11 +2,6 @@ package queue
 
 import (
 	"bufio"
-	"bytes"
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/rand"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"io"
@@ -14,51 +9,26 @@ import (
 	"os"
 
 	"opera/daemon/records"
+	"opera/internal/disk"
 )
 
-// A run's events lie in a file, as a line of JSON each. With an age key, the first
-// line is a sealed key of the file's own, the others are encrypted with that, and
-// all are in base64. An age stream could not be read while it grows.
-
-const eventKeySize = 32
+// A run's events lie in a file, as a line of JSON each. With an age key, the file is
+// encrypted as a state's logs are.
 
 // An eventWriter writes a file of events.
-type eventWriter struct {
-	file io.Writer
-	// cipher is nil for a plain file.
-	cipher cipher.AEAD
-}
+type eventWriter struct{ file io.Writer }
 
-func newEventWriter(file io.Writer, folder *records.File) (w eventWriter, err error) {
-	if w.file = file; !folder.Encrypts() {
-		return w, nil
+func newEventWriter(file io.Writer, folder *records.File) (eventWriter, error) {
+	codec, err := folder.Codec()
+	if err != nil {
+		return eventWriter{io.Discard}, err
 	}
-	key := make([]byte, eventKeySize)
-	rand.Read(key)
-	sealed, err := folder.Seal(key)
-	if err == nil {
-		w.cipher, err = newCipher(key)
-	}
-	if err == nil {
-		_, err = io.WriteString(file, base64.StdEncoding.EncodeToString(sealed)+"\n")
-	}
-	return w, err
+	return eventWriter{codec.Writer(file)}, nil
 }
 
 func (w eventWriter) write(event json.RawMessage) error {
-	if w.cipher != nil {
-		event = base64.StdEncoding.AppendEncode(nil, w.cipher.Seal(nil, nil, event, nil))
-	}
 	_, err := w.file.Write(append(event, '\n'))
 	return err
-}
-
-func newCipher(key []byte) (cipher.AEAD, error) {
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, err
-	}
-	return cipher.NewGCMWithRandomNonce(block)
 }
 
 // A tail is a reader's place in a file of events.
@@ -66,8 +36,9 @@ type tail struct {
 	path          string
 	folder        *records.File
 	after, number int
-	offset        int64
-	cipher        cipher.AEAD
+	reader        disk.Reader
+	// begun is what has been read of an event that is not yet whole.
+	begun []byte
 }
 
 // catchUp emits the whole events that are new.
@@ -80,17 +51,24 @@ func (t *tail) catchUp(emit func(int, json.RawMessage) error) error {
 		return err
 	}
 	defer file.Close()
-	if _, err := file.Seek(t.offset, io.SeekStart); err != nil {
-		return err
+	if t.reader.File = file; t.reader.Offset == 0 {
+		first, found := firstByte(file)
+		if !found {
+			return nil
+		}
+		if first != '{' {
+			if t.reader.Codec, err = t.folder.StoredCodec(); err != nil {
+				return err
+			}
+		}
 	}
-	for lines := bufio.NewReader(file); ; {
-		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
+	for lines := bufio.NewReader(&t.reader); ; {
+		part, err := lines.ReadBytes('\n')
+		if t.begun = append(t.begun, part...); errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err == nil {
-			t.offset += int64(len(line))
-			err = t.take(line[:len(line)-1], emit)
+			err = t.take(emit)
 		}
 		if err != nil {
 			return err
@@ -98,28 +76,18 @@ func (t *tail) catchUp(emit func(int, json.RawMessage) error) error {
 	}
 }
 
-func (t *tail) take(line []byte, emit func(int, json.RawMessage) error) (err error) {
-	if !bytes.HasPrefix(line, []byte("{")) {
-		if line, err = base64.StdEncoding.AppendDecode(nil, line); err != nil {
-			return err
-		}
-		if t.cipher == nil {
-			return t.learnKey(line)
-		}
-		if line, err = t.cipher.Open(nil, nil, line, nil); err != nil {
-			return err
-		}
-	}
+func (t *tail) take(emit func(int, json.RawMessage) error) error {
+	event := t.begun[:len(t.begun)-1]
+	t.begun = nil
 	if t.number++; t.number <= t.after {
 		return nil
 	}
-	return emit(t.number, line)
+	return emit(t.number, event)
 }
 
-func (t *tail) learnKey(sealed []byte) (err error) {
-	var key []byte
-	if err = t.folder.Unseal("the run's events", sealed, &key); err == nil {
-		t.cipher, err = newCipher(key)
-	}
-	return err
+// firstByte tells a file's form: JSON starts with a brace, and a frame with a zero.
+func firstByte(file io.ReaderAt) (first byte, found bool) {
+	var start [1]byte
+	n, _ := file.ReadAt(start[:], 0)
+	return start[0], n == 1
 }

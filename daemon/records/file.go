@@ -1,48 +1,47 @@
 // Package records keeps the daemon's own records in one bbolt file: tables of
 // JSON values, with a format version. The file is open only for the length of
 // a transaction, so that a command can add a token or schedule while the daemon
-// runs. It also writes and encrypts the files beside it. It knows nothing of what
-// any of them mean.
+// runs. It also writes, encrypts and migrates the files beside it. It knows
+// nothing of what any of them mean.
 package records
 
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
-	"strings"
-	"sync"
-	"time"
 
 	"go.etcd.io/bbolt"
 
-	"opera/state"
+	"opera/internal/disk"
 )
 
+// The names in the data folder.
 const (
-	fileName      = "records.db"
-	formatVersion = 1
-	lockPatience  = 10 * time.Second
+	fileName    = "records.db"
+	backupsName = "backups"
+	keyName     = "key.age"
+	stagingName = "unfinished"
+	// creationLock is held to make the database, which cannot be locked before it exists.
+	creationLock = "records.lock"
 )
-
-const meta Table[int] = "meta"
 
 // A File is the records of one data folder. It is safe for concurrent use.
 type File struct {
 	dir      string
-	encrypts bool
-	// sealer only encrypts: it stores nothing in dir.
-	sealer *state.Store
-	// turns spares goroutines bbolt's own wait for the file lock, which polls.
-	turns sync.RWMutex
+	key      disk.Key
+	dataKey  *disk.DataKey
+	staging  disk.Staging
+	database *disk.Database
 }
 
 // Open returns the records in dir, which the first Update creates. With an age
 // key, Seal encrypts.
 func Open(dir, ageKey string) *File {
-	return &File{dir: dir, encrypts: strings.TrimSpace(ageKey) != "", sealer: state.Open(dir, state.Options{AgeKey: ageKey})}
+	f := &File{dir: dir, key: disk.NewKey(ageKey), staging: disk.Staging{Dir: filepath.Join(dir, stagingName)}}
+	f.dataKey = &disk.DataKey{Path: f.path(keyName), Key: f.key, Of: "the data folder " + dir, Damaged: f.damaged}
+	f.database = &disk.Database{Path: f.path(fileName), Staging: f.staging, Turnstile: dir, Damaged: f.damaged}
+	return f
 }
 
 // Dir returns the data folder.
@@ -50,73 +49,75 @@ func (f *File) Dir() string { return f.dir }
 
 // View reads the records. Where there is no file yet, all tables are empty.
 func (f *File) View(read func(*Tx) error) error {
-	f.turns.RLock()
-	defer f.turns.RUnlock()
-	if info, err := os.Stat(f.path()); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
-		return read(&Tx{})
+	if err := f.database.View(f.checked(read)); !errors.Is(err, disk.ErrNoDatabase) {
+		return err
 	}
-	return f.transact(false, read)
+	return read(&Tx{})
 }
 
 // Update changes the records, durably and all at once, unless change fails.
 func (f *File) Update(change func(*Tx) error) error {
-	f.turns.Lock()
-	defer f.turns.Unlock()
-	if err := f.CreateDir(); err != nil {
-		return err
+	if !disk.Exists(f.database.Path) {
+		if err := f.create(); err != nil {
+			return err
+		}
 	}
-	return f.transact(true, change)
+	return f.database.Update(f.checked(change))
 }
+
+// Compact rewrites the records without the earlier values that bbolt leaves in
+// free pages. An Update, from any process, comes wholly before it or after it.
+func (f *File) Compact() error { return f.database.Compact() }
 
 // CreateDir makes a missing data folder, closed to other users and ignored by git.
 func (f *File) CreateDir() error {
-	if _, err := os.Stat(f.dir); err == nil {
+	if disk.Exists(f.dir) {
 		return nil
 	}
-	if err := os.MkdirAll(f.dir, 0o700); err != nil {
+	if err := f.staging.MakeDir(f.dir); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(f.dir, ".gitignore"), []byte("*\n"), 0o600)
+	return os.WriteFile(f.path(".gitignore"), []byte("*\n"), disk.FileMode)
 }
 
-func (f *File) path() string { return filepath.Join(f.dir, fileName) }
+// WriteFile puts a file in the data folder durably, and whole or not at all.
+func (f *File) WriteFile(path string, fill disk.Fill) error { return f.staging.WriteFile(path, fill) }
 
-func (f *File) transact(writable bool, use func(*Tx) error) (err error) {
-	// bbolt meets a damaged page with a panic or a memory fault.
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s is damaged (%v); restore it from a backup", f.path(), cause)
-		}
-	}()
-	db, err := bbolt.Open(f.path(), 0o600, &bbolt.Options{ReadOnly: !writable, Timeout: lockPatience})
-	if err != nil {
-		return fmt.Errorf("opening %s: %w", f.path(), err)
+// DropUnfinished removes the files that a killed daemon was writing.
+func (f *File) DropUnfinished() error {
+	return disk.Exclusively(f.path(creationLock), func() error { return os.RemoveAll(f.staging.Dir) })
+}
+
+func (f *File) path(name string) string { return filepath.Join(f.dir, name) }
+
+func (f *File) damaged(format string, args ...any) error {
+	return fmt.Errorf("the data folder %s is damaged: %s. It was left as it is; restore it from a backup", f.dir, fmt.Sprintf(format, args...))
+}
+
+func (f *File) create() error {
+	if err := f.CreateDir(); err != nil {
+		return err
 	}
-	defer db.Close()
-	transaction := db.View
-	if writable {
-		transaction = db.Update
-	}
-	return transaction(func(bolt *bbolt.Tx) error {
-		tx := &Tx{bolt: bolt}
-		if err := f.checkFormat(tx); err != nil {
-			return err
+	return disk.Exclusively(f.path(creationLock), func() error {
+		if disk.Exists(f.database.Path) {
+			return nil
 		}
-		if err := use(tx); tx.err == nil {
-			return err
-		}
-		return fmt.Errorf("%s: %w", f.path(), tx.err)
+		return f.database.Replace(f.checked(func(*Tx) error { return nil }))
 	})
 }
 
-func (f *File) checkFormat(tx *Tx) error {
-	version, found := meta.Get(tx, "format")
-	if found && version != formatVersion {
-		return fmt.Errorf("%s has format %d, and this opera reads format %d; use a newer opera", f.path(), version, formatVersion)
+// checked refuses a newer format, and fails on the first error of any table.
+func (f *File) checked(use func(*Tx) error) func(*bbolt.Tx) error {
+	return func(bolt *bbolt.Tx) error {
+		return f.database.Guard(func() error {
+			tx := &Tx{bolt: bolt}
+			if err := f.checkFormat(tx); err != nil {
+				return err
+			}
+			if err := use(tx); tx.err == nil {
+				return err
+			}
+			return fmt.Errorf("%s: %w", f.database.Path, tx.err)
+		})
 	}
-	if !found && tx.bolt.Writable() {
-		meta.Put(tx, "format", formatVersion)
-	}
-	return nil
 }

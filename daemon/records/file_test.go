@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -88,7 +89,7 @@ func TestTwoHandlesLoseNoUpdate(t *testing.T) {
 func TestANewerFormatIsRefused(t *testing.T) {
 	f := Open(t.TempDir(), "")
 	_ = f.Update(func(tx *Tx) error {
-		meta.Put(tx, "format", formatVersion+1)
+		meta.Put(tx, "format", Format+1)
 		return nil
 	})
 	if _, err := read(f, "", ""); err == nil || !strings.Contains(err.Error(), "newer opera") {
@@ -99,16 +100,74 @@ func TestANewerFormatIsRefused(t *testing.T) {
 func TestADamagedFileIsRefusedAndKept(t *testing.T) {
 	f := Open(t.TempDir(), "")
 	put(t, f, map[string]int{"a": 1})
-	data, _ := os.ReadFile(f.path())
+	data, _ := os.ReadFile(f.database.Path)
 	for i := 2 * os.Getpagesize(); i < len(data); i++ {
 		data[i] = 0xa5
 	}
-	if err := os.WriteFile(f.path(), data, 0o600); err != nil {
+	if err := os.WriteFile(f.database.Path, data, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	_, readErr := read(f, "", "")
 	writeErr := f.Update(func(*Tx) error { return nil })
-	if now, _ := os.ReadFile(f.path()); readErr == nil || writeErr == nil || !bytes.Equal(now, data) {
+	if now, _ := os.ReadFile(f.database.Path); readErr == nil || writeErr == nil || !bytes.Equal(now, data) {
 		t.Fatalf("read: %v; write: %v", readErr, writeErr)
+	}
+}
+
+func TestNoUpdateIsLostToCompaction(t *testing.T) {
+	dir := t.TempDir()
+	put(t, Open(dir, ""), nil)
+	const updates = 40
+	var writer sync.WaitGroup
+	writer.Go(func() {
+		for n := range updates {
+			put(t, Open(dir, ""), map[string]int{strconv.Itoa(n): n})
+		}
+	})
+	for range updates {
+		if err := Open(dir, "").Compact(); err != nil {
+			t.Error(err)
+		}
+	}
+	writer.Wait()
+	if all, err := read(Open(dir, ""), "", ""); len(all) != updates {
+		t.Fatalf("%d of %d are left: %v", len(all), updates, err)
+	}
+}
+
+func TestAnEmptiedFileIsRefused(t *testing.T) {
+	f := Open(t.TempDir(), "")
+	if err := os.WriteFile(f.database.Path, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := f.Update(func(*Tx) error { return nil }); err == nil || !strings.Contains(err.Error(), "records.db is cut short") {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestAMigrationThatFailedRunsAgainAndKeepsItsFirstBackup(t *testing.T) {
+	f := Open(t.TempDir(), "")
+	_ = f.Update(func(tx *Tx) error {
+		meta.Put(tx, formatKey, Format-1)
+		return os.WriteFile(f.path("notes"), []byte("as it was"), 0o600)
+	})
+	runs, crash := 0, errors.New("crash")
+	steps := []Migration{
+		{To: Format - 1, Run: func() error { return errors.New("this one is long done") }},
+		{To: Format, Changes: []string{"notes"}, Run: func() error {
+			runs++
+			return errors.Join(os.WriteFile(f.path("notes"), []byte("changed"), 0o600), crash)
+		}},
+	}
+	if err := f.Migrate(steps); !errors.Is(err, crash) {
+		t.Fatalf("got %v", err)
+	}
+	crash = nil
+	if err := errors.Join(f.Migrate(steps), f.Migrate(steps)); err != nil || runs != 2 {
+		t.Fatalf("it ran %d times: %v", runs, err)
+	}
+	backup, err := os.ReadFile(filepath.Join(f.path(backupsName), "format-"+strconv.Itoa(Format-1)+".tar"))
+	if !bytes.Contains(backup, []byte("as it was")) {
+		t.Fatalf("the backup lacks the file as it was: %v", err)
 	}
 }

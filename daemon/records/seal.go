@@ -3,10 +3,12 @@ package records
 import (
 	"encoding/json"
 	"io"
+
+	"opera/internal/disk"
 )
 
 // Encrypts reports whether there is an age key.
-func (f *File) Encrypts() bool { return f.encrypts }
+func (f *File) Encrypts() bool { return f.key.Given() }
 
 // Seal encodes a value that may hold a secret, encrypted if there is an age key.
 func (f *File) Seal(value any) ([]byte, error) {
@@ -14,12 +16,12 @@ func (f *File) Seal(value any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.sealer.Seal(data)
+	return f.key.Seal(data)
 }
 
 // Unseal undoes Seal. what names the value in an error.
 func (f *File) Unseal(what string, sealed []byte, value any) error {
-	data, err := f.sealer.Unseal(what, sealed)
+	data, err := f.key.Unseal(what, sealed)
 	if err != nil {
 		return err
 	}
@@ -39,11 +41,35 @@ func (f *File) Reseal(sealed *[]byte) (err error) {
 }
 
 // WriteSealed is WriteFile, encrypted if there is an age key.
-func (f *File) WriteSealed(path string, fill func(io.Writer) error) error {
-	return f.WriteFile(path, f.sealer.Encrypted(fill))
+func (f *File) WriteSealed(path string, fill disk.Fill) error {
+	return f.WriteFile(path, f.key.Encrypted(fill))
+}
+
+// EncryptFiles encrypts what WriteSealed wrote below root while there was no key.
+func (f *File) EncryptFiles(root string) error { return f.key.EncryptFiles(f.staging, root) }
+
+// EncryptBackups is EncryptFiles for what Migrate has set aside.
+func (f *File) EncryptBackups() error { return f.EncryptFiles(f.path(backupsName)) }
+
+// Codec returns the codec for a new file that is read while it grows. Only the
+// daemon that holds the folder may call it.
+func (f *File) Codec() (disk.Codec, error) {
+	if !f.Encrypts() {
+		return disk.Codec{}, nil
+	}
+	return f.dataKey.Ensure(f.staging)
+}
+
+// StoredCodec returns the codec of the files that Codec has encrypted.
+func (f *File) StoredCodec() (disk.Codec, error) {
+	codec, err := f.dataKey.Codec()
+	if err == nil && !codec.Encrypts() {
+		err = f.damaged("%s is missing", keyName)
+	}
+	return codec, err
 }
 
 // ReadSealed returns the content of what WriteSealed wrote.
 func (f *File) ReadSealed(what string, file io.Reader) (io.Reader, error) {
-	return f.sealer.Decrypt(what, file)
+	return f.key.Decrypt(what, file)
 }

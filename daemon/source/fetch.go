@@ -3,14 +3,13 @@ package source
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"time"
 
 	"opera/daemon/api"
+	"opera/internal/disk"
 	"opera/workflow"
 )
 
@@ -30,7 +29,7 @@ func (s *Store) Check(from api.Source) error {
 	if err := checkForm(from); err != nil || from.Upload == "" {
 		return err
 	}
-	if digest, err := hex.DecodeString(from.Upload); err != nil || len(digest) != sha256.Size || s.touch(from.Upload) != nil {
+	if !disk.IsDigest(from.Upload) || s.touch(from.Upload) != nil {
 		return api.Errorf(workflow.Invalid, "there is no upload %.70q; upload the source again", from.Upload)
 	}
 	return nil

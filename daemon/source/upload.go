@@ -2,13 +2,11 @@ package source
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"io"
-	"os"
 	"path/filepath"
 
 	"opera/daemon/api"
+	"opera/internal/disk"
 	"opera/workflow"
 )
 
@@ -22,20 +20,19 @@ func (s *Store) Add(content io.Reader) (upload api.Upload, err error) {
 		return upload, err
 	}
 	defer scratch.remove()
-	file, err := os.OpenFile(filepath.Join(scratch.dir, fileName), os.O_WRONLY|os.O_CREATE, 0o600)
+	staging := disk.Staging{Dir: scratch.dir}
+	spooled, err := disk.Content{Staging: staging}.Spool(s.Limit(content))
 	if err != nil {
 		return upload, err
 	}
-	digest := sha256.New()
-	upload.Size, err = io.Copy(io.MultiWriter(file, digest), s.Limit(content))
-	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
-		return upload, err
-	}
-	if upload.Size == 0 {
+	defer spooled.Discard()
+	if spooled.Size == 0 {
 		return upload, api.Errorf(workflow.Invalid, "the source is empty; send a CSAR or a template as the body")
 	}
-	upload.ID = hex.EncodeToString(digest.Sum(nil))
-	return upload, s.keep(scratch.dir, upload.ID)
+	if err := staging.Install(spooled.File.Name(), filepath.Join(scratch.dir, fileName)); err != nil {
+		return upload, err
+	}
+	return api.Upload{ID: spooled.Digest, Size: spooled.Size}, s.keep(scratch.dir, spooled.Digest)
 }
 
 // CheckSize refuses a size over the limit.

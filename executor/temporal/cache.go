@@ -3,8 +3,6 @@ package temporal
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -18,6 +16,7 @@ import (
 	"time"
 
 	"opera/executor"
+	"opera/internal/disk"
 )
 
 // A cache keeps files by digest, and drops those longest unused. Jobs hold
@@ -41,6 +40,11 @@ func openCache(parent string, limit int64) (*cache, error) {
 	}
 	c.trim()
 	return c, nil
+}
+
+func (c *cache) content() disk.Content {
+	// Nothing is flushed, since each copy is checked before it is used.
+	return disk.Content{Staging: disk.Staging{Dir: c.dir, NoSync: true}, Damaged: fmt.Errorf}
 }
 
 // heldFiles are a job's open, verified files. They implement executor.Contents.
@@ -71,16 +75,16 @@ func (c *cache) hold(files []executor.File, held heldFiles) (missing []executor.
 }
 
 func (c *cache) open(file executor.File) *os.File {
-	kept, err := os.OpenInRoot(c.dir, file.Digest)
+	kept, err := c.content().Open(file.Digest)
 	if err != nil {
 		return nil
 	}
-	if copyVerified(io.Discard, kept, file) != nil {
+	if size, err := io.Copy(io.Discard, kept); err != nil || size != file.Size {
 		kept.Close()
 		return nil
 	}
-	_ = os.Chtimes(filepath.Join(c.dir, file.Digest), time.Time{}, time.Now()) // at worst it is dropped early
-	return kept
+	_ = os.Chtimes(kept.File.Name(), time.Time{}, time.Now()) // at worst it is dropped early
+	return kept.File
 }
 
 // awaitTurn makes jobs that lack the same large file fetch one after the
@@ -101,30 +105,17 @@ func (c *cache) awaitTurn(ctx context.Context, missing []executor.File) (done fu
 
 // add reads one file from source into the cache and into held.
 func (c *cache) add(file executor.File, source io.Reader, held heldFiles) error {
-	if err := os.MkdirAll(c.dir, 0o700); err != nil { // a cache may be emptied at any time
-		return err
-	}
-	partial, err := os.CreateTemp(c.dir, "partial-")
+	spooled, err := c.content().Spool(io.LimitReader(source, file.Size))
 	if err != nil {
 		return err
 	}
-	if err := copyVerified(partial, source, file); err != nil {
-		return errors.Join(err, partial.Close(), os.Remove(partial.Name()))
-	}
-	held[file.Digest] = partial
-	c.grown.Store(true)
-	_ = os.Rename(partial.Name(), filepath.Join(c.dir, file.Digest)) // if a trim has taken it, the open file still serves
-	return nil
-}
-
-func copyVerified(to io.Writer, from io.Reader, file executor.File) error {
-	hash := sha256.New()
-	if _, err := io.Copy(io.MultiWriter(to, hash), io.LimitReader(from, file.Size)); err != nil {
-		return err
-	}
-	if hex.EncodeToString(hash.Sum(nil)) != file.Digest {
+	if spooled.Digest != file.Digest {
+		spooled.Discard()
 		return errors.New("its content does not match its digest")
 	}
+	held[file.Digest] = spooled.File
+	c.grown.Store(true)
+	_ = c.content().Keep(spooled) // if a trim has taken it, the open file still serves
 	return nil
 }
 

@@ -2,8 +2,6 @@ package temporal
 
 import (
 	"bytes"
-	"crypto/aes"
-	"crypto/cipher"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/gob"
@@ -11,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"opera/internal/disk"
 )
 
 // A Key is the secret that a coordinator shares with its workers.
@@ -41,13 +41,10 @@ func (k Key) queue(name string) string { return k.alias("queue", name) }
 // A seal encrypts and authenticates the messages of one workflow, with a key
 // that no other workflow has. Each message is bound to a label, so that one
 // kind cannot pass for another.
-type seal struct{ cipher cipher.AEAD }
+type seal struct{ codec disk.Codec }
 
 func (k Key) sealFor(workflowID string) seal {
-	// Neither call can fail on a key of 32 bytes.
-	block, _ := aes.NewCipher(k.derive("seal", workflowID))
-	gcm, _ := cipher.NewGCMWithRandomNonce(block)
-	return seal{gcm}
+	return seal{disk.NewCodec([32]byte(k.derive("seal", workflowID)))}
 }
 
 var errNotSealed = errors.New("a message was not sealed for this operation with OPERA_WORKER_KEY")
@@ -57,12 +54,12 @@ func (s seal) close(label string, message any) []byte {
 	if err := gob.NewEncoder(&plain).Encode(message); err != nil {
 		panic(err) // the messages are plain structs of this package
 	}
-	return s.cipher.Seal(nil, nil, plain.Bytes(), []byte(label))
+	return s.codec.Seal(plain.Bytes(), label)
 }
 
 func (s seal) open(label string, sealed []byte, message any) error {
-	plain, err := s.cipher.Open(nil, nil, sealed, []byte(label))
-	if err != nil {
+	plain, intact := s.codec.Open(sealed, label)
+	if !intact {
 		return errNotSealed
 	}
 	return gob.NewDecoder(bytes.NewReader(plain)).Decode(message)

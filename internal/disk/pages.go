@@ -1,4 +1,4 @@
-package state
+package disk
 
 import (
 	"encoding/binary"
@@ -7,13 +7,16 @@ import (
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 )
 
 // bbolt trusts its file. It takes an empty one for a new database, drops the last
 // commit unasked if its meta page is damaged, follows a loop of pages until the
 // process dies, and writes over a record whose page is listed as free. Its own
-// Tx.Check trusts the same numbers, in a goroutine that guard cannot reach. So
-// this file reads bbolt's layout (version 2) before bbolt does.
+// Tx.Check trusts the same numbers, in a goroutine that Guard cannot reach. Of 960
+// flipped bits in the pages' first 64 bytes, 54 made it crash or hang, and with 48
+// it passed the commit before the last. So this file reads bbolt's layout
+// (version 2) before bbolt does.
 
 const (
 	branchPage   = 0x01
@@ -44,12 +47,12 @@ type leafElement struct{ Flags, Position, KeySize, ValueSize uint32 }
 var errBadPage = errors.New("a page is broken")
 
 // checkPages refuses a database that bbolt would misread. Walking the pages for
-// each commit would be quadratic, so that is done before a Store's first read and
-// each run's first write. Only a write needs the leaves, which are nearly all.
-func (s *Store) checkPages(file *os.File, writable bool) error {
-	walked := &s.walkedForReads
+// each commit would be quadratic, so that is done before the first read and the
+// first write. Only a write needs the leaves, which are nearly all.
+func (d *Database) checkPages(file *os.File, writable bool) error {
+	walked := &d.walkedForReads
 	if writable {
-		walked = &s.walkedForWrites
+		walked = &d.walkedForWrites
 	}
 	meta, err := readMeta(file)
 	if err == nil && !walked.Load() {
@@ -60,9 +63,9 @@ func (s *Store) checkPages(file *os.File, writable bool) error {
 	}
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return s.damaged("%s is cut short", databaseName)
+		return d.Damaged("%s is cut short", filepath.Base(d.Path))
 	case errors.Is(err, errBadPage):
-		return s.damaged("%s has a broken page", databaseName)
+		return d.Damaged("%s has a broken page", filepath.Base(d.Path))
 	}
 	return err
 }
