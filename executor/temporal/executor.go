@@ -70,8 +70,7 @@ func (e *Executor) Place() string { return e.connection.String() }
 
 // Reaches implements executor.Remote. A server may have several addresses, so those are not compared.
 func (e *Executor) Reaches(place string) bool {
-	_, realm, named := strings.Cut(place, " ")
-	return !named || realm == e.connection.realm()
+	return strings.HasSuffix(place, e.connection.realm())
 }
 
 // attend runs the workflows of a desk: this process's, or a dead coordinator's.

@@ -148,11 +148,14 @@ func TestTheNextCoordinatorAttaches(t *testing.T) {
 	}
 }
 
-func TestAnAttemptThatNeverReachedTemporalIsStarted(t *testing.T) {
-	s, job := newSite(t), newJob()
-	s.worker(WorkerOptions{Executor: echo})
-	job.Continues = true
-	job.Run(t, s.coordinator()).Succeeded().Returned(executor.Values{"run.sh": "true"})
+func TestAnAttemptThatTemporalDoesNotHaveIsNeverStarted(t *testing.T) {
+	s, job, op := newSite(t), newJob(), &endless{}
+	s.worker(WorkerOptions{Executor: op})
+	s.grace, job.Continues = time.Second, true
+	outcome := job.Run(t, s.coordinator()).Failed(executor.Interrupted, "no record")
+	if outcome.Failure.Untouched || outcome.Failure.Unsettled || op.runs.Load() != 0 || strings.Contains(outcome.Text(), "does not answer") {
+		t.Errorf("got %+v after %d runs, with the log\n%s", outcome.Failure, op.runs.Load(), outcome.Text())
+	}
 }
 
 func TestOperationsWithoutAnIDAreKeptApart(t *testing.T) {
@@ -214,7 +217,6 @@ func TestAPlaceIsReachedWithItsKeyAndNamespaceAtAnyAddress(t *testing.T) {
 	here := Connection{Address: "temporal:7233", Key: Key{1}}
 	for place, want := range map[string]bool{
 		here.String(): true,
-		here.Address:  true,
 		Connection{Address: "front:443", Namespace: "default", Key: Key{1}}.String(): true,
 		Connection{Address: here.Address, Namespace: "other", Key: Key{1}}.String():  false,
 		Connection{Address: here.Address, Key: Key{2}}.String():                      false,

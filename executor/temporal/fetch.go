@@ -15,8 +15,8 @@ import (
 const filesPerRead = 256
 
 // fetch brings the operation from the coordinator, with the files that the cache lacks.
-func (j *job) fetch(ctx context.Context) (op executor.Operation, files heldFiles, err error) {
-	text, err := io.ReadAll(&download{ctx: ctx, job: j})
+func (a *assignment) fetch(ctx context.Context) (op executor.Operation, files heldFiles, err error) {
+	text, err := io.ReadAll(&download{ctx: ctx, assignment: a})
 	if err != nil {
 		return op, nil, err
 	}
@@ -24,8 +24,8 @@ func (j *job) fetch(ctx context.Context) (op executor.Operation, files heldFiles
 		return op, nil, err
 	}
 	files = heldFiles{}
-	if err := j.fetchFiles(ctx, op.Files, files); err != nil {
-		j.cache.release(files)
+	if err := a.fetchFiles(ctx, op.Files, files); err != nil {
+		a.cache.release(files)
 		return op, nil, err
 	}
 	return op, files, nil
@@ -41,23 +41,23 @@ func decodeOperation(text []byte) (op executor.Operation, err error) {
 	return op, nil
 }
 
-func (j *job) fetchFiles(ctx context.Context, wanted []executor.File, files heldFiles) error {
-	missing := j.cache.hold(wanted, files)
+func (a *assignment) fetchFiles(ctx context.Context, wanted []executor.File, files heldFiles) error {
+	missing := a.cache.hold(wanted, files)
 	if len(missing) == 0 {
 		return nil
 	}
-	done, err := j.cache.awaitTurn(ctx, missing)
+	done, err := a.cache.awaitTurn(ctx, missing)
 	if err != nil {
 		return err
 	}
 	defer done()
-	for batch := range slices.Chunk(j.cache.hold(missing, files), filesPerRead) {
-		source := &download{ctx: ctx, job: j}
+	for batch := range slices.Chunk(a.cache.hold(missing, files), filesPerRead) {
+		source := &download{ctx: ctx, assignment: a}
 		for _, file := range batch {
 			source.next.Digests = append(source.next.Digests, file.Digest)
 		}
 		for _, file := range batch {
-			if err := j.cache.add(file, source, files); err != nil {
+			if err := a.cache.add(file, source, files); err != nil {
 				return fmt.Errorf("cannot fetch %s: %w", file.Path, err)
 			}
 		}
@@ -67,10 +67,10 @@ func (j *job) fetchFiles(ctx context.Context, wanted []executor.File, files held
 
 // A download reads one of the coordinator's streams, a request at a time.
 type download struct {
-	ctx    context.Context
-	job    *job
-	next   read
-	unread reply
+	ctx        context.Context
+	assignment *assignment
+	next       read
+	unread     reply
 }
 
 func (d *download) Read(p []byte) (n int, err error) {
@@ -78,7 +78,7 @@ func (d *download) Read(p []byte) (n int, err error) {
 		if d.unread.End {
 			return 0, io.EOF
 		}
-		if d.unread, err = d.job.ask(d.ctx, request{Read: &d.next}); err != nil {
+		if d.unread, err = d.assignment.ask(d.ctx, request{Read: &d.next}); err != nil {
 			return 0, err
 		}
 		d.next.Offset += int64(len(d.unread.Data))

@@ -72,17 +72,21 @@ func isClosed(signal <-chan struct{}) bool {
 
 // await returns when the workflow has ended, through any outage.
 func (f *follower) await(ctx context.Context) outcome {
-	if err := insist(ctx, f.start); err != nil {
+	var o outcome
+	err := insist(ctx, f.join)
+	if err == nil {
+		err = insist(ctx, func(ctx context.Context) (err error) {
+			o, err = f.collect(ctx)
+			return err
+		})
+	} else if !f.handover.op.Continues {
 		return f.interrupted(fmt.Sprintf("Temporal did not take the operation: %v", err))
 	}
-	var o outcome
-	err := insist(ctx, func(ctx context.Context) (err error) {
-		o, err = f.collect(ctx)
-		return err
-	})
 	switch {
 	case err == nil:
 		return o
+	case is[*serviceerror.NotFound](err):
+		return f.outwait(ctx)
 	case sdk.IsCanceledError(err):
 		return f.interrupted(stoppedEarly)
 	case is[*sdk.ActivityError](err):
@@ -109,16 +113,29 @@ func (f *follower) abandon() outcome {
 	return o
 }
 
-// start starts the workflow or, if it exists, takes over from the coordinator that did.
-func (f *follower) start(ctx context.Context) error {
-	terms := ticket{Queue: f.handover.op.Host.Queue, Grace: f.grace}
-	_, err := f.server.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: f.id, TaskQueue: f.desk, WorkflowExecutionTimeout: lifespan, EnableEagerStart: true,
-		WorkflowIDReusePolicy:                    enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
-		WorkflowExecutionErrorWhenAlreadyStarted: true,
-	}, workflowName, f.seal.close(ticketLabel, terms))
-	if !is[*serviceerror.WorkflowExecutionAlreadyStarted](err) {
-		return err
+// outwait gives up on an operation of which Temporal knows nothing. A worker
+// that has it stops it with its next heartbeat or, if cut off, after its grace.
+func (f *follower) outwait(ctx context.Context) outcome {
+	if !f.handover.withdraw() {
+		f.warn("Temporal has no record of the operation; waiting %s, until any worker has stopped it", f.grace)
+		pause(ctx, f.grace+timeToStop)
+	}
+	return f.interrupted("Temporal has no record of it, so how far it got is not known; it was not tried again")
+}
+
+// join starts the workflow or takes over from the coordinator that did. An attempt
+// that Continues is never started: Temporal may have lost it after it ran.
+func (f *follower) join(ctx context.Context) error {
+	if !f.handover.op.Continues {
+		terms := ticket{Queue: f.handover.op.Host.Queue, Grace: f.grace}
+		_, err := f.server.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+			ID: f.id, TaskQueue: f.desk, WorkflowExecutionTimeout: lifespan, EnableEagerStart: true,
+			WorkflowIDReusePolicy:                    enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
+			WorkflowExecutionErrorWhenAlreadyStarted: true,
+		}, workflowName, f.seal.close(ticketLabel, terms))
+		if !is[*serviceerror.WorkflowExecutionAlreadyStarted](err) {
+			return err
+		}
 	}
 	existing, err := f.server.DescribeWorkflow(ctx, f.id, "")
 	if err != nil {

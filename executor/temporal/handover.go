@@ -12,7 +12,7 @@ import (
 )
 
 // A handover is the coordinator's side of the talk with a worker: it gives one
-// operation and its files to one job, and takes in that job's log.
+// operation and its files to one assignment, and takes in that assignment's log.
 type handover struct {
 	op       executor.Operation
 	contents executor.Contents
@@ -42,7 +42,7 @@ func (h *handover) serve(r request) reply {
 	return reply{Data: data, End: len(data) < maxPayload}
 }
 
-// admit lets in the first job that asks, and no other.
+// admit lets in the first assignment that asks, and no other.
 func (h *handover) admit(r request) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -53,7 +53,7 @@ func (h *handover) admit(r request) bool {
 	return r.Claim == h.claim
 }
 
-// withdraw keeps the operation from all jobs, and reports false if it is too late for that.
+// withdraw keeps the operation from all assignments, and reports false if it is too late for that.
 func (h *handover) withdraw() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -115,11 +115,12 @@ func (h *handover) show(batch logBatch) {
 	}
 	for _, entry := range batch.Entries[min(h.shown-batch.First, len(batch.Entries)):] {
 		h.shown++
-		var results executor.Values
-		if entry.Results != nil && json.Unmarshal(entry.Results, &results) == nil && h.watch != nil {
-			h.watch(executor.Line{Kind: executor.ResultsLine, Results: results})
-		}
-		if h.line = append(h.line, entry.Text...); !entry.Continues {
+		if entry.Results != nil {
+			var results executor.Values
+			if json.Unmarshal(entry.Results, &results) == nil && h.watch != nil {
+				h.watch(executor.Line{Kind: executor.ResultsLine, Results: results})
+			}
+		} else if h.line = append(h.line, entry.Text...); !entry.Continues {
 			h.emit(entry.Kind, string(h.line))
 			h.line = nil
 		}

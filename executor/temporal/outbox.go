@@ -51,7 +51,7 @@ func (o *outbox) add(line executor.Line) {
 	if line.Kind == executor.ResultsLine {
 		// Any that do not fit come with the outcome, as all do.
 		if results, err := json.Marshal(line.Results); err == nil && len(results) <= maxPayload-entryOverhead {
-			o.waiting.Entries = append(o.waiting.Entries, logEntry{Results: results, Continues: true})
+			o.waiting.Entries = append(o.waiting.Entries, logEntry{Results: results})
 		}
 		return
 	}

@@ -2,7 +2,6 @@ package temporal
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"crypto/sha256"
 	"encoding/json"
@@ -40,11 +39,9 @@ type ticket struct {
 	Grace time.Duration
 }
 
-func (t ticket) grace() time.Duration { return cmp.Or(t.Grace, LongestOutage) }
-
 // A request is a worker's query. It may arrive twice.
 type request struct {
-	// Claim is the same in all requests of one job, and Worker is for people.
+	// Claim is the same in all requests of one assignment, and Worker is for people.
 	Claim, Worker string
 	// Exactly one of these is set.
 	Read *read
@@ -76,14 +73,13 @@ type logEntry struct {
 	Kind      executor.LineKind
 	Text      []byte
 	Continues bool
-	// Results is the JSON of a ResultsLine. Such an entry Continues with no text,
-	// so that a reader who does not know the field shows nothing.
+	// Results is the JSON of a ResultsLine, which has nothing else.
 	Results []byte
 }
 
 func (e logEntry) size() int { return len(e.Text) + len(e.Results) + entryOverhead }
 
-// An outcome is how a job ended.
+// An outcome is how an assignment ended.
 type outcome struct {
 	Result executor.Result
 	// Log is the end of the log, which no request has carried.

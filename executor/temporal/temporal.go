@@ -15,7 +15,7 @@
 // operation, and the coordinator calls it interrupted only after that.
 //
 //	coordinator: executor.go, follow.go starts and waits, vigil.go notices losses, handover.go answers
-//	worker:      worker.go polls, job.go runs, fetch.go and cache.go bring files, outbox.go sends the log
+//	worker:      worker.go polls, assignment.go runs, fetch.go and cache.go bring files, outbox.go sends the log
 package temporal
 
 import (

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
 	workflowpb "go.temporal.io/api/workflow/v1"
 
 	"opera/executor"
@@ -40,7 +41,10 @@ func (f *follower) look() {
 	ctx, cancel := context.WithTimeout(f.lifetime, beat)
 	defer cancel()
 	workflow, err := f.server.DescribeWorkflow(ctx, f.id, "")
-	if err != nil {
+	if is[*serviceerror.NotFound](err) {
+		f.outage, f.silence = 0, f.silence+beat
+		return
+	} else if err != nil {
 		f.silence = 0
 		if f.outage += beat; f.outage == longOutage {
 			f.warn("Temporal at %s does not answer; waiting for it, while the workers go on for up to %s", f.connection.Address, f.grace)
@@ -96,9 +100,9 @@ func (f *follower) isOver(ctx context.Context) bool {
 		return false
 	}
 	if f.silence == longSilence {
-		f.warn("%s is silent; it has %s in all to come back, and then the operation is interrupted", f.handover.workerName(), granted.grace())
+		f.warn("%s is silent; it has %s in all to come back, and then the operation is interrupted", f.handover.workerName(), granted.Grace)
 	}
-	return f.silence >= granted.grace()+timeToStop
+	return f.silence >= granted.Grace+timeToStop
 }
 
 func (f *follower) warn(format string, args ...any) {

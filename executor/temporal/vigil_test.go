@@ -14,38 +14,38 @@ import (
 	"opera/executor/contracttest"
 )
 
-// A link leads to the server, and lets nothing through while it is locked.
-type link struct{ sync.RWMutex }
+// A cable leads to the server, and lets nothing through while it is locked.
+type cable struct{ sync.RWMutex }
 
-// overLink returns the site as it is reached over a new link.
-func (s site) overLink() (site, *link) {
+// overCable returns the site as it is reached over a new cable.
+func (s site) overCable() (site, *cable) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(s.t, err)
 	s.t.Cleanup(func() { listener.Close() })
-	l := &link{}
+	c := &cable{}
 	go func() {
 		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
 			if far, err := net.Dial("tcp", server.Address); err == nil {
-				go l.carry(near, far)
-				go l.carry(far, near)
+				go c.carry(near, far)
+				go c.carry(far, near)
 			}
 		}
 	}()
 	s.Address = listener.Addr().String()
-	return s, l
+	return s, c
 }
 
-func (l *link) carry(to, from net.Conn) {
+func (c *cable) carry(to, from net.Conn) {
 	defer to.Close()
-	_, _ = io.Copy(linkWriter{l, to}, from)
+	_, _ = io.Copy(cableWriter{c, to}, from)
 }
 
-type linkWriter struct {
-	*link
+type cableWriter struct {
+	*cable
 	to io.Writer
 }
 
-func (w linkWriter) Write(p []byte) (int, error) {
+func (w cableWriter) Write(p []byte) (int, error) {
 	w.RLock()
 	defer w.RUnlock()
 	return w.to.Write(p)
@@ -73,7 +73,7 @@ func (e *endless) awaitBeginning(t *testing.T) {
 
 func TestAWorkerThatIsCutOffHasStoppedBeforeItsOperationIsInterrupted(t *testing.T) {
 	s, job, op := newSite(t), newJob(), &endless{}
-	remote, link := s.overLink()
+	remote, cable := s.overCable()
 	remote.worker(WorkerOptions{Executor: op})
 	s.grace = 12 * time.Second
 	first := s.coordinator()
@@ -83,8 +83,8 @@ func TestAWorkerThatIsCutOffHasStoppedBeforeItsOperationIsInterrupted(t *testing
 
 	// The next coordinator must go by the grace that the worker was given.
 	s.grace, job.Continues = time.Second, true
-	link.Lock()
-	defer link.Unlock()
+	cable.Lock()
+	defer cable.Unlock()
 	r := startRun(t.Context(), s.coordinator(), job)
 	failure := (<-r.result).Failure
 	if op.running.Load() != 0 || failure == nil || failure.Cause != executor.Interrupted || failure.Untouched || failure.Unsettled {
@@ -98,13 +98,13 @@ func TestAWorkerThatIsCutOffHasStoppedBeforeItsOperationIsInterrupted(t *testing
 func TestAWorkerThatComesBackAfterItsGraceSaysWhyItStopped(t *testing.T) {
 	s, op := newSite(t), &endless{}
 	s.grace = 10 * time.Second
-	s, link := s.overLink()
+	s, cable := s.overCable()
 	s.worker(WorkerOptions{Executor: op})
 	r := startRun(t.Context(), s.coordinator(), newJob())
 	op.awaitBeginning(t)
-	link.Lock()
+	cable.Lock()
 	contracttest.Eventually(t, "the operation is stopped", func() bool { return op.running.Load() == 0 })
-	link.Unlock()
+	cable.Unlock()
 	if failure := (<-r.result).Failure; failure == nil || !strings.Contains(failure.Message, "could not reach Temporal for 10s") {
 		t.Errorf("got %+v", failure)
 	}
@@ -113,12 +113,12 @@ func TestAWorkerThatComesBackAfterItsGraceSaysWhyItStopped(t *testing.T) {
 func TestAnOperationThatCannotBeStoppedIsUnsettled(t *testing.T) {
 	s, job, op := newSite(t), newJob(), &endless{gate: make(chan struct{})}
 	s.worker(WorkerOptions{Executor: op})
-	remote, link := s.overLink()
+	remote, cable := s.overCable()
 	ctx, cancel := context.WithCancel(t.Context())
 	r := startRun(ctx, remote.coordinator(), job)
 	op.awaitBeginning(t)
-	link.Lock()
-	defer link.Unlock()
+	cable.Lock()
+	defer cable.Unlock()
 	cancel()
 	if failure := (<-r.result).Failure; failure == nil || !failure.Unsettled || failure.Untouched {
 		t.Errorf("got %+v", failure)

@@ -85,12 +85,12 @@ func (w *Worker) Close() {
 func (w *Worker) runActivity(ctx context.Context, sealedTicket []byte) ([]byte, error) {
 	info := activity.GetInfo(ctx)
 	id := info.WorkflowExecution.ID
-	j := &job{Worker: w, id: id, token: info.TaskToken, seal: w.key.sealFor(id), claim: rand.Text()}
-	if j.seal.open(ticketLabel, sealedTicket, &j.ticket) != nil {
+	a := &assignment{Worker: w, id: id, token: info.TaskToken, seal: w.key.sealFor(id), claim: rand.Text()}
+	if a.seal.open(ticketLabel, sealedTicket, &a.ticket) != nil {
 		w.options.Report(fmt.Sprintf("refused the workflow %q, which was not sealed with this worker's key", id))
 		return nil, failure(refused)
 	}
-	j.run()
-	// The job has handed in its own result, with more patience than the SDK has.
+	a.run()
+	// The assignment has handed in its own result, with more patience than the SDK has.
 	return nil, activity.ErrResultPending
 }

@@ -13,7 +13,7 @@ import (
 	"opera/executor"
 )
 
-// longestAbsence is how long a job waits for an answer from its coordinator.
+// longestAbsence is how long an assignment waits for an answer from its coordinator.
 const longestAbsence = 30 * time.Second
 
 var (
@@ -21,8 +21,8 @@ var (
 	errCutOff        = errors.New("the worker cannot reach Temporal")
 )
 
-// A job is one operation on a worker, from the ticket to the result.
-type job struct {
+// An assignment is one operation on a worker, from the ticket to the result.
+type assignment struct {
 	*Worker
 	id     string
 	token  []byte
@@ -31,33 +31,33 @@ type job struct {
 	ticket ticket
 }
 
-func (j *job) run() {
+func (a *assignment) run() {
 	// An interrupted operation has a result too, so the activity outlasts the operation.
 	activity, endActivity := context.WithCancel(context.Background())
 	defer endActivity()
-	operation, interrupt := context.WithCancelCause(j.lifetime)
+	operation, interrupt := context.WithCancelCause(a.lifetime)
 	defer interrupt(nil)
-	defer context.AfterFunc(j.lifetime, func() { time.AfterFunc(callTimeout, endActivity) })()
+	defer context.AfterFunc(a.lifetime, func() { time.AfterFunc(callTimeout, endActivity) })()
 	go func() {
 		defer endActivity()
 		defer interrupt(nil)
-		j.heartbeat(activity, interrupt)
+		a.heartbeat(activity, interrupt)
 	}()
-	if err := j.handIn(activity, j.perform(operation)); err != nil {
-		j.options.Report(fmt.Sprintf("the result of %s could not be handed in: %v", j.id, err))
+	if err := a.handIn(activity, a.perform(operation)); err != nil {
+		a.options.Report(fmt.Sprintf("the result of %s could not be handed in: %v", a.id, err))
 	}
 }
 
 // heartbeat goes on for as long as Temporal may still want the result. The
 // grace counts from when a heartbeat was sent, so it ends here before it does
 // for the coordinator, which counts from when one arrived.
-func (j *job) heartbeat(ctx context.Context, interrupt context.CancelCauseFunc) {
-	cutOff := time.AfterFunc(j.ticket.grace(), func() { interrupt(errCutOff) })
+func (a *assignment) heartbeat(ctx context.Context, interrupt context.CancelCauseFunc) {
+	cutOff := time.AfterFunc(a.ticket.Grace, func() { interrupt(errCutOff) })
 	defer cutOff.Stop()
 	for heard := time.Now(); time.Since(heard) < LongestOutage && pause(ctx, beat); {
 		sent := time.Now()
 		call, cancel := context.WithTimeout(ctx, 2*beat)
-		err := j.server.RecordActivityHeartbeat(call, j.token)
+		err := a.server.RecordActivityHeartbeat(call, a.token)
 		cancel()
 		switch {
 		case is[*serviceerror.NotFound](err):
@@ -67,65 +67,65 @@ func (j *job) heartbeat(ctx context.Context, interrupt context.CancelCauseFunc) 
 			heard = sent
 		case err == nil:
 			heard = sent
-			cutOff.Reset(j.ticket.grace() - time.Since(sent))
+			cutOff.Reset(a.ticket.Grace - time.Since(sent))
 		}
 	}
 }
 
-func (j *job) perform(ctx context.Context) (o outcome) {
+func (a *assignment) perform(ctx context.Context) (o outcome) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			o.Result.Failure = &executor.Failure{Cause: executor.Failed, Message: fmt.Sprint("internal error on the worker: ", fault)}
 		}
 	}()
-	op, files, err := j.fetch(ctx)
+	op, files, err := a.fetch(ctx)
 	if errors.Is(err, errNoCoordinator) || err != nil && ctx.Err() != nil {
-		j.options.Report(fmt.Sprintf("gave %s back without beginning it: %v", j.id, err))
+		a.options.Report(fmt.Sprintf("gave %s back without beginning it: %v", a.id, err))
 		return outcome{Returned: true}
 	} else if err != nil {
-		return outcome{Result: executor.Refused(fmt.Errorf("the worker %s cannot begin: %w", j.name, err))}
+		return outcome{Result: executor.Refused(fmt.Errorf("the worker %s cannot begin: %w", a.name, err))}
 	}
-	defer j.cache.release(files)
+	defer a.cache.release(files)
 
-	title, started := fmt.Sprintf("%s on %s (%s)", cmp.Or(op.Title, op.Primary), op.Host.Address, j.id), time.Now()
-	j.options.Report("running " + title)
+	title, started := fmt.Sprintf("%s on %s (%s)", cmp.Or(op.Title, op.Primary), op.Host.Address, a.id), time.Now()
+	a.options.Report("running " + title)
 	log := startOutbox(ctx, func(ctx context.Context, batch logBatch) error {
-		_, err := j.ask(ctx, request{Log: &batch})
+		_, err := a.ask(ctx, request{Log: &batch})
 		return err
 	})
-	o.Result = j.options.Executor.Run(ctx, op, files, log.add)
+	o.Result = a.options.Executor.Run(ctx, op, files, log.add)
 	end := "finished"
 	if failure := o.Result.Failure; failure != nil {
 		if end = string(failure.Cause); failure.Cause == executor.Interrupted {
-			failure.Message += j.whyStopped(ctx)
+			failure.Message += a.whyStopped(ctx)
 		}
 	}
-	j.options.Report(fmt.Sprintf("%s after %.1fs: %s", end, time.Since(started).Seconds(), title))
+	a.options.Report(fmt.Sprintf("%s after %.1fs: %s", end, time.Since(started).Seconds(), title))
 	o.Log = log.finish(ctx)
 	return o
 }
 
 // whyStopped adds a reason that the coordinator does not know.
-func (j *job) whyStopped(operation context.Context) string {
+func (a *assignment) whyStopped(operation context.Context) string {
 	switch {
 	case errors.Is(context.Cause(operation), errCutOff):
-		return fmt.Sprintf(", since the worker %s could not reach Temporal for %s (see --temporal-grace)", j.name, j.ticket.grace())
-	case j.lifetime.Err() != nil:
-		return fmt.Sprintf(", since the worker %s was told to stop", j.name)
+		return fmt.Sprintf(", since the worker %s could not reach Temporal for %s (see --temporal-grace)", a.name, a.ticket.Grace)
+	case a.lifetime.Err() != nil:
+		return fmt.Sprintf(", since the worker %s was told to stop", a.name)
 	}
 	return ""
 }
 
 // ask puts a request to the coordinator, and waits a while for one that is away.
-func (j *job) ask(ctx context.Context, r request) (answer reply, err error) {
+func (a *assignment) ask(ctx context.Context, r request) (answer reply, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, longestAbsence, errNoCoordinator)
 	defer cancel()
-	r.Claim, r.Worker = j.claim, j.name
-	sealedRequest := j.seal.close(requestLabel, r)
+	r.Claim, r.Worker = a.claim, a.name
+	sealedRequest := a.seal.close(requestLabel, r)
 	for {
 		var sealedReply []byte
-		value, err := j.server.QueryWorkflow(ctx, j.id, "", queryName, sealedRequest)
-		if err == nil && value.Get(&sealedReply) == nil && j.seal.open(replyLabel(sealedRequest), sealedReply, &answer) == nil {
+		value, err := a.server.QueryWorkflow(ctx, a.id, "", queryName, sealedRequest)
+		if err == nil && value.Get(&sealedReply) == nil && a.seal.open(replyLabel(sealedRequest), sealedReply, &answer) == nil {
 			break
 		}
 		if !pause(ctx, retryPause) {
@@ -139,18 +139,18 @@ func (j *job) ask(ctx context.Context, r request) (answer reply, err error) {
 }
 
 // handIn completes the activity, through any outage.
-func (j *job) handIn(ctx context.Context, o outcome) error {
+func (a *assignment) handIn(ctx context.Context, o outcome) error {
 	pieces, err := o.pieces()
 	if err != nil {
 		return err
 	}
 	for _, p := range pieces {
-		sealed := j.seal.close(pieceLabel, p)
+		sealed := a.seal.close(pieceLabel, p)
 		err := insist(ctx, func(ctx context.Context) error {
 			if p.Index < len(pieces)-1 {
-				return j.server.SignalWorkflow(ctx, j.id, "", signalName, sealed)
+				return a.server.SignalWorkflow(ctx, a.id, "", signalName, sealed)
 			}
-			return j.server.CompleteActivity(ctx, j.token, sealed, nil)
+			return a.server.CompleteActivity(ctx, a.token, sealed, nil)
 		})
 		if err != nil {
 			return err
