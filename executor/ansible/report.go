@@ -47,7 +47,7 @@ type event struct {
 	Overflow bool `json:"overflow"`
 }
 
-// A report gathers the Result of a job. It is go-ansible's ResultsOutputer.
+// A report gathers the Result of an invocation. It is go-ansible's ResultsOutputer.
 type report struct {
 	// relative takes the working folder, which is gone afterwards, out of a text.
 	relative *strings.Replacer
@@ -69,7 +69,7 @@ func newReport(folder string, watch func(executor.Line)) *report {
 	return &report{relative: strings.NewReplacer(folder+"/", ""), watch: watch}
 }
 
-// Print reads one of the job's two pipes to its end.
+// Print reads one of the invocation's two pipes to its end.
 func (r *report) Print(_ context.Context, pipe io.Reader, _ io.Writer, _ ...result.OptionsFunc) error {
 	if _, ok := pipe.(eventStream); ok {
 		r.readEvents(pipe)

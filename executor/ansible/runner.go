@@ -64,7 +64,7 @@ func (r *Runner) Close() {
 }
 
 // Run runs op's playbook, whose files are staged in folder.
-func (r *Runner) Run(ctx context.Context, op executor.Operation, folder string, link *ssh.Link, watch func(executor.Line)) executor.Result {
+func (r *Runner) Run(ctx context.Context, op executor.Operation, folder string, route *ssh.Route, watch func(executor.Line)) executor.Result {
 	program, found := r.env.LookPath(playbook.DefaultAnsiblePlaybookBinary)
 	if !found {
 		return executor.Refused(errNoAnsible)
@@ -74,19 +74,19 @@ func (r *Runner) Run(ctx context.Context, op executor.Operation, folder string, 
 		return executor.Refused(err)
 	}
 	defer r.watchdog.Discard(scratch)
-	commandLine, err := newCommandLine(program, op, folder, scratch, link.Host)
+	commandLine, err := newCommandLine(program, op, folder, scratch, route.Host)
 	if err != nil {
 		return executor.Refused(err)
 	}
-	job := &job{runner: r, folder: folder, scratch: scratch, primary: op.Primary, link: link, watch: watch}
+	run := &invocation{runner: r, folder: folder, scratch: scratch, primary: op.Primary, route: route, watch: watch}
 	report := newReport(folder, watch)
 	err = execute.NewDefaultExecute(
-		execute.WithCmd(commandLine), execute.WithExecutable(job), execute.WithOutput(report),
+		execute.WithCmd(commandLine), execute.WithExecutable(run), execute.WithOutput(report),
 	).Execute(ctx)
-	if job.err != nil || err != nil {
-		return executor.Refused(cmp.Or(job.err, err))
+	if run.err != nil || err != nil {
+		return executor.Refused(cmp.Or(run.err, err))
 	}
-	return report.result(job.status)
+	return report.result(run.status)
 }
 
 // newCommandLine writes the inventory and the inputs to files, which keeps

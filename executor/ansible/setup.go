@@ -63,14 +63,14 @@ func (s *setup) override(name, value string) {
 }
 
 // settings returns the JSON that python/opera_ansible/settings.py reads.
-func (s *setup) settings(link *ssh.Link, scratch string) string {
+func (s *setup) settings(route *ssh.Route, scratch string) string {
 	text, _ := json.Marshal(map[string]any{ // strings always marshal
 		"restore":          s.restore,
 		"scratch":          scratch,
-		"address":          link.Host.Address,
-		"socket_folder":    link.Folder,
-		"ssh_options":      link.Options,
-		"ssh_host_options": append([]string{}, link.HostOptions...),
+		"address":          route.Host.Address,
+		"socket_folder":    route.Folder,
+		"ssh_options":      route.Options,
+		"ssh_host_options": append([]string{}, route.HostOptions...),
 	})
 	return string(text)
 }

@@ -25,7 +25,7 @@ type server struct {
 	exited   chan struct{}
 }
 
-// A reply is a line that the server or its fork writes on a job's own socket.
+// A reply is a line that the server or its fork writes on an invocation's own socket.
 type reply struct {
 	Refused string `json:"refused"`
 	PID     int    `json:"pid"`
@@ -34,14 +34,14 @@ type reply struct {
 }
 
 // fork takes the warm path. An error says why it cannot, and nothing has run.
-func (j *job) fork(setup *setup) (child, error) {
+func (i *invocation) fork(setup *setup) (child, error) {
 	for retried := false; ; retried = true {
-		warm, err := j.runner.server(j.args[0])
+		warm, err := i.runner.server(i.args[0])
 		if err != nil {
 			return child{}, err
 		}
-		forked, err := j.forkFrom(warm, setup)
-		if !errors.Is(err, errServerGone) || j.ctx.Err() != nil {
+		forked, err := i.forkFrom(warm, setup)
+		if !errors.Is(err, errServerGone) || i.ctx.Err() != nil {
 			return forked, err
 		}
 		warm.kill()
@@ -51,19 +51,19 @@ func (j *job) fork(setup *setup) (child, error) {
 	}
 }
 
-func (j *job) forkFrom(warm *server, setup *setup) (child, error) {
+func (i *invocation) forkFrom(warm *server, setup *setup) (child, error) {
 	conn, theirs, err := socketPair()
 	if err != nil {
 		return child{}, err
 	}
-	rights := syscall.UnixRights(int(theirs.Fd()), int(j.printed.Writer.Fd()), int(j.events.Writer.Fd()))
+	rights := syscall.UnixRights(int(theirs.Fd()), int(i.printed.Writer.Fd()), int(i.events.Writer.Fd()))
 	_, _, err = warm.requests.WriteMsgUnix([]byte{0}, rights, nil)
 	defer theirs.Close()
 	replies := json.NewDecoder(conn)
 	var greeting reply
 	if err == nil {
 		theirs.Close()
-		unwatch := context.AfterFunc(j.ctx, func() { conn.Close() })
+		unwatch := context.AfterFunc(i.ctx, func() { conn.Close() })
 		err = replies.Decode(&greeting)
 		unwatch()
 	}
@@ -75,9 +75,9 @@ func (j *job) forkFrom(warm *server, setup *setup) (child, error) {
 		return child{}, errors.New(greeting.Refused)
 	}
 	// The fork does nothing until it has the request, by when it is watched.
-	group := j.runner.watchdog.Adopt(greeting.PID)
-	j.note("warm Ansible " + greeting.Version)
-	request := map[string]any{"args": j.args, "folder": j.folder, "scratch": j.scratch, "settings": setup.settings(j.link, j.scratch)}
+	group := i.runner.watchdog.Adopt(greeting.PID)
+	i.note("warm Ansible " + greeting.Version)
+	request := map[string]any{"args": i.args, "folder": i.folder, "scratch": i.scratch, "settings": setup.settings(i.route, i.scratch)}
 	return child{group, func() int {
 		defer conn.Close()
 		var last reply
@@ -139,7 +139,7 @@ func (r *Runner) startServer(program string, setup *setup) (*server, error) {
 // outlive frees all that the server held once it has ended.
 func (s *server) outlive(cmd *exec.Cmd, discard func()) {
 	if cmd.Process != nil {
-		_ = cmd.Wait() // the next job starts another
+		_ = cmd.Wait() // the next invocation starts another
 		s.group.Release()
 	}
 	s.requests.Close()

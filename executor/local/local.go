@@ -32,7 +32,7 @@ type Options struct {
 // An Executor implements executor.Executor. One can serve many deployments.
 type Executor struct {
 	watchdog  *process.Watchdog
-	links     *ssh.Pool
+	routes    *ssh.Pool
 	playbooks *ansible.Runner
 	scripts   *script.Runner
 
@@ -55,7 +55,7 @@ func New(options Options) *Executor {
 	watchdog := process.NewWatchdog(env)
 	e := &Executor{
 		watchdog:  watchdog,
-		links:     ssh.NewPool(env, watchdog),
+		routes:    ssh.NewPool(env, watchdog),
 		playbooks: ansible.NewRunner(env, watchdog, options.PlainAnsible),
 		scripts:   script.NewRunner(env, watchdog),
 	}
@@ -86,7 +86,7 @@ func (e *Executor) Close() {
 	e.busy.Lock()
 	defer e.busy.Unlock()
 	e.playbooks.Close()
-	e.links.Close()
+	e.routes.Close()
 	e.watchdog.Close()
 }
 
@@ -106,7 +106,7 @@ func (e *Executor) Run(ctx context.Context, op executor.Operation, contents exec
 		defer cancel()
 	}
 	log := &boundedLog{watch: watch, stop: stop}
-	result := e.runLinked(ctx, op, contents, log.add)
+	result := e.runRouted(ctx, op, contents, log.add)
 	if result.Failure != nil && ctx.Err() != nil {
 		describeStop(result.Failure, op, context.Cause(ctx))
 	}
@@ -127,35 +127,35 @@ func describeStop(failure *executor.Failure, op executor.Operation, cause error)
 	}
 }
 
-// runLinked runs the operation with the SSH set-up for its host.
-func (e *Executor) runLinked(ctx context.Context, op executor.Operation, contents executor.Contents, watch func(executor.Line)) executor.Result {
+// runRouted runs the operation with the SSH set-up for its host.
+func (e *Executor) runRouted(ctx context.Context, op executor.Operation, contents executor.Contents, watch func(executor.Line)) executor.Result {
 	if err := check(op); err != nil {
 		return executor.Refused(err)
 	}
 	if op.Mode == executor.SyntaxCheck {
 		op.Host = executor.Host{Address: executor.LocalAddress} // the real one may not exist yet
 	}
-	link, err := e.links.Lease(op.Host, op.KnownHosts)
+	route, err := e.routes.Lease(op.Host, op.KnownHosts)
 	if err != nil {
 		return executor.Refused(err)
 	}
 	var result executor.Result
 	if op.Kind == executor.Playbook {
-		result = e.runPlaybook(ctx, op, contents, link, watch)
+		result = e.runPlaybook(ctx, op, contents, route, watch)
 	} else {
-		result = e.scripts.Run(ctx, op, contents, link, watch)
+		result = e.scripts.Run(ctx, op, contents, route, watch)
 	}
 	unreachable := result.Failure != nil && result.Failure.Cause == executor.Unreachable
 	if unreachable {
-		message, neverAnswered := e.links.Explain(ctx, link, result.Failure.Message)
+		message, neverAnswered := e.routes.Explain(ctx, route, result.Failure.Message)
 		result.Failure.Message = message
 		result.Failure.Untouched = result.Failure.Untouched && neverAnswered
 	}
-	result.HostKeys = e.links.Return(link, !unreachable && ctx.Err() == nil)
+	result.HostKeys = e.routes.Return(route, !unreachable && ctx.Err() == nil)
 	return result
 }
 
-func (e *Executor) runPlaybook(ctx context.Context, op executor.Operation, contents executor.Contents, link *ssh.Link, watch func(executor.Line)) executor.Result {
+func (e *Executor) runPlaybook(ctx context.Context, op executor.Operation, contents executor.Contents, route *ssh.Route, watch func(executor.Line)) executor.Result {
 	folder, err := e.watchdog.Folder("work-")
 	if err != nil {
 		return executor.Refused(err)
@@ -164,5 +164,5 @@ func (e *Executor) runPlaybook(ctx context.Context, op executor.Operation, conte
 	if err := stage(ctx, folder, op, contents); err != nil {
 		return executor.Refused(err)
 	}
-	return e.playbooks.Run(ctx, op, folder, link, watch)
+	return e.playbooks.Run(ctx, op, folder, route, watch)
 }

@@ -32,10 +32,10 @@ func NewRunner(env process.Env, watchdog *process.Watchdog) *Runner {
 	return &Runner{env: env, watchdog: watchdog}
 }
 
-// Run runs op on the link's host.
-func (r *Runner) Run(ctx context.Context, op executor.Operation, contents executor.Contents, link *ssh.Link, watch func(executor.Line)) executor.Result {
+// Run runs op on the route's host.
+func (r *Runner) Run(ctx context.Context, op executor.Operation, contents executor.Contents, route *ssh.Route, watch func(executor.Line)) executor.Result {
 	work := func(s *session) error { return deliver(s, op.Files, contents, watch) }
-	remote := link.Host.Address != executor.LocalAddress
+	remote := route.Host.Address != executor.LocalAddress
 	if op.Kind != executor.Delivery {
 		launch, err := newLaunch(op, contents)
 		if err != nil {
@@ -50,7 +50,7 @@ func (r *Runner) Run(ctx context.Context, op executor.Operation, contents execut
 		}
 		work = func(s *session) error { return runScript(s, parent, launch, op, contents, watch) }
 	}
-	s, err := startSession(ctx, r.watchdog, r.shell(link, remote), watch)
+	s, err := startSession(ctx, r.watchdog, r.shell(route, remote), watch)
 	if err != nil {
 		return executor.Refused(err)
 	}
@@ -64,9 +64,9 @@ func (r *Runner) Run(ctx context.Context, op executor.Operation, contents execut
 	return result
 }
 
-func (r *Runner) shell(link *ssh.Link, remote bool) *exec.Cmd {
+func (r *Runner) shell(route *ssh.Route, remote bool) *exec.Cmd {
 	if remote {
-		return link.Shell()
+		return route.Shell()
 	}
 	return r.env.Command("/bin/sh")
 }

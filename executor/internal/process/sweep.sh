@@ -9,8 +9,8 @@ tidy() {
 	done
 }
 
-# sessions prints the other sessions of this SSH connection, which serves one operation.
-sessions() {
+# channels prints the process groups of the other channels of this SSH connection, which serves one operation.
+channels() {
 	case $(cat "/proc/$PPID/comm" || ps -o comm= -p "$PPID") in
 	*sshd* | *dropbear*) processes | awk -v server="$PPID" -v own=$$ '$2 == server && $1 == $3 && $1 != own { print $1 }' ;;
 	esac
@@ -19,7 +19,7 @@ sessions() {
 # sweep returns once the tasks are frozen. It ends them and runs calls a little
 # later, when Ansible is gone: that would take their end for a failure, and go on.
 sweep() {
-	tasks=$(family $(sessions))
+	tasks=$(family $(channels))
 	follow_sudo $tasks
 	signal STOP $tasks
 	trap '' HUP

@@ -23,11 +23,11 @@ var (
 
 // Explain puts what ssh printed about a lost or refused connection in plain
 // words, and reports whether it is certain that the host never answered.
-func (p *Pool) Explain(ctx context.Context, link *Link, printed string) (message string, neverAnswered bool) {
+func (p *Pool) Explain(ctx context.Context, route *Route, printed string) (message string, neverAnswered bool) {
 	// With a control socket, ssh hides the errors of a jump host behind these.
 	hidden := strings.Contains(printed, "UNKNOWN port 65535") || strings.Contains(printed, "kex_exchange_identification")
-	if hidden && link.program != "" {
-		printed = p.probe(ctx, link) + printed
+	if hidden && route.program != "" {
+		printed = p.probe(ctx, route) + printed
 	}
 	message = strings.TrimSpace(noise().ReplaceAllString(printed, ""))
 	if match := changedKey().FindStringSubmatch(printed); match != nil {
@@ -41,9 +41,9 @@ func (p *Pool) Explain(ctx context.Context, link *Link, printed string) (message
 }
 
 // probe connects without a control socket and returns what ssh prints.
-func (p *Pool) probe(ctx context.Context, link *Link) string {
+func (p *Pool) probe(ctx context.Context, route *Route) string {
 	var printed strings.Builder
-	cmd := link.command([]string{"-o", "ControlPath=none"}, "exit")
+	cmd := route.command([]string{"-o", "ControlPath=none"}, "exit")
 	cmd.Stderr = &printed
 	group, err := p.watchdog.Start(cmd)
 	if err != nil {

@@ -1,7 +1,7 @@
 // Package ssh decides how OpenSSH reaches a host, and keeps its connections.
 //
-// An operation leases a Link: a folder with an SSH configuration, the
-// deployment's host keys and the control sockets of open connections. A Link
+// An operation leases a Route: a folder with an SSH configuration, the
+// deployment's host keys and the control sockets of open connections. A Route
 // serves one operation at a time, and afterwards only operations with the same
 // host settings and the same trusted keys, so a connection is never shared
 // with one that would not have been allowed to open it.
@@ -22,16 +22,16 @@ import (
 // idleLimit is how long an unused connection stays open.
 const idleLimit = time.Minute
 
-// A Pool holds the Links that no operation is using.
+// A Pool holds the Routes that no operation is using.
 type Pool struct {
 	env      process.Env
 	watchdog *process.Watchdog
 
 	mu   sync.Mutex
-	idle map[identity][]*Link
+	idle map[identity][]*Route
 }
 
-// identity holds all that two operations must agree on to share a Link.
+// identity holds all that two operations must agree on to share a Route.
 type identity struct {
 	host       executor.Host
 	keyWritten int64
@@ -40,12 +40,12 @@ type identity struct {
 
 // NewPool returns an empty Pool. Closing the watchdog closes its connections.
 func NewPool(env process.Env, watchdog *process.Watchdog) *Pool {
-	return &Pool{env: env, watchdog: watchdog, idle: map[identity][]*Link{}}
+	return &Pool{env: env, watchdog: watchdog, idle: map[identity][]*Route{}}
 }
 
-// Lease returns a Link to host that trusts knownHosts. A local operation needs
+// Lease returns a Route to host that trusts knownHosts. A local operation needs
 // one too, for the hosts that its playbook adds.
-func (p *Pool) Lease(host executor.Host, knownHosts []string) (*Link, error) {
+func (p *Pool) Lease(host executor.Host, knownHosts []string) (*Route, error) {
 	host, err := withDefaults(host, p.env)
 	if err != nil {
 		return nil, err
@@ -58,62 +58,62 @@ func (p *Pool) Lease(host executor.Host, knownHosts []string) (*Link, error) {
 		}
 		id.keyWritten = key.ModTime().UnixNano()
 	}
-	if link := p.take(id, nil); link != nil {
-		link.expiry.Stop()
-		return link, nil
+	if route := p.take(id, nil); route != nil {
+		route.expiry.Stop()
+		return route, nil
 	}
 	return p.open(id, knownHosts)
 }
 
 // Return ends a lease and gives the host keys that were trusted on first use.
 // Connections that are no longer sound are closed.
-func (p *Pool) Return(link *Link, sound bool) []string {
-	learnt := link.learnKeys()
+func (p *Pool) Return(route *Route, sound bool) []string {
+	learnt := route.learnKeys()
 	if !sound {
-		p.watchdog.Discard(link.Folder)
+		p.watchdog.Discard(route.Folder)
 		return learnt
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	id := link.id
-	p.idle[id] = append(p.idle[id], link)
-	link.expiry = time.AfterFunc(idleLimit, func() {
-		if p.take(id, link) != nil {
-			p.watchdog.Discard(link.Folder)
+	id := route.id
+	p.idle[id] = append(p.idle[id], route)
+	route.expiry = time.AfterFunc(idleLimit, func() {
+		if p.take(id, route) != nil {
+			p.watchdog.Discard(route.Folder)
 		}
 	})
 	return learnt
 }
 
-// Close stops the timers of the idle Links.
+// Close stops the timers of the idle Routes.
 func (p *Pool) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, links := range p.idle {
-		for _, link := range links {
-			link.expiry.Stop()
+	for _, routes := range p.idle {
+		for _, route := range routes {
+			route.expiry.Stop()
 		}
 	}
 	clear(p.idle)
 }
 
-// take removes an idle Link: the one wanted, or else the one used last.
-func (p *Pool) take(id identity, wanted *Link) *Link {
+// take removes an idle Route: the one wanted, or else the one used last.
+func (p *Pool) take(id identity, wanted *Route) *Route {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	links := p.idle[id]
-	i := len(links) - 1
+	routes := p.idle[id]
+	i := len(routes) - 1
 	if wanted != nil {
-		i = slices.Index(links, wanted)
+		i = slices.Index(routes, wanted)
 	}
 	if i < 0 {
 		return nil
 	}
-	link := links[i]
-	if p.idle[id] = slices.Delete(links, i, i+1); len(links) == 1 {
+	route := routes[i]
+	if p.idle[id] = slices.Delete(routes, i, i+1); len(routes) == 1 {
 		delete(p.idle, id)
 	}
-	return link
+	return route
 }
 
 func digest(lines []string) [sha256.Size]byte {

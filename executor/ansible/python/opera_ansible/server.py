@@ -32,7 +32,7 @@ def serve(restart: list[str], is_fresh: bool) -> None:
     environment = dict(os.environ)
     config = os.environ.get("ANSIBLE_CONFIG", "")
     stamp = Stamp([*sys.path[1:], os.path.join(config, "ansible.cfg") if os.path.isdir(config) else config, *_CONFIGS])
-    with compiling.cached_imports(), compiling.cached_patterns():
+    with compiling.cached_imports():
         refusal = _load(stamp)
     gc.freeze()  # or each fork would copy every page to collect it
     gc.enable()

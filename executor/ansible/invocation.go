@@ -1,0 +1,153 @@
+package ansible
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/apenella/go-ansible/v2/pkg/execute/exec"
+
+	"opera/executor"
+	"opera/executor/internal/process"
+	"opera/executor/internal/ssh"
+)
+
+// An invocation is one run of ansible-playbook. To go-ansible it is both the
+// Executabler and the command that this makes.
+type invocation struct {
+	exec.Cmder // the methods that go-ansible never calls
+
+	runner          *Runner
+	folder, scratch string
+	primary         string
+	route           *ssh.Route
+	watch           func(executor.Line)
+
+	ctx             context.Context
+	args            []string
+	events, printed *process.Pipe
+	ended           chan struct{}
+	status          int
+	err             error
+}
+
+// A child is a started ansible-playbook.
+type child struct {
+	group process.Group
+	// wait returns the exit status, or killed.
+	wait func() int
+}
+
+const killed = -1
+
+func (i *invocation) Command(name string, args ...string) exec.Cmder {
+	return i.CommandContext(context.Background(), name, args...)
+}
+
+func (i *invocation) CommandContext(ctx context.Context, name string, args ...string) exec.Cmder {
+	i.ctx, i.args = ctx, append([]string{name}, args...)
+	return i
+}
+
+// StdoutPipe carries the callback's events.
+func (i *invocation) StdoutPipe() (_ io.ReadCloser, err error) {
+	i.events, err = process.NewPipe()
+	return eventStream{i.events}, err
+}
+
+// StderrPipe carries all that Ansible prints.
+func (i *invocation) StderrPipe() (_ io.ReadCloser, err error) {
+	i.printed, err = process.NewPipe()
+	return i.printed, err
+}
+
+func (i *invocation) Start() error {
+	started, err := i.start()
+	i.events.Writer.Close()
+	i.printed.Writer.Close()
+	if err != nil {
+		i.err = err
+		return err
+	}
+	i.ended = make(chan struct{})
+	go func() {
+		i.status = started.supervise(i.ctx)
+		i.events.Finish()
+		i.printed.Finish()
+		close(i.ended)
+	}()
+	return nil
+}
+
+// Wait leaves the exit status in the invocation, since go-ansible panics on any
+// error that does not come from os/exec.
+func (i *invocation) Wait() error {
+	<-i.ended
+	return nil
+}
+
+func (c child) supervise(ctx context.Context) int {
+	defer c.group.Release()
+	exited := make(chan int, 1)
+	go func() { exited <- c.wait() }()
+	select {
+	case status := <-exited:
+		if status == killed {
+			c.group.Stop() // its workers would go on alone
+		}
+		return status
+	case <-ctx.Done():
+		c.group.Stop()
+		<-exited
+		return killed
+	}
+}
+
+// start takes the warm path if it can, and says which path it took.
+func (i *invocation) start() (child, error) {
+	setup, err := i.runner.prepared()
+	if err != nil {
+		return child{}, err
+	}
+	var config string
+	if i.runner.env.Get("ANSIBLE_CONFIG") == "" {
+		config = configIn(filepath.Dir(filepath.Join(i.folder, i.primary)), i.folder)
+	}
+	var reason error
+	switch {
+	case i.runner.plain:
+		reason = errors.New("it was asked for")
+	case config != "":
+		reason = errors.New("the operation brings its own " + configName)
+	default:
+		var forked child
+		if forked, reason = i.fork(setup); reason == nil || i.ctx.Err() != nil {
+			return forked, reason
+		}
+	}
+	i.note("plain Ansible, because " + reason.Error())
+	return i.spawn(setup, config)
+}
+
+func (i *invocation) note(text string) {
+	i.watch(executor.Line{Kind: executor.NoteLine, Text: text})
+}
+
+// spawn takes the plain path.
+func (i *invocation) spawn(setup *setup, config string) (child, error) {
+	env := setup.env.With("OPERA_ANSIBLE="+setup.settings(i.route, i.scratch), "ANSIBLE_LOCAL_TEMP="+i.scratch)
+	if config != "" {
+		env = env.With("ANSIBLE_CONFIG=" + config)
+	}
+	cmd := env.Command(i.args[0], i.args[1:]...)
+	cmd.Dir = i.folder
+	cmd.Stdout, cmd.Stderr = i.printed.Writer, i.printed.Writer
+	cmd.ExtraFiles = []*os.File{i.events.Writer}
+	group, err := i.runner.watchdog.Start(cmd)
+	return child{group, func() int {
+		_ = cmd.Wait() // the status says it all
+		return cmd.ProcessState.ExitCode()
+	}}, err
+}
