@@ -1,6 +1,11 @@
 package executor
 
-import "time"
+import (
+	"cmp"
+	"io/fs"
+	"strings"
+	"time"
+)
 
 // An Operation is one playbook or script with all that it needs.
 type Operation struct {
@@ -16,8 +21,12 @@ type Operation struct {
 	Mode Mode `json:"mode,omitempty"`
 	// Primary is the Path of the playbook or script among Files.
 	Primary string `json:"primary"`
-	// Files fill the operation's own working folder. Paths are distinct.
+	// Files fill the operation's own working folder. Paths are distinct, and a
+	// folder comes before what it holds.
 	Files []File `json:"files,omitempty"`
+	// Remove lists the paths that a Delivery first takes off the host, in order.
+	// One that ends in a slash is a folder, and goes only if it is empty.
+	Remove []string `json:"remove,omitempty"`
 	// Inputs are a playbook's extra variables or a script's environment.
 	Inputs Values `json:"inputs,omitempty"`
 	// Outputs names the variables to read back from a script. A playbook
@@ -56,14 +65,33 @@ const (
 
 // A File is placed in the operation's working folder.
 type File struct {
-	// Path is relative to the working folder, with slashes.
+	// Path is relative to the working folder, with slashes. A playbook's files may
+	// lie above that folder.
 	Path string `json:"path"`
-	// Digest is the SHA-256 of the content, in hex.
-	Digest     string `json:"digest"`
-	Size       int64  `json:"size"`
-	Executable bool   `json:"executable,omitempty"`
+	// Digest is the SHA-256 of the content, in hex. A folder's content is empty.
+	Digest string `json:"digest"`
+	Size   int64  `json:"size"`
+	Folder bool   `json:"folder,omitempty"`
+	// Mode holds the permissions, or zero for the usual ones.
+	Mode fs.FileMode `json:"mode,omitempty"`
 	// DeployPath is where a Delivery puts the file on the host.
 	DeployPath string `json:"deploy_path,omitempty"`
+}
+
+// Permissions are those that a copy gets. Its owner can always read it, and fill a folder.
+func (f File) Permissions() fs.FileMode {
+	if f.Folder {
+		return cmp.Or(f.Mode.Perm(), 0o755) | 0o700
+	}
+	return cmp.Or(f.Mode.Perm(), 0o644) | 0o400
+}
+
+// Above splits Path into the number of folders that it climbs, and the rest.
+func (f File) Above() (levels int, rest string) {
+	for rest = f.Path; strings.HasPrefix(rest, "../"); rest = rest[len("../"):] {
+		levels++
+	}
+	return levels, rest
 }
 
 // LocalAddress is the one address that is reached without SSH.

@@ -17,6 +17,17 @@ type Result struct {
 	Unchecked []Task `json:"unchecked,omitempty"`
 	// HostKeys holds the known_hosts lines that were trusted on first use.
 	HostKeys []string `json:"host_keys,omitempty"`
+	// Read is nil where the executor could not tell.
+	Read *Reads `json:"read,omitempty"`
+}
+
+// Reads says what an operation was seen to do with its Files.
+type Reads struct {
+	// Paths holds the Path of each file that it read and each folder that it
+	// listed. The working folder is ".".
+	Paths []string `json:"paths,omitempty"`
+	// Made holds the Path of each folder that a Delivery did not find on the host.
+	Made []string `json:"made,omitempty"`
 }
 
 // A Task is one task of a playbook.

@@ -62,14 +62,6 @@ type Revision struct {
 	Workflows json.RawMessage `json:"workflows,omitempty"`
 }
 
-// A File is a file of the source whose content is in the store.
-type File struct {
-	Location   string `json:"location"`
-	Digest     string `json:"digest"`
-	Size       int64  `json:"size"`
-	Executable bool   `json:"executable,omitempty"`
-}
-
 // A Node is the record of one instance and its outgoing relationships.
 type Node struct {
 	ID string `json:"id"`
@@ -128,9 +120,8 @@ type Operation struct {
 
 // A Fingerprint holds what an operation used when it ran.
 type Fingerprint struct {
-	Host string `json:"host,omitempty"`
-	// Files holds short digests by staged path. The primary's path is "".
-	Files  map[string]string          `json:"files,omitempty"`
+	Host   string                     `json:"host,omitempty"`
+	Use    Use                        `json:"use,omitzero"`
 	Inputs map[string]json.RawMessage `json:"inputs,omitempty"`
 	Reads  []Read                     `json:"reads,omitempty"`
 	// Settled says that the Reads have been given their Later values.

@@ -170,6 +170,9 @@ type Mapping struct {
 type File struct {
 	// Location is as csar.Files takes it.
 	Location string `json:"location"`
+	// Apart says that another file has its base name, so that get_artifact names
+	// it by PathApart.
+	Apart bool `json:"apart,omitempty"`
 	// At is where the template names it. It is not stored.
 	At diag.Position `json:"-"`
 }

@@ -59,6 +59,9 @@ func (e *execution) prepare(track *schedule.Track) {
 	e.launches++
 	e.noteCreation(call.Node, func() { l.attempt = e.world.Attempt(call, e.wanted, id, e.place()) })
 	l.operation.ID, l.operation.Continues = l.attempt.ID, l.attempt.Continues
+	if call.Name == world.Deliver {
+		l.operation.Remove = l.stage.Dropped(l.attempt.Earlier())
+	}
 	l.about = e.event("", call.Node)
 	l.about.Operation, l.about.Host = call.Title(e.name), e.world.Secrets.Text(l.operation.Host.Address)
 	l.operation.Title = l.about.Name + ": " + l.about.Operation

@@ -48,7 +48,7 @@ func (e *execution) finish(l *launch) {
 	if stored := e.store(l, l.result.Outputs); stored.Fault != "" && l.result.Failure == nil {
 		l.result.Failure = &executor.Failure{Cause: executor.Failed, Message: stored.Fault}
 	}
-	l.attempt.End(l.result.Failure)
+	l.attempt.End(l.result.Failure, l.result.Read)
 	l.about.State = e.world.Record(l.call.Node).State
 	if l.call.Purpose == world.Checking {
 		e.judge(l)
@@ -114,6 +114,11 @@ func (e *execution) fail(l *launch) (interrupted bool) {
 
 func (e *execution) describeFailure(l *launch) Failure {
 	failure, mask := l.result.Failure, e.world.Secrets.Text
+	if e.goal != nil && e.goal.service != nil && e.goal.service.source != nil {
+		if hint := l.stage.Missed(failure.Message, e.goal.service.source); hint != "" {
+			failure.Message += "\n" + hint
+		}
+	}
 	return Failure{
 		Node: l.about.Node, Name: l.about.Name, Operation: l.about.Operation, Host: l.about.Host, Seconds: l.seconds,
 		Cause: string(failure.Cause), Task: mask(failure.Task.Name), Where: l.where(failure.Task), Message: mask(failure.Message),

@@ -92,10 +92,17 @@ func (f fake) Run(_ context.Context, op executor.Operation, contents executor.Co
 	f.calls = append(f.calls, c)
 	answer := f.answer
 	f.mu.Unlock()
-	if answer == nil {
-		return executor.Result{}
+	var result executor.Result
+	if answer != nil {
+		result = answer(c)
 	}
-	return answer(c)
+	result.Read = &executor.Reads{}
+	for _, file := range op.Files {
+		if !file.Folder && strings.Contains(c.text, filepath.Base(file.Path)) {
+			result.Read.Paths = append(result.Read.Paths, file.Path)
+		}
+	}
+	return result
 }
 
 func failure(message string) executor.Result {

@@ -86,12 +86,12 @@ func deliveryCopiesFiles(t *testing.T, e executor.Executor, host executor.Host) 
 	job.Host, job.Primary = host, ""
 	job.Add("empty", "").DeployPath = dir
 	file := job.Add("app.bin", binary)
-	file.DeployPath, file.Executable = filepath.Join(dir, "new $folder", "it's\nhere"), true
+	file.DeployPath, file.Mode = filepath.Join(dir, "new $folder", "it's\nhere"), 0o750
 	job.Run(t, e).Succeeded()
 
 	copied, _ := os.ReadFile(file.DeployPath)
 	info, err := os.Stat(file.DeployPath)
-	if string(copied) != binary || err != nil || info.Mode()&0o100 == 0 {
+	if string(copied) != binary || err != nil || info.Mode() != 0o750 {
 		t.Errorf("the copy has %d bytes: %v, %v", len(copied), info, err)
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) != 2 || entries[0].Name() != "empty" {

@@ -174,6 +174,6 @@ func resultsAreBounded(t *testing.T, e executor.Executor) {
 
 func filesStayInTheFolder(t *testing.T, e executor.Executor) {
 	job := Tasks(`- debug: {}`)
-	job.Add("../escaped", "text")
+	job.Add("below/../../escaped", "text")
 	job.Run(t, e).Failed(executor.Failed, "outside")
 }

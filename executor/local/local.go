@@ -35,6 +35,7 @@ type Executor struct {
 	routes    *ssh.Pool
 	playbooks *ansible.Runner
 	scripts   *script.Runner
+	observer  observer
 
 	lifetime context.Context
 	end      context.CancelFunc
@@ -156,13 +157,17 @@ func (e *Executor) runRouted(ctx context.Context, op executor.Operation, content
 }
 
 func (e *Executor) runPlaybook(ctx context.Context, op executor.Operation, contents executor.Contents, route *ssh.Route, watch func(executor.Line)) executor.Result {
-	folder, err := e.watchdog.Folder("work-")
+	private, err := e.watchdog.Folder("work-")
 	if err != nil {
 		return executor.Refused(err)
 	}
-	defer e.watchdog.Discard(folder)
-	if err := stage(ctx, folder, op, contents); err != nil {
+	defer e.watchdog.Discard(private)
+	folder, err := stage(ctx, private, op, contents)
+	if err != nil {
 		return executor.Refused(err)
 	}
-	return e.playbooks.Run(ctx, op, folder, route, watch)
+	reads := e.observer.observe(folder, op.Files)
+	result := e.playbooks.Run(ctx, op, folder, route, watch)
+	result.Read = reads()
+	return result
 }

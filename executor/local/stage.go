@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/text/encoding/unicode"
@@ -28,7 +28,7 @@ func check(op executor.Operation) error {
 	}
 	hasPrimary := op.Kind == executor.Delivery
 	for _, file := range op.Files {
-		if !filepath.IsLocal(file.Path) {
+		if levels, rest := file.Above(); !filepath.IsLocal(rest) || levels > 0 && op.Kind != executor.Playbook {
 			return fmt.Errorf("the file %q lies outside the operation's folder", file.Path)
 		}
 		hasPrimary = hasPrimary || file.Path == op.Primary
@@ -39,16 +39,22 @@ func check(op executor.Operation) error {
 	return nil
 }
 
-// stage fills an owner-only folder. The files have the usual modes, since
-// playbooks copy them on with `mode: preserve`.
-func stage(ctx context.Context, folder string, op executor.Operation, contents executor.Contents) error {
+// stage fills an owner-only folder. It returns the working folder, which lies
+// deep enough in there for the files that belong above it.
+func stage(ctx context.Context, private string, op executor.Operation, contents executor.Contents) (string, error) {
+	depth := 0
+	for _, file := range op.Files {
+		levels, _ := file.Above()
+		depth = max(depth, levels)
+	}
+	folder := private + strings.Repeat("/opera-work", depth)
 	for _, file := range op.Files {
 		isSource := file.Path == op.Primary || ansibleSource().MatchString(file.Path)
 		if err := stageFile(ctx, filepath.Join(folder, file.Path), file, contents, isSource); err != nil {
-			return fmt.Errorf("cannot stage %s: %w", file.Path, err)
+			return "", fmt.Errorf("cannot stage %s: %w", file.Path, err)
 		}
 	}
-	return nil
+	return folder, nil
 }
 
 // ansibleSource matches the files that Ansible reads as YAML and never copies.
@@ -61,16 +67,15 @@ func stageFile(ctx context.Context, path string, file executor.File, contents ex
 	if err := errors.Join(ctx.Err(), os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
 		return err
 	}
+	if file.Folder {
+		return errors.Join(os.MkdirAll(path, 0o700), os.Chmod(path, file.Permissions()))
+	}
 	source, err := contents.Open(file.Digest)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	mode := fs.FileMode(0o644)
-	if file.Executable {
-		mode = 0o755
-	}
-	target, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	target, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
@@ -80,5 +85,5 @@ func stageFile(ctx context.Context, path string, file executor.File, contents ex
 	} else {
 		_, err = io.Copy(target, source)
 	}
-	return errors.Join(err, target.Close())
+	return errors.Join(err, target.Chmod(file.Permissions()), target.Close())
 }

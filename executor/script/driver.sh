@@ -6,6 +6,7 @@ newline='
 '
 folder=
 partial=
+usual_umask=$(umask)
 
 report() {
 	printf '\n%s %s\n' "$mark" "$*" >&2
@@ -23,7 +24,9 @@ enter() {
 
 # store PATH SIZE MODE writes the next SIZE bytes of standard input.
 store() {
-	mkdir -p "${1%/*}/" && true >"$1" || return
+	mkdir -p "${1%/*}/" || return
+	[ -z "$3" ] || umask 077
+	true >"$1" && umask "$usual_umask" || return
 	if [ "$2" -gt 0 ]; then
 		head -c "$2" >"$1" && [ "$(wc -c <"$1")" -eq "$2" ] || return
 	fi
@@ -34,13 +37,42 @@ receive() {
 	store "$@" && report done
 }
 
-# deliver PATH SIZE MODE NAME replaces the file in one step. If PATH is a
-# folder, the file goes into it as NAME.
-deliver() {
+# receive_folder PATH MODE reports 1 if it made the folder. One that is there stays as it is.
+receive_folder() {
+	if [ -d "$1" ]; then
+		report done 0
+	else
+		mkdir -p "$1" && { [ -z "$2" ] || chmod "$2" "$1"; } && report done 1
+	fi
+}
+
+# aim PATH sets target to what a deploy_path means.
+aim() {
 	case $1 in
 	/*) target=$1 ;;
 	*) target=$HOME/${1#"~/"} ;;
 	esac
+}
+
+deliver_folder() {
+	aim "$1"
+	receive_folder "$target" "$2"
+}
+
+# withdraw PATH removes a file or, with a slash at its end, an empty folder.
+withdraw() {
+	aim "$1"
+	case $1 in
+	*/) rmdir "${target%/}" 2>/dev/null ;;
+	*) [ -h "$target" ] || [ ! -f "$target" ] || rm -f "$target" || return ;;
+	esac
+	report done
+}
+
+# deliver PATH SIZE MODE NAME replaces the file in one step. If PATH is a
+# folder, the file goes into it as NAME.
+deliver() {
+	aim "$1"
 	if [ -d "$target" ] || [ -z "${target##*/}" ]; then
 		target=$target/$4
 	fi
@@ -59,8 +91,18 @@ give_up() {
 	kill -s KILL 0
 }
 
-# run starts ./launch, then reports its exit status and ./outputs.
+# list_unread prints what still has the access time that run gave it. First it
+# copies a file and lists a folder: if those are printed too, the times tell nothing.
+list_unread() {
+	cp probe copied || return
+	set -- ./*
+	find . -atime +365 \( -type d -o -links 1 \) -print
+	echo end
+}
+
+# run starts ./launch, then reports ./outputs, what was not read, and the exit status.
 run() {
+	echo probe >probe && find . -depth -exec touch -a -t 200001010000 {} + 2>/dev/null
 	mkfifo log && true >outputs || return
 	# The second cat keeps a daemon's writes from failing once opera has left.
 	(cd / && { cat; exec cat >/dev/null; }) <log 2>/dev/null &
@@ -73,6 +115,10 @@ run() {
 	kill -s KILL "$sentry"
 	report outputs $(($(wc -c <outputs)))
 	cat outputs >&2
+	unread=$(list_unread 2>/dev/null)
+	report unread
+	printf '%s\n' "$unread" >&2
+	report listed
 	cd / && clean_up
 	printf '%s\n' "$mark" >&4
 	report exit "$status"

@@ -34,7 +34,7 @@ func NewRunner(env process.Env, watchdog *process.Watchdog) *Runner {
 
 // Run runs op on the route's host.
 func (r *Runner) Run(ctx context.Context, op executor.Operation, contents executor.Contents, route *ssh.Route, watch func(executor.Line)) executor.Result {
-	work := func(s *session) error { return deliver(s, op.Files, contents, watch) }
+	work := func(s *session) error { return deliver(s, op, contents, watch) }
 	remote := route.Host.Address != executor.LocalAddress
 	if op.Kind != executor.Delivery {
 		launch, err := newLaunch(op, contents)
@@ -86,11 +86,16 @@ func runScript(s *session, parent string, launch launch, op executor.Operation, 
 		}
 	}
 	watch(executor.Line{Kind: executor.TaskLine, Text: op.Primary})
-	return s.run(op.Primary)
+	err := s.run(op.Primary)
+	s.read = reads(op.Files, s.unread)
+	return err
 }
 
 func stage(s *session, file executor.File, op executor.Operation, contents executor.Contents) error {
 	target := path.Join(workFolder, file.Path)
+	if file.Folder {
+		return s.call(nil, "receive_folder", "./"+target, mode(file))
+	}
 	if (file.Path == op.Primary || path.Ext(file.Path) == ".sh") && file.Size <= maxScriptBytes {
 		text, err := readScript(file, contents)
 		if err != nil {
@@ -105,20 +110,6 @@ func receive(s *session, name string, data []byte, mode string) error {
 	return s.call(bytes.NewReader(data), "receive", "./"+name, strconv.Itoa(len(data)), mode)
 }
 
-func deliver(s *session, files []executor.File, contents executor.Contents, watch func(executor.Line)) error {
-	for _, file := range files {
-		if file.DeployPath == "" {
-			continue
-		}
-		watch(executor.Line{Kind: executor.TaskLine, Text: "Copy " + file.Path + " to " + file.DeployPath})
-		if err := send(s, file, contents, "deliver", file.DeployPath); err != nil {
-			return fmt.Errorf("cannot copy %s to %s: %w", file.Path, file.DeployPath, err)
-		}
-		s.touched = true
-	}
-	return nil
-}
-
 // send streams a file to the driver's receive or deliver.
 func send(s *session, file executor.File, contents executor.Contents, function, target string) error {
 	source, err := contents.Open(file.Digest)
@@ -130,11 +121,12 @@ func send(s *session, file executor.File, contents executor.Contents, function, 
 	return s.call(body, function, target, strconv.FormatInt(file.Size, 10), mode(file), path.Base(file.Path))
 }
 
+// mode is an argument for chmod, or empty to leave it to the host's umask.
 func mode(file executor.File) string {
-	if file.Executable {
-		return "+x"
+	if file.Mode == 0 {
+		return ""
 	}
-	return ""
+	return fmt.Sprintf("%o", file.Permissions())
 }
 
 // An exactReader fails unless its source has the size that the driver expects:

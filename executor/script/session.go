@@ -52,6 +52,9 @@ type session struct {
 	complaints strings.Builder
 	tail       process.Tail
 	outputs    executor.Values
+	// unread is the driver's list of the files that the script left alone.
+	unread string
+	read   *executor.Reads
 	// touched is set once the host may have changed; finished once the script has ended.
 	touched, finished bool
 }
@@ -106,6 +109,12 @@ func (s *session) greet() error {
 
 // call runs a function of the driver with body as its standard input.
 func (s *session) call(body io.Reader, words ...string) error {
+	_, err := s.ask(body, words...)
+	return err
+}
+
+// ask is call for a function that reports a number.
+func (s *session) ask(body io.Reader, words ...string) (int, error) {
 	_, err := fmt.Fprintln(s.input, strings.ReplaceAll(quote(words...), "\n", `'"$newline"'`))
 	if err == nil && body != nil {
 		_, err = io.Copy(s.input, body)
@@ -113,10 +122,11 @@ func (s *session) call(body io.Reader, words ...string) error {
 	if err != nil {
 		s.input.Close()
 	}
-	if _, ended := s.await("done"); ended != nil && (err == nil || errors.Is(err, syscall.EPIPE) || errors.Is(err, io.ErrClosedPipe)) {
-		return ended
+	number, ended := s.await("done")
+	if ended != nil && (err == nil || errors.Is(err, syscall.EPIPE) || errors.Is(err, io.ErrClosedPipe)) {
+		return 0, ended
 	}
-	return err
+	return number, err
 }
 
 // await reads up to the named report, and returns the number that it carries.
@@ -150,6 +160,9 @@ func (s *session) run(name string) error {
 		return err
 	}
 	s.outputs = parseOutputs(string(saved))
+	if err := s.awaitUnread(); err != nil {
+		return err
+	}
 	status, err := s.await("exit")
 	if err != nil {
 		return err
@@ -220,7 +233,7 @@ func (s *session) end(err error, remote bool) executor.Result {
 	for _, pipe := range s.pipes {
 		pipe.Close()
 	}
-	result := executor.Result{Outputs: s.outputs}
+	result := executor.Result{Outputs: s.outputs, Read: s.read}
 	if err == nil {
 		return result
 	}

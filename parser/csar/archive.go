@@ -64,10 +64,10 @@ func (a *archive) open(name string) (io.ReadCloser, error) {
 func (a *archive) list(name string) ([]member, error) {
 	key := norm.NFC.String(name)
 	entry, found := a.entries[key]
-	if found && !entry.mode.IsDir() {
-		return []member{{name, entry.size, entry.mode}}, nil
-	}
 	var members []member
+	if found {
+		members = []member{{name, entry.size, entry.mode}}
+	}
 	for _, below := range a.below(key) {
 		entry := a.entries[below]
 		if key != name {
@@ -75,7 +75,7 @@ func (a *archive) list(name string) ([]member, error) {
 		}
 		members = append(members, member{below, entry.size, entry.mode})
 	}
-	if !found && members == nil {
+	if members == nil {
 		return nil, fs.ErrNotExist
 	}
 	return members, nil

@@ -1,6 +1,9 @@
 package csar
 
-import "io"
+import (
+	"io"
+	"io/fs"
+)
 
 // Files gives access to all that a service reads. A location is one of:
 //
@@ -21,11 +24,12 @@ type Files interface {
 	Authorize(base string, credential Credential)
 }
 
-// An Entry is a file that List found.
+// An Entry is a file that List found, or a folder.
 type Entry struct {
-	Location   string
-	Size       int64
-	Executable bool
+	Location string
+	Size     int64
+	// Mode has no permissions where the source knows none.
+	Mode fs.FileMode
 }
 
 // A Credential logs in to a repository: with a User by HTTP basic

@@ -134,7 +134,7 @@ func (w *walker) visit(name string) error {
 	if err != nil {
 		return err
 	}
-	if len(w.ancestors) > 0 {
+	if name != "." {
 		w.members = append(w.members, member{name: name, mode: info.Mode()})
 	}
 	w.ancestors = append(w.ancestors, info)

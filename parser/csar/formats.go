@@ -87,7 +87,7 @@ func (a *archive) addZipEntry(file *zip.File) error {
 	case file.Flags&zipEncrypted != 0:
 		return errors.New("is protected by a password; unpack it yourself and give the folder")
 	case mode.IsDir() || strings.HasSuffix(file.Name, `\`):
-		return a.add(name, archiveEntry{mode: fs.ModeDir | 0o755})
+		return a.add(name, archiveEntry{mode: fs.ModeDir | zipPermissions(file, 0o755)})
 	case mode&fs.ModeSymlink != 0:
 		target, err := readStart(file.Open, maxNameBytes)
 		if err != nil {
@@ -95,7 +95,17 @@ func (a *archive) addZipEntry(file *zip.File) error {
 		}
 		return a.addLink(name, path.Dir(name), string(target))
 	}
-	return a.add(name, archiveEntry{size, cmp.Or(mode.Perm(), 0o644), file.Open})
+	return a.add(name, archiveEntry{size, zipPermissions(file, 0o644), file.Open})
+}
+
+// zipPermissions returns usual for an entry from Windows or Java, for which the
+// zip reader makes up permissions that let everyone write.
+func zipPermissions(file *zip.File, usual fs.FileMode) fs.FileMode {
+	const unix, macOS = 3, 19
+	if creator := file.CreatorVersion >> 8; creator != unix && creator != macOS {
+		return usual
+	}
+	return cmp.Or(file.Mode().Perm(), usual)
 }
 
 // readTarGz unpacks into a spool, since gzip cannot be read out of order.
@@ -167,7 +177,7 @@ func (a *archive) addTarEntry(header *tar.Header) error {
 	case name == "" || strings.HasPrefix(path.Base(name), "._"): // macOS's counterpart of __MACOSX
 		return err
 	case header.Typeflag == tar.TypeDir:
-		return a.add(name, archiveEntry{mode: fs.ModeDir | 0o755})
+		return a.add(name, archiveEntry{mode: fs.ModeDir | header.FileInfo().Mode().Perm()})
 	case header.Typeflag == tar.TypeSymlink:
 		return a.addLink(name, path.Dir(name), header.Linkname)
 	case header.Typeflag == tar.TypeLink:

@@ -220,7 +220,7 @@ func (s *Source) unpack(dir string) error {
 
 func (s *Source) unpackMember(root *os.Root, m member) error {
 	if m.mode.IsDir() {
-		return root.MkdirAll(m.name, 0o777)
+		return errors.Join(root.MkdirAll(path.Dir(m.name), 0o777), root.MkdirAll(m.name, m.mode.Perm()|0o700))
 	}
 	if err := root.MkdirAll(path.Dir(m.name), 0o777); err != nil {
 		return err

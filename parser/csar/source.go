@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -161,6 +162,13 @@ func (s *Source) Open(location string) (io.ReadCloser, error) {
 // List implements Files. What cannot be read, such as a link that leaves the
 // root, is listed as an empty file, so that only opening it fails.
 func (s *Source) List(location string) ([]Entry, error) {
+	entries, err := s.ListAll(location)
+	return WithoutFolders(entries), err
+}
+
+// ListAll is List with the folders: those below location, and that one itself
+// unless it is the root. An archive need not name a folder that holds something.
+func (s *Source) ListAll(location string) ([]Entry, error) {
 	tree, prefix, name, err := s.locate(location)
 	if err != nil {
 		return nil, err
@@ -169,13 +177,16 @@ func (s *Source) List(location string) ([]Entry, error) {
 	if err != nil {
 		return nil, fileError(s.Display(location), err)
 	}
-	entries := make([]Entry, 0, len(members))
-	for _, m := range members {
-		if !m.mode.IsDir() {
-			entries = append(entries, Entry{Location: prefix + m.name, Size: m.size, Executable: m.mode&0o111 != 0})
-		}
+	entries := make([]Entry, len(members))
+	for i, m := range members {
+		entries[i] = Entry{Location: prefix + m.name, Size: m.size, Mode: m.mode & (fs.ModeDir | fs.ModePerm)}
 	}
 	return entries, nil
+}
+
+// WithoutFolders deletes the folders from entries.
+func WithoutFolders(entries []Entry) []Entry {
+	return slices.DeleteFunc(entries, func(entry Entry) bool { return entry.Mode.IsDir() })
 }
 
 // Authorize implements Files.

@@ -28,7 +28,7 @@ func TestEveryFormReadsAlike(t *testing.T) {
 		wantListing(t, source, "run/deep", "run/deep/b é.txt")
 		wantText(t, source, "alias.sh", "echo")
 		wantText(t, source, "more/b é.txt", "b")
-		if entries, _ := source.List("run/a.sh"); !slices.Equal(entries, []Entry{{"run/a.sh", 4, true}}) {
+		if entries, _ := source.List("run/a.sh"); !slices.Equal(entries, []Entry{{"run/a.sh", 4, 0o755}}) {
 			t.Errorf("got %+v", entries)
 		}
 		for _, missing := range []string{"absent", "run.d/below", "dangling"} {

@@ -24,7 +24,7 @@ var (
 // library or the web.
 type tree interface {
 	open(name string) (io.ReadCloser, error)
-	// list returns the file at name, or the files and folders below it, sorted by name.
+	// list returns the file at name, or that folder and all below it, sorted by name.
 	list(name string) ([]member, error)
 	close() error
 }
@@ -65,7 +65,7 @@ func (l library) list(name string) ([]member, error) {
 		}
 		info, err := entry.Info()
 		if err == nil {
-			members = append(members, member{name, info.Size(), info.Mode()})
+			members = append(members, member{name, info.Size(), 0})
 		}
 		return err
 	})

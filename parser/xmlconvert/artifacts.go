@@ -91,7 +91,7 @@ func (c *converter) filesAt(location string, reference *element) ([]artifactFile
 			name = path.Base(name)
 		}
 		if (len(includes) == 0 || matchesAny(includes, name)) && !matchesAny(excludes, name) {
-			files = append(files, artifactFile{location: entry.Location, name: name, executable: entry.Executable, inFolder: inFolder})
+			files = append(files, artifactFile{location: entry.Location, name: name, executable: entry.Mode&0o111 != 0, inFolder: inFolder})
 		}
 	}
 	return files, err

@@ -58,6 +58,9 @@ func (w *World) Attempt(call *Call, wanted *Wanted, id, place string) *Attempt {
 	}
 	last := record.Operations[call.Key]
 	a.stateBefore, a.last = record.State, last
+	if call.Purpose == Deploying {
+		operation.Fingerprint.Use = call.Stage(call.Spec.Bundle()).Observed(nil, last.Fingerprint.Use)
+	}
 	if last.Place != "" {
 		a.ID, a.Continues, operation.Fingerprint = last.Attempt, true, last.Fingerprint
 	}
@@ -120,8 +123,11 @@ func (a *Attempt) Withdraw() {
 	}
 }
 
+// Earlier is what the last attempt used.
+func (a *Attempt) Earlier() state.Use { return a.last.Fingerprint.Use }
+
 // End records how the attempt ended.
-func (a *Attempt) End(failure *executor.Failure) {
+func (a *Attempt) End(failure *executor.Failure, read *executor.Reads) {
 	call := a.call
 	if call.Purpose == Checking {
 		return
@@ -132,6 +138,9 @@ func (a *Attempt) End(failure *executor.Failure) {
 		return
 	}
 	operation := record.Operations[call.Key]
+	if call.Purpose == Deploying && !a.Continues {
+		operation.Fingerprint.Use = call.Stage(call.Spec.Bundle()).Observed(read, a.Earlier())
+	}
 	if failure == nil || !failure.Unsettled {
 		operation.Attempt, operation.Place = "", ""
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"opera/executor"
+	"opera/state"
 	"opera/topology"
 	"opera/workflow/source/bundle"
 )
@@ -185,21 +186,26 @@ func (c *Call) Stage(files *bundle.Bundle) *bundle.Stage {
 	return files.Stage(c.Operation, c.Spec.Artifacts)
 }
 
-// usage returns what the operation depends on.
-func (c *Call) usage() *bundle.Usage {
-	usage := c.Stage(c.Spec.Bundle()).Usage(c.Inputs)
-	if c.Kind == string(executor.Playbook) || len(usage.Inputs) == len(c.Inputs) {
-		return usage
+// usedInputs names the inputs that the operation depends on.
+func (c *Call) usedInputs(use state.Use) []string {
+	if c.Kind != string(executor.Playbook) && c.Name != Create {
+		return slices.Sorted(maps.Keys(c.Inputs))
 	}
-	// A script's input that no operation names must be meant for a program that it starts.
-	unnamed := maps.Clone(c.Inputs)
-	for name := range c.Entity().Operations {
-		other := c.Spec.Call(c.Relationship, name, c.Purpose)
-		for _, input := range other.Stage(c.Spec.Bundle()).Usage(other.Inputs).Inputs {
-			delete(unnamed, input)
-		}
+	values := map[string]any{}
+	for name, input := range c.Inputs {
+		var parts []any
+		input.Walk(func(part topology.Expr) { parts = append(parts, part.Value) })
+		values[name] = parts
 	}
-	inputs := slices.AppendSeq(slices.Clone(usage.Inputs), maps.Keys(unnamed))
-	slices.Sort(inputs)
-	return &bundle.Usage{Files: usage.Files, Inputs: slices.Compact(inputs)}
+	names := c.Stage(c.Spec.Bundle()).Inputs(use, values)
+	if c.Kind == string(executor.Playbook) {
+		return names
+	}
+	// A script's input that no later operation gets must be meant for a program that it starts.
+	for _, later := range implemented(c.Spec.Call(nil, Configure, c.Purpose), c.Spec.Call(nil, Start, c.Purpose)) {
+		maps.DeleteFunc(values, func(name string, _ any) bool { _, gets := later.Inputs[name]; return gets })
+	}
+	names = slices.AppendSeq(names, maps.Keys(values))
+	slices.Sort(names)
+	return slices.Compact(names)
 }

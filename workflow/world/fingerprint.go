@@ -8,17 +8,16 @@ import (
 	"strings"
 
 	"opera/internal/value"
-	"opera/parser/csar"
 	"opera/state"
 	"opera/topology"
 )
 
 // Fingerprint returns what an operation would use if it ran now.
 func (w *World) Fingerprint(call *Call, wanted *Wanted) state.Fingerprint {
-	view, usage := w.Toward(wanted), call.usage()
-	fingerprint := state.Fingerprint{Files: usage.Files}
+	view := w.Toward(wanted)
+	var fingerprint state.Fingerprint
 	fingerprint.Host, _ = view.Address(call.Host) // a failure shows when the operation runs
-	for _, name := range usage.Inputs {
+	for _, name := range call.usedInputs(state.Use{}) {
 		v, _ := call.Inputs[name].Eval(view.Lookup)
 		put(&fingerprint.Inputs, name, json.RawMessage(value.Encode(value.Plain(v))))
 	}
@@ -72,45 +71,50 @@ func (w *World) Compare(call *Call, wanted *Wanted, old state.Fingerprint, pendi
 		differences = append(differences, difference)
 	}
 	note(Difference{Kind: InHost}, value.Encode(old.Host), func(view *View) (any, error) { return view.Address(call.Host) })
-	usage := call.usage()
-	files := compareFiles(call, old.Files, usage.Files)
+	use := w.UseOf(call, old)
+	files := compareFiles(call, use)
 	differences = append(differences, files...)
-	for _, name := range usage.Inputs {
+	for _, name := range call.usedInputs(use) {
 		// An input that only the edited files name adds nothing to that reason.
-		if before, known := old.Inputs[name]; known || files == nil {
+		if before, known := old.Inputs[name]; known || files == nil && !old.Use.IsZero() {
 			expr := call.Inputs[name]
 			note(Difference{Kind: InInput, Name: name, Secret: expr.Secret}, before, func(view *View) (any, error) { return view.Eval(name, expr) })
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(old.Inputs)) {
-		if _, given := call.Inputs[name]; !given {
+		if _, given := call.Inputs[name]; !given && (call.Kind != "playbook" || call.Stage(call.Spec.Bundle()).Inputs(use, map[string]any{name: nil}) != nil) {
 			differences = append(differences, Difference{Kind: InInput, Name: name, Old: w.decode(old.Inputs[name])})
 		}
 	}
 	return differences
 }
 
-func compareFiles(call *Call, old, now map[string]string) []Difference {
-	if maps.Equal(old, now) {
-		return nil
+// UseOf returns what an operation used of its files when it left a fingerprint.
+func (w *World) UseOf(call *Call, old state.Fingerprint) state.Use {
+	if !old.Use.IsZero() {
+		return old.Use
 	}
-	stage := call.Stage(call.Spec.Bundle())
-	both := map[string]string{}
-	maps.Copy(both, old)
-	maps.Copy(both, now)
-	var differences []Difference
-	for _, staged := range slices.Sorted(maps.Keys(both)) {
-		location := stage.Location(cmp.Or(staged, stage.Primary))
-		// A new opera may bring mended playbooks, which is no change in the service.
-		if old[staged] == now[staged] || old[staged] != "" && strings.HasPrefix(location, csar.BuiltinRoot) {
-			continue
+	if w.Record(call.Spec.ID) != nil {
+		spec := w.Deployed(call.Spec.ID)
+		var relationship *topology.Relationship
+		if call.Relationship != nil {
+			relationship = spec.Relationship(call.Relationship.ID)
 		}
-		difference := Difference{Kind: InFile, Name: location}
-		if digest, had := old[staged]; had {
-			difference.Old = digest
+		if deployed := spec.Call(relationship, call.Name, call.Purpose); deployed != nil {
+			call = deployed
 		}
-		if digest, has := now[staged]; has {
-			difference.New = digest
+	}
+	return call.Stage(call.Spec.Bundle()).Observed(nil, state.Use{})
+}
+
+func compareFiles(call *Call, use state.Use) (differences []Difference) {
+	for _, change := range call.Stage(call.Spec.Bundle()).Changes(use) {
+		difference := Difference{Kind: InFile, Name: change.Location}
+		if change.Old != "" {
+			difference.Old = change.Old
+		}
+		if change.New != "" {
+			difference.New = change.New
 		}
 		differences = append(differences, difference)
 	}

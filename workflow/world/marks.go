@@ -60,6 +60,11 @@ func (w *World) link(record *state.Node, relationship *topology.Relationship) {
 // Accept records an operation as having run with what is wanted now.
 func (w *World) Accept(call *Call, wanted *Wanted) {
 	operation := state.Operation{Outcome: state.Done, Run: w.Deployment.LastRun, Fingerprint: w.Fingerprint(call, wanted)}
+	earlier := w.edit(call.Node).Operations[call.Key].Fingerprint.Use
+	operation.Fingerprint.Use = call.Stage(call.Spec.Bundle()).Observed(&executor.Reads{}, earlier)
+	if earlier.IsZero() {
+		operation.Fingerprint.Use = call.Stage(call.Spec.Bundle()).Observed(nil, earlier)
+	}
 	put(&w.edit(call.Node).Operations, call.Key, operation)
 }
 

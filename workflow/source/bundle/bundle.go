@@ -1,12 +1,10 @@
 // Package bundle is a deployment's own copy of its source: every file that was
-// read, named by its content. It says which of them an operation is given, and
-// which of those the operation really uses, so that an edit elsewhere does not
-// make it run again.
+// read, named by its content. It says which of them an operation is given (a
+// Stage), and turns what the operation was seen to read into a state.Use, so that
+// an edit elsewhere does not make it run again.
 package bundle
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"io"
 	"io/fs"
@@ -25,18 +23,33 @@ type Bundle struct {
 	files    []state.File // in order of location
 	contents executor.Contents
 	stages   map[string]*Stage
+	// scanned holds the mentions of each content that has been asked for.
+	scanned map[scan]*mentions
 }
 
 // New returns the bundle of files, which are in order of location.
 func New(files []state.File, contents executor.Contents) *Bundle {
-	return &Bundle{files: files, contents: contents, stages: map[string]*Stage{}}
+	return &Bundle{files: files, contents: contents, stages: map[string]*Stage{}, scanned: map[scan]*mentions{}}
 }
 
 // Files lists the bundle in order of location.
 func (b *Bundle) Files() []state.File { return b.files }
 
 // Contents opens the bundle's files by digest.
-func (b *Bundle) Contents() executor.Contents { return b.contents }
+func (b *Bundle) Contents() executor.Contents { return withFolders{b.contents} }
+
+// noContent is the digest of a folder's content, which is empty.
+const noContent = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+
+// withFolders opens noContent too.
+type withFolders struct{ executor.Contents }
+
+func (c withFolders) Open(digest string) (io.ReadCloser, error) {
+	if digest == noContent {
+		return io.NopCloser(strings.NewReader("")), nil
+	}
+	return c.Contents.Open(digest)
+}
 
 // Save copies into the store what it lacks, and reads from there from then on.
 func (b *Bundle) Save(store *state.Store, writer *state.Writer) error {
@@ -53,7 +66,7 @@ func (b *Bundle) Save(store *state.Store, writer *state.Writer) error {
 }
 
 func (b *Bundle) save(file state.File, writer *state.Writer) error {
-	content, err := b.contents.Open(file.Digest)
+	content, err := b.Contents().Open(file.Digest)
 	if err != nil {
 		return err
 	}
@@ -89,17 +102,27 @@ func (l layered) Open(digest string) (io.ReadCloser, error) { return l[digest].O
 
 // Open implements csar.Files.
 func (b *Bundle) Open(location string) (io.ReadCloser, error) {
-	if i, found := b.search(location); found {
-		return b.contents.Open(b.files[i].Digest)
+	if i, found := b.search(location); found && !b.files[i].Folder {
+		return b.Contents().Open(b.files[i].Digest)
 	}
 	return nil, &fs.PathError{Op: "open", Path: location, Err: fs.ErrNotExist}
 }
 
 // List implements csar.Files.
 func (b *Bundle) List(location string) ([]csar.Entry, error) {
+	entries, err := b.ListAll(location)
+	return csar.WithoutFolders(entries), err
+}
+
+// ListAll implements Source.
+func (b *Bundle) ListAll(location string) ([]csar.Entry, error) {
 	var entries []csar.Entry
 	for _, file := range b.at(location) {
-		entries = append(entries, csar.Entry{Location: file.Location, Size: file.Size, Executable: file.Executable})
+		entry := csar.Entry{Location: file.Location, Size: file.Size, Mode: file.Permissions()}
+		if file.Folder {
+			entry.Mode |= fs.ModeDir
+		}
+		entries = append(entries, entry)
 	}
 	if entries == nil {
 		return nil, &fs.PathError{Op: "list", Path: location, Err: fs.ErrNotExist}
@@ -110,17 +133,19 @@ func (b *Bundle) List(location string) ([]csar.Entry, error) {
 // Authorize implements csar.Files. A bundle fetches nothing.
 func (*Bundle) Authorize(string, csar.Credential) {}
 
-// at returns the file at location, or those below it.
+// at returns the file at location, or that folder and all below it.
 func (b *Bundle) at(location string) []state.File {
 	if location == "." {
 		return slices.DeleteFunc(slices.Clone(b.files), func(f state.File) bool { return !isLocal(f.Location) })
 	}
-	if i, found := b.search(location); found {
-		return b.files[i : i+1]
-	}
 	folder := strings.TrimSuffix(location, "/")
 	from, _ := b.search(folder + "/")
 	to, _ := b.search(folder + "0") // "0" follows "/"
+	if i, found := b.search(location); found && b.files[i].Folder {
+		return slices.Concat(b.files[i:i+1], b.files[from:to])
+	} else if found {
+		return b.files[i : i+1]
+	}
 	return b.files[from:to]
 }
 
@@ -132,13 +157,4 @@ func (b *Bundle) search(location string) (int, bool) {
 
 func isLocal(location string) bool {
 	return !csar.IsURL(location) && !strings.HasPrefix(location, csar.BuiltinRoot) && !strings.HasPrefix(location, "profiles:")
-}
-
-// digestOf names a list of files by their places and contents.
-func digestOf(files []executor.File) string {
-	hash := sha256.New()
-	for _, file := range files {
-		fmt.Fprintf(hash, "%q %s %t\n", file.Path, file.Digest, file.Executable)
-	}
-	return hex.EncodeToString(hash.Sum(nil))
 }

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -22,42 +23,54 @@ import (
 	"opera/topology"
 )
 
+// A Source is a *csar.Source or a *Bundle.
+type Source interface {
+	csar.Files
+	// ListAll is List with the folders.
+	ListAll(location string) ([]csar.Entry, error)
+}
+
 // A Recorder passes reads on to a source and notes what a bundle must hold.
 type Recorder struct {
-	csar.Files
+	Source
 
 	mu     sync.Mutex
 	needed map[string]need
 	// folders says of each location that was looked for whether it is a folder.
 	folders map[string]bool
-	// surveyed holds the folders whose playbooks' neighbours have been listed.
-	surveyed map[string]bool
-	verified map[topology.Artifact]bool
+	// beside holds what the usual folders beside a playbook hold, by its folder.
+	beside map[string][]csar.Entry
+	// reaches holds state.File.Reaches for each playbook that has been looked at.
+	reaches map[string][]string
+	// references holds those of each YAML file that has been looked at.
+	references map[string][]reference
+	verified   map[topology.Artifact]bool
 }
 
 // A need is a file for the bundle.
 type need struct {
-	executable bool
+	mode fs.FileMode
 	// optional files only lie beside a playbook, so may be unreadable.
 	optional bool
 	at       diag.Position
 }
 
 // Record starts to note what is read from source.
-func Record(source csar.Files) *Recorder {
+func Record(source Source) *Recorder {
 	return &Recorder{
-		Files: source, needed: map[string]need{}, folders: map[string]bool{}, surveyed: map[string]bool{},
+		Source: source, needed: map[string]need{}, folders: map[string]bool{},
+		beside: map[string][]csar.Entry{}, reaches: map[string][]string{}, references: map[string][]reference{},
 		verified: map[topology.Artifact]bool{},
 	}
 }
 
 // Open implements csar.Files.
 func (r *Recorder) Open(location string) (io.ReadCloser, error) {
-	content, err := r.Files.Open(location)
+	content, err := r.Source.Open(location)
 	if err == nil {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.needed[location] = need{}
+		r.needed[location] = need{mode: r.needed[location].mode}
 	}
 	return content, err
 }
@@ -80,7 +93,9 @@ func (r *Recorder) Find(nodes []*topology.Node, fetch bool) diag.List {
 			for _, dependency := range operation.Dependencies {
 				find(dependency)
 			}
-			r.findNeighbours(operation)
+			if operation.Kind == playbook {
+				r.survey(operation.Primary.Location)
+			}
 		}
 		for _, artifact := range node.Artifacts {
 			unused := len(node.Operations) == 0 && artifact.DeployPath == ""
@@ -115,7 +130,7 @@ func (r *Recorder) find(file topology.File, problems *diag.List) {
 	if _, found := r.folders[file.Location]; found {
 		return
 	}
-	entries, err := r.List(file.Location)
+	entries, err := r.ListAll(file.Location)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && !csar.IsURL(file.Location):
 		problems.Errorf(file.At, "the file %q does not exist", file.Location).
@@ -123,9 +138,9 @@ func (r *Recorder) find(file topology.File, problems *diag.List) {
 	case err != nil:
 		problems.Errorf(file.At, "%v", err)
 	}
-	r.folders[file.Location] = err == nil && (len(entries) != 1 || entries[0].Location != file.Location)
+	r.folders[file.Location] = err == nil && (len(entries) != 1 || entries[0].Location != file.Location || entries[0].Mode.IsDir())
 	for _, entry := range entries {
-		r.needed[entry.Location] = need{executable: entry.Executable, at: file.At}
+		r.needed[entry.Location] = need{mode: entry.Mode, at: file.At}
 	}
 }
 
@@ -142,21 +157,6 @@ func (r *Recorder) remedy(location string) string {
 		return `did you mean "` + byName[name] + `"?`
 	}
 	return "a path is relative to the file that it is written in"
-}
-
-func (r *Recorder) findNeighbours(operation *topology.Operation) {
-	beside := path.Dir(operation.Primary.Location)
-	if operation.Kind != playbook || r.surveyed[beside] {
-		return
-	}
-	r.surveyed[beside] = true
-	for _, folder := range neighbourFolders(operation.Primary.Location) {
-		entries, _ := r.List(folder) // most do not exist
-		for _, entry := range entries {
-			known, isKnown := r.needed[entry.Location]
-			r.needed[entry.Location] = need{executable: entry.Executable, optional: !isKnown || known.optional, at: known.at}
-		}
-	}
 }
 
 func (r *Recorder) verify(artifact topology.Artifact, problems *diag.List) {
@@ -196,7 +196,7 @@ func newHash(algorithm string) hash.Hash {
 }
 
 func (r *Recorder) sum(location string, hash hash.Hash) (string, int64, error) {
-	content, err := r.Files.Open(location)
+	content, err := r.Source.Open(location)
 	if err != nil {
 		return "", 0, err
 	}
@@ -210,13 +210,17 @@ func (r *Recorder) sum(location string, hash hash.Hash) (string, int64, error) {
 func (r *Recorder) Capture() (*Bundle, diag.List) {
 	var problems diag.List
 	var files []state.File
-	contents := sourceContents{source: r.Files, locations: map[string]string{}}
+	contents := sourceContents{source: r.Source, locations: map[string]string{}}
 	for _, location := range slices.Sorted(maps.Keys(r.needed)) {
 		need := r.needed[location]
+		if need.mode.IsDir() {
+			files = append(files, state.File{Location: location, Digest: noContent, Folder: true, Mode: cmp.Or(need.mode.Perm(), usualFolderMode)})
+			continue
+		}
 		digest, size, err := r.sum(location, sha256.New())
 		switch {
 		case err == nil:
-			files = append(files, state.File{Location: location, Digest: digest, Size: size, Executable: need.executable})
+			files = append(files, state.File{Location: location, Digest: digest, Size: size, Mode: cmp.Or(need.mode, usualMode), Reaches: r.reaches[location]})
 			contents.locations[digest] = location
 		case need.optional:
 			problems.Warnf(need.at, "a file beside a playbook is left out: %v", err)

@@ -1,10 +1,8 @@
 package bundle
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
+	"cmp"
 	"maps"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -18,56 +16,86 @@ import (
 const (
 	playbook = string(executor.Playbook)
 	delivery = string(executor.Delivery)
+
+	usualMode, usualFolderMode = 0o644, 0o755
 )
 
-// neighbourFolders lists where Ansible would look beside a playbook.
-func neighbourFolders(playbook string) []string {
-	if csar.IsURL(playbook) {
-		return nil
+// usualFolders come along if they lie beside a playbook.
+var usualFolders = []string{
+	"roles", "templates", "files", "vars", "tasks", "handlers", "group_vars", "host_vars", "collections",
+	"library", "module_utils", "action_plugins", "filter_plugins", "lookup_plugins", "test_plugins",
+}
+
+// besideFile returns the location of a path that starts from a file's folder, or
+// "" if the source can have none.
+func besideFile(file, relative string) string {
+	location, err := csar.Resolve(file, relative)
+	if err != nil || csar.IsURL(file) || csar.IsURL(location) {
+		return ""
 	}
-	folders := []string{
-		"roles", "templates", "files", "vars", "tasks", "handlers", "group_vars", "host_vars", "collections",
-		"library", "module_utils", "action_plugins", "filter_plugins", "lookup_plugins", "test_plugins",
-	}
-	beside, _ := path.Split(playbook)
-	for i, folder := range folders {
-		folders[i] = beside + folder
-	}
-	return folders
+	return location
 }
 
 // A Stage is the content of an operation's working folder.
 type Stage struct {
 	Primary string
-	// Files are in order of path.
+	// Files are in order of path, and include every folder.
 	Files []executor.File
 
 	bundle *Bundle
 	kind   string
-	digest string
-	placed map[string]placed
-	names  map[string]bool
-	usages map[string]*Usage
-	// delivered holds the staged name of each artifact by its path on the host.
-	delivered map[string]string
+	placed map[string]*placed
+	// modeless says that the files were stored without modes and empty folders.
+	modeless bool
+	// onHost lists the artifacts that the operation finds on its host.
+	onHost []deliveredFile
+	// targets holds the deploy_path of each folder of a delivery.
+	targets []string
+	// byHostPath holds a delivery's files by key.
+	byHostPath map[string]*placed
+
+	digest   string
+	verdicts map[string]*verdict
 }
 
-// placed is a file in a Stage.
+// placed is a file or folder in a Stage.
 type placed struct {
 	executor.File
 	location string
-	// listed says that the operation names the file as primary or dependency.
-	listed bool
+	claim    claim
+	// key stands for it in a state.Use.
+	key string
+	// holdsFile is set for a folder with a file somewhere below it.
+	holdsFile bool
+}
+
+// A claim is why a file is staged.
+type claim int
+
+const (
+	reached claim = iota
+	// offered are the node's artifacts, and the usual folders beside a playbook.
+	offered
+	// listed are the primary, the dependencies and what is delivered.
+	listed
+)
+
+// A deliveredFile is a staged artifact that has a deploy_path.
+type deliveredFile struct {
+	staged, deployPath string
+	// inputs names those that hold deployPath.
+	inputs []string
 }
 
 // Stage lays out an operation's files: the primary, the dependencies and the
-// artifacts flat by base name, over the folders beside a playbook.
+// artifacts flat by base name, over what lies around a playbook.
 func (b *Bundle) Stage(operation *topology.Operation, artifacts []topology.Artifact) *Stage {
-	key := stageKey(operation, artifacts)
+	onHost := deliveredFiles(operation, artifacts)
+	key := stageKey(operation, artifacts, onHost)
 	if stage := b.stages[key]; stage != nil {
 		return stage
 	}
-	s := &Stage{bundle: b, kind: operation.Kind, placed: map[string]placed{}, usages: map[string]*Usage{}, delivered: map[string]string{}}
+	s := &Stage{bundle: b, kind: operation.Kind, placed: map[string]*placed{}, onHost: onHost, verdicts: map[string]*verdict{}}
 	if operation.Kind == delivery {
 		s.placeDeliveries(artifacts)
 	} else {
@@ -76,83 +104,168 @@ func (b *Bundle) Stage(operation *topology.Operation, artifacts []topology.Artif
 	for _, name := range slices.Sorted(maps.Keys(s.placed)) {
 		s.Files = append(s.Files, s.placed[name].File)
 	}
-	s.digest = digestOf(s.Files)
+	s.digest = digestOf(s.placedFiles(func(*placed) bool { return true }))
 	b.stages[key] = s
 	return s
 }
 
-func stageKey(operation *topology.Operation, artifacts []topology.Artifact) string {
+func deliveredFiles(operation *topology.Operation, artifacts []topology.Artifact) (files []deliveredFile) {
+	for _, artifact := range artifacts {
+		if artifact.External || artifact.DeployPath == "" {
+			continue
+		}
+		file := deliveredFile{staged: artifact.BaseName(), deployPath: path.Clean(artifact.DeployPath)}
+		if strings.HasSuffix(artifact.DeployPath, "/") {
+			file.deployPath = path.Join(file.deployPath, file.staged)
+		}
+		for name, input := range operation.Inputs {
+			input.Walk(func(part topology.Expr) {
+				eachString(part.Value, func(text string) {
+					if text == artifact.DeployPath || strings.Contains(text, file.deployPath) {
+						file.inputs = append(file.inputs, name)
+					}
+				})
+			})
+		}
+		slices.Sort(file.inputs)
+		files = append(files, file)
+	}
+	return files
+}
+
+func stageKey(operation *topology.Operation, artifacts []topology.Artifact, onHost []deliveredFile) string {
 	parts := []string{operation.Kind, operation.Primary.Location}
 	for _, dependency := range operation.Dependencies {
-		parts = append(parts, dependency.Location)
+		parts = append(parts, dependency.Location, stagedName(dependency))
 	}
 	for _, artifact := range artifacts {
-		parts = append(parts, "", artifact.Name, artifact.Location, artifact.DeployPath)
+		parts = append(parts, "", artifact.Name, artifact.Location, stagedName(artifact.File), artifact.DeployPath)
+	}
+	for _, file := range onHost {
+		parts = append(append(parts, ""), file.inputs...)
 	}
 	return strings.Join(parts, "\x00")
 }
 
-// placeOperation goes from the strongest claim on a name to the weakest.
-func (s *Stage) placeOperation(operation *topology.Operation, artifacts []topology.Artifact) {
-	s.Primary = baseName(operation.Primary.Location)
-	isFolder := map[string]bool{}
-	place := func(location string, listed bool) {
-		name := baseName(location)
-		for _, file := range s.bundle.at(location) {
-			inFolder := file.Location != location
-			if wasFolder, taken := isFolder[name]; taken && wasFolder != inFolder {
-				return
-			}
-			isFolder[name] = inFolder
-			s.place(path.Join(name, below(location, file)), file, listed, "")
-		}
+func stagedName(file topology.File) string {
+	if file.Apart {
+		return file.PathApart()
 	}
-	place(operation.Primary.Location, true)
+	return file.BaseName()
+}
+
+// placeOperation goes from the strongest claim on a name to the weakest. Folders
+// of one name are merged, but for those of two artifacts.
+func (s *Stage) placeOperation(operation *topology.Operation, artifacts []topology.Artifact) {
+	s.Primary = operation.Primary.BaseName()
+	s.place(s.Primary, operation.Primary.Location, listed)
+	named := []topology.File{operation.Primary}
 	for _, artifact := range slices.Backward(artifacts) {
-		if !artifact.External {
-			place(artifact.Location, false)
+		if artifact.External {
+			continue
 		}
-		if !artifact.External && artifact.DeployPath != "" {
-			s.delivered[path.Clean(artifact.DeployPath)] = baseName(artifact.Location)
+		if named = append(named, artifact.File); s.placed[stagedName(artifact.File)] == nil {
+			s.place(stagedName(artifact.File), artifact.Location, offered)
 		}
 	}
 	for _, dependency := range slices.Backward(operation.Dependencies) {
-		place(dependency.Location, true)
+		named = append(named, dependency)
+		s.place(stagedName(dependency), dependency.Location, listed)
 	}
-	if operation.Kind == playbook {
-		for _, folder := range neighbourFolders(operation.Primary.Location) {
-			if _, isFile := s.bundle.search(folder); !isFile {
-				place(folder, false)
+	if i, found := s.bundle.search(operation.Primary.Location); found && operation.Kind == playbook {
+		for _, folder := range usualFolders {
+			location := besideFile(operation.Primary.Location, folder)
+			if files := s.bundle.at(location); len(files) > 0 && (files[0].Folder || files[0].Location != location) {
+				s.place(folder, location, offered)
 			}
 		}
+		for _, relative := range s.bundle.files[i].Reaches {
+			s.place(relative, besideFile(operation.Primary.Location, relative), reached)
+		}
 	}
+	s.placeNamesakes(named, operation.Dependencies)
 }
 
-func (s *Stage) placeDeliveries(artifacts []topology.Artifact) {
-	for _, artifact := range artifacts {
-		if artifact.DeployPath == "" || artifact.External {
+// placeNamesakes also puts the files that share a base name at their paths in the
+// source or, where those are taken, apart.
+func (s *Stage) placeNamesakes(files, dependencies []topology.File) {
+	first, shared := map[string]string{}, map[string]bool{}
+	for _, file := range files {
+		name := stagedName(file)
+		first[name] = cmp.Or(first[name], file.Location)
+		shared[name] = shared[name] || first[name] != file.Location
+	}
+	for _, file := range files {
+		name := stagedName(file)
+		if !shared[name] || file.Location == s.Location(s.Primary) {
 			continue
 		}
-		for _, file := range s.bundle.at(artifact.Location) {
-			rest := below(artifact.Location, file)
-			destination := path.Join(artifact.DeployPath, rest)
-			if rest == "" && strings.HasSuffix(artifact.DeployPath, "/") {
-				destination = path.Join(destination, baseName(file.Location))
-			}
-			s.place(path.Join(url.PathEscape(artifact.Name), baseName(artifact.Location), rest), file, true, destination)
+		why := offered
+		if slices.Contains(dependencies, file) {
+			why = listed
+		}
+		if isLocal(file.Location) && s.placed[file.Location] == nil {
+			s.place(file.Location, file.Location, why)
+		}
+		if s.Location(name) != file.Location && (s.placed[file.Location] == nil || s.Location(file.Location) != file.Location) {
+			s.place(file.PathApart(), file.Location, why)
 		}
 	}
 }
 
-func (s *Stage) place(name string, file state.File, listed bool, deployPath string) {
-	p, taken := s.placed[name]
-	if !taken {
-		p.location = file.Location
-		p.File = executor.File{Path: name, Digest: file.Digest, Size: file.Size, Executable: file.Executable, DeployPath: deployPath}
+// place stages the file or folder at location, as far as its paths are free.
+func (s *Stage) place(name, location string, why claim) {
+	for _, file := range s.bundle.at(location) {
+		s.modeless = s.modeless || file.Mode == 0
+		staged := path.Join(name, below(location, file))
+		s.placeOne(&placed{
+			File:     executor.File{Path: staged, Digest: file.Digest, Size: file.Size, Folder: file.Folder, Mode: file.Permissions()},
+			location: file.Location, claim: why,
+		})
 	}
-	p.listed = p.listed || listed
-	s.placed[name] = p
 }
+
+// placeOne adds the folders above a file too, and reports whether its path then
+// holds a file of its kind.
+func (s *Stage) placeOne(p *placed) bool {
+	if name := path.Base(p.Path); name == "." || name == ".." {
+		return true
+	}
+	if taken := s.placed[p.Path]; taken != nil {
+		if taken.location == p.location || taken.Folder && p.Folder {
+			taken.claim = max(taken.claim, p.claim)
+		}
+		return taken.Folder == p.Folder
+	}
+	parent := path.Dir(p.Path)
+	if !s.placeOne(&placed{File: executor.File{Path: parent, Digest: noContent, Folder: true}, location: path.Dir(p.location), claim: p.claim}) {
+		return false
+	}
+	for ; !p.Folder && s.placed[parent] != nil; parent = path.Dir(parent) {
+		s.placed[parent].holdsFile = true
+	}
+	switch {
+	case s.kind == delivery:
+	case p.Folder:
+		p.key = p.Path + "/"
+	case p.Path != s.Primary:
+		p.key = p.Path
+	}
+	s.placed[p.Path] = p
+	return true
+}
+
+// placedFiles returns, in order of path, those that keep accepts.
+func (s *Stage) placedFiles(keep func(*placed) bool) (files []*placed) {
+	for _, file := range s.Files {
+		if p := s.placed[file.Path]; keep(p) {
+			files = append(files, p)
+		}
+	}
+	return files
+}
+
+func (p *placed) isBuiltin() bool { return strings.HasPrefix(p.location+"/", csar.BuiltinRoot) }
 
 // below returns the path of a file within the folder at location.
 func below(location string, file state.File) string {
@@ -162,62 +275,14 @@ func below(location string, file state.File) string {
 	return strings.TrimPrefix(strings.TrimPrefix(file.Location, location), "/")
 }
 
-func baseName(location string) string {
-	if csar.IsURL(location) {
-		if address, err := url.Parse(location); err == nil {
-			location = address.Path
-		}
-	}
-	return path.Base(location)
-}
-
-// Location returns where a staged file lies in the source.
+// Location returns where a staged file lies in the source, or would lie.
 func (s *Stage) Location(staged string) string {
-	if file, found := s.placed[staged]; found {
+	if file := s.placed[staged]; file != nil {
 		return file.location
 	}
+	top, _, _ := strings.Cut(staged, "/")
+	if primary := s.placed[s.Primary]; primary != nil && s.kind == playbook && (top == ".." || slices.Contains(usualFolders, top)) {
+		return cmp.Or(besideFile(primary.location, staged), staged)
+	}
 	return staged
-}
-
-// Digest names all the files that a node's operations could be given. It is
-// empty for a node that has none.
-func (b *Bundle) Digest(node *topology.Node) string {
-	operations := runnable(node)
-	if len(operations) == 0 && len(node.Artifacts) == 0 {
-		return ""
-	}
-	hash := sha256.New()
-	for _, operation := range append(operations, &topology.Operation{Kind: delivery}) {
-		hash.Write([]byte(b.Stage(operation, node.Artifacts).digest))
-	}
-	return hex.EncodeToString(hash.Sum(nil))
-}
-
-// OwnDigest is like Digest, but leaves out the built-in playbooks. It is empty
-// for a node that has none of those.
-func (b *Bundle) OwnDigest(node *topology.Node) string {
-	isBuiltin := func(location string) bool { return strings.HasPrefix(location, csar.BuiltinRoot) }
-	operations := runnable(node)
-	if !slices.ContainsFunc(operations, func(o *topology.Operation) bool { return isBuiltin(o.Primary.Location) }) {
-		return ""
-	}
-	var own []executor.File
-	for _, operation := range append(operations, &topology.Operation{Kind: delivery}) {
-		stage := b.Stage(operation, node.Artifacts)
-		for _, file := range stage.Files {
-			if !isBuiltin(stage.Location(file.Path)) {
-				own = append(own, file)
-			}
-		}
-	}
-	return digestOf(own)
-}
-
-// DigestAt names the content of a file or folder, wherever that lies.
-func (b *Bundle) DigestAt(location string) string {
-	var files []executor.File
-	for _, file := range b.at(location) {
-		files = append(files, executor.File{Path: below(location, file), Digest: file.Digest})
-	}
-	return digestOf(files)
 }
