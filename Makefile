@@ -15,7 +15,7 @@ demo: build
 	cd bin/demo && ../opera package ../../examples/hello --output hello.zip
 	cd bin/demo && ../opera deploy hello.zip --input path="$$PWD/greeting.txt"
 	cd bin/demo && ../opera outputs
-	cd bin/demo && ../opera undeploy
+	cd bin/demo && ../opera undeploy --force
 
 # One package at a time: most of them start real servers, and wait badly on a crowded machine.
 test:

@@ -35,7 +35,7 @@ func (u *unit) importProfile(name *yamldoc.Node) *unit {
 	if location == "" {
 		known := append(slices.Sorted(maps.Keys(u.profiles.locations)), normative.SimpleProfile)
 		u.errorf(name.Position, "no file defines the profile %q", name.Text).
-			Hint("put the profile beside the service, or name its folder with --profile-path").Suggest(name.Text, slices.Values(known))
+			Hint("put the profile beside the service").With(diag.GiveProfile).Suggest(name.Text, slices.Values(known))
 		return nil
 	}
 	return u.loadFile(location, name.Position)

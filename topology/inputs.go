@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"opera/internal/diag"
 	"opera/internal/value"
 	"opera/parser"
 )
@@ -68,7 +69,7 @@ func (b *builder) rootInput(s *scope, definition *parser.Definition) Expr {
 	case b.options.UnknownInputs:
 	case definition.Required:
 		b.errorf(definition.Position, "the required %s has no value", what).
-			Hint("give it with --input %s=VALUE, or in a file with --inputs", definition.Name)
+			Hint("give it a value among the inputs").With(diag.GiveInput.Named(definition.Name))
 	default:
 		return Expr{}
 	}

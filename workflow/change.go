@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"opera/internal/diag"
 	"opera/state"
 	"opera/workflow/plan"
 )
@@ -62,20 +63,20 @@ func (s *session) admit() error {
 	case r.Command != Deploy && !s.isLive() && r.SavedPlan == "":
 		return nothingDeployed()
 	case deployment.Unfinished == unfinishedUndeploy && r.Command != Update:
-		return refuse(Refused, "an undeploy has not finished").hint("Finish it with `opera undeploy`, or bring the service back with `opera update`.")
+		return refuse(diag.Refused, "an undeploy has not finished").With(RetryWith(&UndeployRequest{}), UpdateWith(&UpdateRequest{}))
 	case r.Command == Scale && !canScale(deployment):
-		return refuse(Refused, "other changes have yet to be applied, and scaling would apply them too").
-			hint("See them with `opera plan`, and first apply them with `opera update` or drop them with `opera rollback`.")
+		return refuse(diag.Refused, "other changes have yet to be applied, and scaling would apply them too").
+			With(UpdateWith(&UpdateRequest{}), diag.Rollback)
 	case r.Command == Deploy && deployment.Status == state.Errored && !r.Resume && r.Approved == "":
-		return refuse(Refused, "the last run failed, and part of the service may be running").
-			hint("Finish it with `opera deploy --resume`, or take it down with `opera undeploy`.")
+		return refuse(diag.Refused, "the last run failed, and part of the service may be running").
+			With(RetryWith(&DeployRequest{Resume: true}), diag.Undeploy)
 	}
 	return nil
 }
 
 func (s *session) confirmClean(hasNodes bool) error {
 	if hasNodes && !s.request.Force {
-		return refuse(NeedsForce, "This makes opera forget what is deployed, without taking it down. Go on?")
+		return refuse(diag.NeedsForce, "This makes opera forget what is deployed, without taking it down. Go on?").With(diag.Force)
 	}
 	return nil
 }
@@ -117,7 +118,7 @@ func (s *session) prepare() (options plan.Options, err error) {
 	}
 	for _, id := range sortedKeys(s.known) {
 		if options.Replace[id] && (options.Repeat[id] || options.Keep[id]) || options.Repeat[id] && options.Keep[id] {
-			return options, refuse(Refused, "%s is named by more than one of --replace, --rerun and --keep", s.name(id))
+			return options, refuse(diag.Refused, "%s is named by more than one of replace, rerun and keep", s.name(id))
 		}
 	}
 	if len(r.Target) == 0 {

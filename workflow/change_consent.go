@@ -1,9 +1,9 @@
 package workflow
 
 import (
-	"fmt"
-	"strings"
+	"slices"
 
+	"opera/internal/diag"
 	"opera/state"
 	"opera/workflow/plan"
 )
@@ -13,7 +13,7 @@ func (c *change) approve(first *plan.Plan, shown *Plan) error {
 	r := c.request
 	if r.Approved != "" {
 		if r.Approved != shown.ID {
-			return refuse(Stale, "the source, the inputs or the deployment have changed since this plan was made").hint("Look at a new one with `opera plan`.")
+			return refuse(diag.Stale, "the source, the inputs or the deployment have changed since this plan was made").With(diag.Replan)
 		}
 		for _, planned := range first.Changes {
 			c.consented[planned.Node] = planned.Action == Replace || planned.Action == Delete
@@ -21,13 +21,9 @@ func (c *change) approve(first *plan.Plan, shown *Plan) error {
 		return c.world.Err()
 	}
 	if r.Command == Deploy && c.isUpdateInDisguise() && !shown.Empty() {
-		refusal := refuse(NeedsConsent, "this differs from what is deployed, so nothing was done")
+		refusal := refuse(diag.NeedsConsent, "this differs from what is deployed, so nothing was done")
 		refusal.Plan = shown
-		update := strings.TrimSpace("opera update " + r.Source.Path)
-		if r.Inputs.File != nil || len(r.Inputs.Values) > 0 {
-			return refusal.hint("Apply the changes with `%s` and the same inputs.", update)
-		}
-		return refusal.hint("Apply the changes with `%s`.", update)
+		return refusal.With(UpdateWith(r.as(Update)))
 	}
 	return c.consent(first, shown)
 }
@@ -40,7 +36,7 @@ func (c *change) isUpdateInDisguise() bool {
 
 // consent refuses a plan that destroys what the user has not given up.
 func (c *change) consent(p *plan.Plan, shown *Plan) error {
-	if c.request.AllowDelete || c.request.Mode == ModeRecreate {
+	if c.request.AllowDelete.All || c.request.Mode == ModeRecreate {
 		return c.world.Err()
 	}
 	var doomed, replaced []string
@@ -48,7 +44,8 @@ func (c *change) consent(p *plan.Plan, shown *Plan) error {
 		spec := c.wanted.Spec(planned.Node)
 		switch {
 		case !planned.Destroys || c.consented[planned.Node]:
-		case c.options.Replace[planned.Node], spec != nil && c.consented[spec.HostedOn], spec == nil && c.request.Command == Scale:
+		case c.options.Replace[planned.Node], slices.ContainsFunc(c.request.AllowDelete.Nodes, func(name string) bool { return isCalled(planned.Node, name) }),
+			spec != nil && c.consented[spec.HostedOn], spec == nil && c.request.Command == Scale:
 			c.consented[planned.Node] = true
 		default:
 			if doomed = append(doomed, c.name(planned.Node)); spec != nil {
@@ -59,10 +56,10 @@ func (c *change) consent(p *plan.Plan, shown *Plan) error {
 	if doomed == nil {
 		return c.world.Err()
 	}
-	refusal := refuse(NeedsConsent, "this would delete or replace %s, which needs your consent", list(doomed))
-	refusal.Plan, refusal.Hint = shown, "Add --allow-delete to go ahead."
-	if replaced != nil {
-		refusal.Hint += fmt.Sprintf(" Or add --rerun %[1]s to run its create again in place, or --keep %[1]s to accept the change and run nothing.", replaced[0])
+	refusal := refuse(diag.NeedsConsent, "this would delete or replace %s, which needs your consent", list(doomed))
+	refusal.Plan = shown
+	if refusal.With(diag.AllowDelete.Of(doomed...)); replaced != nil {
+		refusal.With(diag.Rerun.Of(replaced[0]), diag.Keep.Of(replaced[0]))
 	}
 	return refusal
 }

@@ -2,11 +2,9 @@ package workflow
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
-	"opera/executor"
+	"opera/internal/diag"
 	"opera/state"
 	"opera/workflow/plan"
 )
@@ -14,7 +12,7 @@ import (
 // mayGoOn reports whether only operations failed, and the user wants the rest done.
 func (c *change) mayGoOn(err error) bool {
 	failure, known := errors.AsType[*Error](err)
-	return c.request.KeepGoing && known && failure.Kind == RunFailed && failure.Hint == ""
+	return c.request.KeepGoing && known && failure.Kind == diag.Failed && failure.Remedies == nil
 }
 
 // unaffected returns the nodes that a plan left for later and that need no node
@@ -40,59 +38,27 @@ func (c *change) unaffected(done *plan.Plan) plan.Set {
 	return free
 }
 
-// retry is the command that finishes what this one began.
-func (c *change) retry() string {
-	switch command := c.request.Command; {
-	case command == Redeploy:
-		return "opera redeploy" + c.limits()
-	case command == Rollback:
-		return fmt.Sprintf("opera rollback %d", c.goal.revision.Number)
-	case command == Scale:
-		return fmt.Sprintf("opera scale %s %d", c.request.Node, c.request.Count)
-	case c.world.Deployment.Unfinished == unfinishedDeploy:
-		return "opera deploy --resume"
-	}
-	return "opera update" + c.limits()
-}
-
-// limits spells the flags without which a retry would do more than was asked.
-func (c *change) limits() (flags string) {
-	if nodes := c.request.Target; len(nodes) > 0 {
-		flags += " --target " + strings.Join(nodes, ",")
-	}
-	if nodes := c.request.Keep; len(nodes) > 0 {
-		flags += " --keep " + strings.Join(nodes, ",")
-	}
-	return flags
-}
-
 // failed records a change that stopped, rolls it back if asked to, and names the
 // next command.
 func (c *change) failed(cause error) error {
-	failure, deployment := failureOf(cause), &c.world.Deployment
+	failure, deployment := AsError(cause), &c.world.Deployment
 	if deployment.Unfinished == "" {
 		return failure // it stopped while it was only looking for drift
 	}
-	if failure.Kind != RunInterrupted {
+	if failure.Kind != diag.Interrupted {
 		deployment.Status = state.Errored
 	}
-	if failure.Hint != "" {
+	if failure.Remedies != nil {
 		return failure
 	}
-	next := c.retry()
 	switch {
-	case failure.Kind != RunInterrupted && c.request.Rollback:
+	case failure.Kind != diag.Interrupted && c.request.Rollback:
 		return c.rollBack(failure)
-	case failure.Kind == RunInterrupted, c.report.Failures != nil && !slices.ContainsFunc(c.report.Failures, needsMending):
-		return failure.hint("Go on with `%s`, or take it down with `opera undeploy`.", next)
-	case deployment.Applied != 0 && deployment.Applied != deployment.Attempted:
-		return failure.hint("Mend it and run `%s`, or go back with `opera rollback`.", next)
+	case failure.Kind != diag.Interrupted && deployment.Applied != 0 && deployment.Applied != deployment.Attempted:
+		return failure.With(c.retry(), diag.Rollback)
 	}
-	return failure.hint("Mend it and run `%s`, or take it down with `opera undeploy`.", next)
+	return failure.With(c.retry(), diag.Undeploy)
 }
-
-// needsMending is false of an operation that only lost its worker.
-func needsMending(failure Failure) bool { return failure.Cause != string(executor.Interrupted) }
 
 // rollBack deletes what this run created.
 func (c *change) rollBack(failure *Error) error {
@@ -105,15 +71,15 @@ func (c *change) rollBack(failure *Error) error {
 	c.note("Rolling back what this run created.")
 	if err := c.execute(plan.Removal(c.world, ids).Tracks, nil); err != nil {
 		failure.Message += ", and so did rolling it back"
-		return failure.hint("Take down what is left with `opera undeploy`.")
+		return failure.With(diag.Undeploy)
 	}
 	failure.Message += ", and what it had created has been deleted"
 	switch {
 	case c.world.Deployment.Applied != 0:
-		return failure.hint("Mend it and run `%s`, or go back with `opera rollback`.", c.retry())
+		return failure.With(c.retry(), diag.Rollback)
 	case c.world.Len() > 0:
-		return failure.hint("Mend it and run `%s`, or take down the rest with `opera undeploy`.", c.retry())
+		return failure.With(c.retry(), diag.Undeploy)
 	}
 	c.markUndeployed()
-	return failure.hint("Mend it and run `opera deploy` again.")
+	return failure.With(RetryWith(&DeployRequest{}))
 }

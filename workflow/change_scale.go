@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"opera/internal/diag"
 	"opera/state"
 	"opera/topology"
 	"opera/workflow/plan"
@@ -28,12 +29,12 @@ func (s *session) checkScale(graph *topology.Graph) error {
 			return err
 		}
 		scalable := strings.Join(slices.Sorted(maps.Keys(graph.Bounds)), ", ")
-		return refuse(Refused, "%s cannot be scaled", name).
-			hint("Give it a count (TOSCA 2.0), or max_instances in its scalable capability. These can be scaled: %s.", cmp.Or(scalable, "none"))
+		return refuse(diag.Refused, "%s cannot be scaled", name).
+			Advise("Give it a count (TOSCA 2.0), or max_instances in its scalable capability. These can be scaled: %s.", cmp.Or(scalable, "none"))
 	case wanted < bounds.Min:
-		return refuse(Refused, "%s needs at least %s", name, count(bounds.Min, "instance"))
+		return refuse(diag.Refused, "%s needs at least %s", name, count(bounds.Min, "instance"))
 	case bounds.Max >= 0 && wanted > bounds.Max:
-		return refuse(Refused, "%s may have at most %s", name, count(bounds.Max, "instance"))
+		return refuse(diag.Refused, "%s may have at most %s", name, count(bounds.Max, "instance"))
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"opera/executor"
+	"opera/internal/diag"
 )
 
 var pairOfNodes = []string{"app: { type: Part, requirements: [ uses: db ] }", "db: { type: Part }"}
@@ -34,9 +35,9 @@ func TestResumeRepeatsNothingAndUsesTheMendedPlaybook(t *testing.T) {
 	r := newRig(t)
 	r.service([]string{"a: { type: Part }", "b: { type: Part, requirements: [ dependency: a ] }", "c: { type: Part, requirements: [ dependency: b ] }"})
 	r.failing("b_0 configure")
-	err := r.mustFail(deploy, RunFailed)
+	err := r.mustFail(deploy, diag.Failed)
 	r.contains("the error", err, "it broke", `"not_started":["c"]`, "opera deploy --resume")
-	r.mustFail(deploy, Refused)
+	r.mustFail(deploy, diag.Refused)
 	r.failing()
 	r.write("configure.yaml", playbookUsing("greeting")+"# mended\n")
 	r.must(resume)
@@ -54,7 +55,7 @@ func TestResultsAreKeptWhenTheOperationFails(t *testing.T) {
 		result.Outputs = executor.Values{"id": "i-42 {{ x }}", "port": "80"}
 		return result
 	}
-	r.mustFail(deploy, RunFailed)
+	r.mustFail(deploy, diag.Failed)
 	if port := r.outputs()["port"]; port != int64(80) {
 		t.Errorf("port is %#v", port)
 	}
@@ -70,7 +71,7 @@ func TestAnUndeclaredResultFailsTheOperation(t *testing.T) {
 	r := newRig(t)
 	r.service([]string{"vm: { type: Part }"})
 	r.answer = func(call) executor.Result { return executor.Result{Outputs: executor.Values{"idd": "7"}} }
-	r.contains("the error", r.mustFail(deploy, RunFailed), `"idd"`)
+	r.contains("the error", r.mustFail(deploy, diag.Failed), `"idd"`)
 	status, _ := r.Status(context.Background(), "vm")
 	r.contains("the status", status, `"name":"idd"`, `"got":"7"`, "create failed")
 }
@@ -79,7 +80,7 @@ func TestNothingIsDeletedOfANodeThatWasNeverTouched(t *testing.T) {
 	r := newRig(t)
 	r.service([]string{"vm: { type: Part }"})
 	r.answer = func(call) executor.Result { return executor.Refused(os.ErrNotExist) }
-	r.mustFail(deploy, RunFailed)
+	r.mustFail(deploy, diag.Failed)
 	r.must(undeploy)
 	r.ran("")
 }
@@ -88,7 +89,7 @@ func TestUndeployGoesPastTheStopOfANodeThatNeverStarted(t *testing.T) {
 	r := newRig(t)
 	r.service([]string{"a: { type: Part }"})
 	r.failing("a_0 start", "a_0 stop")
-	r.mustFail(deploy, RunFailed)
+	r.mustFail(deploy, diag.Failed)
 	r.must(undeploy)
 	r.ran("a stop, a delete")
 }
@@ -105,8 +106,8 @@ func TestUndeployUsesWhatWasDeployedUntilThatFails(t *testing.T) {
 		}
 		return executor.Result{}
 	}
-	r.contains("the error", r.mustFail(undeploy, RunFailed), "opera forget a")
-	r.mustFail(deploy, Refused)
+	r.contains("the error", r.mustFail(undeploy, diag.Failed), "opera forget a")
+	r.mustFail(deploy, diag.Refused)
 	r.must(undeploy)
 	r.ran("a delete")
 	if size := r.calls[0].input("size"); size != "3" {
@@ -132,7 +133,7 @@ func TestRetriesKeepGoingAndRollback(t *testing.T) {
 	r := newRig(t)
 	r.service([]string{"a: { type: Part }", "b: { type: Part, requirements: [ dependency: a ] }", "c: { type: Part }"})
 	r.failing("a_0 configure")
-	r.mustFail(Request{Command: Deploy, KeepGoing: true, Rollback: true, Retries: 1}, RunFailed)
+	r.mustFail(flatRequest{Command: Deploy, KeepGoing: true, Rollback: true, Retries: 1}, diag.Failed)
 	r.ran("a create, a configure, c create, c configure, c start, a configure, a delete, c stop, c delete")
 	if summary, _ := r.Summary(context.Background()); summary.Status != "undeployed" {
 		t.Errorf("status is %s", summary.Status)
@@ -164,7 +165,7 @@ func TestOneOperationAtATimeOnAHost(t *testing.T) {
 			time.Sleep(time.Millisecond)
 			return executor.Result{}
 		}
-		r.must(Request{Command: Deploy, Workers: workers})
+		r.must(flatRequest{Command: Deploy, Workers: workers})
 		if most.Load() != want || r.calls[0].Host.Address != "127.0.0.2" {
 			t.Errorf("with workers %d, %d ran at once on %s", workers, most.Load(), r.calls[0].Host.Address)
 		}
@@ -174,7 +175,7 @@ func TestOneOperationAtATimeOnAHost(t *testing.T) {
 func TestAComputeWithoutAnAddressIsNeverThisMachine(t *testing.T) {
 	r := newRig(t)
 	r.service([]string{"vm: { type: Compute }", "a: { type: Part, requirements: [ host: vm ] }"})
-	r.contains("the error", r.mustFail(deploy, RunFailed), "vm has no public_address")
+	r.contains("the error", r.mustFail(deploy, diag.Failed), "vm has no public_address")
 	r.ran("")
 }
 
@@ -186,7 +187,7 @@ func TestDrainLetsTheRunningOperationFinish(t *testing.T) {
 		close(drain)
 		return executor.Result{}
 	}
-	_, err := r.Run(context.Background(), Request{Command: Deploy, Source: r.source()}, Controls{Drain: drain})
+	_, err := r.Run(context.Background(), typed(flatRequest{Command: Deploy, Source: r.source()}), Controls{Drain: drain})
 	r.contains("the error", err, `"kind":"interrupted"`)
 	r.ran("db create")
 	r.failing()
@@ -199,9 +200,9 @@ func TestDrainLetsTheRunningOperationFinish(t *testing.T) {
 func TestCleanStateAsksAndKeepsTheInputs(t *testing.T) {
 	r := newRig(t)
 	r.service([]string{"a: { type: Part, properties: { size: { get_input: size } } }"}, "inputs: { size: { type: integer } }")
-	r.must(Request{Command: Deploy, Inputs: Inputs{Values: map[string]string{"size": "5"}}})
-	r.mustFail(Request{Command: Deploy, CleanState: true}, NeedsForce)
-	r.must(Request{Command: Deploy, CleanState: true, Force: true})
+	r.must(flatRequest{Command: Deploy, Inputs: Inputs{Values: map[string]string{"size": "5"}}})
+	r.mustFail(flatRequest{Command: Deploy, CleanState: true}, diag.NeedsForce)
+	r.must(flatRequest{Command: Deploy, CleanState: true, Force: true})
 	r.ran("a create, a configure, a start")
 	if size := r.calls[0].input("size"); size != "5" {
 		t.Errorf("size is %s", size)
@@ -215,14 +216,14 @@ func TestSecretsShowOnlyInOutputs(t *testing.T) {
 			"inputs: { db_password: { type: string } }", "outputs: { greeting: { value: { get_property: [ a, greeting ] } } }")
 	}
 	template("")
-	r.must(Request{Command: Deploy, Inputs: Inputs{Values: map[string]string{"db_password": "hunter-one"}}})
+	r.must(flatRequest{Command: Deploy, Inputs: Inputs{Values: map[string]string{"db_password": "hunter-one"}}})
 	shown := []any{r.events}
-	next := Request{Command: Update, Source: r.source(), Inputs: Inputs{Values: map[string]string{"db_password": "hunter-two"}}}
+	next := flatRequest{Command: Update, Source: r.source(), Inputs: Inputs{Values: map[string]string{"db_password": "hunter-two"}}}
 	ctx := context.Background()
-	diff, _ := r.Diff(ctx, next, false)
+	diff, _ := r.Diff(ctx, Desired{Source: next.Source, Inputs: next.Inputs}, false)
 	shown = append(shown, r.plan(next), diff)
 	r.answer = func(c call) executor.Result { return failure("bad login " + c.input("password")) }
-	shown = append(shown, r.mustFail(next, RunFailed), r.events)
+	shown = append(shown, r.mustFail(next, diag.Failed), r.events)
 	status, _ := r.Status(ctx, "a")
 	info, _ := r.Info(ctx, "")
 	logs, _ := r.Logs(ctx, "", -1)

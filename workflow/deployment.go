@@ -58,7 +58,11 @@ func Open(dir string, options Options) *Deployment {
 
 // Run carries out a request, holding the deployment's lock.
 func (d *Deployment) Run(ctx context.Context, request Request, controls Controls) (*Report, error) {
-	s := d.newSession(ctx, request, controls)
+	flat, err := flatten(request)
+	if err != nil {
+		return nil, err
+	}
+	s := d.newSession(ctx, flat, controls)
 	defer s.close()
 	if err := s.end(s.run()); err != nil {
 		return nil, asError(err)
@@ -95,7 +99,7 @@ func (s *session) run() error {
 	case Drift:
 		return s.drift()
 	}
-	return refuse(Refused, "there is no command %q", s.request.Command)
+	return refuse(diag.Refused, "there is no command %q", s.request.Command)
 }
 
 // Export writes the whole deployment as one archive.
@@ -114,7 +118,7 @@ func (d *Deployment) Import(ctx context.Context, r io.Reader) error {
 	}
 	defer writer.Close()
 	if err = writer.Import(r); errors.Is(err, state.ErrDamaged) {
-		return failureOf(err).hint("Or import into an empty folder, with --instance-path.")
+		return AsError(err).With(diag.OtherState)
 	}
 	return asError(err)
 }

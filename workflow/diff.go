@@ -53,9 +53,8 @@ func compareMaps[T any](old, now map[string]T, compare func(name string, a, b T)
 
 // Diff compares the deployed nodes with those of the request's source, in the
 // shape that xOpera prints. templateOnly leaves out states and dependants.
-func (d *Deployment) Diff(ctx context.Context, request Request, templateOnly bool) (json.RawMessage, error) {
-	request.Command = Update
-	s := d.newSession(ctx, request, Controls{})
+func (d *Deployment) Diff(ctx context.Context, desired Desired, templateOnly bool) (json.RawMessage, error) {
+	s := d.newSession(ctx, flatRequest{Command: Update, Source: desired.Source, Inputs: desired.Inputs}, Controls{})
 	defer s.close()
 	if err := s.look(); err != nil {
 		return nil, asError(err)

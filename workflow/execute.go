@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"opera/internal/diag"
 	"opera/workflow/plan"
 	"opera/workflow/schedule"
 	"opera/workflow/world"
@@ -257,9 +258,9 @@ func (e *execution) conclude() error {
 	case e.fault != nil:
 		return e.fault
 	case e.interrupted && unfinished && !e.failed:
-		return refuse(RunInterrupted, "the %s was interrupted", e.request.Command)
+		return refuse(diag.Interrupted, "the %s was interrupted", e.request.Command)
 	case unfinished:
-		return refuse(RunFailed, "the %s failed", e.request.Command)
+		return refuse(diag.Failed, "the %s failed", e.request.Command)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"opera/executor"
+	"opera/internal/diag"
 	"opera/workflow/schedule"
 	"opera/workflow/world"
 )
@@ -28,9 +29,8 @@ func (s *session) attach() error {
 				continue
 			}
 			if remote, isRemote := s.options.Executor.(executor.Remote); !isRemote || !remote.Reaches(place) {
-				return refuse(Refused, "an operation on %s was left to a worker, and may have run or still be running", s.name(record.ID)).
-					hint("It went through --temporal %s.\nRepeat the command with that server, namespace and OPERA_WORKER_KEY, so that opera can fetch its result.\n"+
-						"If they are gone for good, `opera forget %s` drops the node.", place, s.name(record.ID))
+				return refuse(diag.Refused, "an operation on %s was left to a worker, and may have run or still be running", s.name(record.ID)).
+					With(diag.ReachWorkers.Named(place), diag.Forget.Of(s.name(record.ID)))
 			}
 			if call := s.deployedCall(record.ID, key); call != nil {
 				tracks = append(tracks, &schedule.Track{Node: record.ID, Order: record.Order, Steps: []schedule.Step{{Call: call}}})

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"opera/executor"
+	"opera/internal/diag"
 )
 
 type remoteFake struct{ fake }
@@ -26,7 +27,7 @@ func TestWhatADeadRunLeftToWorkersIsFetchedFirst(t *testing.T) {
 	}
 	dying.must(deploy)
 
-	next.contains("the error", next.mustFail(undeploy, Refused), "--temporal 127.0.0.1:7233")
+	next.contains("the error", next.mustFail(undeploy, diag.Refused), "--temporal 127.0.0.1:7233")
 	next.options.Executor = remoteFake{fake{next}}
 	next.answer = func(c call) executor.Result {
 		if c.Continues && c.ID == dying.call("vm create").ID {
@@ -48,7 +49,7 @@ func TestAnOperationThatMayStillRunOnAWorkerIsNotBegunAgain(t *testing.T) {
 	r.answer = func(call) executor.Result {
 		return executor.Result{Failure: &executor.Failure{Cause: executor.Interrupted, Unsettled: true}}
 	}
-	r.mustFail(deploy, RunFailed)
+	r.mustFail(deploy, diag.Failed)
 	first := r.call("vm create").ID
 
 	r.answer = func(call) executor.Result { return executor.Result{} }

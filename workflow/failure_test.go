@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"opera/executor"
+	"opera/internal/diag"
 )
 
 func TestKeepGoingFinishesABranchThatWaitedForAResult(t *testing.T) {
@@ -32,7 +33,7 @@ func TestKeepGoingFinishesABranchThatWaitedForAResult(t *testing.T) {
 	service("hello")
 	r.must(deploy)
 	service("hi")
-	r.contains("the error", r.mustFail(Request{Command: Update, KeepGoing: true}, RunFailed), `"not_started":["stuck"]`)
+	r.contains("the error", r.mustFail(flatRequest{Command: Update, KeepGoing: true}, diag.Failed), `"not_started":["stuck"]`)
 	r.ran("bad stop, bad configure, db stop, db configure, db start, app stop, app configure, app start")
 }
 
@@ -40,10 +41,10 @@ func TestTheOldRevisionIsStillThereAfterAnUpdateRolledEverythingBack(t *testing.
 	r := deployed(t, "a: { type: Part }")
 	r.service([]string{"a: { type: Part, properties: { size: 2 } }"})
 	r.failing("a_0 start")
-	r.mustFail(Request{Command: Update, AllowDelete: true, Rollback: true}, RunFailed)
-	r.contains("the error", r.mustFail(Request{Command: Rollback}, RunFailed), "opera rollback 3")
+	r.mustFail(flatRequest{Command: Update, AllowDelete: AllowDelete{All: true}, Rollback: true}, diag.Failed)
+	r.contains("the error", r.mustFail(flatRequest{Command: Rollback}, diag.Failed), "opera rollback 3")
 	r.failing()
-	r.must(Request{Command: Rollback, Revision: 3})
+	r.must(flatRequest{Command: Rollback, Revision: 3})
 	r.must(undeploy)
 	if size := r.call("a delete").input("size"); size != "1" {
 		t.Errorf("size is %s", size)
@@ -58,7 +59,7 @@ func TestTheResultOfAFailedCreateIsNotReplacedInSilence(t *testing.T) {
 		result.Outputs = executor.Values{"id": fmt.Sprint("i-", len(r.calls))}
 		return result
 	}
-	r.mustFail(Request{Command: Deploy, Retries: 1}, RunFailed)
+	r.mustFail(flatRequest{Command: Deploy, Retries: 1}, diag.Failed)
 	logs, _ := r.Logs(context.Background(), "a", 0)
 	r.contains("the events", r.events, `an earlier create returned "i-1"`)
 	r.contains("the log", logs, `an earlier create returned "i-1"`)
@@ -69,8 +70,8 @@ func TestAWorkflowWithAStepOnAMissingNodeRunsNothing(t *testing.T) {
 	r.service([]string{"a: { type: Part }", "b: { type: Part }"},
 		"workflows: { restart: { steps: { one: { target: b, activities: [ call_operation: Standard.start ] } } } }")
 	r.must(deploy)
-	r.must(Request{Command: Forget, Node: "b"})
-	r.contains("the error", r.mustFail(Request{Command: Invoke, Workflow: "restart"}, Refused), "b, which is not deployed")
+	r.must(flatRequest{Command: Forget, Node: "b"})
+	r.contains("the error", r.mustFail(flatRequest{Command: Invoke, Workflow: "restart"}, diag.Refused), "b, which is not deployed")
 }
 
 func TestAStateWithoutItsDatabaseIsNotTakenForAnEmptyOne(t *testing.T) {
@@ -78,16 +79,16 @@ func TestAStateWithoutItsDatabaseIsNotTakenForAnEmptyOne(t *testing.T) {
 	if err := os.Remove(filepath.Join(r.dir, ".opera", "state.db")); err != nil {
 		t.Fatal(err)
 	}
-	r.contains("the error", r.mustFail(deploy, Refused), "state.db is missing")
-	r.must(Request{Command: Deploy, CleanState: true, Force: true})
+	r.contains("the error", r.mustFail(deploy, diag.Refused), "state.db is missing")
+	r.must(flatRequest{Command: Deploy, CleanState: true, Force: true})
 	r.ran("a create, a configure, a start")
 }
 
 func TestInputsThatMayBeSecretAreNotShown(t *testing.T) {
 	r := newRig(t)
 	r.service([]string{"a: { type: Part, properties: { password: { get_input: pw } } }"}, "inputs: { pw: { type: string } }")
-	misspelt := r.mustFail(Request{Command: Deploy, Inputs: Inputs{File: []byte("wp: hunter2"), FileName: "inputs.yaml"}}, Invalid)
-	r.must(Request{Command: Deploy, Inputs: Inputs{Values: map[string]string{"pw": "hunter2"}}})
+	misspelt := r.mustFail(flatRequest{Command: Deploy, Inputs: Inputs{File: []byte("wp: hunter2"), FileName: "inputs.yaml"}}, diag.Invalid)
+	r.must(flatRequest{Command: Deploy, Inputs: Inputs{Values: map[string]string{"pw": "hunter2"}}})
 	info, _ := r.Info(context.Background(), "")
 	if shown := string(toJSON([]any{misspelt, info})); strings.Contains(shown, "hunter2") {
 		t.Errorf("shown: %s", shown)
@@ -98,20 +99,11 @@ func TestInputsThatMayBeSecretAreNotShown(t *testing.T) {
 func TestANodeWhoseDeleteFailedCanBeCreatedAgainInPlace(t *testing.T) {
 	r := deployed(t, "a: { type: Part }")
 	r.failing("a_0 delete")
-	r.mustFail(undeploy, RunFailed)
-	r.contains("the error", r.mustFail(update, NeedsConsent), "--rerun a")
-	r.must(Request{Command: Update, Rerun: []string{"a"}})
+	r.mustFail(undeploy, diag.Failed)
+	r.contains("the error", r.mustFail(update, diag.NeedsConsent), `"kind":"rerun"`)
+	r.must(flatRequest{Command: Update, Rerun: []string{"a"}})
 	r.ran("a create, a configure, a start")
 	r.settled()
-}
-
-func TestTheRetryOfAnUpdateKeepsItsLimits(t *testing.T) {
-	r := deployed(t, "a: { type: Part }", "b: { type: Part }")
-	r.failing("a_0 start")
-	failure := r.mustFail(Request{Command: Update, Target: []string{"a"}, Replace: []string{"a"}}, RunFailed)
-	if want := "Mend it and run `opera update --target a`, or take it down with `opera undeploy`."; failure.Hint != want {
-		t.Errorf("the hint is %s", failure.Hint)
-	}
 }
 
 func TestDeployingSomethingElseOverAnInterruptedUpdateAsks(t *testing.T) {
@@ -119,11 +111,11 @@ func TestDeployingSomethingElseOverAnInterruptedUpdateAsks(t *testing.T) {
 	r.service([]string{"a: { type: Part, properties: { greeting: hi } }"})
 	ctx, interrupt := context.WithCancel(context.Background())
 	r.onCommit = interrupt
-	if _, err := r.Run(ctx, update, Controls{}); err == nil {
+	if _, err := r.Run(ctx, typed(update), Controls{}); err == nil {
 		t.Fatal("the update was not interrupted")
 	}
 	r.service([]string{"a: { type: Part, properties: { greeting: other } }"})
-	r.mustFail(deploy, NeedsConsent)
+	r.mustFail(deploy, diag.NeedsConsent)
 }
 
 func TestRepeatingARollbackFinishesIt(t *testing.T) {
@@ -131,9 +123,9 @@ func TestRepeatingARollbackFinishesIt(t *testing.T) {
 	r.service([]string{"a: { type: Part, properties: { greeting: hi } }"})
 	r.must(update)
 	r.failing("a_0 configure")
-	r.mustFail(Request{Command: Rollback}, RunFailed)
+	r.mustFail(flatRequest{Command: Rollback}, diag.Failed)
 	r.failing()
-	r.must(Request{Command: Rollback})
+	r.must(flatRequest{Command: Rollback})
 	if greeting := r.call("a configure").input("greeting"); greeting != "hello" {
 		t.Errorf("greeting is %s", greeting)
 	}
@@ -144,13 +136,13 @@ func TestWhatAnUnfinishedCreateMadeIsNotLeftBehindInSilence(t *testing.T) {
 		r := newRig(t)
 		r.service([]string{"a: { type: Part }"})
 		r.answer = func(call) executor.Result { return executor.Result{Failure: &executor.Failure{Cause: cause}} }
-		r.mustFail(deploy, RunFailed)
+		r.mustFail(deploy, diag.Failed)
 		r.failing()
 		r.service([]string{"a: { type: Part, properties: { size: 2 } }"})
 		return r
 	}
 	r := halfMade(executor.Interrupted)
-	r.contains("the refusal", r.mustFail(update, NeedsConsent), "its create was interrupted", "size: 1 → 2")
+	r.contains("the refusal", r.mustFail(update, diag.NeedsConsent), "its create was interrupted", "size: 1 → 2")
 	r.must(destroy)
 	r.ran("a delete, a create, a configure, a start")
 	if size := r.call("a delete").input("size"); size != "1" {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 
+	"opera/internal/diag"
 	"opera/state"
 	"opera/topology"
 	"opera/workflow/source/bundle"
@@ -83,12 +84,12 @@ func (s *session) openGoal(g *goal, base *state.Revision) (err error) {
 	useCopy := command == Rollback || command == Scale
 	if source.Path == "" && !useCopy {
 		if base == nil {
-			return refuse(Refused, "no service was named, and none has been deployed here before").hint("Name a template, folder or CSAR, as in `opera deploy service.yaml`.")
+			return refuse(diag.Refused, "no service was named, and none has been deployed here before").With(diag.Deploy)
 		}
 		source.Path, source.Name = g.path, g.source
 		if _, err := os.Stat(g.path); errors.Is(err, fs.ErrNotExist) {
 			if command == Redeploy || s.request.CleanState {
-				return refuse(Refused, "the source %s is no longer there", g.path).hint("Name its new place with `opera update SERVICE`.")
+				return refuse(diag.Refused, "the source %s is no longer there", g.path).With(diag.NameSource)
 			}
 			useCopy = true
 			s.note("%s is no longer there, so the stored copy is used.", g.path)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"opera/internal/diag"
 	"opera/state"
 )
 
@@ -129,7 +130,7 @@ func (d *Deployment) Report(ctx context.Context, number int) (report *Report, er
 		return err
 	})
 	if err == nil && report == nil {
-		return nil, refuse(NotFound, "there is no run %d", number).hint("`opera history` lists those that are kept.")
+		return nil, refuse(diag.NotFound, "there is no run %d", number).With(diag.SeeHistory)
 	}
 	return report, err
 }

@@ -3,6 +3,7 @@ package workflow
 import (
 	"strings"
 
+	"opera/internal/diag"
 	"opera/topology"
 	"opera/workflow/plan"
 	"opera/workflow/world"
@@ -28,7 +29,7 @@ func (s *session) invoke() error {
 	workflow := programs.workflow(name)
 	switch {
 	case name == string(Deploy) || name == string(Undeploy):
-		return refuse(Refused, "the workflow %q changes what is deployed, so it has its own command", name).hint("Run `opera %s`.", name)
+		return refuse(diag.Refused, "the workflow %q changes what is deployed, so it has its own command", name)
 	case workflow == nil:
 		return unknownName("workflow", name, programs.workflowNames())
 	}
@@ -41,7 +42,7 @@ func (s *session) invoke() error {
 	if unmet, err := plan.Unmet(view, workflow.Preconditions); err != nil {
 		return err
 	} else if unmet != nil {
-		return refuse(Refused, "the workflow %q was not run, since this does not hold: %s", name, unmet.Text)
+		return refuse(diag.Refused, "the workflow %q was not run, since this does not hold: %s", name, unmet.Text)
 	}
 	if _, err := script.Workflow(workflow, inputs, nil); err != nil {
 		return err

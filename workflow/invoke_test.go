@@ -1,6 +1,10 @@
 package workflow
 
-import "testing"
+import (
+	"testing"
+
+	"opera/internal/diag"
+)
 
 var threeNodes = []string{"a: { type: Part }", "b: { type: Part }", "c: { type: Part }"}
 
@@ -14,12 +18,12 @@ func TestAFailureLeadsToItsHandlerOnly(t *testing.T) {
       mend: { target: a, activities: [ call_operation: Standard.start ] }
       never: { target: c, activities: [ call_operation: Standard.start ] }`)
 	r.must(deploy)
-	r.must(Request{Command: Invoke, Workflow: "bounce"})
+	r.must(flatRequest{Command: Invoke, Workflow: "bounce"})
 	r.ran("a stop, b start")
 	r.failing("a_0 stop")
-	r.mustFail(Request{Command: Invoke, Workflow: "bounce"}, RunFailed)
+	r.mustFail(flatRequest{Command: Invoke, Workflow: "bounce"}, diag.Failed)
 	r.ran("a stop, a start")
-	r.contains("the error", r.mustFail(Request{Command: Invoke, Workflow: "bonce"}, NotFound), `did you mean "bounce"`)
+	r.contains("the error", r.mustFail(flatRequest{Command: Invoke, Workflow: "bonce"}, diag.NotFound), `did you mean "bounce"`)
 	r.settled()
 }
 
@@ -42,8 +46,8 @@ func TestInputsFiltersAndInlining(t *testing.T) {
         filter: [ size: [ greater_than: 1 ] ]
         activities: [ call_operation: { operation: Standard.configure, inputs: { greeting: { get_input: word } } } ]`)
 	r.must(deploy)
-	r.mustFail(Request{Command: Invoke, Workflow: "outer"}, Invalid)
-	r.must(Request{Command: Invoke, Workflow: "outer", Inputs: Inputs{Values: map[string]string{"word": "hi"}}})
+	r.mustFail(flatRequest{Command: Invoke, Workflow: "outer"}, diag.Invalid)
+	r.must(flatRequest{Command: Invoke, Workflow: "outer", Inputs: Inputs{Values: map[string]string{"word": "hi"}}})
 	r.ran("a stop, b stop, c start, a start, b start, b configure")
 	if greeting := r.call("b configure").input("greeting"); greeting != "hi" {
 		t.Errorf("greeting is %s", greeting)
@@ -62,13 +66,13 @@ func TestWorkflowsNamedDeployAndUndeployReplaceTheDefault(t *testing.T) {
       first: { target: b, activities: [ call_operation: Standard.delete ], on_success: [ second ] }
       second: { target: a, activities: [ delegate: undeploy ] }`)
 	r.failing("a_0 configure")
-	r.mustFail(deploy, RunFailed)
+	r.mustFail(deploy, diag.Failed)
 	r.ran("b create, a create, a configure")
 	r.failing("a_0 delete")
 	r.must(resume)
 	r.ran("a configure, a start")
 	r.settled()
-	r.mustFail(undeploy, RunFailed)
+	r.mustFail(undeploy, diag.Failed)
 	r.ran("b delete, a stop, a delete")
 	r.failing()
 	r.must(undeploy)
@@ -89,7 +93,7 @@ func TestNotifySaysWhatItSkipped(t *testing.T) {
         untrue: { event: tick, condition: [ size: [ equal: 2 ] ], action: [ call_operation: Standard.stop ] }
         due: { event: tick, action: [ call_operation: Standard.start ] }`)
 	r.must(deploy)
-	r.must(Request{Command: Notify, Trigger: "tick", Notification: new("{{ raw }}")})
+	r.must(flatRequest{Command: Notify, Trigger: "tick", Notification: new("{{ raw }}")})
 	r.ran("a start")
 	r.contains("the events", r.events, "expired of policy care: its time window closed", "untrue of policy care on a: its condition does not hold")
 	if text := r.calls[0].Inputs["notification"]; text != "{{ raw }}" {
@@ -99,9 +103,9 @@ func TestNotifySaysWhatItSkipped(t *testing.T) {
 
 func TestAnOperatorCannotInventVariables(t *testing.T) {
 	r := deployed(t, "a: { type: Part }")
-	request := Request{Command: Invoke, Node: "a", Operation: "configure", Inputs: Inputs{Untrusted: true}}
+	request := flatRequest{Command: Invoke, Node: "a", Operation: "configure", Inputs: Inputs{Untrusted: true}}
 	request.Inputs.Values = map[string]string{"ansible_python_interpreter": "x"}
-	r.mustFail(request, Invalid)
+	r.mustFail(request, diag.Invalid)
 	request.Inputs.Values = map[string]string{"greeting": "a {{ b }}"}
 	r.must(request)
 	if greeting := r.calls[0].Inputs["greeting"]; greeting != "a {{ b }}" {
@@ -125,7 +129,7 @@ topology_template:
   node_templates: { a: { type: Part }, b: { type: Part } }
   workflows: { pause: { steps: { one: { target: b, activities: [ call_operation: Standard.stop ] } } } }`)
 	r.must(deploy)
-	r.must(Request{Command: Invoke, Node: "pair", Operation: "Care.rest"})
+	r.must(flatRequest{Command: Invoke, Node: "pair", Operation: "Care.rest"})
 	r.ran("pair/b stop")
 }
 
@@ -136,6 +140,6 @@ func TestOperationHostPicksMembersOfAGroup(t *testing.T) {
     steps:
       one: { target: all, operation_host: b, activities: [ call_operation: Standard.stop ] }`)
 	r.must(deploy)
-	r.must(Request{Command: Invoke, Workflow: "pause"})
+	r.must(flatRequest{Command: Invoke, Workflow: "pause"})
 	r.ran("b stop")
 }

@@ -49,7 +49,11 @@ func isCalled(id, name string) bool {
 func unknownName(kind, name string, candidates []string) *Error {
 	var suggestion diag.Diagnostic
 	suggestion.Suggest(name, slices.Values(candidates))
-	return refuse(NotFound, "there is no %s %q", kind, name).hint("%s", suggestion.Remedy)
+	refusal := refuse(diag.NotFound, "there is no %s %q", kind, name)
+	if suggestion.Remedy != "" {
+		refusal.Advise("%s", suggestion.Remedy)
+	}
+	return refusal
 }
 
 func sortedKeys[V any](entries map[string]V) []string { return slices.Sorted(maps.Keys(entries)) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"opera/internal/diag"
 	"opera/state"
 	"opera/topology"
 	"opera/workflow/plan"
@@ -66,9 +67,9 @@ func (s *session) admitNotify() error {
 	case status == state.Deployed || s.request.Force:
 		return nil
 	case status == state.Errored:
-		return refuse(NeedsForce, "The last run failed, so the service may be only partly there. Notify it anyway?")
+		return refuse(diag.NeedsForce, "The last run failed, so the service may be only partly there. Notify it anyway?").With(diag.Force)
 	}
-	return refuse(Refused, "an interrupted run has left the service only partly there").hint("Finish that run, or add --force.")
+	return refuse(diag.Refused, "an interrupted run has left the service only partly there").With(diag.Force)
 }
 
 // dueActions returns those of a trigger's actions that are to run now, and says

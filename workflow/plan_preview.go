@@ -2,13 +2,23 @@ package workflow
 
 import (
 	"context"
+	"slices"
 
+	"opera/internal/diag"
 	"opera/workflow/plan"
 )
 
 // Plan says what a request would do. It runs nothing and takes no lock.
-func (d *Deployment) Plan(ctx context.Context, request Request) (*Plan, error) {
-	s := d.newSession(ctx, request, Controls{})
+func (d *Deployment) Plan(ctx context.Context, request Request, options PlanOptions) (*Plan, error) {
+	flat, err := flatten(request)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains([]Command{Deploy, Update, Redeploy, Rollback, Scale, Undeploy}, flat.Command) {
+		return nil, refuse(diag.Invalid, "%s has no plan", flat.Command)
+	}
+	flat.SavePlan = options.Save
+	s := d.newSession(ctx, flat, Controls{})
 	defer s.close()
 	plan, err := s.preview()
 	return plan, asError(err)

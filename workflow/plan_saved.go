@@ -5,14 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+
+	"opera/internal/diag"
 )
 
 // A savedPlan is the request behind a saved plan. It stays in the state, since
 // its inputs may be secret and a plan file gets passed around.
 type savedPlan struct {
-	Request   Request `json:"request"`
-	Source    Source  `json:"source"`
-	Untrusted bool    `json:"untrusted,omitempty"`
+	Request   flatRequest `json:"request"`
+	Source    Source      `json:"source"`
+	Untrusted bool        `json:"untrusted,omitempty"`
 }
 
 func (s *session) savePlan(id string) error {
@@ -27,7 +29,7 @@ func (s *session) savePlan(id string) error {
 func (s *session) restorePlan() error {
 	data, err := s.store.Plan(s.request.SavedPlan)
 	if errors.Is(err, fs.ErrNotExist) {
-		return refuse(Stale, "this plan was not made for this deployment, or is too old to be kept").hint("Make a new one with `opera plan --out FILE`.")
+		return refuse(diag.Stale, "this plan was not made for this deployment, or is too old to be kept").With(diag.Replan)
 	}
 	var saved savedPlan
 	if err := cmp.Or(err, json.Unmarshal(data, &saved)); err != nil {

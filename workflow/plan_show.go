@@ -22,6 +22,8 @@ type Plan struct {
 	ID        string   `json:"id"`
 	Changes   []Change `json:"changes"`
 	Unchanged int      `json:"unchanged"`
+	// LeftOver lists what earlier creates left behind, and this plan leaves there.
+	LeftOver []LeftOver `json:"left_over,omitempty"`
 	// Notes holds the automatic choices and the changes that touch no node.
 	Notes    []string  `json:"notes,omitempty"`
 	Warnings []Problem `json:"warnings,omitempty"`
@@ -37,6 +39,17 @@ type Change struct {
 	Operations []PlannedOperation `json:"operations,omitempty"`
 	// Reasons are such as `greeting: "Hello" → "Welcome"`.
 	Reasons []string `json:"reasons,omitempty"`
+}
+
+// A LeftOver is what an earlier create left behind. It goes with consent, at
+// undeploy, or when it is forgotten.
+type LeftOver struct {
+	// Name is such as "db@1", and Node the ID of its instance.
+	Name    string   `json:"name"`
+	Node    string   `json:"node"`
+	Reasons []string `json:"reasons,omitempty"`
+	// Operations are those that would delete it.
+	Operations []PlannedOperation `json:"operations,omitempty"`
 }
 
 // A PlannedOperation is an operation that would run.
@@ -62,6 +75,10 @@ const (
 	Replace = plan.Replace
 	Delete  = plan.Delete
 	Record  = plan.Record
+	// Undecided waits for the user to choose among rerun, keep and replace.
+	Undecided Action = "undecided"
+	// Restart stops and starts a node around the replacement of what it uses.
+	Restart Action = "restart"
 )
 
 // show puts a plan into words.

@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"opera/executor"
+	"opera/internal/diag"
 	"opera/state"
 )
 
@@ -180,11 +181,11 @@ func TestAnUpdateEndsWhereAFreshDeployWould(t *testing.T) {
 		r.answer = made.act
 		service := sketches{}.edited(t, 7)
 		r.service(service.lines())
-		r.must(Request{Command: Deploy, Workers: byDefault})
+		r.must(flatRequest{Command: Deploy, Workers: byDefault})
 		for range 2 {
 			next := service.edited(t, rapid.IntRange(0, 3).Draw(t, "edits"))
 			r.service(next.lines())
-			r.must(Request{Command: Update, AllowDelete: true, Workers: byDefault})
+			r.must(flatRequest{Command: Update, AllowDelete: AllowDelete{All: true}, Workers: byDefault})
 			touched := service.touched(next)
 			for _, c := range r.calls {
 				if !strings.Contains(c.name, ">") && !touched[c.name[:1]] {
@@ -212,7 +213,7 @@ func TestFailedUpdatesLoseNothing(t *testing.T) {
 				}
 				return made.act(c)
 			}
-			if _, err := r.try(request); err != nil && err.Kind != RunFailed {
+			if _, err := r.try(request); err != nil && err.Kind != diag.Failed {
 				t.Fatalf("%s", toJSON(err))
 			}
 			request = destroy
@@ -248,7 +249,7 @@ func TestEveryCommitCanBeResumedFrom(t *testing.T) {
 	r := newRig(t)
 	for _, stage := range []struct {
 		service      sketches
-		first, again Request
+		first, again flatRequest
 	}{{before, deploy, resume}, {after, destroy, destroy}, {after, undeploy, undeploy}} {
 		r.service(stage.service.lines())
 		var crashes []*rig

@@ -1,5 +1,16 @@
 package workflow
 
+import "reflect"
+
+// A Request is one command with its options: a pointer to one of the types
+// below. Each has only what its command takes. Nodes are named by template
+// ("web", all its instances) or by instance ("web_0").
+type Request interface {
+	Command() Command
+	// Check refuses, as Invalid, a request that makes no sense on any deployment.
+	Check() error
+}
+
 // A Command names what a Request asks for.
 type Command string
 
@@ -12,16 +23,50 @@ const (
 	Rollback Command = "rollback"
 	Scale    Command = "scale"
 	Forget   Command = "forget"
-	// Invoke runs an imperative workflow or a single operation.
-	Invoke Command = "run"
-	Notify Command = "notify"
-	Drift  Command = "drift"
+	Invoke   Command = "run"
+	Notify   Command = "notify"
+	Drift    Command = "drift"
 )
 
-// A Mode says how much a Redeploy does.
+// A DeployRequest creates a service, or finishes creating it.
+type DeployRequest struct {
+	Desired
+	Resume     bool `json:"resume,omitempty"`
+	CleanState bool `json:"clean_state,omitempty"`
+	// Force answers yes to the question of CleanState.
+	Force bool `json:"force,omitempty"`
+	Consent
+	OnFailure
+	Execution
+	Caller
+}
+
+// An UpdateRequest brings a deployment in line with a service and its inputs.
+type UpdateRequest struct {
+	Desired
+	Choices
+	Consent
+	OnFailure
+	Execution
+	Caller
+}
+
+// A RedeployRequest reads the deployed service again and applies it.
+type RedeployRequest struct {
+	Desired
+	// Mode is ModeUpdate if it is empty.
+	Mode Mode `json:"mode,omitempty" enum:"update,heal,reapply,recreate"`
+	Choices
+	Consent
+	OnFailure
+	Execution
+	Caller
+}
+
+// A Mode says how much a redeploy does.
 type Mode string
 
-// The modes of Redeploy.
+// The modes of a redeploy.
 const (
 	ModeUpdate   Mode = "update"
 	ModeHeal     Mode = "heal"
@@ -29,55 +74,134 @@ const (
 	ModeRecreate Mode = "recreate"
 )
 
-// A Request is one command with its options. Nodes are named by template
-// ("web", all its instances) or by instance ("web_0").
-type Request struct {
-	Command Command `json:"command"`
-	// Source is empty to read the recorded one again.
+// A RollbackRequest updates a deployment to an earlier revision.
+type RollbackRequest struct {
+	// Revision of zero means the last good one before this.
+	Revision int `json:"revision,omitempty" minimum:"0"`
+	Choices
+	Consent
+	OnFailure
+	Execution
+	Caller
+}
+
+// A ScaleRequest sets how many instances a template has.
+type ScaleRequest struct {
+	Node  string `json:"node"`
+	Count int    `json:"count" minimum:"0"`
+	Consent
+	OnFailure
+	Execution
+	Caller
+}
+
+// An ApplyRequest carries out a plan that Deployment.Plan has saved. Its command is Update.
+type ApplyRequest struct {
+	// SavedPlan is the plan's ID.
+	SavedPlan string `json:"saved_plan"`
+	// AllowDelete adds to the consent that the plan holds.
+	AllowDelete AllowDelete `json:"allow_delete,omitzero"`
+	OnFailure
+	Execution
+	Caller
+}
+
+// An UndeployRequest deletes every node.
+type UndeployRequest struct {
+	// Source is where Resume finds mended playbooks, if not in the recorded one.
 	Source Source `json:"-"`
-	// Inputs are the service's or, for Invoke, the workflow's or operation's.
-	Inputs Inputs `json:"inputs,omitzero"`
-
-	// Workers of zero means the default: 10, and one at a time on each host.
-	Workers    int  `json:"workers,omitempty"`
-	Retries    int  `json:"retries,omitempty"`
-	KeepGoing  bool `json:"keep_going,omitempty"`
-	Rollback   bool `json:"rollback,omitempty"`
-	Resume     bool `json:"resume,omitempty"`
-	CleanState bool `json:"clean_state,omitempty"`
-	// Force answers yes to the questions of CleanState and Notify.
+	Resume bool   `json:"resume,omitempty"`
+	// Force keeps a terminal from asking.
 	Force bool `json:"force,omitempty"`
-	// Wait queues behind a run that holds the lock.
-	Wait bool `json:"wait,omitempty"`
+	Consent
+	Execution
+	Caller
+}
 
-	AllowDelete bool     `json:"allow_delete,omitempty"`
-	Target      []string `json:"target,omitempty"`
-	Replace     []string `json:"replace,omitempty"`
-	// Rerun may also hold "all".
-	Rerun []string `json:"rerun,omitempty"`
-	Keep  []string `json:"keep,omitempty"`
-	// Approved is the ID of a Plan for this same request. It consents to that
-	// plan, and the run is refused as Stale if the plan is now another.
-	Approved string `json:"approved,omitempty"`
-	// SavePlan makes Deployment.Plan keep the request, so that an Update with
-	// nothing but SavedPlan, the plan's ID, can apply it.
-	SavePlan  bool   `json:"save_plan,omitempty"`
-	SavedPlan string `json:"saved_plan,omitempty"`
+// A ForgetRequest drops a node, or a generation such as "db@1", and runs nothing.
+type ForgetRequest struct {
+	Node string `json:"node"`
+	Caller
+}
 
-	Mode Mode `json:"mode,omitempty"`
-	// Revision of zero makes Rollback go to the last good one before this.
-	Revision int `json:"revision,omitempty"`
-	// Node is the subject of Scale, Forget, and an Invoke of Operation.
-	Node      string `json:"node,omitempty"`
-	Count     int    `json:"count,omitempty"`
+// An InvokeRequest runs an imperative Workflow, or else one Operation of a Node.
+type InvokeRequest struct {
 	Workflow  string `json:"workflow,omitempty"`
+	Node      string `json:"node,omitempty"`
 	Operation string `json:"operation,omitempty"`
-	// Trigger is a trigger's name or its event.
-	Trigger      string  `json:"trigger,omitempty"`
-	Notification *string `json:"notification,omitempty"`
+	// Inputs are the workflow's or the operation's.
+	Inputs Inputs `json:"inputs,omitzero"`
+	Consent
+	Execution
+	Caller
+}
 
-	// By says who asked, for the history and the lock.
-	By string `json:"-"`
+// A NotifyRequest fires the triggers of an event.
+type NotifyRequest struct {
+	// Trigger is a trigger's name or its event.
+	Trigger      string  `json:"trigger"`
+	Notification *string `json:"notification,omitempty"`
+	// Force goes ahead on a service that is not fully deployed.
+	Force bool `json:"force,omitempty"`
+	Consent
+	Execution
+	Caller
+}
+
+// A DriftRequest checks some nodes, or all, and changes none.
+type DriftRequest struct {
+	Target []string `json:"target,omitempty"`
+	Execution
+	Caller
+}
+
+// Command implements Request.
+func (*DeployRequest) Command() Command { return Deploy }
+
+// Command implements Request.
+func (*UpdateRequest) Command() Command { return Update }
+
+// Command implements Request.
+func (*RedeployRequest) Command() Command { return Redeploy }
+
+// Command implements Request.
+func (*RollbackRequest) Command() Command { return Rollback }
+
+// Command implements Request.
+func (*ScaleRequest) Command() Command { return Scale }
+
+// Command implements Request.
+func (*ApplyRequest) Command() Command { return Update }
+
+// Command implements Request.
+func (*UndeployRequest) Command() Command { return Undeploy }
+
+// Command implements Request.
+func (*ForgetRequest) Command() Command { return Forget }
+
+// Command implements Request.
+func (*InvokeRequest) Command() Command { return Invoke }
+
+// Command implements Request.
+func (*NotifyRequest) Command() Command { return Notify }
+
+// Command implements Request.
+func (*DriftRequest) Command() Command { return Drift }
+
+// EmptyRequests returns a new request of each type.
+func EmptyRequests() []Request {
+	return []Request{
+		&DeployRequest{}, &UpdateRequest{}, &RedeployRequest{}, &RollbackRequest{}, &ScaleRequest{}, &ApplyRequest{},
+		&UndeployRequest{}, &ForgetRequest{}, &InvokeRequest{}, &NotifyRequest{}, &DriftRequest{},
+	}
+}
+
+// CopyOf returns a shallow copy of a request.
+func CopyOf(request Request) Request {
+	original := reflect.ValueOf(request).Elem()
+	copied := reflect.New(original.Type())
+	copied.Elem().Set(original)
+	return copied.Interface().(Request)
 }
 
 // Controls connect a run to whoever started it. Cancelling the run's context
@@ -87,4 +211,10 @@ type Controls struct {
 	Events func(Event)
 	// Drain, once closed, lets running operations finish and starts no more.
 	Drain <-chan struct{}
+}
+
+// PlanOptions say what else Deployment.Plan does.
+type PlanOptions struct {
+	// Save keeps the plan, so that an ApplyRequest with its ID can carry it out.
+	Save bool
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"opera/internal/diag"
 	"opera/parser"
 	"opera/state"
 	"opera/topology"
@@ -26,7 +27,7 @@ func (s *session) baseRevision() (*state.Revision, error) {
 	}
 	revision := s.world.Revision(number)
 	if revision == nil && s.request.Command == Rollback && s.world.Err() == nil {
-		return nil, refuse(NotFound, "there is no revision %d", number).hint("`opera history` lists those that are kept.")
+		return nil, refuse(diag.NotFound, "there is no revision %d", number).With(diag.SeeHistory)
 	}
 	return revision, s.world.Err()
 }
@@ -60,7 +61,7 @@ func (s *session) rollbackTarget() (int, error) {
 			return run.Revision, nil
 		}
 	}
-	return 0, refuse(NotFound, "there is no earlier revision to go back to")
+	return 0, refuse(diag.NotFound, "there is no earlier revision to go back to")
 }
 
 // number makes the goal's revision, which is the last one if that says the same.
@@ -145,7 +146,7 @@ func (d *Deployment) Definitions(ctx context.Context) (*parser.Definitions, erro
 	if revision == nil {
 		return &parser.Definitions{}, asError(s.world.Err())
 	}
-	s.request = Request{Command: Rollback}
+	s.request = flatRequest{Command: Rollback}
 	var stored goal
 	if err := s.openGoal(&stored, revision); err != nil {
 		return nil, asError(err)

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"opera/executor"
+	"opera/internal/diag"
 	"opera/state"
 )
 
@@ -207,7 +208,7 @@ func (r *rig) source() Source { return Source{Path: filepath.Join(r.dir, "source
 const byDefault = -1
 
 // try runs a request, one operation at a time unless it says otherwise.
-func (r *rig) try(request Request) (*Report, *Error) {
+func (r *rig) try(request flatRequest) (*Report, *Error) {
 	r.calls, r.events = nil, nil
 	if request.Command == Deploy || request.Command == Update {
 		request.Source = r.source()
@@ -218,13 +219,20 @@ func (r *rig) try(request Request) (*Report, *Error) {
 	case byDefault:
 		request.Workers = 0
 	}
-	report, err := r.Run(context.Background(), request, Controls{Events: func(e Event) { r.events = append(r.events, e) }})
+	report, err := r.Run(context.Background(), typed(request), Controls{Events: func(e Event) { r.events = append(r.events, e) }})
 	var refusal *Error
 	errors.As(err, &refusal)
 	return report, refusal
 }
 
-func (r *rig) must(request Request) *Report {
+func typed(request flatRequest) Request {
+	if request.SavedPlan != "" {
+		return &ApplyRequest{SavedPlan: request.SavedPlan}
+	}
+	return request.as(request.Command)
+}
+
+func (r *rig) must(request flatRequest) *Report {
 	r.t.Helper()
 	report, err := r.try(request)
 	if err != nil {
@@ -233,7 +241,7 @@ func (r *rig) must(request Request) *Report {
 	return report
 }
 
-func (r *rig) mustFail(request Request, kind ErrorKind) Error {
+func (r *rig) mustFail(request flatRequest, kind diag.Kind) Error {
 	r.t.Helper()
 	_, err := r.try(request)
 	if err == nil || err.Kind != kind {
@@ -266,10 +274,10 @@ func (r *rig) call(name string) call {
 	return r.calls[i]
 }
 
-func (r *rig) plan(request Request) *Plan {
+func (r *rig) plan(request flatRequest) *Plan {
 	r.t.Helper()
 	request.Command, request.Source = Update, r.source()
-	plan, err := r.Plan(context.Background(), request)
+	plan, err := r.Plan(context.Background(), typed(request), PlanOptions{Save: request.SavePlan})
 	if err != nil {
 		r.t.Fatalf("plan: %s", toJSON(err))
 	}
@@ -278,7 +286,7 @@ func (r *rig) plan(request Request) *Plan {
 
 func (r *rig) settled() {
 	r.t.Helper()
-	if plan := r.plan(Request{}); !plan.Empty() {
+	if plan := r.plan(flatRequest{}); !plan.Empty() {
 		r.t.Fatalf("the plan is not empty: %s", toJSON(plan))
 	}
 }
@@ -307,9 +315,9 @@ func (r *rig) contains(what string, v any, parts ...string) {
 }
 
 var (
-	deploy   = Request{Command: Deploy}
-	resume   = Request{Command: Deploy, Resume: true}
-	update   = Request{Command: Update}
-	destroy  = Request{Command: Update, AllowDelete: true}
-	undeploy = Request{Command: Undeploy}
+	deploy   = flatRequest{Command: Deploy}
+	resume   = flatRequest{Command: Deploy, Resume: true}
+	update   = flatRequest{Command: Update}
+	destroy  = flatRequest{Command: Update, AllowDelete: AllowDelete{All: true}}
+	undeploy = flatRequest{Command: Undeploy}
 )

@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"slices"
 	"sync"
 	"time"
 
+	"opera/internal/diag"
 	"opera/state"
 	"opera/workflow/plan"
 	"opera/workflow/world"
@@ -20,7 +20,7 @@ import (
 type session struct {
 	*Deployment
 	ctx      context.Context
-	request  Request
+	request  flatRequest
 	controls Controls
 
 	// writer is nil while the lock is not held.
@@ -53,7 +53,7 @@ type session struct {
 	emitting sync.Mutex
 }
 
-func (d *Deployment) newSession(ctx context.Context, request Request, controls Controls) *session {
+func (d *Deployment) newSession(ctx context.Context, request flatRequest, controls Controls) *session {
 	return &session{
 		Deployment: d, ctx: ctx, request: request, controls: controls,
 		world: world.New(d.store), known: plan.Set{}, created: plan.Set{},
@@ -71,17 +71,9 @@ func (s *session) close() {
 	}
 }
 
-// check refuses a request that makes no sense, and unfolds a saved one.
+// check unfolds a saved request.
 func (s *session) check() error {
-	r := &s.request
-	switch {
-	case r.Workers < 0 || r.Retries < 0 || r.Count < 0 || r.Revision < 0:
-		return refuse(Refused, "the numbers of workers, retries, instances and revisions cannot be negative")
-	case !slices.Contains([]Mode{"", ModeUpdate, ModeHeal, ModeReapply, ModeRecreate}, r.Mode):
-		return refuse(Refused, "there is no mode %q", r.Mode).hint("Choose update, heal, reapply or recreate.")
-	case r.Mode == ModeRecreate && len(r.Target)+len(r.Keep) > 0:
-		return refuse(Refused, "recreate takes down every node, so it goes with neither --target nor --keep")
-	case r.SavedPlan != "":
+	if s.request.SavedPlan != "" {
 		return s.restorePlan()
 	}
 	return nil
@@ -103,7 +95,7 @@ func (s *session) lock() error {
 	}()
 	writer, err := s.store.Lock(ctx, state.Holder{Command: string(s.request.Command), By: s.request.By}, s.request.Wait)
 	if errors.Is(err, context.Canceled) {
-		return refuse(RunInterrupted, "interrupted before anything was done")
+		return refuse(diag.Interrupted, "interrupted before anything was done")
 	} else if err != nil {
 		return err
 	}
@@ -128,7 +120,7 @@ func (s *session) look() error {
 
 // lookAtSecrets reads the records without the lock, and learns all their secrets.
 func (d *Deployment) lookAtSecrets(ctx context.Context) (*session, error) {
-	s := d.newSession(ctx, Request{}, Controls{})
+	s := d.newSession(ctx, flatRequest{}, Controls{})
 	if err := s.look(); err != nil {
 		return nil, err
 	}
@@ -152,7 +144,7 @@ func (s *session) load() (err error) {
 
 // masked returns an error, which must not be nil, with its secrets hidden.
 func (s *session) masked(err error) *Error {
-	failure := failureOf(err)
+	failure := AsError(err)
 	failure.Message = s.world.Secrets.Text(failure.Message)
 	return failure
 }

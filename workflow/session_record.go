@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"opera/internal/diag"
 	"opera/state"
 )
 
@@ -61,10 +62,10 @@ func (s *session) end(err error) error {
 	if failure, failed := errors.AsType[*Error](err); failed {
 		s.record.Outcome, s.report.Summary = state.Failed, sentence(failure.Message)
 		switch failure.Kind {
-		case RunInterrupted:
+		case diag.Interrupted:
 			s.record.Outcome = state.Interrupted
-		case Refused:
-			failure.Kind = RunFailed
+		case diag.Refused, diag.Internal:
+			failure.Kind = diag.Failed
 		}
 		failure.Report = s.report
 	}
@@ -102,6 +103,6 @@ func (s *session) unsaved(cause error) *Error {
 }
 
 func (s *session) cannotSave(cause error) *Error {
-	return refuse(RunFailed, "the state could not be saved: %v", cause).
-		hint("Once %s can be written, repeat the command; for a deploy, add --resume.", s.dir)
+	return refuse(diag.Failed, "the state could not be saved: %v", cause).
+		Advise("Once %s can be written, try again; a deploy must be resumed.", s.dir)
 }

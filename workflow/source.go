@@ -73,7 +73,13 @@ func openService(source Source, standard bool, options Options) (*service, error
 	})
 	if err != nil {
 		// Where a daemon keeps an upload means nothing to whoever sent it.
-		return nil, refuse(Invalid, "%s", strings.ReplaceAll(err.Error(), source.Path, cmp.Or(source.Name, source.Path)))
+		rename := strings.NewReplacer(source.Path, cmp.Or(source.Name, source.Path)).Replace
+		refusal := refuse(diag.Invalid, "%s", rename(err.Error()))
+		for _, remedy := range diag.AsError(err).Remedies {
+			remedy.Text = rename(remedy.Text)
+			refusal.With(remedy)
+		}
+		return nil, refusal
 	}
 	s := &service{files: bundle.Record(opened), source: opened, complete: options.CompleteBuiltin}
 	s.reading = reading{Entry: opened.Entry, Kind: opened.Kind, Meta: opened.Meta, ProfilePaths: source.ProfilePaths, Offline: source.Offline}
@@ -162,7 +168,7 @@ func (s *service) verdict(inputs *Inputs) ([]Problem, error) {
 		}
 	}
 	if s.problems.HasErrors() {
-		return nil, invalid(problems)
+		return nil, asError(diag.Invalidated(problems))
 	}
 	return problems, nil
 }

@@ -17,10 +17,11 @@ import (
 // masked.
 type Service struct {
 	Summary
-	Nodes     []Node   `json:"nodes"`
-	Inputs    []Input  `json:"inputs,omitempty"`
-	Workflows []string `json:"workflows,omitempty"`
-	Triggers  []string `json:"triggers,omitempty"`
+	Nodes     []Node     `json:"nodes"`
+	Inputs    []Input    `json:"inputs,omitempty"`
+	Workflows []string   `json:"workflows,omitempty"`
+	Triggers  []string   `json:"triggers,omitempty"`
+	LeftOver  []LeftOver `json:"left_over,omitempty"`
 	// Warnings are a template's.
 	Warnings []Problem `json:"warnings,omitempty"`
 }
@@ -52,6 +53,10 @@ type Node struct {
 	State string `json:"state,omitempty"`
 	// Trouble names the operation that failed or was interrupted.
 	Trouble string `json:"trouble,omitempty"`
+	// Kept lists the accepted differences from what is wanted.
+	Kept []string `json:"kept,omitempty"`
+	// Protected says that a policy forbids deleting it.
+	Protected bool `json:"protected,omitempty"`
 	// Host is where its operations run.
 	Host string `json:"host"`
 	// Metadata is the template's own, such as Winery's x, y and displayName.
@@ -123,7 +128,7 @@ func Describe(ctx context.Context, source Source, inputs *Inputs, node string, o
 	if err != nil {
 		return nil, err
 	}
-	s := (&Deployment{}).newSession(ctx, Request{}, Controls{})
+	s := (&Deployment{}).newSession(ctx, flatRequest{}, Controls{})
 	graph := read.graph
 	for _, node := range graph.Nodes {
 		s.known[node.ID] = true

@@ -37,7 +37,7 @@ func (d *Deployment) describeRevision(ctx context.Context, number int, node stri
 		return nil, err
 	}
 	defer s.close()
-	s.request = Request{Command: Rollback, Revision: number}
+	s.request = flatRequest{Command: Rollback, Revision: number}
 	if err := s.loadGoal(); err != nil {
 		return nil, s.masked(err)
 	}

@@ -30,7 +30,7 @@ func (d *Deployment) takeOver(ctx context.Context) error {
 	if adopted || err != nil {
 		return err
 	}
-	s := d.newSession(ctx, Request{Command: takeOver}, Controls{})
+	s := d.newSession(ctx, flatRequest{Command: takeOver}, Controls{})
 	defer s.close()
 	return s.lock()
 }
@@ -45,16 +45,16 @@ func (s *session) adoptFromXOpera() error {
 		return err
 	}
 	inputs := Inputs{File: theirs.Inputs, FileName: filepath.Join(s.dir, "inputs")}
-	adoption := s.newSession(s.ctx, Request{Command: takeOver, By: s.request.By, Source: s.sourceOf(theirs), Inputs: inputs}, s.controls)
+	adoption := s.newSession(s.ctx, flatRequest{Command: takeOver, By: s.request.By, Source: s.sourceOf(theirs), Inputs: inputs}, s.controls)
 	adoption.writer = s.writer
 	err = adoption.adopt(theirs)
 	adoption.writer = nil
 	adoption.close()
 	// xOpera notes its template before reading it, so one that it refused is no obstacle.
 	if err != nil && hasXOperaNodes(s.dir) {
-		failure := failureOf(err)
+		failure := AsError(err)
 		failure.Message = fmt.Sprintf("xOpera deployed %s here, and opera cannot take that over: %s", theirs.RootFile, failure.Message)
-		return failure.hint("The template must be where it was deployed from, as it was then.")
+		return failure.Advise("The template must be where it was deployed from, as it was then.")
 	}
 	return s.load()
 }

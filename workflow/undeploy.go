@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"opera/internal/diag"
 	"opera/state"
 	"opera/workflow/plan"
 )
@@ -10,7 +11,7 @@ func (s *session) undeploy() error {
 		return s.done("Nothing is deployed here, so there is nothing to undeploy.")
 	}
 	if s.request.Approved != "" && s.request.Approved != s.show(s.removal()).ID {
-		return refuse(Stale, "the deployment has changed since this plan was made").hint("Look at a new one with `opera plan`.")
+		return refuse(diag.Stale, "the deployment has changed since this plan was made").With(diag.Replan)
 	}
 	nodes := s.world.Len()
 	err := s.takeDown(unfinishedUndeploy)
@@ -18,15 +19,15 @@ func (s *session) undeploy() error {
 		s.markUndeployed()
 		return s.done("Undeployed %s in %s.", count(nodes, "node"), s.took())
 	}
-	failure := failureOf(err)
-	if failure.Kind == RunInterrupted {
-		return failure.hint("Go on with `opera undeploy`.")
+	failure := AsError(err)
+	if failure.Kind == diag.Interrupted {
+		return failure.With(RetryWith(&UndeployRequest{}))
 	}
 	if s.record != nil {
 		s.world.Deployment.Status = state.Errored
 	}
 	if failures := s.report.Failures; failures != nil {
-		return failure.hint("Mend it and run `opera undeploy --resume`. If %[1]s is gone for good, drop it with `opera forget %[1]s`.", failures[0].Name)
+		return failure.With(RetryWith(&UndeployRequest{Resume: true}), diag.Forget.Of(failures[0].Name))
 	}
 	return failure
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func (a *app) deployCommand() *cobra.Command {
-	f := newRequest(workflow.Deploy)
+	request := &workflow.DeployRequest{}
 	cmd := &cobra.Command{
 		Use:   "deploy [SERVICE]",
 		Short: "Create and start all the nodes of a service",
@@ -22,22 +22,17 @@ The first Ctrl-C lets running operations finish, and the second stops them.`,
   opera deploy shop.zip --inputs production.yaml
   opera deploy --resume`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if f.Resume && f.CleanState {
-				return usageErrorf("--resume and --clean-state cannot be used together")
-			}
-			if err := f.setSource(args, a.serverURL() != ""); err != nil {
-				return err
-			}
-			return a.perform(cmd, f)
-		},
 	}
-	f.addServiceFlags(cmd)
 	flags := cmd.Flags()
-	flags.BoolVarP(&f.Resume, "resume", "r", false, "go on from where a run failed or was interrupted")
-	flags.BoolVarP(&f.CleanState, "clean-state", "c", false, "forget what is deployed, without deleting it, and start over")
-	flags.BoolVarP(&f.Force, "force", "f", false, "do not ask before --clean-state")
-	f.addChangeFlags(cmd)
-	a.addRunFlags(cmd, f)
+	flags.BoolVarP(&request.Resume, "resume", "r", false, "go on from where a run failed or was interrupted")
+	flags.BoolVarP(&request.CleanState, "clean-state", "c", false, "forget what is deployed, without deleting it, and start over")
+	flags.BoolVarP(&request.Force, "force", "f", false, "do not ask before --clean-state")
+	f := a.addRunFlags(cmd, request)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := f.service.setSource(args, a.serverURL() != ""); err != nil {
+			return err
+		}
+		return a.perform(cmd, f)
+	}
 	return cmd
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func (a *app) diffCommand() *cobra.Command {
-	f := newRequest(workflow.Update)
+	f := &serviceFlags{}
 	var templateOnly bool
 	cmd := &cobra.Command{
 		Use:   "diff [SERVICE]",
@@ -26,7 +26,7 @@ it, use opera plan.`,
 		if err := f.setSource(args, a.serverURL() != ""); err != nil {
 			return err
 		}
-		request, err := f.build(cmd)
+		inputs, err := f.inputs.read()
 		if err != nil {
 			return err
 		}
@@ -34,7 +34,7 @@ it, use opera plan.`,
 		if err != nil {
 			return err
 		}
-		difference, err := d.Diff(cmd.Context(), request, templateOnly)
+		difference, err := d.Diff(cmd.Context(), workflow.Desired{Source: f.Source, Inputs: inputs}, templateOnly)
 		if err != nil {
 			return err
 		}

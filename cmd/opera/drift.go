@@ -9,7 +9,7 @@ import (
 )
 
 func (a *app) driftCommand() *cobra.Command {
-	f := newRequest(workflow.Drift)
+	request := &workflow.DriftRequest{}
 	var detailed bool
 	cmd := &cobra.Command{
 		Use:   "drift [NODE...]",
@@ -19,17 +19,17 @@ unchanged, has drifted (and in which task), or cannot be told. No result is stor
 and no script is run. opera redeploy --mode heal repairs what has drifted.`,
 		Example:           "  opera drift --detailed-exitcode",
 		ValidArgsFunction: a.completeNodes,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			f.Target = args
-			report, err := a.execute(cmd, f)
-			if err == nil && detailed && slices.ContainsFunc(report.Drift, hasDrifted) {
-				return errChanges
-			}
-			return err
-		},
 	}
 	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit 2 if a node has drifted")
-	a.addRunFlags(cmd, f)
+	f := a.addRunFlags(cmd, request)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		request.Target = args
+		report, err := a.execute(cmd, f)
+		if err == nil && detailed && slices.ContainsFunc(report.Drift, hasDrifted) {
+			return errChanges
+		}
+		return err
+	}
 	return cmd
 }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/user"
@@ -26,7 +25,7 @@ func (a *app) execute(cmd *cobra.Command, f *requestFlags) (*workflow.Report, er
 	if a.serverURL() != "" && a.temporal.address != "" {
 		return nil, usageErrorf("the server chooses where operations run; give --temporal to `opera serve` instead")
 	}
-	if a.serverURL() == "" && request.Command != workflow.Forget {
+	if a.serverURL() == "" && workflow.Part[workflow.Execution](request) != nil {
 		if err := a.startExecutor(); err != nil {
 			return nil, err
 		}
@@ -35,17 +34,22 @@ func (a *app) execute(cmd *cobra.Command, f *requestFlags) (*workflow.Report, er
 	if err != nil {
 		return nil, err
 	}
+	if undeploy, ok := request.(*workflow.UndeployRequest); ok {
+		if err := a.approveUndeploy(cmd.Context(), d, undeploy); err != nil {
+			return nil, err
+		}
+	}
 	a.signals = newSignalWatch()
 	for {
 		progress := view.NewProgress(a.Console, view.ProgressOptions{
-			Command: request.Command, JSON: f.json, Verbose: a.verbose, Approved: request.Approved,
+			Command: request.Command(), JSON: f.json, Verbose: a.verbose, Approved: workflow.PartOrZero[workflow.Consent](request).Approved,
+			Hint: func(failure *workflow.Error) string { return a.wording(cmd, failure).hint() },
 		})
 		report, err := a.attempt(cmd.Context(), d, request, progress)
-		refusal, ok := errors.AsType[*workflow.Error](err)
-		if !ok || a.signals.interrupted.Load() {
+		if err == nil || a.signals.interrupted.Load() {
 			return report, err
 		}
-		if err := a.overcome(refusal, &request); err != nil {
+		if err := a.overcome(workflow.AsError(err), request); err != nil {
 			return report, err
 		}
 	}

@@ -3,11 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
@@ -57,43 +57,20 @@ func (a *app) showError(cmd *cobra.Command, err error) int {
 	if errors.Is(err, errChanges) {
 		return exitChanges
 	}
-	code, shown := exitFailed, &workflow.Error{Message: err.Error()}
-	switch {
-	case errors.As(err, &shown):
-		if shown.Kind == workflow.Locked {
-			code = exitLocked
-		}
-	case !a.started || errors.As(err, &usageError{}):
-		shown.Hint = fmt.Sprintf("See `%s --help`.", cmd.CommandPath())
+	failure := workflow.AsError(err)
+	if !a.started || errors.As(err, &usageError{}) {
+		hint := fmt.Sprintf("See `%s --help`.", cmd.CommandPath())
 		if cmd.HasParent() {
-			shown.Hint = "Usage: " + cmd.UseLine() + "\n" + shown.Hint
+			hint = "Usage: " + cmd.UseLine() + "\n" + hint
 		}
-		a.Err.Error(shown, "")
+		a.Err.Error(failure, hint, "")
 		return exitUsage
 	}
-	shown.Hint = a.aim(cmd, shown.Hint)
-	a.Err.Error(shown, a.targetFlags())
-	return code
-}
-
-// aim adds the flags that chose this deployment to each `opera ...` in a hint that
-// acts on one, since without them it would act on another.
-func (a *app) aim(cmd *cobra.Command, hint string) string {
-	parts := strings.Split(hint, "`")
-	for i := 1; i < len(parts); i += 2 {
-		line, isCommand := strings.CutPrefix(parts[i], "opera ")
-		suggested, _, err := cmd.Root().Find(strings.Fields(line))
-		if isCommand && err == nil && suggested.Flags().Lookup("name") != nil {
-			parts[i] = strings.TrimSpace(parts[i] + " " + a.targetFlags())
-			if suggested.Flags().Lookup("temporal") != nil {
-				parts[i] += givenTemporalFlags(cmd)
-			}
-		}
+	words := a.wording(cmd, failure)
+	failure.Problems = words.problems()
+	a.Err.Error(failure, words.hint(), a.targetFlags())
+	if failure.Kind == diag.Locked {
+		return exitLocked
 	}
-	return strings.Join(parts, "`")
-}
-
-func isKind(err error, kind workflow.ErrorKind) bool {
-	e, ok := errors.AsType[*workflow.Error](err)
-	return ok && e.Kind == kind
+	return exitFailed
 }

@@ -14,11 +14,10 @@ import (
 	"opera/explain"
 	"opera/internal/diag"
 	"opera/parser/csar"
-	"opera/workflow"
 )
 
 func (a *app) explainCommand() *cobra.Command {
-	f := &requestFlags{}
+	f := &serviceFlags{}
 	cmd := &cobra.Command{
 		Use:   "explain [WORD] [SERVICE]",
 		Short: "Explain a TOSCA word, a type or a node in plain words",
@@ -72,7 +71,7 @@ func explainConcepts(words []string) (pages []string) {
 }
 
 // explain prints every meaning of a word, since a node may well be called "host".
-func (a *app) explain(ctx context.Context, f *requestFlags, word string, service []string) error {
+func (a *app) explain(ctx context.Context, f *serviceFlags, word string, service []string) error {
 	concept := explain.Concept(word)
 	if concept != "" {
 		f.Source.Offline = true // looking a word up is no reason to use the network
@@ -102,11 +101,11 @@ func (a *app) explain(ctx context.Context, f *requestFlags, word string, service
 	if serviceErr != nil && holdsService(s.source.Path) {
 		return serviceErr
 	}
-	unknown := &workflow.Error{Message: fmt.Sprintf("%q is no concept, type or node that opera knows", word), Hint: "`opera explain` lists the concepts."}
+	unknown := diag.Errorf(diag.NotFound, "%q is no concept, type or node that opera knows", word)
 	if closest := diag.Closest(word, slices.Values(slices.Concat(nodeNames, explain.Words(), explain.Members(), types.Names))); closest != "" {
-		unknown.Hint = fmt.Sprintf("Did you mean %q?", closest)
+		return unknown.Advise("Did you mean %q?", closest)
 	}
-	return unknown
+	return unknown.Advise("`opera explain` lists the concepts.")
 }
 
 func lookUpType(ctx context.Context, s *subject, word string) (explain.TypeAnswer, error) {

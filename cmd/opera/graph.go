@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) graphCommand() *cobra.Command {
-	f := &requestFlags{}
+	f := &serviceFlags{}
 	var output string
 	cmd := &cobra.Command{
 		Use:   "graph [SERVICE]",

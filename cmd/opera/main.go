@@ -6,13 +6,12 @@
 package main
 
 import (
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"opera/cmd/opera/view"
-	"opera/workflow"
+	"opera/internal/diag"
 )
 
 func main() {
@@ -25,10 +24,8 @@ func (a *app) dispatch(args []string) (cmd *cobra.Command, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			a.logPanic(cause)
-			err = &workflow.Error{
-				Message: fmt.Sprintf("opera stopped on a fault of its own: %v", cause),
-				Hint:    "Finished operations are recorded. Please report this, with what --log-level debug prints.",
-			}
+			err = diag.Errorf(diag.Internal, "opera stopped on a fault of its own: %v", cause).
+				Advise("Finished operations are recorded. Please report this, with what --log-level debug prints.")
 		}
 	}()
 	defer a.closeExecutor()

@@ -7,7 +7,7 @@ import (
 )
 
 func (a *app) notifyCommand() *cobra.Command {
-	f := newRequest(workflow.Notify)
+	request := &workflow.NotifyRequest{}
 	var notificationFile string
 	cmd := &cobra.Command{
 		Use:   "notify --trigger NAME",
@@ -17,28 +17,28 @@ or event runs its action, in the order of the policies, unless its time window o
 its condition says no.`,
 		Example: "  opera notify --trigger scale_up --notification alert.json",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if f.Trigger == "" {
-				return usageErrorf("name a trigger or an event with --trigger")
-			}
-			if notificationFile != "" {
-				data, err := readArgument(notificationFile)
-				if err != nil {
-					return err
-				}
-				f.Notification = new(string(data))
-			}
-			return a.perform(cmd, f)
-		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&f.Trigger, "trigger", "t", "", "the `NAME` of a trigger, or of its event")
-	flags.StringVarP(&f.Trigger, "event", "e", "", "the same as --trigger `NAME`")
+	flags.StringVarP(&request.Trigger, "trigger", "t", "", "the `NAME` of a trigger, or of its event")
+	flags.StringVarP(&request.Trigger, "event", "e", "", "the same as --trigger `NAME`")
 	flags.StringVarP(&notificationFile, "notification", "n", "", "give the text of `FILE` to the playbooks, as the variable notification")
-	flags.BoolVarP(&f.Force, "force", "f", false, "go ahead even if the service is not fully deployed")
+	flags.BoolVarP(&request.Force, "force", "f", false, "go ahead even if the service is not fully deployed")
 	_ = cmd.RegisterFlagCompletionFunc("trigger", a.completeTriggers)
 	_ = cmd.RegisterFlagCompletionFunc("event", a.completeTriggers)
-	a.addRunFlags(cmd, f)
+	f := a.addRunFlags(cmd, request)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if request.Trigger == "" {
+			return usageErrorf("name a trigger or an event with --trigger")
+		}
+		if notificationFile != "" {
+			data, err := readArgument(notificationFile)
+			if err != nil {
+				return err
+			}
+			request.Notification = new(string(data))
+		}
+		return a.perform(cmd, f)
+	}
 	return cmd
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"opera/cmd/opera/view"
-	"opera/workflow"
+	"opera/internal/diag"
 )
 
 func (a *app) outputsCommand() *cobra.Command {
@@ -23,7 +23,7 @@ Secrets are shown as they are. It also answers while a run is under way.`,
 	return a.onDeployment(cmd, func(ctx context.Context, d deployment, _ string) error {
 		outputs, err := d.Outputs(ctx)
 		switch {
-		case isKind(err, workflow.NotFound) && a.serverURL() == "":
+		case diag.KindOf(err) == diag.NotFound && a.serverURL() == "":
 			a.Err.Sentence(err.Error()) // as in xOpera, no deployment means no outputs
 		case err != nil:
 			return err

@@ -9,6 +9,7 @@ import (
 
 type planFlags struct {
 	*requestFlags
+	update   *workflow.UpdateRequest
 	result   *resultFlags
 	mode     *choice
 	undeploy bool
@@ -17,7 +18,7 @@ type planFlags struct {
 }
 
 func (a *app) planCommand() *cobra.Command {
-	f := &planFlags{requestFlags: newRequest(workflow.Update)}
+	f := &planFlags{update: &workflow.UpdateRequest{}}
 	cmd := &cobra.Command{
 		Use:   "plan [SERVICE]",
 		Short: "Show what a deploy or an update would do, and why",
@@ -30,14 +31,13 @@ deployment or the service has changed since.`,
   opera plan --out change.json && opera update --plan change.json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := f.setSource(args, a.serverURL() != ""); err != nil {
+			if err := f.service.setSource(args, a.serverURL() != ""); err != nil {
 				return err
 			}
 			return a.plan(cmd, f)
 		},
 	}
-	f.addServiceFlags(cmd)
-	a.addChoiceFlags(cmd, f.requestFlags)
+	f.requestFlags = a.addPlanningFlags(cmd, f.update)
 	f.mode = addModeFlag(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.undeploy, "undeploy", false, "plan an undeploy")
@@ -51,12 +51,13 @@ deployment or the service has changed since.`,
 
 func (a *app) plan(cmd *cobra.Command, f *planFlags) error {
 	switch {
+	case f.undeploy && (f.service.given() || hasChoices(f.update.Choices)):
+		return usageErrorf("an undeploy deletes every node, and takes no service, inputs or choices of nodes")
 	case f.undeploy:
-		f.Command = workflow.Undeploy
+		f.request = &workflow.UndeployRequest{Consent: f.update.Consent}
 	case cmd.Flags().Changed("mode"):
-		f.Command, f.Mode = workflow.Redeploy, workflow.Mode(f.mode.value)
+		f.request = &workflow.RedeployRequest{Mode: workflow.Mode(f.mode.value), Choices: f.update.Choices, Consent: f.update.Consent}
 	}
-	f.SavePlan = f.out != ""
 	request, err := f.build(cmd)
 	if err != nil {
 		return err
@@ -65,7 +66,7 @@ func (a *app) plan(cmd *cobra.Command, f *planFlags) error {
 	if err != nil {
 		return err
 	}
-	plan, err := d.Plan(cmd.Context(), request)
+	plan, err := d.Plan(cmd.Context(), request, workflow.PlanOptions{Save: f.out != ""})
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"context"
 	"os"
 	"strings"
 
 	"golang.org/x/term"
 
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
@@ -14,28 +16,61 @@ const maxAttempts = 3
 
 // overcome asks for the consent that a refusal needs, and writes it into the
 // request. It returns an error unless the request should be made again.
-func (a *app) overcome(refusal *workflow.Error, request *workflow.Request) error {
-	switch {
-	case refusal.Kind == workflow.NeedsConsent && refusal.Plan != nil:
+func (a *app) overcome(refusal *workflow.Error, request workflow.Request) error {
+	if refusal.Plan != nil {
 		a.Err.Plan(refusal.Plan)
-		if !term.IsTerminal(int(os.Stdin.Fd())) || !a.Err.IsTerminal() {
-			return refusal
-		}
+	}
+	consent, force := workflow.Part[workflow.Consent](request), forceOf(request)
+	switch {
+	case refusal.Kind == diag.NeedsConsent && refusal.Plan != nil && consent != nil && a.canAsk():
 		if !a.confirm("Apply this plan? (y/N)", false) {
-			return &workflow.Error{Kind: workflow.Refused, Message: "the plan was not approved, so it was not applied", Hint: refusal.Hint}
+			return &diag.Error{Kind: diag.Refused, Message: "the plan was not approved, so it was not applied", Remedies: refusal.Remedies}
 		}
-		request.Approved = refusal.Plan.ID
-	case refusal.Kind == workflow.NeedsForce && !request.Force:
+		consent.Approved = refusal.Plan.ID
+	case refusal.Kind == diag.NeedsForce && force != nil && !*force:
 		// As in xOpera, the answer may come from a pipe, and an empty one means yes.
 		if !a.confirm(refusal.Message+" (Y/n)", true) {
-			return &workflow.Error{Kind: workflow.Refused, Message: "not confirmed, so nothing was done", Hint: "Add --force to go ahead without the question."}
+			return notConfirmed()
 		}
-		request.Force = true
+		*force = true
 	default:
 		return refusal
 	}
 	return nil
 }
+
+// approveUndeploy shows the user of a terminal what would go, and asks.
+func (a *app) approveUndeploy(ctx context.Context, d deployment, request *workflow.UndeployRequest) error {
+	if request.Force || !a.canAsk() {
+		return nil
+	}
+	plan, err := d.Plan(ctx, request, workflow.PlanOptions{})
+	if err != nil || len(plan.Changes)+len(plan.LeftOver) == 0 {
+		return err
+	}
+	a.Err.Plan(plan)
+	if !a.confirm("Undeploy, and delete all this? (y/N)", false) {
+		return notConfirmed()
+	}
+	request.Approved = plan.ID
+	return nil
+}
+
+func forceOf(request workflow.Request) *bool {
+	switch request := request.(type) {
+	case *workflow.DeployRequest:
+		return &request.Force
+	case *workflow.NotifyRequest:
+		return &request.Force
+	}
+	return nil
+}
+
+func notConfirmed() error {
+	return diag.Errorf(diag.Refused, "not confirmed, so nothing was done").With(diag.Force)
+}
+
+func (a *app) canAsk() bool { return term.IsTerminal(int(os.Stdin.Fd())) && a.Err.IsTerminal() }
 
 // confirm asks a yes-or-no question. No answer at all means no.
 func (a *app) confirm(question string, emptyMeansYes bool) bool {

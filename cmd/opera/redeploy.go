@@ -7,7 +7,7 @@ import (
 )
 
 func (a *app) redeployCommand() *cobra.Command {
-	f := newRequest(workflow.Redeploy)
+	request := &workflow.RedeployRequest{}
 	cmd := &cobra.Command{
 		Use:   "redeploy",
 		Short: "Read the deployed service again and apply it",
@@ -25,12 +25,9 @@ heal and reapply repeat a node's create only if its type is repeatable, or under
 		Args: cobra.NoArgs,
 	}
 	mode := addModeFlag(cmd)
-	f.addServiceFlags(cmd)
-	a.addChoiceFlags(cmd, f)
-	f.addChangeFlags(cmd)
-	a.addRunFlags(cmd, f)
+	f := a.addRunFlags(cmd, request)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		f.Mode = workflow.Mode(mode.value)
+		request.Mode = workflow.Mode(mode.value)
 		return a.perform(cmd, f)
 	}
 	return cmd

@@ -4,57 +4,60 @@ import (
 	"fmt"
 	"os"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"opera/daemon/client"
 	"opera/workflow"
 )
 
-// requestFlags fills a request from the flags that several commands share.
+// requestFlags fill a request from the flags that several commands share.
 type requestFlags struct {
-	workflow.Request
-	inputs *inputFlags // nil for a command that takes none
-	json   bool
+	request workflow.Request
+	service serviceFlags
+	json    bool
 }
 
-func newRequest(command workflow.Command) *requestFlags {
-	return &requestFlags{Request: workflow.Request{Command: command}}
-}
-
-// addRunFlags adds what every command that starts a run has.
-func (a *app) addRunFlags(cmd *cobra.Command, f *requestFlags) {
-	flags := cmd.Flags()
-	flags.IntVarP(&f.Workers, "workers", "w", 0, "run up to `N` operations at once (default 10, and one at a time on each host)")
-	flags.IntVar(&f.Retries, "retries", 0, "try a failed operation up to `N` more times, waiting longer each time")
-	flags.BoolVar(&f.KeepGoing, "keep-going", false, "after a failure, go on with the nodes that do not depend on it")
-	f.addWaitFlags(cmd)
-	a.addExecutorFlags(cmd)
+// addRunFlags gives a command that starts a run the flags of each part that its request has.
+func (a *app) addRunFlags(cmd *cobra.Command, request workflow.Request) *requestFlags {
+	f, flags := a.addPlanningFlags(cmd, request), cmd.Flags()
+	if onFailure := workflow.Part[workflow.OnFailure](request); onFailure != nil {
+		flags.BoolVar(&onFailure.Rollback, "rollback", false, "after a failure, go back to the last good revision, or delete what a first deploy made")
+	}
+	execution := workflow.Part[workflow.Execution](request)
+	if execution != nil {
+		flags.IntVarP(&execution.Workers, "workers", "w", 0, "run up to `N` operations at once (default 10, and one at a time on each host)")
+		flags.IntVar(&execution.Retries, "retries", 0, "try a failed operation up to `N` more times, waiting longer each time")
+		flags.BoolVar(&execution.KeepGoing, "keep-going", false, "after a failure, go on with the nodes that do not depend on it")
+	}
+	flags.BoolVar(&workflow.Part[workflow.Caller](request).Wait, "wait", false, "if another run holds the lock, wait for it")
+	flags.BoolVar(&f.json, "json", false, "print each event as a line of JSON, and the result as the last")
+	if execution != nil {
+		a.addExecutorFlags(cmd)
+	}
 	a.addTargetFlags(cmd)
-}
-
-func (f *requestFlags) addWaitFlags(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.Wait, "wait", false, "if another run holds the lock, wait for it")
-	cmd.Flags().BoolVar(&f.json, "json", false, "print each event as a line of JSON, and the result as the last")
 	cmd.Long += "\n\n" + exitCodesHelp
+	return f
 }
 
-// addServiceFlags adds the flags that say how a service is read, and with which inputs.
-func (f *requestFlags) addServiceFlags(cmd *cobra.Command) {
-	f.inputs = addInputFlags(cmd)
-	f.addSourceFlags(cmd)
-}
-
-// addSourceFlags adds the flags that say how a service is read.
-func (f *requestFlags) addSourceFlags(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.Source.ProfilePaths, "profile-path", nil, "look for TOSCA 2.0 profiles in `DIR` too (repeatable)")
-	cmd.Flags().BoolVar(&f.Source.Offline, "offline", false, "refuse imports and artifacts that are URLs")
-	_ = cmd.MarkFlagDirname("profile-path")
+// addPlanningFlags adds those of a request's flags that shape its plan.
+func (a *app) addPlanningFlags(cmd *cobra.Command, request workflow.Request) *requestFlags {
+	f := &requestFlags{request: request}
+	if workflow.Part[workflow.Desired](request) != nil {
+		f.service.addServiceFlags(cmd)
+	} else if workflow.Part[workflow.Inputs](request) != nil {
+		f.service.inputs = addInputFlags(cmd)
+	}
+	if choices := workflow.Part[workflow.Choices](request); choices != nil {
+		a.addChoiceFlags(cmd, choices)
+	}
+	if allowed := workflow.Part[workflow.AllowDelete](request); allowed != nil {
+		a.addAllowDeleteFlag(cmd, allowed)
+	}
+	return f
 }
 
 // addChoiceFlags adds the flags that steer what a change does to single nodes.
-func (a *app) addChoiceFlags(cmd *cobra.Command, f *requestFlags) {
+func (a *app) addChoiceFlags(cmd *cobra.Command, f *workflow.Choices) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.Target, "target", nil, "change only `NODE`, what it needs, and the dependants of what that replaces (repeatable)")
 	flags.StringSliceVar(&f.Replace, "replace", nil, "delete `NODE` and create it anew (repeatable)")
@@ -65,46 +68,31 @@ func (a *app) addChoiceFlags(cmd *cobra.Command, f *requestFlags) {
 	}
 }
 
-// addChangeFlags adds the flags of a run that may create and delete nodes.
-func (f *requestFlags) addChangeFlags(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.AllowDelete, "allow-delete", false, "delete and replace nodes without asking")
-	cmd.Flags().BoolVar(&f.Rollback, "rollback", false, "after a failure, delete the nodes that this run created")
-}
-
-// setSource takes the optional argument that names a service. A URL is one only
-// if a server is to read it.
-func (f *requestFlags) setSource(args []string, onServer bool) error {
-	if len(args) == 0 {
-		return nil
-	}
-	f.Source.Path = args[0]
-	_, err := os.Stat(args[0])
-	isURL := strings.Contains(args[0], "://") || client.IsGit(args[0])
-	switch {
-	case err == nil || isURL && onServer:
-		return nil
-	case isURL:
-		return usageErrorf("only a server fetches a service from a URL or git; deploy it with --server, or fetch it and name the copy")
-	}
-	return unopenable(args[0], err)
-}
-
 // build checks the flags and returns the request.
-func (f *requestFlags) build(cmd *cobra.Command) (request workflow.Request, err error) {
-	if cmd.Flags().Changed("workers") && f.Workers < 1 {
+func (f *requestFlags) build(cmd *cobra.Command) (_ workflow.Request, err error) {
+	request, flags := f.request, cmd.Flags()
+	if workers := workflow.PartOrZero[workflow.Execution](request).Workers; flags.Changed("workers") && workers < 1 {
 		// Not a usage error, since xOpera exits 1 here.
-		return request, fmt.Errorf("--workers is %d, and must be a positive number", f.Workers)
+		return nil, fmt.Errorf("--workers is %d, and must be a positive number", workers)
 	}
-	if f.Retries < 0 {
-		return request, usageErrorf("--retries is %d, and cannot be negative", f.Retries)
+	for _, name := range []string{"target", "replace", "rerun", "keep"} {
+		// An unset shell variable must not turn a few nodes into all.
+		if nodes, _ := flags.GetStringSlice(name); flags.Changed(name) && len(nodes) == 0 {
+			return nil, usageErrorf("--%s names no node", name)
+		}
 	}
-	request = f.Request
-	request.By = whoAmI()
-	if allowed, _ := strconv.ParseBool(os.Getenv("OPERA_ALLOW_DELETE")); allowed && !cmd.Flags().Changed("allow-delete") {
-		request.AllowDelete = true
+	if err := request.Check(); err != nil {
+		return nil, usageError{err}
 	}
-	if f.inputs != nil {
-		request.Inputs, err = f.inputs.read()
+	workflow.Part[workflow.Caller](request).By = whoAmI()
+	if allowed := workflow.Part[workflow.AllowDelete](request); allowed != nil && !flags.Changed("allow-delete") {
+		allowed.All, _ = strconv.ParseBool(os.Getenv("OPERA_ALLOW_DELETE"))
+	}
+	if source := workflow.Part[workflow.Source](request); source != nil {
+		*source = f.service.Source
+	}
+	if inputs := workflow.Part[workflow.Inputs](request); inputs != nil {
+		*inputs, err = f.service.inputs.read()
 	}
 	return request, err
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func (a *app) rollbackCommand() *cobra.Command {
-	f := newRequest(workflow.Rollback)
+	request := &workflow.RollbackRequest{}
 	cmd := &cobra.Command{
 		Use:   "rollback [REVISION]",
 		Short: "Update the deployment to an earlier revision",
@@ -17,17 +17,15 @@ Without REVISION, that is the last good one before this. opera history lists the
   opera rollback 3 --allow-delete`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if len(args) > 0 {
-				if f.Revision, err = wholeNumber("revision", args[0], 1); err != nil {
-					return err
-				}
-			}
-			return a.perform(cmd, f)
-		},
 	}
-	a.addChoiceFlags(cmd, f)
-	f.addChangeFlags(cmd)
-	a.addRunFlags(cmd, f)
+	f := a.addRunFlags(cmd, request)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if len(args) > 0 {
+			if request.Revision, err = wholeNumber("revision", args[0], 1); err != nil {
+				return err
+			}
+		}
+		return a.perform(cmd, f)
+	}
 	return cmd
 }

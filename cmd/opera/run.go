@@ -7,7 +7,7 @@ import (
 )
 
 func (a *app) runCommand() *cobra.Command {
-	f := newRequest(workflow.Invoke)
+	request := &workflow.InvokeRequest{}
 	cmd := &cobra.Command{
 		Use:   "run (WORKFLOW | NODE INTERFACE.OPERATION)",
 		Short: "Run a workflow, or one operation of a node",
@@ -17,17 +17,16 @@ given here are those of that workflow or operation.`,
   opera run app Standard.configure`,
 		Args:              cobra.RangeArgs(1, 2),
 		ValidArgsFunction: a.completeRunnables,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 1 {
-				f.Workflow = args[0]
-			} else {
-				f.Node, f.Operation = args[0], args[1]
-			}
-			return a.perform(cmd, f)
-		},
 	}
-	f.inputs = addInputFlags(cmd)
-	a.addRunFlags(cmd, f)
+	f := a.addRunFlags(cmd, request)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 1 {
+			request.Workflow = args[0]
+		} else {
+			request.Node, request.Operation = args[0], args[1]
+		}
+		return a.perform(cmd, f)
+	}
 	return cmd
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 func (a *app) scaleCommand() *cobra.Command {
-	f := newRequest(workflow.Scale)
+	request := &workflow.ScaleRequest{}
 	cmd := &cobra.Command{
 		Use:   "scale NODE COUNT",
 		Short: "Set how many instances a node has",
@@ -17,15 +17,14 @@ later updates.`,
 		Example:           "  opera scale web 3",
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: a.completeFirstNode,
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			f.Node = args[0]
-			if f.Count, err = wholeNumber("count", args[1], 0); err != nil {
-				return err
-			}
-			return a.perform(cmd, f)
-		},
 	}
-	f.addChangeFlags(cmd)
-	a.addRunFlags(cmd, f)
+	f := a.addRunFlags(cmd, request)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		request.Node = args[0]
+		if request.Count, err = wholeNumber("count", args[1], 0); err != nil {
+			return err
+		}
+		return a.perform(cmd, f)
+	}
 	return cmd
 }

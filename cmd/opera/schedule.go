@@ -11,6 +11,7 @@ import (
 	"opera/daemon"
 	"opera/daemon/api"
 	"opera/daemon/schedule"
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
@@ -65,7 +66,7 @@ while the daemon was down are made up by one run.`,
 	flags.StringVar(&request.Every, "every", "", "run at this `INTERVAL`, such as 15m, 12h or 7d")
 	flags.StringVar(&request.Zone, "tz", "", "read --cron in this time `ZONE` (default UTC)")
 	mode := addModeFlag(cmd)
-	flags.BoolVar(&request.AllowDelete, "allow-delete", false, "let the redeploy delete and replace nodes")
+	a.addAllowDeleteFlag(cmd, &request.AllowDelete)
 	flags.StringSliceVar(&request.Rerun, "rerun", nil, "run the create of `NODE`, or of all, again in place (repeatable)")
 	flags.StringVar(&request.Workflow, "workflow", "", "run the workflow of this `NAME` in place of a redeploy")
 	flags.StringVar(&request.Webhook, "webhook", "", "post each failed run to this `URL`")
@@ -137,7 +138,7 @@ func chooseSchedules(ctx context.Context, all schedules, deployment, word string
 	list = slices.DeleteFunc(list, func(s api.Schedule) bool { return s.ID != word && s.Deployment != word })
 	switch {
 	case len(list) == 0:
-		return nil, api.Errorf(workflow.NotFound, "no schedule has the ID or deployment %q; see `opera schedule list`", word)
+		return nil, diag.Errorf(diag.NotFound, "no schedule has the ID or deployment %q; see `opera schedule list`", word)
 	case slices.ContainsFunc(list, func(s api.Schedule) bool { return s.Deployment != list[0].Deployment }):
 		return nil, usageErrorf("%s fits schedules of several deployments; say which with --name", word)
 	}

@@ -17,7 +17,7 @@ type subject struct {
 
 // findSubject returns the service that args name or, if they name none, the
 // deployed one, or else the one in this folder.
-func (a *app) findSubject(ctx context.Context, f *requestFlags, args []string) (*subject, error) {
+func (a *app) findSubject(ctx context.Context, f *serviceFlags, args []string) (*subject, error) {
 	if err := f.setSource(args, false); err != nil {
 		return nil, err
 	}

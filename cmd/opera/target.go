@@ -20,8 +20,8 @@ import (
 // A deployment is what the commands act on, whether it is kept here or by a server.
 type deployment interface {
 	Run(context.Context, workflow.Request, workflow.Controls) (*workflow.Report, error)
-	Plan(context.Context, workflow.Request) (*workflow.Plan, error)
-	Diff(ctx context.Context, request workflow.Request, templateOnly bool) (json.RawMessage, error)
+	Plan(context.Context, workflow.Request, workflow.PlanOptions) (*workflow.Plan, error)
+	Diff(ctx context.Context, desired workflow.Desired, templateOnly bool) (json.RawMessage, error)
 	Outputs(context.Context) ([]workflow.Output, error)
 	Info(ctx context.Context, path string) (*workflow.Info, error)
 	Summary(context.Context) (*workflow.Summary, error)

@@ -12,12 +12,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 
-	"opera/cmd/opera/view"
 	"opera/executor/temporal"
-	"opera/workflow"
+	"opera/internal/diag"
 )
 
 const (
@@ -43,16 +41,6 @@ func (f *temporalFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.certFile, "temporal-cert", "", "show it the client certificate in this PEM `FILE`")
 	flags.StringVar(&f.keyFile, "temporal-key", "", "the PEM `FILE` with that certificate's key")
 	flags.StringVar(&f.grace, "temporal-grace", "", "interrupt an operation whose worker is out of touch for this `DURATION` (default "+usualGrace+")")
-}
-
-// givenTemporalFlags repeats them for a suggested command, which would otherwise run its operations here.
-func givenTemporalFlags(cmd *cobra.Command) (words string) {
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if strings.HasPrefix(flag.Name, "temporal") {
-			words += " --" + flag.Name + "=" + view.ShellWord(flag.Value.String())
-		}
-	})
-	return words
 }
 
 // connection is nil if no server is named.
@@ -85,9 +73,9 @@ func workerKey() (temporal.Key, error) {
 	key, err := temporal.ParseKey(text)
 	switch {
 	case text == "":
-		return key, &workflow.Error{Message: "OPERA_WORKER_KEY is not set, and workers need that key", Hint: remedy}
+		return key, diag.Errorf(diag.Refused, "OPERA_WORKER_KEY is not set, and workers need that key").Advise(remedy)
 	case err != nil:
-		return key, &workflow.Error{Message: "OPERA_WORKER_KEY holds no key: " + err.Error(), Hint: remedy}
+		return key, diag.Errorf(diag.Refused, "OPERA_WORKER_KEY holds no key: %v", err).Advise(remedy)
 	}
 	return key, nil
 }

@@ -26,7 +26,7 @@ The first Ctrl-C lets a running run end, and the second stops it.`,
   opera ui service.yaml --port 8080`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	service := &requestFlags{}
+	service := &serviceFlags{}
 	port := cmd.Flags().Uint16("port", 0, "listen on this `PORT` of 127.0.0.1 (default any free one)")
 	service.addSourceFlags(cmd)
 	f := a.addDaemonFlags(cmd)

@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) updateCommand() *cobra.Command {
-	f := newRequest(workflow.Update)
+	request := &workflow.UpdateRequest{}
 	var planFile string
 	cmd := &cobra.Command{
 		Use:   "update [SERVICE]",
@@ -20,32 +20,30 @@ little as possible. Without SERVICE, the one used last is read again. Inputs tha
 are not given keep their values.
 
 Nothing is deleted or replaced without consent: an answer on the terminal,
---allow-delete, --replace NODE or OPERA_ALLOW_DELETE=1.`,
+--replace NODE, --allow-delete=NODE,... or, for all nodes, --allow-delete or
+OPERA_ALLOW_DELETE=1.`,
 		Example: `  opera update --input greeting=Welcome
   opera update service.yaml --allow-delete
   opera update --plan change.json`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			err := f.setSource(args, a.serverURL() != "")
-			if err == nil && cmd.Flags().Changed("plan") {
-				err = f.useSavedPlan(planFile)
-			}
-			if err != nil {
-				return err
-			}
-			return a.perform(cmd, f)
-		},
 	}
-	f.addServiceFlags(cmd)
 	cmd.Flags().StringVar(&planFile, "plan", "", "apply exactly the plan that opera plan --out saved in `FILE`")
-	a.addChoiceFlags(cmd, f)
-	f.addChangeFlags(cmd)
-	a.addRunFlags(cmd, f)
+	f := a.addRunFlags(cmd, request)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		err := f.service.setSource(args, a.serverURL() != "")
+		if err == nil && cmd.Flags().Changed("plan") {
+			err = f.useSavedPlan(request, planFile)
+		}
+		if err != nil {
+			return err
+		}
+		return a.perform(cmd, f)
+	}
 	return cmd
 }
 
-func (f *requestFlags) useSavedPlan(path string) error {
-	if f.Source.Path != "" || f.inputs.given() || len(f.Target)+len(f.Replace)+len(f.Rerun)+len(f.Keep) > 0 {
+func (f *requestFlags) useSavedPlan(update *workflow.UpdateRequest, path string) error {
+	if f.service.given() || hasChoices(update.Choices) {
 		return usageErrorf("a saved plan already holds its service, inputs and choices of nodes; give those to opera plan")
 	}
 	data, err := readArgument(path)
@@ -56,6 +54,12 @@ func (f *requestFlags) useSavedPlan(path string) error {
 	if err := json.Unmarshal(data, &plan); err != nil || plan.ID == "" {
 		return fmt.Errorf("%s is not a saved plan; make one with `opera plan --out FILE`", path)
 	}
-	f.SavedPlan, f.inputs = plan.ID, nil
+	f.request = &workflow.ApplyRequest{
+		SavedPlan: plan.ID, AllowDelete: update.AllowDelete, OnFailure: update.OnFailure, Execution: update.Execution, Caller: update.Caller,
+	}
 	return nil
+}
+
+func hasChoices(c workflow.Choices) bool {
+	return len(c.Target)+len(c.Replace)+len(c.Rerun)+len(c.Keep) > 0
 }

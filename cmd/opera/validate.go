@@ -17,7 +17,7 @@ type verdict struct {
 }
 
 func (a *app) validateCommand() *cobra.Command {
-	f := &requestFlags{}
+	f := &serviceFlags{}
 	var validation workflow.Validation
 	cmd := &cobra.Command{
 		Use:   "validate [SERVICE]",
@@ -60,8 +60,8 @@ func (a *app) validate(cmd *cobra.Command, validation workflow.Validation, resul
 		}
 	}
 	problems, err := workflow.Validate(cmd.Context(), validation, workflow.Options{Executor: a.executor, Builtin: playbooks.FS, CompleteBuiltin: playbooks.Complete})
-	if invalid, ok := errors.AsType[*workflow.Error](err); ok {
-		problems = invalid.Problems
+	if err != nil {
+		problems = a.wording(cmd, workflow.AsError(err)).problems()
 	}
 	if !result.forPeople() {
 		return errors.Join(err, a.encode(result, verdict{Valid: err == nil, Problems: append([]workflow.Problem{}, problems...)}))

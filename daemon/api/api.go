@@ -14,9 +14,6 @@ const Prefix = "/api/v1"
 // Local names the deployment in the folder where the daemon was started.
 const Local = "local"
 
-// CommandLineAgent is the User-Agent of opera's own commands, whose hints may name flags.
-const CommandLineAgent = "opera"
-
 // A Page is one part of a list.
 type Page[T any] struct {
 	Items []T    `json:"items" nullable:"false"`

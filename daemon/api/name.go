@@ -3,7 +3,7 @@ package api
 import (
 	"strings"
 
-	"opera/workflow"
+	"opera/internal/diag"
 )
 
 const maxNameLength = 63
@@ -13,7 +13,7 @@ const maxNameLength = 63
 func CheckName(name string) error {
 	const starters = "abcdefghijklmnopqrstuvwxyz0123456789"
 	if name == "" || len(name) > maxNameLength || !strings.Contains(starters, name[:1]) || strings.Trim(name, starters+"._-") != "" {
-		return Errorf(workflow.Invalid, "%.80q is not a valid name; use up to %d lower-case letters, digits and . _ -, starting with a letter or digit",
+		return diag.Errorf(diag.Invalid, "%.80q is not a valid name; use up to %d lower-case letters, digits and . _ -, starting with a letter or digit",
 			name, maxNameLength)
 	}
 	return nil

@@ -1,43 +1,41 @@
 package api
 
 import (
-	"errors"
-	"fmt"
 	"net/http"
 
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
 // The kinds of error that only a daemon has.
 const (
-	Unauthorized workflow.ErrorKind = "unauthorized"
-	Forbidden    workflow.ErrorKind = "forbidden"
-	WrongMethod  workflow.ErrorKind = "wrong_method"
-	TooLarge     workflow.ErrorKind = "too_large"
-	TooMany      workflow.ErrorKind = "too_many"
-	Unavailable  workflow.ErrorKind = "unavailable"
-	Internal     workflow.ErrorKind = "internal"
+	Unauthorized diag.Kind = "unauthorized"
+	Forbidden    diag.Kind = "forbidden"
+	WrongMethod  diag.Kind = "wrong_method"
+	TooLarge     diag.Kind = "too_large"
+	TooMany      diag.Kind = "too_many"
+	Unavailable  diag.Kind = "unavailable"
 	// NotTaken ends a scheduled run as Skipped.
-	NotTaken workflow.ErrorKind = "skipped"
+	NotTaken diag.Kind = "skipped"
 )
 
-// Errorf returns an error of a kind.
-func Errorf(kind workflow.ErrorKind, format string, arguments ...any) *workflow.Error {
-	return &workflow.Error{Kind: kind, Message: fmt.Sprintf(format, arguments...)}
+// A Failure is an error as the API shows it.
+type Failure struct {
+	workflow.Error
+	Hint string `json:"hint,omitempty" doc:"The remedies in plain words."`
 }
 
-// AsError returns err as a *workflow.Error, of kind Internal if it has no other.
-func AsError(err error) *workflow.Error {
-	if known, ok := errors.AsType[*workflow.Error](err); ok {
-		return known
-	}
-	return Errorf(Internal, "%v", err)
+// NewFailure describes err.
+func NewFailure(err error) *Failure {
+	failure := workflow.AsError(err)
+	return &Failure{Error: *failure, Hint: Hint(failure.Remedies)}
 }
 
 // Brief says on one line what went wrong: a count of errors alone would not.
-func Brief(failure *workflow.Error) string {
+func Brief(err error) string {
+	failure := diag.AsError(err)
 	for _, problem := range failure.Problems {
-		if problem.Severity == "error" {
+		if problem.Severity == diag.SeverityError {
 			return failure.Message + " (" + problem.Summary + ")"
 		}
 	}
@@ -49,8 +47,9 @@ type Problem struct {
 	Title    string             `json:"title"`
 	Status   int                `json:"status"`
 	Detail   string             `json:"detail"`
-	Kind     workflow.ErrorKind `json:"kind"`
-	Hint     string             `json:"hint,omitempty"`
+	Kind     diag.Kind          `json:"kind"`
+	Hint     string             `json:"hint,omitempty" doc:"The remedies in plain words."`
+	Remedies []diag.Remedy      `json:"remedies,omitempty"`
 	Problems []workflow.Problem `json:"problems,omitempty"`
 	Plan     *workflow.Plan     `json:"plan,omitempty"`
 }
@@ -60,14 +59,14 @@ const ProblemType = "application/problem+json"
 
 // NewProblem describes err.
 func NewProblem(err error) *Problem {
-	e := AsError(err)
+	e := NewFailure(err)
 	status := statusOf(e.Kind)
-	return &Problem{Title: http.StatusText(status), Status: status, Detail: e.Message, Kind: e.Kind, Hint: e.Hint, Problems: e.Problems, Plan: e.Plan}
+	return &Problem{Title: http.StatusText(status), Status: status, Detail: e.Message, Kind: e.Kind, Hint: e.Hint, Remedies: e.Remedies, Problems: e.Problems, Plan: e.Plan}
 }
 
 // Err is the inverse of NewProblem.
 func (p *Problem) Err() *workflow.Error {
-	return &workflow.Error{Kind: p.Kind, Message: p.Detail, Hint: p.Hint, Problems: p.Problems, Plan: p.Plan}
+	return &workflow.Error{Cause: diag.Error{Kind: p.Kind, Message: p.Detail, Remedies: p.Remedies, Problems: p.Problems}, Plan: p.Plan}
 }
 
 func (p *Problem) Error() string { return p.Detail }
@@ -78,11 +77,11 @@ func (p *Problem) GetStatus() int { return p.Status }
 // ContentType returns ProblemType, whatever was negotiated.
 func (p *Problem) ContentType(string) string { return ProblemType }
 
-func statusOf(kind workflow.ErrorKind) int {
+func statusOf(kind diag.Kind) int {
 	switch kind {
-	case workflow.Invalid:
+	case diag.Invalid:
 		return http.StatusUnprocessableEntity
-	case workflow.NotFound:
+	case diag.NotFound:
 		return http.StatusNotFound
 	case Unauthorized:
 		return http.StatusUnauthorized
@@ -96,7 +95,7 @@ func statusOf(kind workflow.ErrorKind) int {
 		return http.StatusTooManyRequests
 	case Unavailable:
 		return http.StatusServiceUnavailable
-	case Internal:
+	case diag.Internal:
 		return http.StatusInternalServerError
 	}
 	return http.StatusConflict

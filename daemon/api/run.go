@@ -7,13 +7,6 @@ import (
 	"opera/workflow"
 )
 
-// A RunRequest asks for a run or a plan.
-type RunRequest struct {
-	workflow.Request
-	From       Source `json:"source,omitzero" doc:"A new source, which only an admin may bring."`
-	OnlyIfIdle bool   `json:"only_if_idle,omitempty" doc:"Refuse as locked, and do not queue, if the deployment is busy. It stands in for wait, which is ignored."`
-}
-
 // A Run is one request's way through the queue. It never shows its inputs.
 type Run struct {
 	ID         string           `json:"id"`
@@ -33,7 +26,7 @@ type Run struct {
 // A Result is how a run ended. Lists leave it out.
 type Result struct {
 	Report *workflow.Report `json:"report,omitempty"`
-	Error  *workflow.Error  `json:"error,omitempty"`
+	Error  *Failure         `json:"error,omitempty"`
 }
 
 // WithoutSourceLines returns the run without the lines that its problems quote.

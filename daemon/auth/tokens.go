@@ -14,8 +14,8 @@ import (
 
 	"opera/daemon/api"
 	"opera/daemon/records"
+	"opera/internal/diag"
 	"opera/internal/disk"
-	"opera/workflow"
 )
 
 // AdminFile is the file in the data folder that holds the first token.
@@ -42,13 +42,13 @@ func (t *Tokens) Create(_ context.Context, request api.TokenRequest) (token api.
 		return token, err
 	}
 	if !request.Role.Includes(api.Viewer) {
-		return token, api.Errorf(workflow.Invalid, "there is no role %q; use viewer, operator or admin", request.Role)
+		return token, diag.Errorf(diag.Invalid, "there is no role %q; use viewer, operator or admin", request.Role)
 	}
 	err = t.file.Update(func(tx *records.Tx) error {
 		if request.Name == "" {
 			request.Name = freeName(tx, request.Role)
 		} else if _, taken := find(tx, request.Name); taken {
-			return api.Errorf(workflow.Refused, "there is already a token named %q; choose another name, or revoke that one", request.Name)
+			return diag.Errorf(diag.Refused, "there is already a token named %q; choose another name, or revoke that one", request.Name)
 		}
 		token = create(tx, request)
 		return nil
@@ -95,7 +95,7 @@ func (t *Tokens) Revoke(_ context.Context, name string) error {
 	return t.file.Update(func(tx *records.Tx) error {
 		key, found := find(tx, name)
 		if !found {
-			return api.Errorf(workflow.NotFound, "there is no token named %q; the list of tokens has their names", name)
+			return diag.Errorf(diag.NotFound, "there is no token named %q; the list of tokens has their names", name)
 		}
 		byHash.Delete(tx, key)
 		return nil
@@ -105,7 +105,7 @@ func (t *Tokens) Revoke(_ context.Context, name string) error {
 // Authenticate returns the token that has this secret.
 func (t *Tokens) Authenticate(secret string) (token api.Token, err error) {
 	if secret == "" {
-		return token, api.Errorf(api.Unauthorized, "the daemon needs a token; set OPERA_TOKEN, or send it as \"Authorization: Bearer TOKEN\"")
+		return token, diag.Errorf(api.Unauthorized, "the daemon needs a token; set OPERA_TOKEN, or send it as \"Authorization: Bearer TOKEN\"")
 	}
 	if token, found := t.lent[hash(secret)]; found {
 		return token, nil
@@ -113,7 +113,7 @@ func (t *Tokens) Authenticate(secret string) (token api.Token, err error) {
 	err = t.file.View(func(tx *records.Tx) error {
 		var found bool
 		if token, found = byHash.Get(tx, hash(secret)); !found {
-			return api.Errorf(api.Unauthorized, "the token is unknown or was revoked; ask an admin to run `opera token create`")
+			return diag.Errorf(api.Unauthorized, "the token is unknown or was revoked; ask an admin for a new one")
 		}
 		return nil
 	})

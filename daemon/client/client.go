@@ -14,6 +14,7 @@ import (
 
 	"opera/daemon/api"
 	"opera/daemon/source"
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
@@ -27,7 +28,7 @@ type Client struct {
 func New(server, token string) (*Client, error) {
 	address, err := url.Parse(server)
 	if err != nil || !source.IsWebURL(server) || address.User != nil || address.RawQuery != "" {
-		return nil, api.Errorf(workflow.Invalid, "the server's URL is not valid; write it like http://127.0.0.1:8080, and put the token in OPERA_TOKEN")
+		return nil, diag.Errorf(diag.Invalid, "the server's URL is not valid; write it like http://127.0.0.1:8080, and put the token in OPERA_TOKEN")
 	}
 	c := &Client{base: strings.TrimSuffix(strings.TrimRight(server, "/"), api.Prefix), token: strings.TrimSpace(token)}
 	// A redirect would turn a POST into a GET, and might take the token elsewhere.
@@ -80,7 +81,7 @@ func (c *Client) tell(ctx context.Context, request call) error {
 func (c *Client) open(ctx context.Context, call call) (io.ReadCloser, error) {
 	request, err := c.newRequest(ctx, call)
 	if err != nil {
-		return nil, api.AsError(err)
+		return nil, workflow.AsError(err)
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
@@ -94,11 +95,11 @@ func (c *Client) open(ctx context.Context, call call) (io.ReadCloser, error) {
 	if decode(response.Body, &problem) == nil && problem.Kind != "" {
 		return nil, problem.Err()
 	}
-	kind := workflow.Refused
+	kind := diag.Refused
 	if response.StatusCode >= http.StatusInternalServerError {
 		kind = api.Unavailable
 	}
-	return nil, api.Errorf(kind, "%s answered %s, and not as opera does; check --server, with its http or https", c.base, response.Status)
+	return nil, diag.Errorf(kind, "%s answered %s, and not as opera does; check its URL, with its http or https", c.base, response.Status)
 }
 
 func (c *Client) newRequest(ctx context.Context, call call) (*http.Request, error) {
@@ -126,15 +127,12 @@ func (c *Client) newRequest(ctx context.Context, call call) (*http.Request, erro
 		// A refusal then comes before the bulk is sent.
 		request.Header.Set("Expect", "100-continue")
 	}
-	request.Header.Set("User-Agent", api.CommandLineAgent)
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	return request, nil
 }
 
 func (c *Client) unreachable(cause error) error {
-	failure := api.Errorf(api.Unavailable, "cannot talk to %s: %v", c.base, cause)
-	failure.Hint = "Check that the daemon is running there."
-	return failure
+	return diag.Errorf(api.Unavailable, "cannot talk to %s: %v", c.base, cause).Advise("Check that the daemon is running there.")
 }
 
 // decode keeps numbers as they were written.

@@ -29,17 +29,18 @@ func get[T any](ctx context.Context, d *Deployment, path string, query url.Value
 }
 
 // Plan says what a request would do.
-func (d *Deployment) Plan(ctx context.Context, request workflow.Request) (*workflow.Plan, error) {
+func (d *Deployment) Plan(ctx context.Context, request workflow.Request, options workflow.PlanOptions) (*workflow.Plan, error) {
 	body, err := d.withSource(ctx, request)
 	if err != nil {
 		return nil, err
 	}
+	body.SavePlan = options.Save
 	return ask[*workflow.Plan](ctx, d.client, call{method: http.MethodPost, path: d.path + "/plan", body: body})
 }
 
-// Diff compares the deployment with what a request asks for.
-func (d *Deployment) Diff(ctx context.Context, request workflow.Request, templateOnly bool) (json.RawMessage, error) {
-	body, err := d.withSource(ctx, request)
+// Diff compares the deployment with a service.
+func (d *Deployment) Diff(ctx context.Context, desired workflow.Desired, templateOnly bool) (json.RawMessage, error) {
+	body, err := d.withSource(ctx, &workflow.UpdateRequest{Desired: desired})
 	if err != nil {
 		return nil, err
 	}

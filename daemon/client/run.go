@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"crypto/rand"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"opera/daemon/api"
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
@@ -42,14 +42,11 @@ func (d *Deployment) Run(ctx context.Context, request workflow.Request, controls
 	ended, err := f.follow(following)
 	switch {
 	case err != nil:
-		return nil, &workflow.Error{
-			Kind: api.AsError(err).Kind, Message: fmt.Sprintf("lost sight of run %s, which may still be going: %v", run.ID, err),
-			Hint: "See how it went with `opera status`.",
-		}
+		return nil, diag.Errorf(diag.KindOf(err), "lost sight of run %s, which may still be going: %v", run.ID, err).With(diag.SeeStatus)
 	case ended.Error != nil:
-		return ended.Report, ended.Error
+		return ended.Report, &ended.Error.Error
 	case ended.Status != api.Done:
-		return nil, api.Errorf(api.Internal, "the daemon could not record how run %s ended; see its log", run.ID)
+		return nil, diag.Errorf(diag.Internal, "the daemon could not record how run %s ended; see its log", run.ID)
 	}
 	return ended.Report, nil
 }
@@ -59,13 +56,13 @@ func (d *Deployment) start(ctx context.Context, request workflow.Request, drain 
 	body, err := d.withSource(ctx, request)
 	select {
 	case <-drain:
-		return api.Run{}, api.Errorf(workflow.RunInterrupted, "interrupted before the run began")
+		return api.Run{}, diag.Errorf(diag.Interrupted, "interrupted before the run began")
 	default:
 	}
 	if err != nil {
 		return api.Run{}, err
 	}
-	body.OnlyIfIdle = !request.Wait
+	body.OnlyIfIdle = !workflow.Part[workflow.Caller](request).Wait
 	// With the key, net/http may itself repeat a request whose connection broke.
 	header := http.Header{"Idempotency-Key": {rand.Text()}}
 	return ask[api.Run](ctx, d.client, call{method: http.MethodPost, path: d.path + "/runs", header: header, body: body})
@@ -149,7 +146,7 @@ func (f *follower) read(body io.Reader) (ended *api.Run, err error) {
 }
 
 // isPassing reports whether the same call may succeed later.
-func isPassing(err error) bool { return err != nil && api.AsError(err).Kind == api.Unavailable }
+func isPassing(err error) bool { return err != nil && diag.KindOf(err) == api.Unavailable }
 
 func pause(ctx context.Context) (goOn bool) {
 	select {

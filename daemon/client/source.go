@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"opera/daemon/api"
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
@@ -17,12 +18,12 @@ type Packer func(path string, w io.Writer) error
 
 // withSource turns a request's path into a source that the daemon can reach.
 func (d *Deployment) withSource(ctx context.Context, request workflow.Request) (api.RunRequest, error) {
-	body, given := api.RunRequest{Request: request}, request.Source
+	body, given := api.RunRequest{Request: request}, workflow.PartOrZero[workflow.Source](request)
 	switch {
 	case len(given.ProfilePaths) > 0:
-		return body, api.Errorf(workflow.Refused, "the server cannot read --profile-path folders; copy the profiles into the service")
+		return body, diag.Errorf(diag.Refused, "the server cannot read folders of profiles; copy the profiles into the service")
 	case given.Path == "" && given.Offline:
-		return body, api.Errorf(workflow.Refused, "on a server, --offline is a setting of the source; name the service with it")
+		return body, diag.Errorf(diag.Refused, "on a server, being offline is a setting of the source; name the service with it")
 	case given.Path == "":
 		return body, nil
 	case IsGit(given.Path):
@@ -77,13 +78,13 @@ func (d *Deployment) upload(ctx context.Context, path string) (api.Upload, error
 	// whose data folder is among them would be sent its own growing copy without end.
 	content := bufio.NewReader(reader)
 	if _, err := content.Peek(1); err != nil {
-		return api.Upload{}, api.Errorf(workflow.Invalid, "%v", err)
+		return api.Upload{}, diag.Errorf(diag.Invalid, "%v", err)
 	}
 	upload, err := ask[api.Upload](ctx, d.client, call{method: http.MethodPost, path: "/uploads", body: content})
 	select {
 	case packErr := <-packed:
 		if packErr != nil {
-			return upload, api.Errorf(workflow.Invalid, "%v", packErr)
+			return upload, diag.Errorf(diag.Invalid, "%v", packErr)
 		}
 	default:
 	}

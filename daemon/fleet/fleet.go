@@ -14,6 +14,7 @@ import (
 	"opera/daemon/api"
 	"opera/daemon/records"
 	"opera/daemon/source"
+	"opera/internal/diag"
 	"opera/state"
 	"opera/workflow"
 )
@@ -117,14 +118,14 @@ func (f *Fleet) Remove(ctx context.Context, name string) error {
 		return err
 	}
 	if name == api.Local {
-		return api.Errorf(workflow.Refused, "%s is the daemon's own folder, and cannot be removed", name)
+		return diag.Errorf(diag.Refused, "%s is the daemon's own folder, and cannot be removed", name)
 	}
 	summary, err := d.Summary(ctx)
 	if err != nil {
 		return err
 	}
 	if !isEmpty(summary) || summary.Running != "" {
-		return api.Errorf(workflow.Refused, "%s is still deployed; undeploy it first", name)
+		return diag.Errorf(diag.Refused, "%s is still deployed; undeploy it first", name)
 	}
 	if err := os.RemoveAll(f.dir(name)); err != nil {
 		return err
@@ -189,7 +190,7 @@ func (f *Fleet) change(name string, edit func(*record)) error {
 }
 
 func notFound(name string) error {
-	return api.Errorf(workflow.NotFound, "there is no deployment named %.80q; check the name, or deploy a service under it", name)
+	return diag.Errorf(diag.NotFound, "there is no deployment named %.80q; check the name, or deploy a service under it", name)
 }
 
 func (f *Fleet) open(name string) *workflow.Deployment { return workflow.Open(f.dir(name), f.options) }

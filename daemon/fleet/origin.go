@@ -8,6 +8,7 @@ import (
 	"opera/daemon/queue"
 	"opera/daemon/records"
 	"opera/daemon/source"
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
@@ -61,7 +62,7 @@ func (f *Fleet) putSource(name string, from api.Source, onlyIfNew bool) error {
 	return f.file.Update(func(tx *records.Tx) error {
 		r, found := deployments.Get(tx, name)
 		if found && onlyIfNew {
-			return api.Errorf(workflow.Refused, "there is already a deployment named %s; choose another name, or set its source with PUT", name)
+			return diag.Errorf(diag.Refused, "there is already a deployment named %s; choose another name, or set its source with PUT", name)
 		}
 		r.Origin = stored
 		deployments.Put(tx, name, r)
@@ -71,7 +72,7 @@ func (f *Fleet) putSource(name string, from api.Source, onlyIfNew bool) error {
 
 func (f *Fleet) checkSource(name string, from api.Source) error {
 	if name == api.Local {
-		return api.Errorf(workflow.Refused, "%s is the deployment in the daemon's own folder, and takes no other source; choose another name", name)
+		return diag.Errorf(diag.Refused, "%s is the deployment in the daemon's own folder, and takes no other source; choose another name", name)
 	}
 	if err := api.CheckName(name); err != nil {
 		return err
@@ -84,32 +85,31 @@ func (f *Fleet) seal(from api.Source) (origin, error) {
 	return origin{Shown: source.Redact(from), Sealed: sealed}, err
 }
 
-// readsSource reports whether a request is about the source as it is now.
-func readsSource(request workflow.Request) bool {
-	switch request.Command {
-	case workflow.Deploy, workflow.Update, workflow.Redeploy:
-		return true
-	}
-	return false
-}
-
 // prepare turns an order into a request. Only here does one get a path, which
 // leads to the source until the result is released.
 func (f *Fleet) prepare(ctx context.Context, name string, order queue.Order) (p prepared, err error) {
-	p.request = order.Request
-	p.request.Source, p.request.Inputs.Untrusted = workflow.Source{}, order.Untrusted
-	p.Version.Time = time.Now().UTC()
-	switch {
-	case name == api.Local && readsSource(order.Request):
-		p.request.Source = f.local.Service
-	case name == api.Local:
-	case order.SavedPlan != "":
-		err = f.recallPlan(name, &p)
-	case readsSource(order.Request):
-		err = f.fetch(ctx, name, order.From, &p)
-	case order.Command == workflow.Undeploy && order.Resume:
-		// This picks up a mended playbook. Without a source, the stored ones serve.
-		_ = f.fetch(ctx, name, api.Source{}, &p)
+	p.request, p.Version.Time = workflow.CopyOf(order.Ask.Request), time.Now().UTC()
+	if inputs := workflow.Part[workflow.Inputs](p.request); inputs != nil {
+		inputs.Untrusted = order.Untrusted
+	}
+	if name == api.Local {
+		if desired := workflow.Part[workflow.Desired](p.request); desired != nil {
+			desired.Source = f.local.Service
+		}
+		return p, nil
+	}
+	switch request := p.request.(type) {
+	case *workflow.ApplyRequest:
+		err = f.recallPlan(name, request.SavedPlan, &p)
+	case *workflow.UndeployRequest:
+		if request.Resume {
+			// This picks up a mended playbook. Without a source, the stored ones serve.
+			_ = f.fetch(ctx, name, api.Source{}, &p)
+		}
+	default:
+		if order.Ask.ReadsSource() {
+			err = f.fetch(ctx, name, order.Ask.From, &p)
+		}
 	}
 	return p, err
 }
@@ -129,7 +129,7 @@ func (f *Fleet) fetch(ctx context.Context, name string, from api.Source, p *prep
 	if err != nil {
 		return err
 	}
-	p.request.Source, p.held = fetched.Source, fetched.Release
+	*workflow.Part[workflow.Source](p.request), p.held = fetched.Source, fetched.Release
 	p.Version.Source, p.Version.Revision = fetched.Name, fetched.Revision
 	return nil
 }
@@ -141,7 +141,7 @@ func (f *Fleet) sourceOf(name string) (from api.Source, err error) {
 	}
 	if r.Origin.Sealed == nil {
 		// The path in an imported state is another machine's, and is not read here.
-		return from, api.Errorf(workflow.Refused, "%s has no source on this daemon; update it with a service, which then becomes its source", name)
+		return from, diag.Errorf(diag.Refused, "%s has no source on this daemon", name).With(diag.NameSource)
 	}
 	err = f.file.Unseal("the source of "+name, r.Origin.Sealed, &from)
 	return from, err
@@ -154,11 +154,11 @@ func (f *Fleet) rememberPlan(name, id string, p savedPlan) error {
 	})
 }
 
-func (f *Fleet) recallPlan(name string, p *prepared) error {
+func (f *Fleet) recallPlan(name, id string, p *prepared) error {
 	err := f.file.View(func(tx *records.Tx) error {
-		saved, found := savedPlans.Get(tx, name+"/"+p.request.SavedPlan)
+		saved, found := savedPlans.Get(tx, name+"/"+id)
 		if !found {
-			return api.Errorf(workflow.Stale, "this plan was not saved for %s, or is more than a week old; make a new one", name)
+			return diag.Errorf(diag.Stale, "this plan was not saved for %s, or is more than a week old", name).With(diag.Replan)
 		}
 		p.Brought, p.Version.Source, p.Version.Revision = saved.Brought, saved.Version.Source, saved.Version.Revision
 		return nil

@@ -1,19 +1,22 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 
 	"opera/daemon/api"
 	"opera/daemon/queue"
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
 // Plan says what an order would do.
 func (f *Fleet) Plan(ctx context.Context, name string, order queue.Order) (*workflow.Plan, error) {
 	check := f.Check
-	if order.SavePlan {
+	if order.Ask.SavePlan {
 		check = f.Admit
 	}
 	if err := check(name, order); err != nil {
@@ -24,8 +27,8 @@ func (f *Fleet) Plan(ctx context.Context, name string, order queue.Order) (*work
 		return nil, err
 	}
 	defer p.release()
-	plan, err := f.open(name).Plan(ctx, p.request)
-	if err == nil && order.SavePlan {
+	plan, err := f.open(name).Plan(ctx, p.request, workflow.PlanOptions{Save: order.Ask.SavePlan})
+	if err == nil && order.Ask.SavePlan {
 		err = f.rememberPlan(name, plan.ID, p.savedPlan)
 	}
 	return plan, err
@@ -33,7 +36,7 @@ func (f *Fleet) Plan(ctx context.Context, name string, order queue.Order) (*work
 
 // Diff compares a deployment with what an order asks for.
 func (f *Fleet) Diff(ctx context.Context, name string, order queue.Order, templateOnly bool) (json.RawMessage, error) {
-	if err := f.Check(name, order); err != nil {
+	if err := cmp.Or(f.Check(name, order), checkDiff(order.Ask)); err != nil {
 		return nil, err
 	}
 	p, err := f.prepare(ctx, name, order)
@@ -41,7 +44,18 @@ func (f *Fleet) Diff(ctx context.Context, name string, order queue.Order, templa
 		return nil, err
 	}
 	defer p.release()
-	return f.open(name).Diff(ctx, p.request, templateOnly)
+	return f.open(name).Diff(ctx, workflow.PartOrZero[workflow.Desired](p.request), templateOnly)
+}
+
+// checkDiff refuses the fields that a diff would pass over.
+func checkDiff(ask api.RunRequest) error {
+	rest := workflow.CopyOf(ask.Request)
+	if desired := workflow.Part[workflow.Desired](rest); desired != nil {
+		if *desired = (workflow.Desired{}); reflect.ValueOf(rest).Elem().IsZero() && !ask.SavePlan {
+			return nil
+		}
+	}
+	return diag.Errorf(diag.Invalid, "a diff takes the command deploy, update or redeploy, with only a source and inputs")
 }
 
 // Status is the deployment's outlook, with a warning if the last revision attempted
@@ -53,7 +67,7 @@ func (f *Fleet) Status(ctx context.Context, name, node string) (*workflow.Servic
 	}
 	service, err := f.open(name).Outlook(ctx, node)
 	if err != nil && r.Attempted != nil && r.Attempted.Error != "" && f.wasNeverDeployed(ctx, name) {
-		return nil, api.Errorf(workflow.NotFound, "nothing is deployed yet; %s", notApplied(r.Attempted))
+		return nil, diag.Errorf(diag.NotFound, "nothing is deployed yet; %s", notApplied(r.Attempted))
 	}
 	if err != nil {
 		return nil, err
@@ -89,21 +103,19 @@ func (f *Fleet) Describe(ctx context.Context, reading api.Reading) (*workflow.Se
 
 // Preview shows the nodes and inputs of a deployment's source as it is now.
 func (f *Fleet) Preview(ctx context.Context, name, node string) (*workflow.Service, error) {
-	var order queue.Order
-	order.Command = workflow.Update
-	p, err := f.prepare(ctx, name, order)
+	p, err := f.prepare(ctx, name, queue.Order{Ask: api.RunRequest{Request: &workflow.UpdateRequest{}}})
 	if err != nil {
 		return nil, err
 	}
 	defer p.release()
-	from := p.request.Source
+	from := workflow.PartOrZero[workflow.Source](p.request)
 	if from.Path == "" {
 		summary, err := f.open(name).Summary(ctx)
 		if err != nil {
 			return nil, err
 		}
 		if summary.Path == "" {
-			return nil, api.Errorf(workflow.NotFound, "nothing is deployed in %s; run `opera deploy` there first", f.local.Dir)
+			return nil, diag.Errorf(diag.NotFound, "nothing is deployed in %s", f.local.Dir).With(diag.Deploy)
 		}
 		from.Path = summary.Path
 	}

@@ -8,25 +8,21 @@ import (
 
 	"opera/daemon/api"
 	"opera/daemon/queue"
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
 // Check refuses an order that could not be carried out, or that its sender may not give.
 func (f *Fleet) Check(name string, order queue.Order) error {
-	commands := []workflow.Command{workflow.Deploy, workflow.Update, workflow.Redeploy, workflow.Undeploy, workflow.Rollback,
-		workflow.Scale, workflow.Forget, workflow.Invoke, workflow.Notify, workflow.Drift}
-	brings := order.From != api.Source{}
+	brings := order.Ask.From != api.Source{}
+	deploy, isDeploy := order.Ask.Request.(*workflow.DeployRequest)
 	switch {
 	case order.Untrusted && brings:
-		return api.Errorf(api.Forbidden, "only an admin may bring a source; leave it out to use the one that is there")
-	case order.Untrusted && order.CleanState:
-		return api.Errorf(api.Forbidden, "only an admin may clean the state; undeploy instead")
-	case !slices.Contains(commands, order.Command):
-		return api.Errorf(workflow.Invalid, "there is no command %.40q; choose from %v", order.Command, commands)
-	case brings && (!readsSource(order.Request) || order.SavedPlan != ""):
-		return api.Errorf(workflow.Invalid, "only deploy, update and redeploy take a source, and not with a saved plan; leave it out")
+		return diag.Errorf(api.Forbidden, "only an admin may bring a source; leave it out to use the one that is there")
+	case order.Untrusted && isDeploy && deploy.CleanState:
+		return diag.Errorf(api.Forbidden, "only an admin may clean the state; undeploy instead")
 	case brings:
-		return f.checkSource(name, order.From)
+		return f.checkSource(name, order.Ask.From)
 	}
 	_, err := f.record(name)
 	return err
@@ -34,13 +30,13 @@ func (f *Fleet) Check(name string, order queue.Order) error {
 
 // Admit is Check, and creates the deployment that an order brings the first source of.
 func (f *Fleet) Admit(name string, order queue.Order) error {
-	if err := f.Check(name, order); err != nil || order.From == (api.Source{}) {
+	if err := f.Check(name, order); err != nil || order.Ask.From == (api.Source{}) {
 		return err
 	}
 	if r, err := f.record(name); err == nil && r.Origin.Sealed != nil {
 		return nil
 	}
-	return f.SetSource(name, order.From)
+	return f.SetSource(name, order.Ask.From)
 }
 
 // Run is the queue's Work.
@@ -58,19 +54,20 @@ func (f *Fleet) Run(ctx context.Context, run api.Run, order queue.Order, control
 	p, err := f.prepare(ctx, run.Deployment, order)
 	defer p.release()
 	if err == nil {
-		p.request.By, p.request.Wait = run.By, !order.OnlyIfIdle
+		*workflow.Part[workflow.Caller](p.request) = workflow.Caller{By: run.By, Wait: !order.Ask.OnlyIfIdle}
 		report, err = f.runPrepared(ctx, run.Deployment, p, controls)
 	}
-	if err != nil && api.AsError(err).Kind == workflow.Locked {
+	if err != nil && diag.KindOf(err) == diag.Locked {
 		if run.Schedule != "" {
-			return nil, api.Errorf(api.NotTaken, "%v", err)
+			return nil, diag.Errorf(api.NotTaken, "%v", err)
 		}
 		return nil, err
 	}
+	command := p.request.Command()
 	if report != nil {
-		p.request.Command = report.Command // A saved plan has a command of its own.
+		command = report.Command // A saved plan has a command of its own.
 	}
-	return report, cmp.Or(err, f.noteOutcome(ctx, run.Deployment, p, err))
+	return report, cmp.Or(err, f.noteOutcome(ctx, run.Deployment, command, p, err))
 }
 
 // CheckSchedule refuses a schedule that could never run.
@@ -84,7 +81,7 @@ func (f *Fleet) CheckSchedule(ctx context.Context, name string, request api.Sche
 	case err != nil:
 		return err
 	case name == api.Local && summary.Status == "":
-		return api.Errorf(workflow.NotFound, "nothing is deployed in %s; run `opera deploy` first, or name one of the daemon's deployments with --name", f.local.Dir)
+		return diag.Errorf(diag.NotFound, "nothing is deployed in %s", f.local.Dir).With(diag.Deploy, diag.OtherState)
 	case isEmpty(summary):
 		return nil
 	}
@@ -98,7 +95,7 @@ func (f *Fleet) CheckSchedule(ctx context.Context, name string, request api.Sche
 	}
 	service, err := d.Status(ctx, "")
 	if err == nil && !slices.Contains(service.Workflows, request.Workflow) {
-		err = api.Errorf(workflow.Invalid, "%s has no workflow %q; its workflows are %q", name, request.Workflow, service.Workflows)
+		err = diag.Errorf(diag.Invalid, "%s has no workflow %q; its workflows are %q", name, request.Workflow, service.Workflows)
 	}
 	return err
 }
@@ -110,11 +107,11 @@ func checkTurn(ctx context.Context, d *workflow.Deployment) error {
 	case err != nil:
 		return err
 	case summary.Running != "":
-		return api.Errorf(api.NotTaken, "the deployment is busy: %s", summary.Running)
+		return diag.Errorf(api.NotTaken, "the deployment is busy: %s", summary.Running)
 	case summary.Status == "":
-		return api.Errorf(api.NotTaken, "nothing is deployed")
+		return diag.Errorf(api.NotTaken, "nothing is deployed")
 	case isEmpty(summary) || summary.LastRun != nil && summary.LastRun.Command == workflow.Undeploy:
-		return api.Errorf(api.NotTaken, "it was undeployed")
+		return diag.Errorf(api.NotTaken, "it was undeployed")
 	}
 	return nil
 }
@@ -145,15 +142,15 @@ func (f *Fleet) runPrepared(ctx context.Context, name string, p prepared, contro
 
 // noteOutcome keeps track of the revisions attempted and applied, including
 // those too broken for the state to have heard of.
-func (f *Fleet) noteOutcome(ctx context.Context, name string, p prepared, failure error) error {
+func (f *Fleet) noteOutcome(ctx context.Context, name string, command workflow.Command, p prepared, failure error) error {
 	attempt := p.Version
 	switch {
-	case failure == nil && p.request.Command == workflow.Undeploy:
+	case failure == nil && command == workflow.Undeploy:
 		return f.change(name, func(r *record) { r.Attempted, r.Applied = nil, nil })
-	case !readsSource(p.request) && p.request.Command != workflow.Rollback:
+	case !slices.Contains([]workflow.Command{workflow.Deploy, workflow.Update, workflow.Redeploy, workflow.Rollback}, command):
 		return nil
 	case failure != nil:
-		attempt.Error = api.Brief(api.AsError(failure))
+		attempt.Error = api.Brief(failure)
 	}
 	if attempt.Source == "" {
 		if summary, err := f.open(name).Summary(context.WithoutCancel(ctx)); err == nil {
@@ -162,7 +159,7 @@ func (f *Fleet) noteOutcome(ctx context.Context, name string, p prepared, failur
 	}
 	return f.change(name, func(r *record) {
 		r.Attempted = &attempt
-		if failure == nil && len(p.request.Target) == 0 {
+		if failure == nil && len(workflow.PartOrZero[workflow.Choices](p.request).Target) == 0 {
 			r.Applied = &attempt
 		}
 	})

@@ -5,7 +5,7 @@ import (
 
 	"opera/daemon/api"
 	"opera/daemon/records"
-	"opera/workflow"
+	"opera/internal/diag"
 )
 
 const (
@@ -26,7 +26,7 @@ func (q *Queue) Get(deployment, id string) (run api.Run, err error) {
 	err = q.file.View(func(tx *records.Tx) error {
 		var found bool
 		if run, found = runs.Get(tx, key(deployment, id)); !found {
-			return api.Errorf(workflow.NotFound, "%s has no run %.40q; the newest %d are kept", deployment, id, keptRuns)
+			return diag.Errorf(diag.NotFound, "%s has no run %.40q; the newest %d are kept", deployment, id, keptRuns)
 		}
 		if sealed, ended := results.Get(tx, key(deployment, id)); ended {
 			return q.file.Unseal("the run's result", sealed, &run.Result)

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"opera/daemon/api"
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
@@ -99,23 +100,23 @@ func (j *job) outcome(report *workflow.Report, failure error) api.Run {
 	run := j.run
 	run.Status, run.Started, run.Ended, run.Report = api.Done, j.started, time.Now().UTC(), report
 	if failure != nil {
-		run.Error = api.AsError(failure)
+		run.Error = api.NewFailure(failure)
 		run.Status, report = j.statusOf(run.Error), cmp.Or(report, run.Error.Report)
 	}
 	if report != nil {
 		run.Number, run.Summary = report.Run, report.Summary
 	}
 	if failure != nil {
-		run.Summary = api.Brief(run.Error)
+		run.Summary = api.Brief(failure)
 	}
 	return run
 }
 
-func (j *job) statusOf(failure *workflow.Error) api.RunStatus {
+func (j *job) statusOf(failure *api.Failure) api.RunStatus {
 	switch {
 	case failure.Kind == api.NotTaken:
 		return api.Skipped
-	case failure.Kind != workflow.RunInterrupted && j.ctx.Err() == nil:
+	case failure.Kind != diag.Interrupted && j.ctx.Err() == nil:
 		return api.Failed
 	case j.cancelled.Load():
 		return api.Cancelled

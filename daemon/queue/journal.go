@@ -45,7 +45,7 @@ func (j *journal) append(event workflow.Event) {
 	if size := j.write(event); event.Kind == workflow.Printed {
 		if j.printed += size; j.printed > maxPrintedBytes {
 			j.write(workflow.Event{Time: event.Time, Kind: workflow.Noted,
-				Text: fmt.Sprintf("Output past the limit of %d MiB is not shown live; see `opera logs`.", maxPrintedBytes>>20)})
+				Text: fmt.Sprintf("Output past the limit of %d MiB is not shown live; the logs have it.", maxPrintedBytes>>20)})
 		}
 	}
 	close(j.changed)

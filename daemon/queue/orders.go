@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -12,6 +13,7 @@ import (
 
 	"opera/daemon/api"
 	"opera/daemon/records"
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
@@ -29,11 +31,16 @@ func (q *Queue) writeOrder(run api.Run, order Order) error {
 }
 
 func (q *Queue) readOrder(run api.Run) (order Order, err error) {
+	var stored map[string]json.RawMessage
 	sealed, err := os.ReadFile(q.orderPath(run))
 	if err == nil {
-		err = q.file.Unseal("the queued request", sealed, &order)
+		err = q.file.Unseal("the queued request", sealed, &stored)
 	}
-	return order, err
+	if err == nil && stored["ask"] == nil {
+		stored = orderFromFormat1(stored)
+	}
+	data, _ := json.Marshal(stored) // It was decoded from JSON.
+	return order, cmp.Or(err, json.Unmarshal(data, &order))
 }
 
 func (q *Queue) dropOrder(run api.Run) error {
@@ -56,9 +63,7 @@ func (q *Queue) recoverRuns() error {
 		case api.Queued:
 			q.waiting = append(q.waiting, newJob(run))
 		case api.Running:
-			q.counts[q.finish(newJob(run), nil, &workflow.Error{
-				Kind: workflow.RunInterrupted, Message: "the daemon stopped in the middle of this run", Hint: interruptedHint(run.Command),
-			})]++
+			q.counts[q.finish(newJob(run), nil, cutOff(run.Command))]++
 		default:
 			err = errors.Join(err, q.dropOrder(run))
 		}
@@ -66,14 +71,15 @@ func (q *Queue) recoverRuns() error {
 	return err
 }
 
-func interruptedHint(command workflow.Command) string {
+func cutOff(command workflow.Command) error {
+	failure := diag.Errorf(diag.Interrupted, "the daemon stopped in the middle of this run")
 	switch command {
 	case workflow.Deploy, workflow.Update, workflow.Redeploy:
-		return "Finish it with `opera redeploy`."
+		return failure.With(workflow.RetryWith(&workflow.RedeployRequest{}))
 	case workflow.Undeploy:
-		return "Finish it with `opera undeploy --resume`."
+		return failure.With(workflow.RetryWith(&workflow.UndeployRequest{Resume: true}))
 	}
-	return "See how far it came with `opera status`."
+	return failure.With(diag.SeeStatus)
 }
 
 // leftOver returns the runs that have an order. One that was never recorded has no status.

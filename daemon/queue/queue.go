@@ -15,6 +15,7 @@ import (
 
 	"opera/daemon/api"
 	"opera/daemon/records"
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
@@ -25,7 +26,7 @@ const (
 
 // An Order is all that is needed to carry a run out. It may hold secrets.
 type Order struct {
-	api.RunRequest
+	Ask api.RunRequest `json:"ask"`
 	// Untrusted says that it comes from someone who may not bring templates.
 	Untrusted bool `json:"untrusted,omitempty"`
 }
@@ -107,7 +108,7 @@ func (q *Queue) Cancel(deployment, id, by string, force bool) (api.Run, error) {
 		j.interrupt(force)
 		if i := slices.Index(q.waiting, j); i >= 0 {
 			q.waiting = slices.Delete(q.waiting, i, i+1)
-			q.counts[q.finish(j, nil, api.Errorf(workflow.RunInterrupted, "the run was cancelled by %s before it started", by))]++
+			q.counts[q.finish(j, nil, diag.Errorf(diag.Interrupted, "the run was cancelled by %s before it started", by))]++
 			j.journal.close()
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"opera/daemon/api"
 	"opera/daemon/internal/must"
 	"opera/daemon/records"
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
@@ -42,7 +42,8 @@ func newRig(t *testing.T, file *records.File, limit int) *rig {
 }
 
 func (r *rig) work(_ context.Context, run api.Run, order Order, controls workflow.Controls) (*workflow.Report, error) {
-	if order.Node == "panic" {
+	name := order.Ask.Request.(*workflow.DeployRequest).Approved
+	if name == "panic" {
 		panic("a fault")
 	}
 	controls.Events(workflow.Event{Text: "before"})
@@ -50,14 +51,14 @@ func (r *rig) work(_ context.Context, run api.Run, order Order, controls workflo
 	select {
 	case <-r.release:
 	case <-controls.Drain:
-		return nil, api.Errorf(workflow.RunInterrupted, "drained")
+		return nil, diag.Errorf(diag.Interrupted, "drained")
 	}
 	controls.Events(workflow.Event{Text: "after"})
-	return &workflow.Report{Summary: order.Node}, nil
+	return &workflow.Report{Summary: name}, nil
 }
 
 func submission(deployment, node string) Submission {
-	return Submission{Deployment: deployment, By: "ann", Order: Order{RunRequest: api.RunRequest{Request: workflow.Request{Command: workflow.Deploy, Node: node}}}}
+	return Submission{Deployment: deployment, By: "ann", Order: Order{Ask: api.RunRequest{Request: &workflow.DeployRequest{Consent: workflow.Consent{Approved: node}}}}}
 }
 
 func (r *rig) submit(deployment, node string) api.Run {
@@ -79,9 +80,9 @@ func (r *rig) ends(run api.Run, status api.RunStatus, after int) (ended api.Run,
 	return ended, texts
 }
 
-func wantKind(t *testing.T, err error, kind workflow.ErrorKind) {
+func wantKind(t *testing.T, err error, kind diag.Kind) {
 	t.Helper()
-	if e, ok := errors.AsType[*workflow.Error](err); !ok || e.Kind != kind {
+	if diag.KindOf(err) != kind {
 		t.Fatalf("got %v, want %s", err, kind)
 	}
 }
@@ -110,10 +111,10 @@ func TestABusyDeploymentRefusesSkipsOrQueuesUpToItsLimit(t *testing.T) {
 	next := submission("a", "")
 	_, err := r.Submit(next)
 	wantKind(t, err, api.TooMany)
-	next.Order.OnlyIfIdle = true
+	next.Order.Ask.OnlyIfIdle = true
 	_, err = r.Submit(next)
-	wantKind(t, err, workflow.Locked)
-	wantKind(t, r.Forget("a", nil), workflow.Locked)
+	wantKind(t, err, diag.Locked)
+	wantKind(t, r.Forget("a", nil), diag.Locked)
 	next.Schedule = "hourly"
 	r.ends(must.Get(r.Submit(next)), api.Skipped, 0)
 }
@@ -144,9 +145,9 @@ func TestAKeyStartsOneRun(t *testing.T) {
 	if first, again := must.Get(r.Submit(s)), must.Get(r.Submit(s)); first.ID != again.ID {
 		t.Fatal("the repeat started another run")
 	}
-	s.Order.Node = "other"
+	s.Order = submission("a", "other").Order
 	_, err := r.Submit(s)
-	wantKind(t, err, workflow.Invalid)
+	wantKind(t, err, diag.Invalid)
 }
 
 func TestWhatACrashLeftIsTakenUp(t *testing.T) {

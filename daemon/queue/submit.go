@@ -12,7 +12,7 @@ import (
 
 	"opera/daemon/api"
 	"opera/daemon/records"
-	"opera/workflow"
+	"opera/internal/diag"
 )
 
 // A Submission asks for a run.
@@ -48,17 +48,17 @@ func (q *Queue) Submit(s Submission) (api.Run, error) {
 		return earlier, err
 	}
 	if !q.open {
-		return api.Run{}, api.Errorf(api.Unavailable, "the daemon is shutting down; try again once it is back")
+		return api.Run{}, diag.Errorf(api.Unavailable, "the daemon is shutting down; try again once it is back")
 	}
 	j := newJob(api.Run{
-		ID: q.newID(), Deployment: s.Deployment, Command: s.Order.Command, By: s.By, Schedule: s.Schedule,
+		ID: q.newID(), Deployment: s.Deployment, Command: s.Order.Ask.Request.Command(), By: s.By, Schedule: s.Schedule,
 		Status: api.Queued, Queued: time.Now().UTC(),
 	})
 	if err := q.refusal(s); err != nil {
 		if s.Schedule == "" {
 			return api.Run{}, err
 		}
-		q.counts[q.finish(j, nil, api.Errorf(api.NotTaken, "%v", err))]++
+		q.counts[q.finish(j, nil, diag.Errorf(api.NotTaken, "%v", err))]++
 		return q.Get(s.Deployment, j.run.ID)
 	}
 	if err := q.store(j.run, s); err != nil {
@@ -84,22 +84,18 @@ func (q *Queue) Sweep(now time.Time) error {
 func (q *Queue) refusal(s Submission) error {
 	pending := q.pending(s.Deployment)
 	switch {
-	case len(pending) > 0 && s.Order.OnlyIfIdle:
+	case len(pending) > 0 && s.Order.Ask.OnlyIfIdle:
 		return busy(pending[0].run)
 	case len(pending) >= maxWaitingPerDeployment:
-		return api.Errorf(api.TooMany, "%s has reached the limit of %d queued runs; wait, or cancel some", s.Deployment, maxWaitingPerDeployment)
+		return diag.Errorf(api.TooMany, "%s has reached the limit of %d queued runs; wait, or cancel some", s.Deployment, maxWaitingPerDeployment)
 	case len(q.waiting) >= maxWaiting:
-		return api.Errorf(api.TooMany, "the daemon has reached the limit of %d queued runs; wait, or cancel some", maxWaiting)
+		return diag.Errorf(api.TooMany, "the daemon has reached the limit of %d queued runs; wait, or cancel some", maxWaiting)
 	}
 	return nil
 }
 
 func busy(with api.Run) error {
-	return &workflow.Error{
-		Kind:    workflow.Locked,
-		Message: fmt.Sprintf("%s is busy with %s by %s since %s", with.Deployment, with.Command, with.By, with.Queued.Format(time.RFC3339)),
-		Hint:    "Try again when that has ended, or queue behind it with --wait.",
-	}
+	return diag.Errorf(diag.Locked, "%s is busy with %s by %s since %s", with.Deployment, with.Command, with.By, with.Queued.Format(time.RFC3339)).With(diag.Wait)
 }
 
 // newID returns IDs that sort in the order they were made.
@@ -141,7 +137,7 @@ func (q *Queue) repeated(s Submission) (api.Run, error) {
 		return api.Run{}, err
 	}
 	if !hmac.Equal(earlier.Digest, s.digest()) {
-		return api.Run{}, api.Errorf(workflow.Invalid, "this Idempotency-Key was used for another request; use a new one")
+		return api.Run{}, diag.Errorf(diag.Invalid, "this Idempotency-Key was used for another request; use a new one")
 	}
 	return q.Get(s.Deployment, earlier.Run)
 }

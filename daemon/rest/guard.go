@@ -12,7 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"opera/daemon/api"
-	"opera/workflow"
+	"opera/internal/diag"
 )
 
 const (
@@ -24,17 +24,12 @@ const (
 	maxInFlight = 256
 )
 
-// A caller is who has made a request.
-type caller struct {
-	api.Token
-	isCommandLine bool
-}
-
 type callerKey struct{}
 
-func callerOf(ctx context.Context) caller {
-	c, _ := ctx.Value(callerKey{}).(caller)
-	return c
+// callerOf returns who has made a request.
+func callerOf(ctx context.Context) api.Token {
+	token, _ := ctx.Value(callerKey{}).(api.Token)
+	return token
 }
 
 // guard admits a request before any of its body is read.
@@ -47,7 +42,7 @@ func (s *server) guard(ctx huma.Context, next func(huma.Context)) {
 	r, w := humago.Unwrap(ctx)
 	token, err := s.authenticate(r)
 	if err == nil && !token.Role.Includes(needed) {
-		err = api.Errorf(api.Forbidden, "the token %q has the role %s, and this needs %s; ask an admin for another", token.Name, token.Role, needed)
+		err = diag.Errorf(api.Forbidden, "the token %q has the role %s, and this needs %s; ask an admin for another", token.Name, token.Role, needed)
 	}
 	if err == nil {
 		err = s.inFlight.enter(token.Name)
@@ -57,7 +52,7 @@ func (s *server) guard(ctx huma.Context, next func(huma.Context)) {
 		return
 	}
 	defer s.inFlight.leave(token.Name)
-	next(huma.WithValue(ctx, callerKey{}, caller{Token: token, isCommandLine: r.UserAgent() == api.CommandLineAgent}))
+	next(huma.WithValue(ctx, callerKey{}, token))
 }
 
 func (s *server) authenticate(r *http.Request) (api.Token, error) {
@@ -66,9 +61,9 @@ func (s *server) authenticate(r *http.Request) (api.Token, error) {
 		secret = ""
 	}
 	token, err := s.Tokens.Authenticate(strings.TrimSpace(secret))
-	if err != nil && api.AsError(err).Kind == api.Internal {
+	if err != nil && diag.KindOf(err) == diag.Internal {
 		s.Log.Error("tokens cannot be read", zap.Error(err))
-		return token, api.Errorf(api.Unavailable, "the daemon cannot check tokens; see its log")
+		return token, diag.Errorf(api.Unavailable, "the daemon cannot check tokens; see its log")
 	}
 	return token, err
 }
@@ -80,14 +75,14 @@ func (s *server) unknownRoute(mux *http.ServeMux) http.HandlerFunc {
 			s.refuse(w, err)
 			return
 		}
-		kind := workflow.NotFound
+		kind := diag.NotFound
 		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
 			if _, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
 				kind = api.WrongMethod
 				w.Header().Add("Allow", method)
 			}
 		}
-		s.refuse(w, api.Errorf(kind, "there is no route %.10s %.200s; see %s/openapi.json", r.Method, r.URL.Path, api.Prefix))
+		s.refuse(w, diag.Errorf(kind, "there is no route %.10s %.200s; see %s/openapi.json", r.Method, r.URL.Path, api.Prefix))
 	}
 }
 
@@ -111,7 +106,7 @@ func (f *inFlight) enter(name string) error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if f.counts[name] >= maxInFlight {
-		return api.Errorf(api.TooMany, "this token has reached the limit of %d open requests; close some", maxInFlight)
+		return diag.Errorf(api.TooMany, "this token has reached the limit of %d open requests; close some", maxInFlight)
 	}
 	f.counts[name]++
 	return nil

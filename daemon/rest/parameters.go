@@ -11,7 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"opera/daemon/api"
-	"opera/workflow"
+	"opera/internal/diag"
 )
 
 // Parameters that several routes share. The library sees only exported fields.
@@ -67,7 +67,7 @@ func (s *Streamed) Read(buffer []byte) (int, error) {
 	if errors.Is(err, io.EOF) {
 		_ = s.controller.SetReadDeadline(time.Time{})
 	} else if err != nil {
-		err = api.Errorf(workflow.Invalid, "the upload broke off, or was silent for over %s; send it again", silenceLimit)
+		err = diag.Errorf(diag.Invalid, "the upload broke off, or was silent for over %s; send it again", silenceLimit)
 	}
 	return n, err
 }
@@ -79,6 +79,6 @@ func reading[T any](ctx context.Context, s *server, read func() (T, error)) (res
 		defer func() { <-s.readers }()
 		return read()
 	case <-ctx.Done():
-		return result, api.Errorf(api.Unavailable, "the request was given up while it waited")
+		return result, diag.Errorf(api.Unavailable, "the request was given up while it waited")
 	}
 }

@@ -23,6 +23,7 @@ import (
 	"opera/daemon/queue"
 	"opera/daemon/schedule"
 	"opera/daemon/source"
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
@@ -60,6 +61,7 @@ func New(parts Parts) http.Handler {
 	s := &server{Parts: parts, api: humago.New(mux, config()), readers: make(chan struct{}, maxReaders)}
 	s.inFlight.counts = map[string]int{}
 	s.api.UseMiddleware(s.guard)
+	describeConsent(s.api.OpenAPI())
 	s.systemRoutes()
 	s.tokenRoutes()
 	s.deploymentRoutes()
@@ -69,6 +71,7 @@ func New(parts Parts) http.Handler {
 	s.runRoutes()
 	s.streamRoutes()
 	s.scheduleRoutes()
+	describeRequests(s.api.OpenAPI())
 	mux.HandleFunc("/", s.unknownRoute(mux))
 	return s.logged(mux)
 }
@@ -93,13 +96,19 @@ func schemaName(t reflect.Type, hint string) string {
 	if t == reflect.TypeFor[workflow.Problem]() {
 		return "Diagnostic" // Both of its own names are taken.
 	}
+	if t == reflect.TypeFor[api.Failure]() {
+		return "Error"
+	}
 	return huma.DefaultSchemaNamer(t, hint)
 }
 
 // useProblems gives the library's own refusals the form of all others.
 var useProblems = sync.OnceFunc(func() {
 	huma.NewError = func(status int, message string, causes ...error) huma.StatusError {
-		kind := workflow.Invalid
+		kind := diag.Invalid
+		if status >= http.StatusInternalServerError {
+			kind = diag.Internal
+		}
 		if status == http.StatusRequestEntityTooLarge {
 			kind, message = api.TooLarge, fmt.Sprintf("the request is larger than the limit of %d MiB", maxBodyBytes>>20)
 		}
@@ -145,7 +154,7 @@ func handleRaw[I, O any](s *server, r route, serve func(context.Context, *I) (*O
 	huma.Register(s.api, r.operation(), func(ctx context.Context, in *I) (*O, error) {
 		out, err := serve(ctx, in)
 		if err != nil {
-			return nil, s.problem(callerOf(ctx).worded(err))
+			return nil, s.problem(err)
 		}
 		return out, nil
 	})
@@ -182,7 +191,7 @@ func (r route) operation() huma.Operation {
 
 func (s *server) problem(err error) *api.Problem {
 	problem := api.NewProblem(err)
-	if problem.Kind == api.Internal {
+	if problem.Kind == diag.Internal {
 		s.Log.Error("a request failed", zap.Error(err))
 	}
 	return problem

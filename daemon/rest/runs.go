@@ -8,24 +8,25 @@ import (
 
 	"opera/daemon/api"
 	"opera/daemon/queue"
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
 type planRequest struct {
 	Named
-	Body api.RunRequest
+	Body json.RawMessage
 }
 
 type diffRequest struct {
 	Named
 	TemplateOnly bool `query:"template_only"`
-	Body         api.RunRequest
+	Body         json.RawMessage
 }
 
 type runRequest struct {
 	Named
 	Idempotent
-	Body api.RunRequest
+	Body json.RawMessage
 }
 
 type acceptedRun struct {
@@ -47,14 +48,20 @@ func (s *server) runRoutes() {
 	// A plan is not for viewers: it tells whether a guess at a secret input is right.
 	handle(s, route{pattern: "POST /deployments/{name}/plan", role: api.Operator, summary: "Plan a run"},
 		func(ctx context.Context, in *planRequest) (*workflow.Plan, error) {
-			return reading(ctx, s, func() (*workflow.Plan, error) { return s.Fleet.Plan(ctx, in.Name, order(ctx, in.Body)) })
+			order, err := readOrder(ctx, in.Body)
+			if err != nil {
+				return nil, err
+			}
+			return reading(ctx, s, func() (*workflow.Plan, error) { return s.Fleet.Plan(ctx, in.Name, order) })
 		})
 
 	handle(s, route{pattern: "POST /deployments/{name}/diff", role: api.Operator, summary: "Compare with a source"},
 		func(ctx context.Context, in *diffRequest) (json.RawMessage, error) {
-			return reading(ctx, s, func() (json.RawMessage, error) {
-				return s.Fleet.Diff(ctx, in.Name, order(ctx, in.Body), in.TemplateOnly)
-			})
+			order, err := readOrder(ctx, in.Body)
+			if err != nil {
+				return nil, err
+			}
+			return reading(ctx, s, func() (json.RawMessage, error) { return s.Fleet.Diff(ctx, in.Name, order, in.TemplateOnly) })
 		})
 
 	handleRaw(s, route{pattern: "POST /deployments/{name}/runs", role: api.Operator, summary: "Start a run", status: http.StatusAccepted}, s.startRun)
@@ -77,21 +84,27 @@ func (s *server) runRoutes() {
 // shown returns a run as the caller may see it.
 func shown(ctx context.Context, run api.Run) api.Run {
 	c := callerOf(ctx)
-	if run.Error != nil {
-		run.Error = c.worded(run.Error)
-	}
 	if c.Role == api.Admin || c.Role == api.Operator && c.Name == run.By {
 		return run
 	}
 	return run.WithoutSourceLines()
 }
 
-func order(ctx context.Context, request api.RunRequest) queue.Order {
-	return queue.Order{RunRequest: request, Untrusted: !callerOf(ctx).Role.Includes(api.Admin)}
+func readOrder(ctx context.Context, body json.RawMessage) (queue.Order, error) {
+	order := queue.Order{Untrusted: !callerOf(ctx).Role.Includes(api.Admin)}
+	err := order.Ask.UnmarshalJSON(body)
+	return order, err
 }
 
 func (s *server) startRun(ctx context.Context, in *runRequest) (*acceptedRun, error) {
-	submission := queue.Submission{Deployment: in.Name, By: callerOf(ctx).Name, IdempotencyKey: in.Key, Order: order(ctx, in.Body)}
+	order, err := readOrder(ctx, in.Body)
+	if err != nil {
+		return nil, err
+	}
+	if order.Ask.SavePlan {
+		return nil, diag.Errorf(diag.Invalid, `a run takes no "save_plan"; send that to plan`)
+	}
+	submission := queue.Submission{Deployment: in.Name, By: callerOf(ctx).Name, IdempotencyKey: in.Key, Order: order}
 	if err := s.Fleet.Admit(in.Name, submission.Order); err != nil {
 		return nil, err
 	}

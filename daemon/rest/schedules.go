@@ -6,6 +6,7 @@ import (
 
 	"opera/daemon/api"
 	"opera/daemon/schedule"
+	"opera/internal/diag"
 )
 
 type scheduleRequest struct {
@@ -55,7 +56,7 @@ func (s *server) listSchedules(deployment string, in Paged) (api.Page[api.Schedu
 
 func (s *server) addSchedule(ctx context.Context, in *scheduleRequest) (api.Schedule, error) {
 	if in.Body.Webhook != "" && !callerOf(ctx).Role.Includes(api.Admin) {
-		return api.Schedule{}, api.Errorf(api.Forbidden, "only an admin may set a webhook, since the daemon calls it from its own network")
+		return api.Schedule{}, diag.Errorf(api.Forbidden, "only an admin may set a webhook, since the daemon calls it from its own network")
 	}
 	if err := s.Fleet.CheckSchedule(ctx, in.Name, in.Body); err != nil {
 		return api.Schedule{}, err

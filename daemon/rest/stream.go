@@ -14,7 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"opera/daemon/api"
-	"opera/workflow"
+	"opera/internal/diag"
 )
 
 const (
@@ -35,7 +35,7 @@ func (r Resumed) place() (run string, number int, err error) {
 	}
 	run, digits, _ := strings.Cut(r.LastEvent, ":")
 	if number, err = strconv.Atoi(digits); err != nil {
-		return "", 0, api.Errorf(workflow.Invalid, "Last-Event-ID must be the id of an event, as it was sent")
+		return "", 0, diag.Errorf(diag.Invalid, "Last-Event-ID must be the id of an event, as it was sent")
 	}
 	return run, number, nil
 }

@@ -12,7 +12,7 @@ import (
 
 func (s *server) tokenRoutes() {
 	handle(s, route{pattern: "GET /whoami", role: api.Viewer, summary: "Get own token"},
-		func(ctx context.Context, _ *nothing) (api.Token, error) { return callerOf(ctx).Token, nil })
+		func(ctx context.Context, _ *nothing) (api.Token, error) { return callerOf(ctx), nil })
 
 	handle(s, route{pattern: "GET /tokens", role: api.Admin, summary: "List tokens"},
 		func(ctx context.Context, in *Paged) (api.Page[api.Token], error) {

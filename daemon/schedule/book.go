@@ -16,7 +16,7 @@ import (
 
 	"opera/daemon/api"
 	"opera/daemon/records"
-	"opera/workflow"
+	"opera/internal/diag"
 )
 
 const maxPerDeployment = 100
@@ -51,13 +51,13 @@ func (b *Book) Add(deployment string, request api.ScheduleRequest, by, idempoten
 				continue
 			}
 			if !reflect.DeepEqual(e.ScheduleRequest, added.ScheduleRequest) {
-				return api.Errorf(workflow.Invalid, "this Idempotency-Key was used for another schedule; use a new one")
+				return diag.Errorf(diag.Invalid, "this Idempotency-Key was used for another schedule; use a new one")
 			}
 			added = e
 			return nil
 		}
 		if count >= maxPerDeployment {
-			return api.Errorf(api.TooMany, "%s has reached the limit of %d schedules; remove some", deployment, maxPerDeployment)
+			return diag.Errorf(api.TooMany, "%s has reached the limit of %d schedules; remove some", deployment, maxPerDeployment)
 		}
 		entries.Put(tx, Key(added.Schedule), added)
 		return nil
@@ -147,7 +147,7 @@ func (b *Book) change(deployment, id string, edit func(*entry)) (e entry, err er
 }
 
 func notFound(deployment, id string) error {
-	return api.Errorf(workflow.NotFound, "%s has no schedule %.40q; the list of schedules has their IDs", deployment, id)
+	return diag.Errorf(diag.NotFound, "%s has no schedule %.40q; the list of schedules has their IDs", deployment, id)
 }
 
 func (b *Book) entries(deployment string) (all []entry, err error) {

@@ -7,6 +7,7 @@ import (
 
 	"opera/daemon/api"
 	"opera/daemon/source"
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
@@ -23,13 +24,16 @@ func (b *Book) newEntry(deployment string, request api.ScheduleRequest, now time
 		return e, err
 	}
 	if e.Due = next(now, now); e.Due.IsZero() {
-		return e, api.Errorf(workflow.Invalid, "%q names a day that never comes; check its day and month", request.Cron)
+		return e, diag.Errorf(diag.Invalid, "%q names a day that never comes; check its day and month", request.Cron)
 	}
 	if request.Workflow == "" {
 		request.Mode = cmp.Or(request.Mode, workflow.ModeUpdate)
 	}
 	if len(request.Rerun) == 0 {
 		request.Rerun = nil // as it is read back
+	}
+	if request.AllowDelete.IsZero() {
+		request.AllowDelete = workflow.AllowDelete{}
 	}
 	if request.Webhook != "" {
 		e.SealedWebhook, err = b.fileOf(deployment).Seal(request.Webhook)
@@ -42,12 +46,12 @@ func (b *Book) newEntry(deployment string, request api.ScheduleRequest, now time
 
 func checkAction(request api.ScheduleRequest) error {
 	switch {
-	case request.Workflow != "" && (request.Mode != "" || request.AllowDelete || len(request.Rerun) > 0):
-		return api.Errorf(workflow.Invalid, "a schedule that runs a workflow has no mode, and neither deletes nor reruns nodes; leave those out")
+	case request.Workflow != "" && (request.Mode != "" || len(request.Rerun) > 0):
+		return diag.Errorf(diag.Invalid, "a schedule that runs a workflow has no mode, and reruns no nodes; leave those out")
 	case request.Webhook != "" && !source.IsWebURL(request.Webhook):
-		return api.Errorf(workflow.Invalid, "the webhook is not valid; write it like https://host/path")
+		return diag.Errorf(diag.Invalid, "the webhook is not valid; write it like https://host/path")
 	}
-	return nil
+	return request.Request().Check()
 }
 
 func (e entry) isDue(now time.Time) bool { return !e.Paused && !e.Due.IsZero() && !e.Due.After(now) }

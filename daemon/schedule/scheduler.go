@@ -10,7 +10,7 @@ import (
 
 	"opera/daemon/api"
 	"opera/daemon/queue"
-	"opera/workflow"
+	"opera/internal/diag"
 )
 
 // PollInterval bounds how long it takes to notice a new schedule, a changed
@@ -65,13 +65,9 @@ func (s *Scheduler) takeTurn(known entry, now time.Time) error {
 	if err != nil || !claimed {
 		return err
 	}
-	request := workflow.Request{Command: workflow.Redeploy, Mode: e.Mode, AllowDelete: e.AllowDelete, Rerun: e.Rerun}
-	if e.Workflow != "" {
-		request = workflow.Request{Command: workflow.Invoke, Workflow: e.Workflow}
-	}
 	_, err = s.submit(queue.Submission{
 		Deployment: e.Deployment, Schedule: e.ID, By: fmt.Sprintf("schedule %s of %s", e.ID, e.By),
-		Order: queue.Order{RunRequest: api.RunRequest{Request: request, OnlyIfIdle: true}},
+		Order: queue.Order{Ask: api.RunRequest{Request: e.Request(), RunOptions: api.RunOptions{OnlyIfIdle: true}}},
 	})
 	return err
 }
@@ -89,7 +85,7 @@ func (s *Scheduler) Ended(run api.Run) {
 		}
 	})
 	log := s.log.With(zap.String("schedule", key(run.Deployment, run.Schedule)), zap.String("run", run.ID))
-	if err != nil && api.AsError(err).Kind != workflow.NotFound {
+	if err != nil && diag.KindOf(err) != diag.NotFound {
 		log.Error("a schedule's result could not be recorded", zap.Error(err))
 	}
 	if e.SealedWebhook != nil && (run.Status == api.Failed || run.Status == api.Interrupted) {

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -47,7 +48,7 @@ func TestDowntimeIsMadeUpByOneRun(t *testing.T) {
 			t.Fatalf("after %s: %d runs, want %d", step.after, len(*submitted), step.want)
 		}
 	}
-	if order := (*submitted)[0].Order; order.Command != workflow.Redeploy || order.Mode != workflow.ModeHeal || !order.OnlyIfIdle {
+	if order := (*submitted)[0].Order; !reflect.DeepEqual(order.Ask.Request, &workflow.RedeployRequest{Mode: workflow.ModeHeal}) || !order.Ask.OnlyIfIdle {
 		t.Fatalf("order: %+v", order)
 	}
 }
@@ -95,7 +96,7 @@ func TestBadSchedulesAreRefused(t *testing.T) {
 		"no time zone":                {Cron: "@daily", Zone: "Mars/Olympus"},
 		"as tz or every":              {Cron: "TZ=UTC 0 0 * * *"},
 		"never comes":                 {Cron: "0 0 30 2 *"},
-		"runs a workflow has no mode": {Every: "1h", Workflow: "backup", AllowDelete: true},
+		"runs a workflow has no mode": {Every: "1h", Workflow: "backup", Rerun: []string{"db"}},
 		"webhook is not valid":        {Every: "1h", Webhook: "file:///hook"},
 	} {
 		if _, err := newBook(t).Add("shop", request, "ann", ""); err == nil || !strings.Contains(err.Error(), want) {

@@ -10,7 +10,7 @@ import (
 	cron "github.com/netresearch/go-cron"
 
 	"opera/daemon/api"
-	"opera/workflow"
+	"opera/internal/diag"
 )
 
 const (
@@ -26,11 +26,11 @@ type timing func(earlier, now time.Time) time.Time
 
 func parseTiming(request api.ScheduleRequest) (timing, error) {
 	if (request.Cron == "") == (request.Every == "") {
-		return nil, api.Errorf(workflow.Invalid, "a schedule needs exactly one of cron and every")
+		return nil, diag.Errorf(diag.Invalid, "a schedule needs exactly one of cron and every")
 	}
 	zone, err := time.LoadLocation(cmp.Or(request.Zone, "UTC"))
 	if err != nil || request.Zone == "Local" {
-		return nil, api.Errorf(workflow.Invalid, "there is no time zone %q; write it like Europe/Berlin", request.Zone)
+		return nil, diag.Errorf(diag.Invalid, "there is no time zone %q; write it like Europe/Berlin", request.Zone)
 	}
 	if every, isInterval := strings.CutPrefix(request.Cron, "@every "); isInterval || request.Every != "" {
 		return parseInterval(cmp.Or(every, request.Every))
@@ -46,7 +46,7 @@ func parseInterval(text string) (timing, error) {
 		interval = time.Duration(days) * 24 * time.Hour
 	}
 	if err != nil || interval < minInterval {
-		return nil, api.Errorf(workflow.Invalid, "%q is not an interval of at least %s; write it like 30s, 15m, 12h or 7d", text, minInterval)
+		return nil, diag.Errorf(diag.Invalid, "%q is not an interval of at least %s; write it like 30s, 15m, 12h or 7d", text, minInterval)
 	}
 	return func(earlier, now time.Time) time.Time {
 		return earlier.Add(now.Sub(earlier).Truncate(interval)).Add(interval).UTC()
@@ -55,13 +55,13 @@ func parseInterval(text string) (timing, error) {
 
 func parseCron(text string, zone *time.Location) (timing, error) {
 	if strings.Contains(text, "TZ=") || strings.Contains(text, "@every") {
-		return nil, api.Errorf(workflow.Invalid, "a cron expression holds no time zone or interval; give those apart, as tz or every")
+		return nil, diag.Errorf(diag.Invalid, "a cron expression holds no time zone or interval; give those apart, as tz or every")
 	}
 	parser := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom)
 	parsed, err := parser.WithMaxSearchYears(searchYears).Parse(strings.TrimSpace(text))
 	spec, ok := parsed.(*cron.SpecSchedule)
 	if err != nil || !ok {
-		return nil, api.Errorf(workflow.Invalid, "%q is not a cron expression (%v); write minute, hour, day, month and weekday, like \"30 2 * * *\"",
+		return nil, diag.Errorf(diag.Invalid, "%q is not a cron expression (%v); write minute, hour, day, month and weekday, like \"30 2 * * *\"",
 			text, cmp.Or[any](err, "it names no times"))
 	}
 	if spec.Hour&allHours == allHours {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"opera/daemon/api"
+	"opera/internal/diag"
 	"opera/internal/disk"
 	"opera/workflow"
 )
@@ -30,7 +31,7 @@ func (s *Store) Check(from api.Source) error {
 		return err
 	}
 	if !disk.IsDigest(from.Upload) || s.touch(from.Upload) != nil {
-		return api.Errorf(workflow.Invalid, "there is no upload %.70q; upload the source again", from.Upload)
+		return diag.Errorf(diag.Invalid, "there is no upload %.70q; upload the source again", from.Upload)
 	}
 	return nil
 }
@@ -44,7 +45,7 @@ func (s *Store) Fetch(ctx context.Context, from api.Source) (Fetched, error) {
 	defer cancel()
 	fetched, err := s.fetch(ctx, from)
 	if err != nil {
-		return Fetched{}, api.Errorf(workflow.Refused, "cannot fetch %s: %v", Describe(from), cmp.Or(context.Cause(ctx), err))
+		return Fetched{}, diag.Errorf(diag.Refused, "cannot fetch %s: %v", Describe(from), cmp.Or(context.Cause(ctx), err))
 	}
 	return fetched, nil
 }

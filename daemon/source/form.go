@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"opera/daemon/api"
-	"opera/workflow"
+	"opera/internal/diag"
 )
 
 // Redact returns a source without the login and query of its URL.
@@ -48,17 +48,17 @@ func checkForm(from api.Source) error {
 	given := slices.DeleteFunc([]string{from.Upload, from.URL, from.Git}, func(text string) bool { return text == "" })
 	switch {
 	case len(given) != 1:
-		return api.Errorf(workflow.Invalid, "a source needs exactly one of upload, url and git")
+		return diag.Errorf(diag.Invalid, "a source needs exactly one of upload, url and git")
 	case from.Git == "" && from.Ref+from.Path != "":
-		return api.Errorf(workflow.Invalid, "only a git source has a ref and a path; leave them out")
+		return diag.Errorf(diag.Invalid, "only a git source has a ref and a path; leave them out")
 	case from.URL != "" && !IsWebURL(from.URL):
-		return api.Errorf(workflow.Invalid, "the source's URL is not valid; write it like https://host/service.csar")
+		return diag.Errorf(diag.Invalid, "the source's URL is not valid; write it like https://host/service.csar")
 	case from.Git != "" && !isGitURL(from.Git):
-		return api.Errorf(workflow.Invalid, "the git URL is not valid; write it like https://host/repo.git, ssh://user@host/repo.git, user@host:repo.git or /srv/repo.git")
+		return diag.Errorf(diag.Invalid, "the git URL is not valid; write it like https://host/repo.git, ssh://user@host/repo.git, user@host:repo.git or /srv/repo.git")
 	case !isRef(from.Ref):
-		return api.Errorf(workflow.Invalid, "%.80q is not a git ref; give a branch, a tag or a full commit", from.Ref)
+		return diag.Errorf(diag.Invalid, "%.80q is not a git ref; give a branch, a tag or a full commit", from.Ref)
 	case from.Path != "" && !filepath.IsLocal(from.Path):
-		return api.Errorf(workflow.Invalid, "the path %.80q leads outside the repository; give it from the repository's top", from.Path)
+		return diag.Errorf(diag.Invalid, "the path %.80q leads outside the repository; give it from the repository's top", from.Path)
 	}
 	return nil
 }

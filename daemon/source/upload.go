@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 
 	"opera/daemon/api"
+	"opera/internal/diag"
 	"opera/internal/disk"
-	"opera/workflow"
 )
 
 // fileName is that of an upload or download, whose form is told from its content.
@@ -27,7 +27,7 @@ func (s *Store) Add(content io.Reader) (upload api.Upload, err error) {
 	}
 	defer spooled.Discard()
 	if spooled.Size == 0 {
-		return upload, api.Errorf(workflow.Invalid, "the source is empty; send a CSAR or a template as the body")
+		return upload, diag.Errorf(diag.Invalid, "the source is empty; send a CSAR or a template as the body")
 	}
 	if err := staging.Install(spooled.File.Name(), filepath.Join(scratch.dir, fileName)); err != nil {
 		return upload, err
@@ -38,7 +38,7 @@ func (s *Store) Add(content io.Reader) (upload api.Upload, err error) {
 // CheckSize refuses a size over the limit.
 func (s *Store) CheckSize(size int64) error {
 	if size > s.maxBytes {
-		return api.Errorf(api.TooLarge, "the source is larger than the limit of %d MiB; make it smaller, or raise --max-source of `opera serve`", s.maxBytes>>20)
+		return diag.Errorf(api.TooLarge, "the source is larger than the limit of %d MiB; make it smaller, or raise --max-source of `opera serve`", s.maxBytes>>20)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"opera/daemon/api"
+	"opera/internal/diag"
 )
 
 // A Link signs in the first browser that opens it.
@@ -24,7 +25,7 @@ func (l *Link) URL(origin string) string { return origin + "/#/link/" + l.code }
 // redeem returns the token's secret for the right code, once.
 func (l *Link) redeem(code string) (secret string, err error) {
 	if l == nil || subtle.ConstantTimeCompare([]byte(code), []byte(l.code)) == 0 || l.used.Swap(true) {
-		return "", api.Errorf(api.Unauthorized, "this link has been used, or is not whole; start `opera ui` again for a new one")
+		return "", diag.Errorf(api.Unauthorized, "this link has been used, or is not whole; start opera again for a new one")
 	}
 	return l.secret, nil
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"opera/daemon/api"
-	"opera/workflow"
+	"opera/internal/diag"
 )
 
 const (
@@ -33,7 +33,7 @@ func (p *page) signIn(w http.ResponseWriter, r *http.Request) {
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(signInTimeout))
 	var given credentials
 	if json.NewDecoder(http.MaxBytesReader(w, r.Body, maxSignInBytes)).Decode(&given) != nil {
-		refuse(w, api.Errorf(workflow.Invalid, `send {"token": TOKEN}, within the limit of %d KiB`, maxSignInBytes>>10))
+		refuse(w, diag.Errorf(diag.Invalid, `send {"token": TOKEN}, within the limit of %d KiB`, maxSignInBytes>>10))
 		return
 	}
 	secret, err := p.admit(given)
@@ -52,8 +52,8 @@ func (p *page) admit(given credentials) (secret string, err error) {
 		return p.Link.redeem(given.Link)
 	}
 	secret = strings.TrimSpace(given.Token)
-	if _, err = p.Authenticate(secret); err != nil && api.AsError(err).Kind == api.Internal {
-		return "", api.Errorf(api.Unavailable, "the daemon cannot check tokens; run `opera token list` on its machine to see why")
+	if _, err = p.Authenticate(secret); err != nil && diag.KindOf(err) == diag.Internal {
+		return "", diag.Errorf(api.Unavailable, "the daemon cannot check tokens; listing them on its machine shows why")
 	}
 	return secret, err
 }

@@ -17,6 +17,7 @@ import (
 	"net/url"
 
 	"opera/daemon/api"
+	"opera/internal/diag"
 )
 
 //go:embed static
@@ -75,9 +76,9 @@ func (p *page) guarded(next http.Handler) http.Handler {
 		header.Set("Cache-Control", "no-store")
 		switch {
 		case p.Link != nil && !isLoopback(r.Host):
-			refuse(w, api.Errorf(api.Forbidden, "this page answers only to localhost; open the link that `opera ui` printed"))
+			refuse(w, diag.Errorf(api.Forbidden, "this page answers only to localhost; open the link that opera printed"))
 		case p.origins.Check(r) != nil:
-			refuse(w, api.Errorf(api.Forbidden, "this request came from another site; make it from opera's own page"))
+			refuse(w, diag.Errorf(api.Forbidden, "this request came from another site; make it from opera's own page"))
 		default:
 			next.ServeHTTP(w, r)
 		}

@@ -1,5 +1,8 @@
 // Package diag describes problems in a user's files: what is wrong, where, and
-// what to do about it. Functions collect diagnostics in a List instead of
+// what to do about it. An Error is a whole refusal or failure, whose remedies are
+// data.
+//
+// Functions collect diagnostics in a List instead of
 // stopping at the first. A Report is the form that is printed or sent as JSON;
 // its source lines never show a secret.
 package diag
@@ -22,8 +25,8 @@ type Severity string
 
 // The severities.
 const (
-	Error   Severity = "error"
-	Warning Severity = "warning"
+	SeverityError   Severity = "error"
+	SeverityWarning Severity = "warning"
 )
 
 // A Diagnostic is one problem.
@@ -31,6 +34,8 @@ type Diagnostic struct {
 	Severity Severity
 	Summary  string // what is wrong, in one line
 	Remedy   string // what to do about it; may be empty
+	// Remedies say the same as data, for a front end that has better words.
+	Remedies []Remedy
 	Position Position
 	Related  []Related
 	// Sensitive hides the value on the source line, whatever its key is called.
@@ -47,7 +52,13 @@ type Related struct {
 
 // Hint sets the remedy.
 func (d *Diagnostic) Hint(format string, args ...any) *Diagnostic {
-	d.Remedy = fmt.Sprintf(format, args...)
+	d.Remedy, d.Remedies = fmt.Sprintf(format, args...), nil
+	return d
+}
+
+// With says as data what the last Hint said.
+func (d *Diagnostic) With(offers ...Offer) *Diagnostic {
+	d.Remedies = appendOffers(d.Remedies, offers)
 	return d
 }
 
@@ -64,12 +75,12 @@ type List []*Diagnostic
 
 // Errorf adds an error and returns it, so that a remedy can be attached.
 func (l *List) Errorf(at Position, format string, args ...any) *Diagnostic {
-	return l.add(Error, at, fmt.Sprintf(format, args...))
+	return l.add(SeverityError, at, fmt.Sprintf(format, args...))
 }
 
 // Warnf adds a warning and returns it, so that a remedy can be attached.
 func (l *List) Warnf(at Position, format string, args ...any) *Diagnostic {
-	return l.add(Warning, at, fmt.Sprintf(format, args...))
+	return l.add(SeverityWarning, at, fmt.Sprintf(format, args...))
 }
 
 func (l *List) add(severity Severity, at Position, summary string) *Diagnostic {
@@ -83,7 +94,7 @@ func (l *List) add(severity Severity, at Position, summary string) *Diagnostic {
 
 // HasErrors reports whether the list holds more than warnings.
 func (l List) HasErrors() bool {
-	return slices.ContainsFunc(l, func(d *Diagnostic) bool { return d.Severity == Error })
+	return slices.ContainsFunc(l, func(d *Diagnostic) bool { return d.Severity == SeverityError })
 }
 
 // Err returns the list as an error, or nil if it holds only warnings.
@@ -98,7 +109,7 @@ func (l List) Err() error {
 func (l List) Error() string {
 	var lines []string
 	for _, d := range l {
-		if d.Severity != Error {
+		if d.Severity != SeverityError {
 			continue
 		}
 		line := d.Summary
@@ -116,7 +127,7 @@ func (l List) Error() string {
 // Tidy returns the list without repeats, warnings before errors, each in order
 // of position. Past MaxShown of a severity, one last entry says so.
 func (l List) Tidy() List {
-	return append(l.tidy(Warning), l.tidy(Error)...)
+	return append(l.tidy(SeverityWarning), l.tidy(SeverityError)...)
 }
 
 func (l List) tidy(severity Severity) List {

@@ -50,7 +50,7 @@ func renderExcerpt(out *strings.Builder, e Excerpt, note string, paint func(stri
 
 func painter(severity Severity, color bool) func(string) string {
 	code := "1;31"
-	if severity == Warning {
+	if severity == SeverityWarning {
 		code = "1;33"
 	}
 	return func(text string) string {

@@ -6,6 +6,7 @@ type Report struct {
 	Severity Severity `json:"severity"`
 	Summary  string   `json:"summary"`
 	Remedy   string   `json:"remedy,omitempty"`
+	Remedies []Remedy `json:"remedies,omitempty"`
 	Excerpt
 	Related []Excerpt `json:"related,omitempty"`
 }
@@ -29,7 +30,7 @@ const maxSourceWidth = 160
 func (l List) Reports() []Report {
 	reports := []Report{}
 	for _, d := range l.Tidy() {
-		report := Report{Severity: d.Severity, Summary: d.Summary, Remedy: d.Remedy, Excerpt: excerpt(d.Position, d.Sensitive)}
+		report := Report{Severity: d.Severity, Summary: d.Summary, Remedy: d.Remedy, Remedies: d.Remedies, Excerpt: excerpt(d.Position, d.Sensitive)}
 		for _, related := range d.Related {
 			e := excerpt(related.Position, d.Sensitive)
 			e.Note = related.Note

@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"opera/internal/diag"
 )
 
 // sniffBytes is how much of a file is read to tell what it holds.
@@ -141,7 +143,7 @@ func isXML(text string) bool {
 }
 
 func xmlError(name string) error {
-	return fmt.Errorf("%s %w; turn it into YAML with `opera convert %s -o DIR`", name, ErrXML, name)
+	return diag.Errorf(diag.Invalid, "%s %w", name, ErrXML).With(diag.Convert.Named(name))
 }
 
 // readText returns the text in the first limit bytes of a file.

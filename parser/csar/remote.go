@@ -17,7 +17,7 @@ import (
 const maxRedirects = 10
 
 // ErrOffline is wrapped by the error of a URL that Options.Offline refused.
-var ErrOffline = errors.New("cannot be fetched with --offline; leave that flag out, or copy the file into the service")
+var ErrOffline = errors.New("cannot be fetched while offline; go online, or copy the file into the service")
 
 // remote is the tree of HTTP and HTTPS URLs. It fetches each of them once.
 type remote struct {

@@ -51,7 +51,7 @@ func forEach(first, end int, do func(int) error) error {
 }
 
 func (d *daemon) run(ctx context.Context, name string, request workflow.Request) error {
-	request.Source.Path = "service"
+	workflow.Part[workflow.Source](request).Path = "service"
 	report, err := d.client.Deployment(name, packService).Run(ctx, request, workflow.Controls{})
 	if err == nil && len(report.Operations) == 0 {
 		err = fmt.Errorf("%s ran no playbook: %s", name, report.Summary)
@@ -61,7 +61,7 @@ func (d *daemon) run(ctx context.Context, name string, request workflow.Request)
 
 // populate deploys once, and imports copies of that state.
 func (d *daemon) populate(ctx context.Context, deployments int) error {
-	if err := d.run(ctx, name(0), workflow.Request{Command: workflow.Deploy}); err != nil {
+	if err := d.run(ctx, name(0), &workflow.DeployRequest{}); err != nil {
 		return err
 	}
 	var export bytes.Buffer
@@ -103,7 +103,7 @@ func (d *daemon) phase(ctx context.Context, l *load, deployments, first, end int
 	reader.Go(func() error { return d.read(reading, l, deployments) })
 	err := forEach(first, end, func(i int) error {
 		inputs := workflow.Inputs{Values: map[string]string{"round": strconv.Itoa(i + 1)}}
-		return d.run(ctx, name(i%deployments), workflow.Request{Command: workflow.Update, Inputs: inputs, Wait: true})
+		return d.run(ctx, name(i%deployments), &workflow.UpdateRequest{Desired: workflow.Desired{Inputs: inputs}, Caller: workflow.Caller{Wait: true}})
 	})
 	stopReading()
 	if err := errors.Join(err, reader.Wait()); err != nil {

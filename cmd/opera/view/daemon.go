@@ -63,12 +63,14 @@ func timing(schedule api.Schedule) string {
 }
 
 func action(schedule api.Schedule) string {
-	if schedule.Workflow != "" {
-		return "run " + schedule.Workflow
-	}
 	text := string(schedule.Mode)
-	if schedule.AllowDelete {
+	if schedule.Workflow != "" {
+		text = "run " + schedule.Workflow
+	}
+	if allowed := schedule.AllowDelete; allowed.All {
 		text += " --allow-delete"
+	} else if !allowed.IsZero() {
+		text += " --allow-delete=" + strings.Join(allowed.Nodes, ",")
 	}
 	if len(schedule.Rerun) > 0 {
 		text += " --rerun " + strings.Join(schedule.Rerun, ",")

@@ -13,11 +13,7 @@ func (s *Stream) Plan(plan *workflow.Plan) {
 	var rows table
 	for _, change := range plan.Changes {
 		sign, verb := actionWords(change.Action)
-		details := changeDetails(change)
-		rows.add(span{sign.style, sign.text + " " + change.Name}, plain(verb), details[0])
-		for _, detail := range details[1:] {
-			rows.add(plain(""), plain(""), detail)
-		}
+		rows.addDetailed(span{sign.style, sign.text + " " + change.Name}, verb, changeDetails(change))
 	}
 	s.table("  ", rows)
 	s.planEnd(plan)
@@ -33,6 +29,7 @@ func (s *Stream) startingPlan(plan *workflow.Plan, command workflow.Command) {
 }
 
 func (s *Stream) planEnd(plan *workflow.Plan) {
+	s.leftOver(plan.LeftOver)
 	for _, note := range plan.Notes {
 		s.indented("  ", note)
 	}
@@ -41,6 +38,26 @@ func (s *Stream) planEnd(plan *workflow.Plan) {
 		counts[change.Action]++
 	}
 	s.Line("%s %s", bold("Plan:"), planTotals(counts, plan.Unchanged))
+}
+
+// leftOver lists what earlier creates left behind.
+func (s *Stream) leftOver(left []workflow.LeftOver) {
+	var rows table
+	for _, one := range left {
+		rows.addDetailed(yellow("! "+one.Name), "left over", changeDetails(workflow.Change{Reasons: one.Reasons, Operations: one.Operations}))
+	}
+	s.table("  ", rows)
+	if len(left) > 0 {
+		s.Line("  What is left over goes with --allow-delete or at undeploy; if it is gone, drop it with opera forget %s.", ShellWord(left[0].Name))
+	}
+}
+
+// addDetailed adds a row with the first detail, and a row for each of the others.
+func (t *table) addDetailed(name span, verb string, details []span) {
+	t.add(name, plain(verb), details[0])
+	for _, detail := range details[1:] {
+		t.add(plain(""), plain(""), detail)
+	}
 }
 
 func actionWords(action workflow.Action) (sign span, verb string) {
@@ -55,6 +72,10 @@ func actionWords(action workflow.Action) (sign span, verb string) {
 		return red("-"), "delete"
 	case workflow.Record:
 		return cyan("="), "record only"
+	case workflow.Restart:
+		return yellow("↻"), "restart"
+	case workflow.Undecided:
+		return yellow("?"), "choose: rerun, keep or replace"
 	}
 	return yellow("~"), "run again"
 }
@@ -100,10 +121,13 @@ func planTotals(counts map[workflow.Action]int, unchanged int) string {
 	}
 	always := []workflow.Action{workflow.Create, workflow.Rerun, workflow.Delete}
 	var totals []string
-	for _, action := range []workflow.Action{workflow.Create, workflow.Finish, workflow.Rerun, workflow.Record, workflow.Replace, workflow.Delete} {
+	for _, action := range []workflow.Action{workflow.Create, workflow.Finish, workflow.Rerun, workflow.Restart, workflow.Record, workflow.Replace, workflow.Delete} {
 		if counts[action] > 0 || slices.Contains(always, action) {
 			totals = append(totals, fmt.Sprintf("%d to %s", counts[action], action))
 		}
+	}
+	if undecided := counts[workflow.Undecided]; undecided > 0 {
+		totals = append(totals, fmt.Sprintf("%d undecided", undecided))
 	}
 	return fmt.Sprintf("%s. %d unchanged.", strings.Join(totals, ", "), unchanged)
 }

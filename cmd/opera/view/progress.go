@@ -2,9 +2,9 @@ package view
 
 import (
 	"cmp"
-	"errors"
 	"sync"
 
+	"opera/daemon/api"
 	"opera/workflow"
 )
 
@@ -24,12 +24,14 @@ type ProgressOptions struct {
 	Verbose bool
 	// Approved is the ID of a plan that the user has just seen.
 	Approved string
+	// Hint words an error's remedies.
+	Hint func(*workflow.Error) string
 }
 
 // NewProgress returns the form of Progress that suits the options and the console.
 func NewProgress(c *Console, options ProgressOptions) Progress {
 	if options.JSON {
-		return jsonProgress{c.Out}
+		return jsonProgress{c.Out, options.Hint}
 	}
 	lines := &lineProgress{console: c, options: options}
 	if c.Out.redrawable() {
@@ -47,7 +49,10 @@ func (s *Stream) sheds(e workflow.Event) bool {
 }
 
 // jsonProgress writes a line for each event, and a last one of kind "result".
-type jsonProgress struct{ out *Stream }
+type jsonProgress struct {
+	out  *Stream
+	hint func(*workflow.Error) string
+}
 
 func (p jsonProgress) Event(e workflow.Event) {
 	if !p.out.sheds(e) {
@@ -56,14 +61,15 @@ func (p jsonProgress) Event(e workflow.Event) {
 }
 
 func (p jsonProgress) End(report *workflow.Report, err error) {
-	var failure *workflow.Error
-	if err != nil && !errors.As(err, &failure) {
-		failure = &workflow.Error{Kind: workflow.Refused, Message: err.Error()}
+	var failure *api.Failure
+	if err != nil {
+		failure = api.NewFailure(err)
+		failure.Hint = p.hint(&failure.Error)
 	}
 	p.line(struct {
 		Kind   string           `json:"kind"`
 		Report *workflow.Report `json:"report,omitempty"`
-		Error  *workflow.Error  `json:"error,omitempty"`
+		Error  *api.Failure     `json:"error,omitempty"`
 	}{"result", report, failure})
 }
 

@@ -14,9 +14,9 @@ func (s *Stream) Problems(problems []workflow.Problem) {
 	_ = diag.Render(s, problems, s.color) // a Stream's writes do not fail
 }
 
-// Error writes what went wrong and what to do next. target is the flags that
+// Error writes what went wrong and the hint of what to do next. target is the flags that
 // opera logs needs to reach the same deployment, if any.
-func (s *Stream) Error(e *workflow.Error, target string) {
+func (s *Stream) Error(e *workflow.Error, hint, target string) {
 	s.Problems(e.Problems)
 	switch {
 	case e.Report != nil && len(e.Report.Failures) > 0:
@@ -25,12 +25,12 @@ func (s *Stream) Error(e *workflow.Error, target string) {
 	case e.Report != nil:
 		s.Sentence(e.Message)
 		s.notStarted(e.Report)
-	case slices.ContainsFunc(e.Problems, func(p workflow.Problem) bool { return p.Severity == diag.Error }):
+	case slices.ContainsFunc(e.Problems, func(p workflow.Problem) bool { return p.Severity == diag.SeverityError }):
 		s.Sentence(e.Message)
 	default:
 		s.labelled(red("error:"), e.Message)
 	}
-	s.Text(capitalised(e.Hint))
+	s.Text(hint)
 }
 
 func (s *Stream) failures(report *workflow.Report, target string) {

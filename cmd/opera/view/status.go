@@ -24,15 +24,30 @@ func (s *Stream) Status(service *workflow.Service) {
 		rows.add(plain("Last run:"), plain(clock(run.Started)+"  "+cmp.Or(run.Summary, fmt.Sprintf("The %s was %s; repeat it to finish it.", run.Command, run.Outcome))))
 	}
 	s.table("", rows)
-	if len(service.Nodes) == 0 {
-		return
+	if len(service.Nodes) > 0 {
+		s.nodeTable(service.Nodes)
 	}
-	rows = newTable("NODE", "STATE", "HOST", "TYPE")
-	for _, node := range service.Nodes {
+	if len(service.LeftOver) > 0 {
+		s.Line("")
+		s.leftOver(service.LeftOver)
+	}
+}
+
+func (s *Stream) nodeTable(nodes []workflow.Node) {
+	rows := newTable("NODE", "STATE", "HOST", "TYPE")
+	var kept table
+	for _, node := range nodes {
 		rows.add(plain(node.Name), nodeState(node), plain(node.Host), plain(node.Type))
+		if len(node.Kept) > 0 {
+			kept.addDetailed(cyan("= "+node.Name), "kept despite", changeDetails(workflow.Change{Reasons: node.Kept}))
+		}
 	}
 	s.Line("")
 	s.table("", rows)
+	if kept != nil {
+		s.Line("")
+		s.table("  ", kept)
+	}
 }
 
 func revisions(summary workflow.Summary) string {
@@ -54,6 +69,9 @@ func nodeState(node workflow.Node) span {
 	if node.Trouble != "" {
 		state.text += " (" + node.Trouble + ")"
 	}
+	if node.Protected {
+		state.text += ", protected"
+	}
 	return state
 }
 
@@ -72,10 +90,14 @@ func (s *Stream) Nodes(service *workflow.Service) {
 		for _, requirement := range node.Requirements {
 			rows.add(plain("Needs:"), plain(requirement.Name+" → "+requirement.TargetName))
 		}
+		for _, difference := range node.Kept {
+			rows.add(plain("Kept despite:"), yellow(difference))
+		}
 		s.table("  ", rows)
 		s.trouble(node, service.LastRun)
 		s.values(node.Values)
 	}
+	s.leftOver(service.LeftOver)
 }
 
 // trouble says why a node failed, if it did in the last run.

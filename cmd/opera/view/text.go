@@ -83,6 +83,9 @@ func few(names []string, total int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), total-len(shown))
 }
 
+// Few joins the first of some names, and counts the rest.
+func Few(names []string) string { return few(names, len(names)) }
+
 const maxNamed = 8
 
 func seconds(s float64) string {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"opera/internal/diag"
 	"opera/workflow"
 )
 
@@ -55,13 +56,13 @@ Plan: 0 to create, 1 to change, 1 to delete. 4 unchanged.
 }
 
 func TestFailureNamesTheTaskAndCommandsThatReachTheSameDeployment(t *testing.T) {
-	failure := &workflow.Error{Message: "The deploy failed.", Hint: "try again.", Report: &workflow.Report{
+	failure := &workflow.Error{Cause: diag.Error{Message: "The deploy failed."}, Report: &workflow.Report{
 		NotStarted: []string{"proxy"},
 		Failures: []workflow.Failure{{
 			Name: "app", Operation: "configure", Host: "127.0.0.3", Seconds: 1.23, Task: "Write", Where: "app.yaml:4", Message: "not found",
 		}},
 	}}
-	expect(t, shown(t, func(c *Console) { c.Err.Error(failure, "-p live") }), `✗ app: configure failed on 127.0.0.3 after 1.2s
+	expect(t, shown(t, func(c *Console) { c.Err.Error(failure, "Try again.", "-p live") }), `✗ app: configure failed on 127.0.0.3 after 1.2s
   task "Write" (app.yaml:4): not found
   full log: opera logs app -p live
   not started: proxy
@@ -86,7 +87,7 @@ func TestControlCharactersNeverPass(t *testing.T) {
 			}
 			progress.End(&workflow.Report{Summary: hostile, Outputs: []workflow.Output{{Name: hostile, Value: hostile}}}, nil)
 		}
-		c.Err.Error(&workflow.Error{Message: hostile, Hint: hostile, Report: &workflow.Report{Failures: []workflow.Failure{failure}}}, "")
+		c.Err.Error(&workflow.Error{Cause: diag.Error{Message: hostile}, Report: &workflow.Report{Failures: []workflow.Failure{failure}}}, hostile, "")
 		c.Out.Status(&workflow.Service{Nodes: nodes})
 		c.Out.Nodes(&workflow.Service{Nodes: nodes})
 		c.Out.Logs([]workflow.Log{{Name: hostile, Text: hostile}})
