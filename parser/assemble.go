@@ -229,7 +229,7 @@ func (r serviceReader) entity(name, body *yamldoc.Node, g grammar, kind Kind) (E
 	}
 	whole := t != nil && !t.broken
 	if whole {
-		r.work(t.steps, name.Position)
+		r.onTime(name.Position)
 	}
 	r.service.Incomplete = r.service.Incomplete || !whole
 	return Entity{Header: r.headerOf(name, body, Header{}), Type: t}, whole

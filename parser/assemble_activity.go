@@ -61,7 +61,7 @@ func (s Subject) interfaces() []Table[*Interface] {
 
 func (r serviceReader) checkActivities(w *Workflow, step *WorkflowStep) {
 	targets := step.interfaces()
-	r.work(len(targets), step.Position)
+	r.onTime(step.Position)
 	c := r.service.checkerAt(step.Position, step.place())
 	c.workflow = w
 	for _, a := range step.Activities {
@@ -72,7 +72,7 @@ func (r serviceReader) checkActivities(w *Workflow, step *WorkflowStep) {
 			continue
 		}
 		offering := slices.IndexFunc(targets, func(interfaces Table[*Interface]) bool {
-			r.work(stepsPerCall, a.Position)
+			r.onTime(a.Position)
 			return a.offeredBy(interfaces)
 		})
 		if offering < 0 || a.Interface == "" && r.pedantic() {

@@ -77,7 +77,7 @@ func (c *copier) overlay(base, own *yamldoc.Node, skipped string) *yamldoc.Node 
 	if !base.Is(yamldoc.Map) || !own.Is(yamldoc.Map) || c.isCall(base) || c.isCall(own) {
 		return own
 	}
-	c.spend(base.Len(), own.Position)
+	c.grow(base.Len(), own.Position)
 	merged := *own
 	merged.Children = slices.Clone(base.Children)
 	places := make(map[string]int, base.Len())

@@ -44,7 +44,7 @@ func (r serviceReader) readMembers(g *Group, body *yamldoc.Node, within []*Group
 	held := map[*NodeTemplate]bool{}
 	for _, name := range append(r.names(body, "members"), r.names(body, "targets")...) {
 		for _, n := range r.member(g, name, within) {
-			if r.spend(1, name.Position); !held[n] {
+			if r.grow(1, name.Position); !held[n] {
 				g.Members, held[n] = append(g.Members, n), true
 			}
 		}
@@ -62,7 +62,7 @@ func (r serviceReader) member(g *Group, name *yamldoc.Node, within []*Group) []*
 		return nil
 	}
 	inner := r.service.Groups.Get(name.Text)
-	r.work(len(within), name.Position)
+	r.onTime(name.Position)
 	if i := slices.Index(within, inner); i >= 0 {
 		r.errorf(name.Position, "a group cannot be its own member: %s", cyclePath(namesIn(within[i:]))).Hint("remove it from the list")
 		return nil

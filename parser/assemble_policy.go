@@ -20,7 +20,7 @@ var (
 
 // admits reports whether a group or policy may hold a member of a type.
 func (r serviceReader) admits(holder *Entity, name *yamldoc.Node, t *Type) bool {
-	r.work(len(holder.Type.Members)*(1+t.depth), name.Position)
+	r.onTime(name.Position)
 	if t.DerivesFromAny(holder.Type.Members) {
 		return true
 	}
@@ -147,7 +147,7 @@ func (r serviceReader) checkTrigger(p *Policy, t *Trigger) {
 	if nodes == nil {
 		nodes = slices.Collect(r.service.Nodes.Values())
 	}
-	r.work(len(nodes), t.Position)
+	r.onTime(t.Position)
 	if t.Node != "" && t.NodeType == nil {
 		filtered := r.node(&yamldoc.Node{Kind: yamldoc.String, Text: t.Node, Position: t.Position})
 		if nodes = []*NodeTemplate{filtered}; filtered == nil {
@@ -167,7 +167,7 @@ func (r serviceReader) checkTrigger(p *Policy, t *Trigger) {
 			continue
 		}
 		offers := func(n *NodeTemplate) bool {
-			r.work(stepsPerCall, a.Position)
+			r.onTime(a.Position)
 			return a.offeredBy(n.Interfaces)
 		}
 		if !slices.ContainsFunc(nodes, offers) {

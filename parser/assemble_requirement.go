@@ -42,7 +42,7 @@ func (r serviceReader) requirement(source *NodeTemplate, name, body *yamldoc.Nod
 		return nil
 	}
 	if t := a.relationshipType(); t != nil {
-		r.work(t.steps, a.Position)
+		r.onTime(a.Position)
 	}
 	if a.Target != nil && !r.checkTarget(source, a, target) {
 		return nil

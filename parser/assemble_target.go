@@ -15,7 +15,7 @@ func (r serviceReader) checkTarget(source *NodeTemplate, a *RequirementAssignmen
 	}
 	c := a.Target.Type.Capabilities.Get(cmp.Or(a.Capability, a.Definition.CapabilityName))
 	if c == nil {
-		r.work(a.Target.Type.Capabilities.Len()+a.Target.Type.depth, a.Position)
+		r.onTime(a.Position)
 		if c = a.chooseCapability(source); c == nil {
 			wanted := cmp.Or(a.CapabilityType, a.Definition.Capability)
 			if wanted == nil {

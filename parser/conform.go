@@ -249,8 +249,7 @@ func (c *conformer) fillDefaults(e *Expr, t *Type) {
 		}
 	}
 	if c.unit != nil {
-		c.unit.work(t.Properties.Len(), e.Position)
-		c.unit.spend(len(e.Keys)-given.Len(), e.Position)
+		c.unit.grow(len(e.Keys)-given.Len(), e.Position)
 	}
 }
 

@@ -89,7 +89,7 @@ func (c *conformer) validateBy(e *Expr, clauses []*Expr, ask querier) {
 
 func (c *conformer) apply(e, clause *Expr, ask querier) {
 	if c.unit != nil {
-		c.unit.work((clause.size()+e.size())/bytesPerStep, e.Position)
+		c.unit.onTime(e.Position)
 	}
 	held, err := evaluate(clause, ask)
 	switch {
@@ -98,7 +98,7 @@ func (c *conformer) apply(e, clause *Expr, ask querier) {
 	case err != nil && !isUnknown(err):
 		c.fail(e, "cannot be checked: %v", err).See(shown(clause.Position), "by this constraint")
 		if c.unit != nil && errors.Is(err, value.ErrSlowPattern) {
-			panic(overBudget{}) // one such wait is enough
+			panic(overLimit{}) // one such wait is enough
 		}
 	}
 }

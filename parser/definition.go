@@ -189,8 +189,7 @@ func (r reader) readValues(d *Definition, body *yamldoc.Node, as use) {
 // so that a few lines could stand for a vast value.
 func (r reader) defaultFor(d *Definition, as use, n *yamldoc.Node) *Expr {
 	e := r.valueFor(d, as.noun, n)
-	size := e.size()
-	if r.work(size/bytesPerStep, n.Position); size > value.MaxSize {
+	if e.size() > value.MaxSize {
 		r.errorf(n.Position, "with the defaults of its type, %v", value.ErrTooLarge).Hint("nest fewer defaults")
 		return invalid(n.Position)
 	}

@@ -88,7 +88,7 @@ func (r reader) artifact(name, body *yamldoc.Node, inherited *Artifact) *Artifac
 		r.require(name, body, "checksum_algorithm")
 	}
 	if a.Type != nil && !a.Type.broken {
-		r.work(a.Type.steps, name.Position)
+		r.onTime(name.Position)
 		e := Entity{Header: a.Header, Type: a.Type}
 		e.Properties = overlaid(a.Properties, r.assignments(body, "properties", a.Type), Table[*Expr]{})
 		r.checkRequired(&e, func() string { return "the artifact " + describe(name) })

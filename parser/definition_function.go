@@ -105,7 +105,7 @@ func (r reader) bindDeclared(e *Expr, name *yamldoc.Node, bare bool) bool {
 		return true
 	}
 	known := slices.Concat(value.Names(), strings.Fields(queryFunctions), slices.Collect(r.namesOf(functionKind)))
-	r.work(len(known)*stepsPerName, name.Position)
+	r.onTime(name.Position)
 	closest := diag.Closest(e.Function, slices.Values(known))
 	misspelt := closest != "" && len(e.Function) >= minMisspelt
 	if r.strict() && !bare && !misspelt && !strings.Contains(e.Function, ":") && !hasWord(operators+" "+legacyFunctions, e.Function) {

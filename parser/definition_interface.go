@@ -105,7 +105,7 @@ func (r reader) typedInterface(name, body *yamldoc.Node, inherited *Interface, o
 		return nil
 	}
 	if t != i.Type {
-		r.spend(t.Interface.Inputs.Len()+t.Interface.Operations.Len()+t.Interface.Notifications.Len(), name.Position)
+		r.grow(t.Interface.Inputs.Len()+t.Interface.Operations.Len()+t.Interface.Notifications.Len(), name.Position)
 		i.adopt(t)
 	}
 	return &i
@@ -209,7 +209,7 @@ func (r reader) operations(i *Interface, entries iter.Seq2[*yamldoc.Node, *yamld
 // mayAddOperation reports whether a 1.x node type may have an operation that its
 // interface type lacks. A misspelt one would never run, so it may not.
 func (r reader) mayAddOperation(i *Interface, name *yamldoc.Node, known Table[*Operation], at level) bool {
-	r.work(known.Len()*stepsPerName, name.Position)
+	r.onTime(name.Position)
 	if !r.legacy() || at != inType || diag.Closest(name.Text, known.Names()) != "" {
 		return false
 	}

@@ -51,13 +51,12 @@ func (r reader) value(n *yamldoc.Node, s *Schema, of subject) *Expr {
 	e := r.expr(n)
 	c := conformer{problems: &r.problems, unit: r.unit, subject: of}
 	c.conform(e, s)
-	r.work(1, n.Position)
 	return e
 }
 
 // expr reads n as YAML types it, with its lists and maps not yet folded.
 func (r reader) expr(n *yamldoc.Node) *Expr {
-	r.spend(1, n.Position)
+	r.grow(1, n.Position)
 	switch {
 	case r.isCall(n):
 		return r.call(n)

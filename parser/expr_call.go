@@ -108,7 +108,7 @@ func (r reader) checkPure(e *Expr, modern bool) bool {
 	if modern && e.Function == "token" {
 		e.Function = value.TokenSet
 	}
-	r.work(e.size()/bytesPerStep*e.depth(), e.Position) // each call within it is made again
+	r.onTime(e.Position)
 	if _, err := evaluate(e, nil); err != nil && !isUnknown(err) && !e.awaitsTypes() {
 		r.errorf(e.Position, "%v", err)
 		return false

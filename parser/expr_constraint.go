@@ -148,7 +148,7 @@ func (r reader) rangeOperand(n *yamldoc.Node, s *Schema) *Expr {
 
 // checkPattern reports whether a regular expression can be used.
 func (u *unit) checkPattern(pattern *Expr) bool {
-	u.work(stepsPerRegex+stepsPerCall*len(pattern.name()), pattern.Position)
+	u.onTime(pattern.Position)
 	err := value.CheckPattern(pattern.name())
 	if cause, ok := errors.AsType[*syntax.Error](err); ok {
 		u.errorf(pattern.Position, "this is not a regular expression: %s", cause.Code).Hint(`to match one of ( ) [ ] * + ? itself, put \ before it`)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"opera/internal/diag"
 	"opera/parser/csar"
@@ -91,11 +92,13 @@ func (p *parser) readFile(location string, importedAt diag.Position) *yamldoc.No
 	source := &diag.File{Location: location, Text: text}
 	if err != nil {
 		p.errorf(diag.Position{File: source}, "%v", err)
-		panic(overBudget{}) // it may have taken long, and so may the next
+		panic(overLimit{}) // it may have taken long, and so may the next
 	}
-	if p.values += yamldoc.CountValues(text); p.values > yamldoc.MaxValues && p.entry != nil {
-		p.giveUp(importedAt, "the imports pass the limit of %d values", yamldoc.MaxValues)
+	values := yamldoc.CountValues(text)
+	if p.written += values; p.written > maxWritten && p.entry != nil {
+		p.giveUp(importedAt, "the imports pass the limit of %d values", maxWritten)
 	}
+	p.deadline.Extend(time.Duration(values) * timePerValue)
 	root, problems := yamldoc.Parse(source)
 	p.problems = append(p.problems, problems...)
 	return root

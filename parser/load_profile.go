@@ -96,7 +96,7 @@ func (p *parser) profileOf(location string) string {
 	}
 	defer file.Close()
 	text, err := yamldoc.ReadText(file)
-	p.work(len(text)/bytesPerStep, p.entry.root.Position)
+	p.onTime(p.entry.root.Position)
 	if err != nil || !strings.Contains(text, versionKey) {
 		return ""
 	}

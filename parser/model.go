@@ -2,6 +2,7 @@ package parser
 
 import (
 	"math"
+	"time"
 
 	"opera/internal/diag"
 )
@@ -14,6 +15,9 @@ type Bounds struct{ Min, Max int }
 
 // Definitions is all that an entry file defines and imports.
 type Definitions struct {
+	// TimeLimit is the processor time that a service of this size may take.
+	TimeLimit time.Duration
+
 	Location    string
 	Version     string // the entry file's tosca_definitions_version, for display
 	Description string

@@ -22,8 +22,7 @@ func (u *unit) distanceTo(other *unit) int {
 	if u.distances == nil {
 		u.distances = map[*unit]int{u: 0}
 		for queue := []*unit{u}; len(queue) > 0; queue = queue[1:] {
-			u.spend(1, u.header.Position)
-			u.work(len(queue[0].imports), u.header.Position)
+			u.grow(1, u.header.Position)
 			for _, next := range queue[0].imports {
 				if _, reached := u.distances[next.unit]; next.prefix == "" && !reached {
 					u.distances[next.unit] = u.distances[queue[0]] + 1
@@ -43,7 +42,7 @@ func (u *unit) visible(s symbol) []*declaration {
 	if found, known := u.found[s]; known {
 		return found
 	}
-	u.work(len(u.declarations[s]), u.header.Position)
+	u.onTime(u.header.Position)
 	found := u.nearest(u.declarations[s])
 	if prefixes := strings.Count(s.name, ":"); len(found) == 0 && prefixes > 0 && prefixes <= maxPrefixes {
 		found = u.prefixed(s)
@@ -89,7 +88,7 @@ func (u *unit) prefixed(s symbol) []*declaration {
 }
 
 func (u *unit) throughImports(s symbol, found []*declaration) []*declaration {
-	u.work(1+len(u.imports), u.header.Position)
+	u.onTime(u.header.Position)
 	for _, imported := range u.imports {
 		if rest, ok := strings.CutPrefix(s.name, imported.prefix+":"); ok && imported.prefix != "" {
 			for _, d := range imported.visible(symbol{s.kind, rest}) {
@@ -112,7 +111,7 @@ func (u *unit) lookup(s symbol) []*declaration {
 	if d := u.normativeNames(u.version)[s]; d != nil {
 		return []*declaration{d}
 	}
-	u.work(len(u.imports), u.header.Position)
+	u.onTime(u.header.Position)
 	// A 2.0 file sees the normative types that its 1.x imports see.
 	for _, imported := range u.imports {
 		if imported.prefix == "" && u.version == tosca2 && u.normativeNames(imported.version)[s] != nil {
@@ -193,7 +192,7 @@ func (u *unit) sortedNames(kind Kind) []string {
 			names = append(names, s.name)
 		}
 	}
-	u.work(len(u.declarations)*stepsPerCall, u.header.Position)
+	u.onTime(u.header.Position)
 	slices.Sort(names)
 	return names
 }

@@ -17,6 +17,7 @@
 package parser
 
 import (
+	"opera/internal/deadline"
 	"opera/internal/diag"
 	"opera/parser/csar"
 )
@@ -40,13 +41,12 @@ type parser struct {
 	options  Options
 	problems diag.List
 	slips    map[slip]*tally
-	budget
+	usage
 
 	entry      *unit
 	units      []*unit
 	byLocation map[string]*unit // nil for a file that could not be read
 	byFile     map[*diag.File]*unit
-	values     int // in all files
 	profiles   profileFinder
 	// libraryNames is nil until a hint needs the names of the built-in types.
 	libraryNames map[Kind][]string
@@ -74,7 +74,9 @@ func Parse(files csar.Files, entry string, options Options) (*Definitions, diag.
 		normative:    map[version]map[symbol]*declaration{},
 	}
 	definitions := &Definitions{Location: entry, Service: &Service{Incomplete: true}}
-	withinBudget(func() {
+	p.deadline = deadline.Start(TimeLimit)
+	defer p.deadline.Stop()
+	withinLimits(func() {
 		if !p.load(entry) {
 			return
 		}
@@ -83,6 +85,7 @@ func Parse(files csar.Files, entry string, options Options) (*Definitions, diag.
 		p.verify(services)
 		p.publish(definitions, services)
 	})
+	definitions.TimeLimit, p.deadline = p.deadline.Limit(), nil
 	p.countSlips()
 	return definitions, p.problems.Tidy()
 }
@@ -114,7 +117,7 @@ func (d *Definitions) FindTypes(name string) []*Type {
 		return nil
 	}
 	var types []*Type
-	withinBudget(func() {
+	withinLimits(func() {
 		for kind := range kindCount {
 			if t := d.entry.findType(kind, name); t != nil {
 				types = append(types, t)

@@ -30,7 +30,6 @@ type resolution struct {
 	name, body       *yamldoc.Node
 	stage            stage
 	depth            int
-	steps            int // see measure
 	// broken marks a type that lacks parts for a reported error. Its templates
 	// are left out, so that they cause no more.
 	broken bool
@@ -52,7 +51,7 @@ var typeGrammars = [kindCount]grammar{
 }
 
 func (u *unit) newType(kind Kind, name, body *yamldoc.Node) *Type {
-	u.spend(partsPerType, name.Position)
+	u.grow(partsPerType, name.Position)
 	t := &Type{Header: Header{Name: name.Text, Position: name.Position}, Kind: kind}
 	t.unit, t.name, t.body = u, name, body
 	u.assignRole(t)
@@ -94,7 +93,7 @@ func (t *Type) link() *Type {
 	u.linking = append(u.linking, t)
 	if len(u.linking) > maxDerivation+1 {
 		u.tooManyAncestors(u.linking[0])
-		panic(overBudget{})
+		panic(overLimit{})
 	}
 	parent, named := u.parentOf(t)
 	switch {
@@ -161,8 +160,8 @@ func (t *Type) complete() *Type {
 	} else {
 		t.broken = true
 	}
-	t.stage, t.name, t.body, t.steps = completed, nil, nil, t.measure()
-	r.work(t.steps, t.Position)
+	t.stage, t.name, t.body = completed, nil, nil
+	r.onTime(t.Position)
 	return t
 }
 
@@ -241,7 +240,7 @@ func (r reader) narrowed(body *yamldoc.Node, key string, inherited []*Type, kind
 		if t == nil {
 			return nil
 		}
-		r.work(len(inherited)*(1+t.depth), name.Position)
+		r.onTime(name.Position)
 		if !t.DerivesFromAny(inherited) && !t.broken {
 			r.refinementf(name.Position, "%q is not among the inherited %s", t.Name, key).Hint("name a type derived from %s", typeNames(inherited))
 		}

@@ -105,7 +105,7 @@ func (r reader) checkScale(t *Type, s *scale, body *yamldoc.Node) {
 		r.errorf(t.Position, "%q has more than the limit of %d units", t.Name, maxUnits)
 		return
 	}
-	r.spend(partsPerUnit*len(s.units)*max(1, len(s.prefixes)), t.Position)
+	r.grow(partsPerUnit*len(s.units)*max(1, len(s.prefixes)), t.Position)
 	if len(s.prefixes) > 0 && len(s.units) > 1 && t.scale == nil {
 		r.slipf(slipGrammar, t.Position, "%q has prefixes, so it may have only one unit", t.Name).Hint("list each prefixed unit under units instead")
 	}

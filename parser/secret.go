@@ -69,7 +69,7 @@ func (c checker) hideInputs(e *Expr, seen map[*Expr]bool) {
 			return
 		}
 		seen[read] = true
-		c.work(stepsPerCall, read.Position)
+		c.onTime(read.Position)
 		if read.Calls("get_input") {
 			if input := c.service.Inputs.Get(read.Args[0].name()); input != nil {
 				var key string

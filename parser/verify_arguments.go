@@ -10,7 +10,7 @@ import (
 
 func (c checker) checkDeclared(e *Expr, args []*Schema) *Schema {
 	for _, signature := range e.Declared.Signatures {
-		c.work((1+len(args))*(1+len(signature.Arguments)), e.Position)
+		c.onTime(e.Position)
 		if c.matches(signature, e, args) {
 			return signature.Result
 		}

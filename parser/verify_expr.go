@@ -109,7 +109,7 @@ func (c checker) check(e *Expr) *Schema {
 	if e.Form == LiteralForm {
 		return schemaOfLiteral(e.Literal)
 	}
-	c.work(len(e.Args), e.Position)
+	c.onTime(e.Position)
 	args := make([]*Schema, len(e.Args))
 	for i, arg := range e.Args {
 		args[i] = c.check(arg)

@@ -19,7 +19,7 @@ func (b *builder) portable(definition *parser.Definition) parser.Portable {
 		portable = definition.Portable()
 		b.shared.portables[definition] = portable
 	}
-	b.keep(len(portable))
+	b.grow(len(portable))
 	return portable
 }
 

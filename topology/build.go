@@ -3,7 +3,9 @@ package topology
 import (
 	"slices"
 	"strings"
+	"time"
 
+	"opera/internal/deadline"
 	"opera/internal/diag"
 	"opera/parser"
 	"opera/topology/dag"
@@ -13,8 +15,11 @@ import (
 // It takes the partial model of a Parse that failed, and says nothing of what
 // follows from that. With errors the graph is incomplete, but never nil.
 func Build(definitions *parser.Definitions, options Options) (*Graph, diag.List) {
-	b := populated(definitions, options)
+	limit := deadline.Start(definitions.TimeLimit)
+	defer limit.Stop()
+	b := populated(definitions, options, limit)
 	if b.complete {
+		limit.Extend(time.Duration(len(b.nodes)) * timePerNode)
 		withinLimits(func() { b.emit(b.scopes[0], b.orderNodes()) })
 	}
 	return b.graph, b.problems
@@ -54,17 +59,19 @@ type builder struct {
 	// hopeless holds the assignments that one instance could not have met.
 	hopeless map[assignmentKey]bool
 
-	used usage
+	used     usage
+	deadline *deadline.Deadline
 	// anyRefs says that something in the graph reads an attribute.
 	anyRefs bool
 	// complete says that the nodes and relationships were made within the limits.
 	complete bool
 }
 
-func newBuilder(definitions *parser.Definitions, options Options, guide guidance) *builder {
-	b := &builder{
+func newBuilder(definitions *parser.Definitions, options Options, guide guidance, limit *deadline.Deadline) *builder {
+	return &builder{
 		definitions: definitions,
 		options:     options,
+		deadline:    limit,
 		guide:       guide,
 		graph:       &Graph{Bounds: map[string]Bounds{}, OwnCounts: map[string]int{}},
 		reported:    map[complaint]bool{},
@@ -73,8 +80,6 @@ func newBuilder(definitions *parser.Definitions, options Options, guide guidance
 		unallocated: map[allocationKey]Expr{},
 		shared:      newShared(),
 	}
-	b.dependencies.Searched = func(edges int) { b.spend(edges * entrySteps) }
-	return b
 }
 
 // A scope is one use of a service template: the root, or the stand-in for an
@@ -99,8 +104,7 @@ type scope struct {
 
 func (b *builder) newScope(service *parser.Service, outer *node) *scope {
 	parts := service.Nodes.Len() + service.Inputs.Len() + service.Outputs.Len() + service.Groups.Len() + service.Policies.Len()
-	b.spend(parts * 3 * templateSteps)
-	b.keep((1 + parts) * recordBytes)
+	b.grow((1 + parts) * recordBytes)
 	s := &scope{
 		service:     service,
 		outer:       outer,
@@ -162,7 +166,7 @@ func (b *builder) adopt(at diag.Position, problems diag.List) {
 
 // listFor returns the list of problems, or a throwaway for a repeated one.
 func (b *builder) listFor(c complaint) *diag.List {
-	b.spend(problemSteps)
+	b.onTime()
 	if b.reported[c] && c.at.File != nil {
 		return &diag.List{}
 	}

@@ -83,7 +83,7 @@ service_template:
 }
 
 // The chain is longer than values may nest, and a search through all candidates
-// would pass the limit on steps.
+// would pass the time limit.
 func TestLongChain(t *testing.T) {
 	const length = 21_000
 	graph, problems := topology.Build(parseText(t, t.TempDir(), chain(length)), topology.Options{})

@@ -36,14 +36,11 @@ func (b *builder) emit(root *scope, order []*node) {
 }
 
 func (b *builder) emitNode(n *node) {
-	before := b.used.bytes
 	b.begin(n.position())
 	b.emitEntity(n.place())
 	for r := range n.relationships() {
-		b.earn(stepsPerRelationship)
 		b.emitEntity(r.place())
 	}
-	b.weighed(n.family, b.used.bytes-before)
 }
 
 // emitOutline names the nodes and relationships, which Refs need.
@@ -91,7 +88,7 @@ func (b *builder) newNode(n *node) *Node {
 		Repeatable: b.repeatable(t.Type),
 	}
 	b.used.at = t.Position
-	b.keep(t.Artifacts.Len() * recordBytes)
+	b.grow(t.Artifacts.Len() * recordBytes)
 	if first := n.members[0].emitted; first != nil {
 		emitted.Artifacts, emitted.Origin = first.Artifacts, first.Origin
 		return emitted
@@ -188,7 +185,6 @@ func (b *builder) shapesOf(t *parser.Type) map[string]Shape {
 // emitValues adds the properties and attributes of p and its capabilities.
 func (b *builder) emitValues(p place, entity *Entity) {
 	kind := p.kind()
-	b.spend(1 + (kind.Properties.Len()+kind.Attributes.Len())*entrySteps)
 	add := func(values *map[string]Expr, name string, source *parser.Expr, e Expr) {
 		if !isNil(e) && definedCall(e) == nil {
 			put(values, p.key(name), b.finish(e, source.Position))

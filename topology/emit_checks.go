@@ -40,7 +40,6 @@ func (b *builder) checkClauses(of slotKey, source *parser.Expr, definition *pars
 
 // leftOpen tells whether a clause needs more than the constants of one template.
 func (b *builder) leftOpen(p place, source, clause *parser.Expr) bool {
-	b.spend(1)
 	switch {
 	case clause.Calls("get_input") || clause.Calls("node_index"):
 		return true

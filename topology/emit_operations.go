@@ -56,13 +56,9 @@ func isLifecycle(key string) bool {
 
 func (b *builder) emitOperations(p place, entity *Entity) {
 	interfaces := p.interfaces()
-	for owner := range interfaces.Values() {
-		b.spend(1 + owner.Operations.Len()/4)
-	}
 	var lastInputs map[string]Expr
 	for owner, operation := range implemented(interfaces) {
-		b.spend(candidateSteps)
-		b.keep(entryBytes)
+		b.grow(entryBytes)
 		source := operationSource{owner, operation, hostFor(p, operation.Name, operation.Implementation.Host)}
 		key := operationKey(interfaces, owner, operation)
 		emitted := b.shared.operations[source]
@@ -108,11 +104,10 @@ func runsAtTarget(operation string) bool {
 // is an error now rather than when it is called.
 func (b *builder) emitOperation(p place, source operationSource, needed bool) *Operation {
 	emitted := newOperation(source)
-	b.keep((1 + len(emitted.Dependencies) + source.operation.Outputs.Len()) * recordBytes)
+	b.grow((1 + len(emitted.Dependencies) + source.operation.Outputs.Len()) * recordBytes)
 	c := context{self: p, operation: emitted}
 	constant := true
 	for name, input := range source.owner.InputsOf(source.operation).All() {
-		b.spend(1)
 		if given := input.Expr(); given != nil {
 			constant = constant && given.Form == parser.LiteralForm
 			b.emitOperationInput(c, input, needed)

@@ -55,9 +55,8 @@ func (b *builder) emitMappings(c context, source operationSource) {
 // mapWantedOutputs has operations keep the results that functions read.
 func (b *builder) mapWantedOutputs() {
 	for _, wanted := range b.wantedOutputs {
-		b.earn(stepsPerRelationship)
+		b.onTime()
 		if operation := wanted.entity.Operations[wanted.operation]; operation != nil {
-			b.spend(len(operation.Outputs))
 			own := *operation // It may be shared.
 			own.Outputs = wanted.addTo(slices.Clip(own.Outputs))
 			wanted.entity.Operations[wanted.operation] = &own

@@ -8,12 +8,9 @@ import (
 
 // applies tells whether a policy targets a template.
 func (b *builder) applies(policy *parser.Policy, template *parser.NodeTemplate) bool {
-	among := func(templates []*parser.NodeTemplate) bool {
-		b.spend(len(templates) / 128)
-		return slices.Contains(templates, template)
-	}
-	return len(policy.Nodes)+len(policy.Groups) == 0 || among(policy.Nodes) ||
-		slices.ContainsFunc(policy.Groups, func(group *parser.Group) bool { return among(group.Members) })
+	b.onTime()
+	return len(policy.Nodes)+len(policy.Groups) == 0 || slices.Contains(policy.Nodes, template) ||
+		slices.ContainsFunc(policy.Groups, func(group *parser.Group) bool { return slices.Contains(group.Members, template) })
 }
 
 func (b *builder) emitTriggers(s *scope) {
@@ -51,7 +48,6 @@ func (b *builder) targetsOf(s *scope, policy *parser.Policy, trigger *parser.Tri
 	if len(policy.Nodes)+len(policy.Groups) == 0 {
 		templates = slices.Collect(s.service.Nodes.Values())
 	}
-	b.spend(len(templates))
 	seen := map[*parser.NodeTemplate]bool{}
 	return slices.DeleteFunc(templates, func(template *parser.NodeTemplate) bool {
 		repeated := seen[template]

@@ -22,7 +22,7 @@ func (b *builder) emitWorkflows(s *scope) {
 
 func (b *builder) compileWorkflow(s *scope, workflow *parser.Workflow) Workflow {
 	b.used.at = workflow.Position
-	b.keep((1 + workflow.Steps.Len()) * recordBytes)
+	b.grow((1 + workflow.Steps.Len()) * recordBytes)
 	c := context{self: place{scope: s}, workflow: workflow}
 	compiled := Workflow{Name: s.prefix + workflow.Name, Outputs: b.emitOutputs(c, workflow.Outputs)}
 	if workflow.Implementation != nil && workflow.Steps.Len() == 0 {
@@ -134,7 +134,6 @@ func (b *builder) instancesOf(s *scope, templates []*parser.NodeTemplate, requir
 			}
 		}
 	}
-	b.spend(len(templates) + len(places)*entrySteps)
 	return places
 }
 
@@ -158,7 +157,7 @@ func stepNames(steps []*parser.WorkflowStep) []string {
 // actions applies activities to c.self. It leaves out the calls of operations
 // that c.self lacks, and gives no action if nothing is left.
 func (b *builder) actions(c context, conditions []Condition, activities []*parser.Activity, side string) []Action {
-	b.spend((1 + len(activities)) * templateSteps)
+	b.onTime()
 	action := Action{Conditions: conditions}
 	n := c.self.owner()
 	if n != nil && n.spokesman() != nil {
@@ -177,7 +176,7 @@ func (b *builder) actions(c context, conditions []Condition, activities []*parse
 			compiled = compileCall(c.self, activity, side)
 		}
 		for _, one := range compiled {
-			b.keep(recordBytes)
+			b.grow(recordBytes)
 			one.Inputs = b.activityInputs(c, activity)
 			action.Activities = append(action.Activities, one)
 		}

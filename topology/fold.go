@@ -111,7 +111,7 @@ func cannotCall(call *parser.Expr) string {
 
 // fold works out as much of an expression as is known before a run.
 func (b *builder) fold(c context, e *parser.Expr) Expr {
-	b.spend(1)
+	b.onTime()
 	switch {
 	case e.Invalid:
 		return unknown()
@@ -146,7 +146,6 @@ func (b *builder) foldAll(c context, exprs []*parser.Expr) []Expr {
 }
 
 func (b *builder) foldCall(c context, e *parser.Expr) Expr {
-	b.spend(callSteps)
 	inner := c
 	inner.comparing = compares(e.Function)
 	args := b.foldAll(inner, e.Args)
@@ -217,7 +216,6 @@ func (b *builder) readInput(c context, call *parser.Expr, args []Expr) Expr {
 		return unknown()
 	}
 	// A type's functions are only now seen together with a service.
-	b.spend(s.service.Inputs.Len() * problemSteps)
 	b.errorf(call.Position, "the service has no input %q", name).Suggest(name, s.service.Inputs.Names())
 	return unknown()
 }

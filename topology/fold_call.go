@@ -2,7 +2,6 @@ package topology
 
 import (
 	"errors"
-	"time"
 
 	"opera/internal/value"
 	"opera/parser"
@@ -12,7 +11,7 @@ import (
 // for the run. Errors are reported at source.
 func (b *builder) call(c context, source *parser.Expr, function string, args ...Expr) Expr {
 	left := Expr{Func: function, Args: args}
-	left.Walk(func(Expr) { b.spend(1) })
+	b.onTime()
 	secret := left.HasSecret()
 	if builds(function) && secret {
 		return left
@@ -29,7 +28,7 @@ func (b *builder) call(c context, source *parser.Expr, function string, args ...
 		left.Secret = secret
 		return left
 	}
-	result, err := b.apply(function, values)
+	result, err := apply(function, values)
 	if err == nil {
 		return Expr{Value: result, Secret: secret}
 	}
@@ -39,20 +38,10 @@ func (b *builder) call(c context, source *parser.Expr, function string, args ...
 	return c.mode.absent()
 }
 
-// apply counts a call against the limits.
-func (b *builder) apply(function string, args []any) (any, error) {
-	b.spend(value.Steps(function, args))
-	if matchesPattern(function) {
-		defer b.matched(time.Now())
-	}
-	return apply(function, args)
-}
-
 // pick follows keys and indexes into a value. A part has its own secrecy, unless
 // the whole is secret.
 func (b *builder) pick(c context, source *parser.Expr, whole Expr, nested []Expr) Expr {
 	for ; len(nested) > 0 && builds(whole.Func) && isConstant(nested[0]); nested = nested[1:] {
-		b.spend(len(whole.Args) / 8)
 		part, ok := partOf(whole, nested[0])
 		if !ok {
 			break

@@ -33,9 +33,9 @@ func (b *builder) gather(found selection, read func(place) Expr) Expr {
 	case found.unknown:
 		return unknown()
 	case found.many:
-		b.spend(len(found.places) * templateSteps)
 		entries := make([]Expr, len(found.places))
 		for i, p := range found.places {
+			b.onTime()
 			entries[i] = read(p)
 		}
 		return b.call(context{}, nil, value.MakeList, entries...)
@@ -133,7 +133,6 @@ func (b *builder) startAtNode(c context, path *parser.Path, f *family) selection
 func (b *builder) startAtRelationship(c context, path *parser.Path, template *parser.RelationshipTemplate) selection {
 	s := c.names()
 	if n := c.self.owner(); n != nil && !path.Index.All && path.Index.Expr == nil {
-		b.spend(len(n.needs) / 4)
 		for _, d := range n.needs {
 			if d.Relationship == template && len(d.relationships) > 0 {
 				return only(d.relationships[0].place())
@@ -155,14 +154,14 @@ func (b *builder) startAtType(c context, path *parser.Path) selection {
 	s := c.names()
 	if path.Type.Kind == parser.PolicyKind && c.self.owner() != nil {
 		for policy := range s.service.Policies.Values() {
-			if b.spend(1); policy.Type.DerivesFrom(path.Type) && b.applies(policy, c.self.owner().template) {
+			if policy.Type.DerivesFrom(path.Type) && b.applies(policy, c.self.owner().template) {
 				return only(place{scope: s, template: &policy.Entity})
 			}
 		}
 	}
 	if len(s.firstOfType[path.Type]) == 0 {
 		for p := range b.placesIn(s) {
-			if b.spend(1); p.kind().DerivesFrom(path.Type) {
+			if p.kind().DerivesFrom(path.Type) {
 				s.firstOfType[path.Type] = []place{p}
 				break
 			}
@@ -223,7 +222,9 @@ func (b *builder) follow(c context, from selection, steps []parser.Step) selecti
 		to := selection{many: from.many || step.Index.All, unknown: from.unknown}
 		for _, p := range from.places {
 			next := b.step(c, p, step)
-			b.spend(1 + len(next.places)*candidateSteps)
+			if b.onTime(); len(to.places) > maxRelationships {
+				b.exceed(b.used.at, "use ALL in fewer of its steps", "a path leads to more than the limit of %d places", maxRelationships)
+			}
 			to.places, to.unknown = append(to.places, next.places...), to.unknown || next.unknown
 		}
 		from = to
@@ -262,7 +263,6 @@ func (b *builder) step(c context, p place, step parser.Step) selection {
 // their sources, whichever was fulfilled first.
 func (b *builder) sortedIncoming(capability place) []*relationship {
 	incoming := b.targeting(capability)
-	b.spend(len(incoming))
 	slices.SortStableFunc(incoming, func(x, y *relationship) int { return x.need.source.vertex - y.need.source.vertex })
 	return incoming
 }

@@ -86,7 +86,6 @@ func (b *builder) unreadable(c context, call *parser.Expr, p place, args []Expr)
 	if call.Function == "get_attribute" {
 		what, names = "attribute", slices.AppendSeq(names, kind.Attributes.Names())
 	}
-	b.spend(len(names) * problemSteps)
 	problem := b.errorf(call.Position, "%s has no %s %q", p, what, name).Suggest(name, slices.Values(names))
 	if kind.Attributes.Has(name) {
 		problem.Hint("it is an attribute, so read it with get_attribute")
@@ -167,7 +166,6 @@ func (b *builder) looseReadings(n *node, args []Expr) []reading {
 
 // nodesOfType folds get_nodes_of_type into the names of the node templates.
 func (b *builder) nodesOfType(s *scope, kind *parser.Type) Expr {
-	b.spend(s.service.Nodes.Len())
 	names := []any{}
 	for template := range s.service.Nodes.Values() {
 		if template.Type.DerivesFrom(kind) {

@@ -67,7 +67,6 @@ func (b *builder) memo(key slotKey, at diag.Position, fold func() Expr) Expr {
 
 // waitingSince names the values that are being worked out, from the given one on.
 func (b *builder) waitingSince(first slotKey) []string {
-	b.spend(len(b.folding) * problemSteps)
 	var names []string
 	for _, waiting := range b.folding[slices.Index(b.folding, first):] {
 		names = append(names, waiting.String())

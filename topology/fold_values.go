@@ -2,7 +2,6 @@ package topology
 
 import (
 	"fmt"
-	"time"
 
 	"opera/internal/diag"
 	"opera/internal/value"
@@ -132,11 +131,6 @@ func (b *builder) conform(e Expr, definition *parser.Definition, at diag.Positio
 // convert checks a constant, showing in no message one that holds a secret.
 func (b *builder) convert(e Expr, definition *parser.Definition, at diag.Position, what string) (any, diag.List) {
 	v, _ := constantOf(e)
-	size, entries := value.Measure(v)
-	b.spend((1+entries)*templateSteps + len(definition.Validation)*(callSteps+size/entryBytes))
-	if b.hasPattern(&definition.Schema) {
-		defer b.matched(time.Now())
-	}
 	if e.HasSecret() {
 		sensitive := *definition
 		sensitive.Metadata, definition = parser.Metadata{"sensitive": "true"}, &sensitive

@@ -21,8 +21,6 @@ type family struct {
 	leader *family
 	// uncertain says that the count is unknown, so that one member stands for all.
 	uncertain bool
-	// lightest is the fewest bytes that any of the weighed members has taken.
-	weighed, lightest int
 }
 
 // A stage tells how far something that is made on demand has come.
@@ -109,9 +107,7 @@ func (b *builder) addMembers(f *family, count int) {
 	if count > maxNodes-len(b.nodes) {
 		b.exceed(f.template.Position, lowerCounts, "with %q the service would have %d nodes, past the limit of %d", f.name, uint(len(b.nodes))+uint(count), maxNodes)
 	}
-	b.earn(min(count, 1) * stepsPerNode)
-	b.spend(count * templateSteps)
-	b.keep(count*nodeBytes + (count+1)*len(f.name))
+	b.grow(count*nodeBytes + (count+1)*len(f.name))
 	members := make([]node, count)
 	first := len(b.nodes)
 	for i := range members {
@@ -167,7 +163,6 @@ func (b *builder) countOf(f *family, e *parser.Expr) int {
 // scalable reads the scalable capability of TOSCA 1.x. Every Compute has one,
 // so it counts only where it allows something other than one instance.
 func (b *builder) scalable(f *family) (count int, bounds Bounds, ok bool) {
-	b.spend(f.template.Type.Capabilities.Len())
 	for capability := range f.template.Type.Capabilities.Values() {
 		if !capability.Type.Is(parser.Scalable) {
 			continue

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"opera/topology"
 )
@@ -34,9 +35,9 @@ func TestAbsurdServicesNameTheirLimit(t *testing.T) {
 	next := "[ a, { $sum: [ $node_index, 1 ] }"
 	for _, c := range []struct{ name, nodes, want string }{
 		{"each reads all", "a: { type: Thing, count: 20000, properties: { text: { $length: [ $get_property: [ a, ALL, CAPABILITY, room, size ] ] } } }",
-			"passes the limit of 15000000 steps"},
+			"working this out passes the limit of"},
 		{"long texts are thrown away", "a: { type: Thing, count: 20000, properties: { text: { $length: [ $concat: [ " + long + ", $node_index ] ] } } }",
-			"passes the limit of 15000000 steps"},
+			"working this out passes the limit of"},
 		{"long texts are kept", "a: { type: Thing, count: 20000, properties: { text: " + long + " } }",
 			"together pass the limit of 512 MiB"},
 		{"values wait", "a: { type: Thing, count: 30000, properties: { text: { $get_property: " + next + ", text ] } } }",
@@ -46,13 +47,17 @@ func TestAbsurdServicesNameTheirLimit(t *testing.T) {
 			"functions wait for each other in a chain longer than the limit of 40000"},
 		{"patterns backtrack", "a: { type: Thing, count: 1000, requirements: [ uses: { node_filter: { $matches: [ { $concat: [ " +
 			strings.Repeat("a", 18) + ", $node_index ] }, '(?=a)(a+)+b' ] } } ] }",
-			"matching the patterns passes the limit of 1.5s"},
+			"working this out passes the limit of"},
 		{"one too many for the room", "a: { type: Thing, count: 30 }\n    b: { type: Thing, count: 31, requirements: [ uses: { node: a, allocation: { size: 1 } } ] }",
 			"looking for other choices of targets passed the limit"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			_, problems := topology.Build(parseText(t, t.TempDir(), limitTypes+"    "+c.nodes), topology.Options{})
+			definitions := parseText(t, t.TempDir(), limitTypes+"    "+c.nodes)
+			if strings.HasPrefix(c.want, "working this out") {
+				definitions.TimeLimit = 100 * time.Millisecond
+			}
+			_, problems := topology.Build(definitions, topology.Options{})
 			if !strings.Contains(problems.Error(), c.want) {
 				t.Errorf("got %.500s", problems.Error())
 			}

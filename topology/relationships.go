@@ -55,8 +55,7 @@ func (d *need) propose(c candidate) *relationship {
 }
 
 func (b *builder) establish(r *relationship) {
-	b.earn(stepsPerRelationship)
-	b.keep(relationshipBytes + len(r.need.source.id) + len(r.need.Name) + len(r.target.id))
+	b.grow(relationshipBytes + len(r.need.source.id) + len(r.need.Name) + len(r.target.id))
 	r.need.relationships = append(r.need.relationships, r)
 	r.target.incoming = append(r.target.incoming, r)
 	b.dependencies.Add(r.need.source.vertex, r.target.vertex)
@@ -82,13 +81,12 @@ func (b *builder) outgoing(n *node, requirement string) []*relationship {
 			found = append(found, d.relationships...)
 		}
 	}
-	b.spend((len(n.needs) + len(found)) / 4)
 	return found
 }
 
 // hosting returns the relationship to the node's host, or nil.
 func (b *builder) hosting(n *node) *relationship {
-	b.spend(candidateSteps + len(n.needs))
+	b.onTime()
 	for _, d := range n.needs {
 		if hosts(d.RequirementAssignment) {
 			if b.fulfil(d); len(d.relationships) > 0 {

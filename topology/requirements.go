@@ -46,7 +46,6 @@ func (d *need) plain() bool {
 // lower bound of each requirement.
 func (b *builder) listNeeds(n *node) {
 	b.begin(n.position())
-	b.spend(n.template.Type.Requirements.Len() * entrySteps)
 	n.incomplete = n.template.Incomplete
 	totals := map[string]int{}
 	add := func(assignment *parser.RequirementAssignment, count int) {
@@ -98,7 +97,6 @@ func (b *builder) fulfil(d *need) {
 	}
 	d.stage = begun
 	b.begin(d.Position)
-	b.spend(templateSteps)
 	if d.Target != nil {
 		b.fulfilNamed(d)
 	} else if b.takeHanded(d); len(d.relationships) < d.count {

@@ -32,7 +32,6 @@ func (b *builder) makeSelections(s *scope) {
 // filter sees what they leave.
 func (b *builder) allocateNamed(s *scope) {
 	for _, n := range s.nodes {
-		b.spend(1 + len(n.needs))
 		for _, d := range n.needs {
 			if targets := s.families[d.Target]; targets != nil && targets.stage == done && d.Allocation.Len() > 0 && !d.Optional {
 				b.fulfil(d)
@@ -87,7 +86,7 @@ func (b *builder) selectable(f *family, count int) (found []*node, misses []miss
 }
 
 func (b *builder) unselectable(f *family, n *node) reason {
-	b.spend(candidateSteps + len(n.template.Requirements))
+	b.onTime()
 	if slices.ContainsFunc(n.template.Requirements, func(a *parser.RequirementAssignment) bool { return a.Target == f.template }) {
 		return because("requires the selected node, so it cannot be that node")
 	}

@@ -18,9 +18,8 @@ func (b *builder) shapeOf(definition *parser.Definition) Shape {
 	for depth := maxShapeDepth; !ok; depth-- {
 		var s shaper
 		shape = s.defined(definition, depth)
-		b.spend(s.parts * candidateSteps)
 		if ok = s.parts <= maxShapeParts; ok {
-			b.keep(s.parts * entryBytes)
+			b.grow(s.parts * entryBytes)
 			b.shared.shapes[definition] = shape
 		}
 	}

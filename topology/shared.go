@@ -5,7 +5,6 @@ import "opera/parser"
 // shared holds what is worked out once for all that have it in common.
 type shared struct {
 	shapes     map[*parser.Definition]Shape
-	patterned  map[*parser.Schema]bool
 	portables  map[*parser.Definition]parser.Portable
 	typeShapes map[*parser.Type]map[string]Shape
 	literals   map[literalKey]Expr
@@ -21,7 +20,6 @@ type literalKey struct {
 func newShared() shared {
 	return shared{
 		shapes:     map[*parser.Definition]Shape{},
-		patterned:  map[*parser.Schema]bool{},
 		portables:  map[*parser.Definition]parser.Portable{},
 		typeShapes: map[*parser.Type]map[string]Shape{},
 		literals:   map[literalKey]Expr{},

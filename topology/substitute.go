@@ -45,7 +45,6 @@ func (n *node) mayBeCreated() bool { return slices.Contains(n.template.Directive
 // findSubstitute returns the first service that matches: one for the node's own
 // type if there is one, then for a derived type, then for an ancestor.
 func (b *builder) findSubstitute(n *node) *parser.Service {
-	b.spend(len(b.definitions.Substitutes))
 	own := n.template.Type
 	var circular *parser.Service
 	var refusals []refusal

@@ -12,7 +12,6 @@ import (
 func (b *builder) handOver(s *scope) {
 	mappings := s.service.Substitution.Requirements
 	s.handed = map[parser.RequirementTarget][]*relationship{}
-	b.spend(len(mappings))
 	left := map[string][]*relationship{}
 	for _, mapping := range mappings {
 		if _, ok := left[mapping.Name]; !ok {
@@ -93,7 +92,6 @@ func (r *relationship) offerHeir(inner *relationship) {
 // service that maps no property at all takes them by name, as before TOSCA 1.2.
 func (b *builder) mappedInput(s *scope, input *parser.Definition) Expr {
 	mappings := s.service.Substitution.Properties
-	b.spend(len(mappings) / 4)
 	var e Expr
 	if i := slices.IndexFunc(mappings, func(m *parser.ValueMapping) bool { return m.Parameter == input.Name }); i >= 0 {
 		e = b.mappedProperty(s.outer, mappings[i])
@@ -129,7 +127,6 @@ func (b *builder) mappedProperty(n *node, mapping *parser.ValueMapping) Expr {
 func (b *builder) mappedAttribute(n *node, p place, name string) (Expr, bool) {
 	s := n.inner
 	mappings := s.service.Substitution.Attributes
-	b.spend(len(mappings) / 4)
 	if output := s.service.Outputs.Get(name); output != nil && len(mappings) == 0 && p == n.place() {
 		return b.output(s, output), true
 	}

@@ -72,15 +72,13 @@ func (b *builder) pool(s *scope, key poolKey) *pool {
 		}
 	}
 	for i := 0; key.template == nil && i < len(s.nodes); i++ {
-		b.spend(1)
 		if n := s.nodes[i]; n.template.Type.DerivesFrom(key.nodeType) {
-			b.spend(n.template.Type.Capabilities.Len() / 2)
 			for _, capability := range key.offers(n.template.Type) {
 				p.candidates = append(p.candidates, candidate{n, capability})
 			}
 		}
 	}
-	b.keep(len(p.candidates) * exprBytes)
+	b.grow(len(p.candidates) * exprBytes)
 	s.pools[key] = p
 	return p
 }
@@ -124,14 +122,14 @@ func (b *builder) overfills(r *relationship) bool {
 
 // targeting returns the relationships to a capability.
 func (b *builder) targeting(p place) []*relationship {
-	b.spend(len(p.node.incoming) / 4)
 	return slices.DeleteFunc(slices.Clone(p.node.incoming), func(r *relationship) bool { return r.capability != p.capability })
 }
 
 // unsuitable returns why the target of a proposed relationship does not meet
 // the need's demand, or nil.
 func (b *builder) unsuitable(r *relationship) reason {
-	b.spend(candidateSteps)
+	b.onTime()
+	b.used.candidates++
 	if why := r.forbidden(); why != nil && r.need.Target == nil {
 		return why
 	}

@@ -18,8 +18,8 @@ type chooser struct {
 	taken map[*node]*need
 	// dependants holds the nodes that depend on the need's, once it has met so
 	// many cycles that listing them is the cheaper way.
-	dependants    map[int]bool
-	cycles, tried int
+	dependants map[int]bool
+	cycles     int
 	// uncertain says that there may be more candidates than can be seen.
 	uncertain bool
 }
@@ -33,7 +33,6 @@ func (b *builder) newChooser(d *need) *chooser {
 			}
 		}
 	}
-	b.spend(len(d.source.needs)/4 + len(c.taken))
 	return c
 }
 
@@ -80,7 +79,7 @@ func (b *builder) fulfilOpen(d *need) {
 	if b.passOver(d) {
 		return
 	}
-	c, key, before := b.newChooser(d), d.poolKey(), b.used.unearned
+	c, key := b.newChooser(d), d.poolKey()
 	for s := d.source.scope; s != nil && len(b.chosenFor(d)) > 0; s = s.parent() {
 		c.keepChosen(b.pool(s, key))
 	}
@@ -91,9 +90,6 @@ func (b *builder) fulfilOpen(d *need) {
 			pools = append(pools, b.pool(s, key))
 			c.takeFirst(b.shortlistFor(d, s))
 		}
-	}
-	if c.satisfied() && len(d.source.members) == 1 && d.source.scope.parent() == nil {
-		b.excuseSearch(before, c.tried)
 	}
 	if c.gaveUp(pools...) {
 		c.report(key.String(), "add a node that fits, or name the target in the requirement", c.nearMisses(key))
@@ -180,7 +176,6 @@ func (c *chooser) try(option candidate) bool {
 	if c.satisfied() {
 		return true
 	}
-	c.tried++
 	c.uncertain = c.uncertain || option.node.uncertain
 	r := c.need.propose(option)
 	if c.unsuitable(r) != nil {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"opera/internal/deadline"
 	"opera/internal/diag"
 	"opera/parser"
 )
@@ -12,8 +13,9 @@ import (
 // a later need could have had. Then the service is populated again from the
 // start, with guidance, so that there is never a choice to undo.
 
-// maxSearchSteps bounds each of the two ways to look for better choices.
-const maxSearchSteps = 3_000_000
+// maxSearched is how many nodes and candidates each of the two ways to look for
+// better choices may go through. A count, unlike a time, ends alike in every run.
+const maxSearched = 250_000
 
 // A needID names a need in every attempt.
 type needID struct {
@@ -53,15 +55,15 @@ type outcome struct {
 // A search looks for guidance under which all needs are met.
 type search struct {
 	attempt func(guidance) *builder
-	// steps is what is left of maxSearchSteps.
-	steps int
+	// left is what remains of maxSearched.
+	left int
 }
 
 // populated returns a builder with all nodes and relationships. If no choice of
 // targets meets every need, it is the one that made the first choices.
-func populated(definitions *parser.Definitions, options Options) *builder {
+func populated(definitions *parser.Definitions, options Options, limit *deadline.Deadline) *builder {
 	s := search{attempt: func(guide guidance) *builder {
-		b := newBuilder(definitions, options, guide)
+		b := newBuilder(definitions, options, guide, limit)
 		b.complete = withinLimits(func() { b.populate(b.newScope(definitions.Service, nil)) })
 		return b
 	}}
@@ -69,16 +71,16 @@ func populated(definitions *parser.Definitions, options Options) *builder {
 	if !first.complete || len(first.culprits) == 0 {
 		return first
 	}
-	s.steps = maxSearchSteps
+	s.left = maxSearched
 	if b := s.byFailures(first.unmet); b != nil {
 		return b
 	}
-	s.steps = maxSearchSteps - first.used.steps
+	s.left = maxSearched
 	if b := s.byBans(first.culprits, map[pick]bool{}, map[pick]bool{}); b != nil {
 		return b
 	}
-	if s.steps <= 0 {
-		first.problems.Errorf(first.firstUnmetAt, "looking for other choices of targets passed the limit of %d steps", 2*maxSearchSteps).
+	if s.left <= 0 {
+		first.problems.Errorf(first.firstUnmetAt, "looking for other choices of targets passed the limit of %d nodes and candidates", 2*maxSearched).
 			Hint("if there is a way to meet all requirements, name the targets of some")
 	}
 	return first
@@ -86,9 +88,11 @@ func populated(definitions *parser.Definitions, options Options) *builder {
 
 // try makes an attempt, and tells whether that met every need.
 func (s *search) try(guide guidance) (*builder, bool) {
-	const attemptSteps = 100
 	b := s.attempt(guide)
-	s.steps -= attemptSteps + b.used.steps
+	s.left -= len(b.nodes) + b.used.candidates
+	if !b.complete {
+		s.left = 0
+	}
 	return b, b.complete && len(b.unmet) == 0
 }
 
@@ -97,7 +101,7 @@ func (s *search) try(guide guidance) (*builder, bool) {
 func (s *search) byFailures(unmet []needID) *builder {
 	const maxRounds = 100
 	failures := map[needID]int{}
-	for round := 0; round < maxRounds && s.steps > 0; round++ {
+	for round := 0; round < maxRounds && s.left > 0; round++ {
 		for _, id := range unmet {
 			failures[id]++
 		}
@@ -110,13 +114,13 @@ func (s *search) byFailures(unmet []needID) *builder {
 	return nil
 }
 
-// byBans bans each culprit in turn, and then those of what fails next. Given
-// the steps, it finds a solution if there is one. The cleared choices are those
+// byBans bans each culprit in turn, and then those of what fails next. Within
+// the limit, it finds a solution if there is one. The cleared choices are those
 // whose ban has been tried already, so that a solution must have them.
 func (s *search) byBans(culprits []pick, banned, cleared map[pick]bool) *builder {
 	cleared = maps.Clone(cleared)
 	for _, culprit := range slices.Backward(culprits) {
-		if cleared[culprit] || s.steps <= 0 {
+		if cleared[culprit] || s.left <= 0 {
 			continue
 		}
 		banned[culprit] = true
@@ -174,7 +178,7 @@ func (c *chooser) obstacles(candidates []candidate) obstacles {
 	d, found := c.need, obstacles{occupied: map[*node]bool{}}
 	varying := anyVaries(d.Filter) || anyVaries(d.Definition.Filter)
 	for _, option := range candidates {
-		c.spend(candidateSteps)
+		c.onTime()
 		switch r := d.propose(option); {
 		case r.target == d.source || c.guide.banned[r.pick()] || d.Target == nil && r.forbidden() != nil:
 		case c.failsFilters(r) != nil:

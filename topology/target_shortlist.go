@@ -56,7 +56,6 @@ func (b *builder) demandBy(d *need) (demand, bool) {
 		conditions.WriteString(property)
 		general = general && sign(&conditions, amount)
 	}
-	b.spend(conditions.Len() / 4)
 	return demand{d.source.template.Type, relationshipType(d.RequirementAssignment), d.source.scope, conditions.String()}, general
 }
 

@@ -19,29 +19,17 @@ var ErrTooLarge = fmt.Errorf("the result is larger than the limit of %d MiB", Ma
 var errComparisons = fmt.Errorf("lists this long pass the limit of %d comparisons", maxComparisons)
 
 // Size measures v as MaxSize does. It stops counting once past that limit.
-func Size(v any) int {
-	size, _ := Measure(v)
-	return size
-}
-
-// Measure returns the Size of v, and how many entries of lists and maps that is
-// made of.
-func Measure(v any) (size, entries int) {
-	add := func(key string, entry any) bool {
-		entryBytes, nested := Measure(entry)
-		size, entries = size+entrySize+len(key)+entryBytes, entries+1+nested
-		return size <= MaxSize
-	}
+func Size(v any) (size int) {
 	switch v := v.(type) {
 	case []any:
 		for _, entry := range v {
-			if !add("", entry) {
+			if size += entrySize + Size(entry); size > MaxSize {
 				break
 			}
 		}
 	case map[string]any:
 		for key, entry := range v {
-			if !add(key, entry) {
+			if size += entrySize + len(key) + Size(entry); size > MaxSize {
 				break
 			}
 		}
@@ -49,31 +37,7 @@ func Measure(v any) (size, entries int) {
 		s, _ := String(v)
 		size = len(s)
 	}
-	return size, entries
-}
-
-// Steps estimates the work of a call, where a step is about that of copying one
-// entry of a list. It leaves out the matching of patterns, which can only be timed.
-func Steps(function string, args []any) int {
-	switch function {
-	case MakeList, MakeMap, Pick, "has_key":
-		return len(args)
-	case "length":
-		return len(args) + textLength(args)/entrySize
-	case "token", TokenSet:
-		return textLength(args) / 2
-	case "union", "intersection":
-		return Size(args) / 2
-	}
-	return Size(args)/entrySize + min(comparisons(function, args), maxComparisons)/8
-}
-
-func textLength(args []any) (length int) {
-	for _, arg := range args {
-		s, _ := String(arg)
-		length += len(s)
-	}
-	return length
+	return size
 }
 
 // comparisons returns how many a function of two lists makes at most.
@@ -81,7 +45,8 @@ func comparisons(function string, args []any) int {
 	if function != "contains" && function != "has_all_entries" && function != "has_any_entry" || len(args) != 2 {
 		return 0
 	}
-	_, entries := Measure(args[0])
+	entries := 0
+	Any(args[0], func(any) bool { entries++; return entries > maxComparisons })
 	wanted, _ := list(args[1])
 	return entries * len(wanted)
 }

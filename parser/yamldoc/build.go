@@ -12,12 +12,11 @@ import (
 
 // A builder turns the library's nodes into ours.
 type builder struct {
-	file         *diag.File
-	skippedLines int // of the file, before the text being read
-	problems     diag.List
-	anchors      map[*yaml.Node]anchored
-	aliased      int  // values that aliases have stood for so far
-	refused      bool // a limit was passed
+	file     *diag.File
+	problems diag.List
+	anchors  map[*yaml.Node]anchored
+	aliased  int  // values that aliases have stood for so far
+	refused  bool // a limit was passed
 }
 
 // An extent measures a node as if its aliases were written out.
@@ -175,7 +174,7 @@ func (s *keySet) add(entry []Node) {
 }
 
 func (b *builder) position(from *yaml.Node) diag.Position {
-	at := diag.Position{File: b.file, Line: int32(b.skippedLines + from.Line), Length: 1}
+	at := diag.Position{File: b.file, Line: int32(from.Line), Length: 1}
 	if from.Column <= math.MaxUint16 {
 		at.Column = uint16(from.Column)
 	}

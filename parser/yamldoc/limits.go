@@ -9,14 +9,10 @@ import (
 // The limits on one document. Values are keys, values and list items.
 const (
 	MaxSize    = 64 << 20  // bytes
-	MaxValues  = 5_000_000 // in all
+	maxValues  = 3_000_000 // in all
 	maxEntries = 250_000   // keys of one map
 	maxDepth   = 200       // levels of nesting
 	maxAliased = 3_000_000 // values that aliases may stand for
-	// maxValuesAtOnce applies where the node templates cannot be read in pieces.
-	maxValuesAtOnce = 3_000_000
-	// maxOtherValues may lie outside the node templates.
-	maxOtherValues = 1_500_000
 	// bytesPerValue lets a long text count as many values.
 	bytesPerValue = 32
 )
@@ -30,14 +26,6 @@ func CountValues(text string) int {
 	commas, braces := count(","), count("{")
 	// In { a, b } each key has a null.
 	return max(2*keys+items+commas, 2*(commas+braces)+items, count("\n"), count("\r"), len(text)/bytesPerValue)
-}
-
-func (b *builder) fits(values, limit int) bool {
-	if values > limit {
-		b.problems.Errorf(diag.Position{File: b.file}, "the file holds more than the limit of %d values", limit).
-			Hint("split it into several files and import them")
-	}
-	return values <= limit
 }
 
 // stopped reports whether a limit was passed, or more problems found than are shown.

@@ -58,34 +58,20 @@ func Parse(file *diag.File) (*Node, diag.List) {
 }
 
 func (b *builder) parse(text string) *Node {
-	values := CountValues(text)
-	if !b.fits(values, MaxValues) {
+	if CountValues(text) > maxValues {
+		b.problems.Errorf(diag.Position{File: b.file}, "the file holds more than the limit of %d values", maxValues).
+			Hint("split it into several files and import them")
 		return nil
 	}
 	text = withoutVersion12(text)
-	if k := findBulk(b.file, text, pieceSize); k != nil && len(text) > 2*pieceSize {
-		if !b.fits(CountValues(k.before)+CountValues(k.after), maxOtherValues) {
-			return nil
-		}
-		if root, ok := b.inPieces(k); ok {
-			return root
-		}
-	}
-	limit := maxOtherValues
-	if strings.Contains(text, bulkKey) {
-		limit = maxValuesAtOnce
-	}
-	if !b.fits(values, limit) {
-		return nil
-	}
 	if strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text)) {
 		text = jsonAsYAML(text)
 	}
-	return b.document(text, 0)
+	return b.document(text)
 }
 
-// document parses text as a node at some depth, and returns nil for an error.
-func (b *builder) document(text string, depth int) *Node {
+// document returns nil for an error.
+func (b *builder) document(text string) *Node {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	root := &Node{Position: diag.Position{File: b.file}}
 	for {
@@ -104,7 +90,7 @@ func (b *builder) document(text string, depth int) *Node {
 				Hint("remove the --- line above it, or give it a file of its own")
 			return nil
 		}
-		if b.build(root, document.Content[0], depth); b.stopped() {
+		if b.build(root, document.Content[0], 0); b.stopped() {
 			return nil
 		}
 	}

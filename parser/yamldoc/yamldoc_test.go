@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -69,7 +68,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"contains itself":                            "a: &a [*a]",
 		"nested deeper than the limit":               strings.Repeat("[", 100_000),
 		"deeper than the limit of 200":               strings.Repeat("[", 300) + strings.Repeat("]", 300),
-		"more than the limit of 5000000 values":      "{" + strings.Repeat("a,", MaxValues) + "}",
+		"more than the limit of 3000000 values":      "{" + strings.Repeat("a,", maxValues) + "}",
 		"file.yaml:2:1: the key \"a\" appears twice": "a: 1\na: 2",
 		"file.yaml:2:1: this line is indented with":  "a:\n\tb: 1",
 		"file.yaml:2: the file is not UTF-8":         "a: 1\nb: caf\xe9\n",
@@ -81,9 +80,9 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"no-break space":                             "a: 1\nb:\u00a02\nc: 3\n",
 		"second YAML document":                       "a: 1\n---\nb: 2",
 		"limit of 250000 keys":                       "{" + strings.Repeat("a,", maxEntries+1) + "}",
-		"file.yaml:2: this map has more":             "s:\n  node_templates:\n" + strings.Repeat("    a: {}\n", maxEntries+1),
-		"more than the limit of 1500000 values":      "a:\n" + strings.Repeat("- {{{{}}}}\n", 200_000),
-		"file.yaml: the file holds more than":        strings.Repeat("# comment\n", maxOtherValues+1),
+		"file.yaml:3:5: this map has more":           "s:\n  node_templates:\n" + strings.Repeat("    a: {}\n", maxEntries+1),
+		"holds more than the limit":                  "a:\n" + strings.Repeat("- {{{{}}}}\n", 400_000),
+		"file.yaml: the file holds more than":        strings.Repeat("# comment\n", maxValues+1),
 		"larger than the limit of 64 MB":             strings.Repeat(" ", MaxSize+1),
 		"<< merges maps":                             "<<: 1",
 	} {
@@ -129,53 +128,6 @@ func TestEncodeKeepsEveryString(t *testing.T) {
 	})
 }
 
-const service = `topology_template:
-  node_templates:
-    a:
-      text: |+
-        kept
-
-# a comment
-    b: { type: "two
-      lines" }
-    c:
-    - item
-    a: again
-  outputs: {}
-`
-
-func TestLargeSectionIsReadInPieces(t *testing.T) {
-	withAnchor := strings.NewReplacer("    c:", "    c: &c", "{}", "*c").Replace(service)
-	for _, text := range []string{service, withAnchor} {
-		if root := readInPieces(text); root.Get("topology_template").Get(bulkKey).Len() != 3 {
-			t.Errorf("got %v", root)
-		}
-	}
-}
-
-// readInPieces returns nil if the text cannot be read in pieces of one entry each.
-func readInPieces(text string) *Node {
-	b := builder{file: &diag.File{Text: text}}
-	k := findBulk(b.file, text, 1)
-	if k == nil {
-		return nil
-	}
-	root, _ := b.inPieces(k)
-	return root
-}
-
-func TestMistakeInALargeSectionKeepsItsLine(t *testing.T) {
-	var text strings.Builder
-	text.WriteString("service:\n  node_templates:\n")
-	for i := range 20_000 {
-		fmt.Fprintf(&text, "    n%d: { a: 1 }\n", i)
-	}
-	_, problems := Read("file.yaml", strings.NewReader(strings.Replace(text.String(), "    n15000", "\tn15000", 1)))
-	if !strings.Contains(problems.Error(), "file.yaml:15003:1: this line is indented with a tab") {
-		t.Errorf("got %v", problems)
-	}
-}
-
 func TestReadingStopsAfterEnoughProblems(t *testing.T) {
 	root, problems := Read("file.yaml", strings.NewReader(strings.Repeat("a: 1\n", 10_000)))
 	if root != nil || len(problems) != diag.MaxShown+1 {
@@ -183,31 +135,15 @@ func TestReadingStopsAfterEnoughProblems(t *testing.T) {
 	}
 }
 
-// FuzzParse checks that any text is read without a panic, and alike whether in
-// pieces or whole.
+// FuzzParse checks that any text is read, and its problems shown, without a panic.
 func FuzzParse(f *testing.F) {
-	f.Add(service)
-	f.Add("a:\n  node_templates:\n    b: \"x\n    c: y\"\n    d: &d 1\n  e: *d\n")
-	f.Add("a:\n  text: |\n    node_templates:\n      b: 1\n      c: 2\n")
+	f.Add("a:\n  b: \"x\n    c: y\"\n  d: &d { e: 1 }\n  <<: *d\n")
+	f.Add("a:\n  text: |\n    b: 1\n  c: !unsafe [ 1, { d: ! 2 } ]\n")
+	f.Add(`{"a": ["\ud83d\ude00", 1e3]}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		b := builder{file: &diag.File{Text: text}}
-		whole := b.document(text, 0)
-		b.problems.Reports()
-		if pieces := readInPieces(text); pieces != nil && whole != nil && !reflect.DeepEqual(filled(pieces), filled(whole)) {
-			t.Errorf("in pieces %s, whole %s", pieces.Flow(), whole.Flow())
+		root, problems := Parse(&diag.File{Text: text})
+		if problems.Reports(); root == nil && !problems.HasErrors() {
+			t.Error("it was refused without a reason")
 		}
 	})
-}
-
-// filled lists the scalars and their places. The library puts an empty value at
-// whatever follows it, so its place is left out.
-func filled(n *Node) []string {
-	all := []string{n.Flow()}
-	if n.IsScalar() {
-		all = append(all, n.Position.String())
-	}
-	for i := range n.Children {
-		all = append(all, filled(&n.Children[i])...)
-	}
-	return all
 }

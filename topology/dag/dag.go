@@ -9,9 +9,6 @@ type Edge struct{ From, To int }
 
 // A Graph is a set of edges. Its zero value has no vertices.
 type Graph struct {
-	// Searched, if set, is told how many edges each search has followed.
-	Searched func(edges int)
-
 	out, in [][]int
 	// marks holds, by vertex, the last search that reached it.
 	marks    []int
@@ -80,7 +77,6 @@ func (g *Graph) Reaches(from, to int) bool {
 		return false
 	}
 	g.searches += 2
-	defer func(before int) { g.report(g.effort - before) }(g.effort)
 	side := search{edges: g.out, mark: g.searches, pending: g.out[from]}
 	other := search{edges: g.in, mark: g.searches + 1, pending: g.in[to]}
 	g.marks[from], g.marks[to] = side.mark, other.mark
@@ -94,12 +90,6 @@ func (g *Graph) Reaches(from, to int) bool {
 			g.marks[vertex] = side.mark
 			side.queue = append(side.queue, vertex)
 		}
-	}
-}
-
-func (g *Graph) report(edges int) {
-	if g.Searched != nil {
-		g.Searched(edges)
 	}
 }
 
@@ -117,15 +107,14 @@ func (g *Graph) rank() {
 
 // Dependants returns the vertices from which a path leads to the given one.
 func (g *Graph) Dependants(vertex int) map[int]bool {
-	found, edges := map[int]bool{}, 0
+	found := map[int]bool{}
 	back := search{edges: g.in, pending: g.in[vertex]}
 	for next, ok := back.next(); ok; next, ok = back.next() {
-		if edges++; !found[next] {
+		if !found[next] {
 			found[next] = true
 			back.queue = append(back.queue, next)
 		}
 	}
-	g.report(edges)
 	return found
 }
 

@@ -28,8 +28,8 @@ func TestSmallFilesCannotTakeMuchMemoryOrTime(t *testing.T) {
 			repeat(1000, func(i int) string { return fmt.Sprintf("    n%d: { copy: a }", i) }),
 		`"U1" has more ancestors`: "node_types:\n" +
 			repeat(2100, func(i int) string { return fmt.Sprintf("  U%d: { derived_from: U%d }", i, i+1) }),
-		"limit of 50000000 steps": "topology_template:\n  inputs:\n    a:\n      type: list\n      default: [" + strings.Repeat("1,", 10_000) + "]\n" +
-			"      entry_schema: { type: integer, constraints: [ valid_values: [" + strings.Repeat("1,", 10_000) + "] ] }",
+		"checking the service passes the limit of": "topology_template:\n  inputs:\n    a:\n      type: list\n      default: [" + strings.Repeat("1,", 50_000) + "]\n" +
+			"      entry_schema: { type: integer, constraints: [ valid_values: [" + strings.Repeat("2,", 50_000) + "1 ] ] }",
 		"more errors, past the limit of 200": "topology_template:\n  inputs:\n" +
 			"    a: { type: list, entry_schema: integer, default: [" + strings.Repeat("x,", 10_000) + "] }",
 		"limit of 10000 files": "imports: [" + strings.Repeat("a,", 10_001) + "]",

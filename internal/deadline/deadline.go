@@ -1,0 +1,58 @@
+// Package deadline bounds the processor time of one goroutine's work. Time in
+// which it waits does not count, so a busy machine refuses no more than an idle one.
+package deadline
+
+import (
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Deadline belongs to the goroutine that started it.
+type Deadline struct {
+	start, limit time.Duration
+	// due spares Passed a look at the clock until the limit may have been reached.
+	due   atomic.Bool
+	timer *time.Timer
+}
+
+// Start allows the calling goroutine so much time. It must call Stop.
+func Start(limit time.Duration) *Deadline {
+	runtime.LockOSThread() // Only a thread has a clock of its own.
+	d := &Deadline{start: threadTime(), limit: limit}
+	d.timer = time.AfterFunc(limit, func() { d.due.Store(true) })
+	return d
+}
+
+// Extend allows more time.
+func (d *Deadline) Extend(more time.Duration) { d.limit += more }
+
+// Limit returns all the time that is allowed, for a message.
+func (d *Deadline) Limit() time.Duration { return d.limit.Round(100 * time.Millisecond) }
+
+// Passed tells whether the time is used up, and is cheap enough for any loop. A
+// nil Deadline never passes.
+func (d *Deadline) Passed() bool { return d != nil && d.due.Load() && d.usedUp() }
+
+func (d *Deadline) usedUp() bool {
+	left := d.limit - (threadTime() - d.start)
+	if left > 0 {
+		d.due.Store(false)
+		d.timer.Reset(left)
+	}
+	return left <= 0
+}
+
+// Stop ends the measuring.
+func (d *Deadline) Stop() {
+	d.timer.Stop()
+	runtime.UnlockOSThread()
+}
+
+func threadTime() time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &now) // Only an unknown clock fails.
+	return time.Duration(now.Nano())
+}
