@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 
+	"opera/internal/diag"
 	"opera/internal/disk"
 )
 
@@ -45,7 +46,7 @@ func (s *Store) Export(w io.Writer) error {
 		return err
 	}
 	if all.deployment == nil {
-		return fmt.Errorf("there is no deployment in %s to export", s.dir)
+		return diag.Errorf(diag.NotFound, "there is no deployment in %s to export", s.dir)
 	}
 	return s.key.Encrypted(func(w io.Writer) error { return s.writeArchive(w, all) })(w)
 }

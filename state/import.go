@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"opera/internal/diag"
 	"opera/internal/disk"
 )
 
@@ -26,22 +27,31 @@ func (w *Writer) Import(r io.Reader) error {
 		}
 		plain, err := w.store.key.Decrypt("the archive", r)
 		if err != nil {
-			return err
+			return badArchive(err)
 		}
 		in := importer{writer: w, logs: &logFolder{dir: w.store.path(tempName, logsName)}, content: map[string]disk.Spooled{}}
 		defer in.discard()
 		all, err := in.read(tar.NewReader(plain))
 		if err != nil {
-			return fmt.Errorf("the archive cannot be imported, and nothing was changed: %w", err)
+			return badArchive(err)
 		}
 		return in.install(all)
 	})
 }
 
+// badArchive blames the archive, unless its reader or the disk is known to be at fault.
+func badArchive(cause error) error {
+	kind := diag.KindOf(cause)
+	if kind == diag.Internal && !isDiskFull(cause) {
+		kind = diag.Invalid
+	}
+	return diag.Errorf(kind, "the archive cannot be imported, and nothing was changed: %w", cause)
+}
+
 func (w *Writer) refuseLiveDeployment() error {
 	return w.store.View(func(r *Reader) error {
 		if r.tables != nil && r.tables.header.Counts[nodeTable] > 0 {
-			return fmt.Errorf("%s holds a deployment that has nodes: undeploy it first, or import into another folder with --instance-path", w.store.dir)
+			return diag.Errorf(diag.Refused, "%s holds a deployment that has nodes", w.store.dir).With(diag.Undeploy, diag.OtherState)
 		}
 		return nil
 	})
@@ -91,7 +101,7 @@ func readFormat(archive *tar.Reader) error {
 		return newer("it", format)
 	}
 	if format != Format {
-		return errors.New("it was not written by `opera state export`")
+		return errors.New("it is not an exported state")
 	}
 	return nil
 }

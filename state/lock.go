@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"opera/internal/diag"
 	"opera/internal/disk"
 )
 
@@ -18,6 +19,11 @@ type LockedError struct {
 
 func (e *LockedError) Error() string {
 	return fmt.Sprintf("the deployment is locked: %s", e.Holder)
+}
+
+// Unwrap gives the error its kind and its remedies.
+func (e *LockedError) Unwrap() error {
+	return diag.Errorf(diag.Locked, "%s", e.Error()).With(diag.Wait, diag.SeeStatus)
 }
 
 // Holder returns who holds the lock, or nil if nobody does.

@@ -19,6 +19,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"opera/internal/diag"
 	"opera/internal/disk"
 )
 
@@ -88,8 +89,8 @@ func (s *Store) path(names ...string) string {
 }
 
 func (s *Store) damaged(format string, args ...any) error {
-	return fmt.Errorf("the state in %s is %w: %s. It was left as it is; restore the folder from a copy, "+
-		"or set it aside with `opera deploy --clean-state`", s.dir, ErrDamaged, fmt.Sprintf(format, args...))
+	return diag.Errorf(diag.Internal, "the state in %s is %w: %s. It was left as it is", s.dir, ErrDamaged, fmt.Sprintf(format, args...)).
+		Advise("Restore the folder from a copy if you can.").With(diag.CleanState)
 }
 
 func newer(what string, format int) error {
@@ -106,7 +107,7 @@ func (s *Store) explainWrite(err error) error {
 	case isDiskFull(err):
 		return fmt.Errorf("cannot write the state in %s: the disk is full; free some space and try again (%w)", s.dir, err)
 	case errors.Is(err, syscall.EROFS), errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("cannot write the state in %s: make it writable, or name another folder with --instance-path (%w)", s.dir, err)
+		return diag.Errorf(diag.Internal, "cannot write the state in %s: make it writable (%w)", s.dir, err).With(diag.OtherState)
 	}
 	return err
 }

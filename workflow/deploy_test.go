@@ -36,7 +36,7 @@ func TestResumeRepeatsNothingAndUsesTheMendedPlaybook(t *testing.T) {
 	r.service([]string{"a: { type: Part }", "b: { type: Part, requirements: [ dependency: a ] }", "c: { type: Part, requirements: [ dependency: b ] }"})
 	r.failing("b_0 configure")
 	err := r.mustFail(deploy, diag.Failed)
-	r.contains("the error", err, "it broke", `"not_started":["c"]`, "opera deploy --resume")
+	r.contains("the error", err, "it broke", `"not_started":["c"]`, `"command":"deploy","resume":true`)
 	r.mustFail(deploy, diag.Refused)
 	r.failing()
 	r.write("configure.yaml", playbookUsing("greeting")+"# mended\n")
@@ -106,7 +106,7 @@ func TestUndeployUsesWhatWasDeployedUntilThatFails(t *testing.T) {
 		}
 		return executor.Result{}
 	}
-	r.contains("the error", r.mustFail(undeploy, diag.Failed), "opera forget a")
+	r.contains("the error", r.mustFail(undeploy, diag.Failed), `"forget","nodes":["a"]`)
 	r.mustFail(deploy, diag.Refused)
 	r.must(undeploy)
 	r.ran("a delete")

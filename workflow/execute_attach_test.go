@@ -27,7 +27,7 @@ func TestWhatADeadRunLeftToWorkersIsFetchedFirst(t *testing.T) {
 	}
 	dying.must(deploy)
 
-	next.contains("the error", next.mustFail(undeploy, diag.Refused), "--temporal 127.0.0.1:7233")
+	next.contains("the error", next.mustFail(undeploy, diag.Refused), "127.0.0.1:7233")
 	next.options.Executor = remoteFake{fake{next}}
 	next.answer = func(c call) executor.Result {
 		if c.Continues && c.ID == dying.call("vm create").ID {

@@ -42,7 +42,7 @@ func TestTheOldRevisionIsStillThereAfterAnUpdateRolledEverythingBack(t *testing.
 	r.service([]string{"a: { type: Part, properties: { size: 2 } }"})
 	r.failing("a_0 start")
 	r.mustFail(flatRequest{Command: Update, AllowDelete: AllowDelete{All: true}, Rollback: true}, diag.Failed)
-	r.contains("the error", r.mustFail(flatRequest{Command: Rollback}, diag.Failed), "opera rollback 3")
+	r.contains("the error", r.mustFail(flatRequest{Command: Rollback}, diag.Failed), `"rollback","revision":3`)
 	r.failing()
 	r.must(flatRequest{Command: Rollback, Revision: 3})
 	r.must(undeploy)
@@ -79,7 +79,7 @@ func TestAStateWithoutItsDatabaseIsNotTakenForAnEmptyOne(t *testing.T) {
 	if err := os.Remove(filepath.Join(r.dir, ".opera", "state.db")); err != nil {
 		t.Fatal(err)
 	}
-	r.contains("the error", r.mustFail(deploy, diag.Refused), "state.db is missing")
+	r.contains("the error", r.mustFail(deploy, diag.Internal), "state.db is missing")
 	r.must(flatRequest{Command: Deploy, CleanState: true, Force: true})
 	r.ran("a create, a configure, a start")
 }

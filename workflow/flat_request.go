@@ -58,6 +58,9 @@ func (r flatRequest) as(command Command) Request {
 	if source := Part[Source](request); source != nil {
 		*source = r.Source
 	}
+	if inputs := Part[Inputs](request); inputs != nil {
+		*inputs = r.Inputs
+	}
 	return request
 }
 

@@ -31,7 +31,7 @@ func TestScalingAppliesNoChangeThatWasHeldBack(t *testing.T) {
 	r.mustFail(scaleWeb(2), diag.Refused)
 	r.failing("web_1 start")
 	r.must(update)
-	r.contains("the error", r.mustFail(scaleWeb(2), diag.Failed), "opera scale web 2")
+	r.contains("the error", r.mustFail(scaleWeb(2), diag.Failed), `"scale","node":"web","count":2`)
 	r.failing()
 	r.must(scaleWeb(2))
 	r.ran("web_1 start")

@@ -22,7 +22,7 @@ func TestAChangedGreetingOnlyReconfigures(t *testing.T) {
 	r := deployed(t, "db: { type: Part }", "app: { type: Part, requirements: [ dependency: db ] }", "proxy: { type: Part, requirements: [ dependency: app ] }")
 	r.service([]string{"db: { type: Part }", "app: { type: Part, properties: { greeting: welcome }, requirements: [ dependency: db ] }", "proxy: { type: Part, requirements: [ dependency: app ] }"})
 	r.contains("the plan", r.plan(flatRequest{}), `greeting: "hello" → "welcome"`, `"unchanged":2`)
-	r.contains("the error", r.mustFail(deploy, diag.NeedsConsent), "opera update")
+	r.contains("the error", r.mustFail(deploy, diag.NeedsConsent), `"kind":"update"`)
 	r.must(update)
 	r.ran("app stop, app configure, app start")
 	if r.call("app stop").input("greeting") != "hello" || r.call("app configure").input("greeting") != "welcome" {
@@ -73,7 +73,7 @@ func TestAChangedCreateNeedsAnAnswer(t *testing.T) {
 		guest := "guest: { type: Part, requirements: [ host: vm ] }"
 		r := deployed(t, "vm: { type: Part }", guest)
 		r.service([]string{"vm: { type: Part, properties: { size: 2 } }", guest})
-		r.contains("the error", r.mustFail(update, diag.NeedsConsent), "size: 1 → 2", "its host vm is replaced", "--rerun vm")
+		r.contains("the error", r.mustFail(update, diag.NeedsConsent), "size: 1 → 2", "its host vm is replaced", `"rerun","nodes":["vm"]`)
 		r.ran("")
 		answer.Command = Update
 		r.must(answer)

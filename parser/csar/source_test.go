@@ -61,7 +61,7 @@ func TestSourcesThatAreRefused(t *testing.T) {
 		"leads outside":                                   {metaFor("../a.yaml"), file("a.yaml", definitions)},
 		"remove one":                                      {metaFor("a.yaml"), file("TOSCA.meta", "CSAR-Version: 2.0\n"), file("a.yaml", definitions)},
 		"line 1 is not of the form":                       {file("TOSCA.meta", "nonsense\n"), file("a.yaml", definitions)},
-		"opera convert":                                   {metaFor("Definitions/a.tosca"), file("Definitions/a.tosca", xml)},
+		"TOSCA 1.0 XML":                                   {metaFor("Definitions/a.tosca"), file("Definitions/a.tosca", xml)},
 		"is TOSCA 1.0 XML":                                {file("Definitions/a.tosca", xml), file("readme.txt", "")},
 	} {
 		t.Run(want, func(t *testing.T) {

@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"opera/internal/diag"
 )
 
 // A Deployment is what xOpera recorded.
@@ -44,7 +46,7 @@ type Instance struct {
 func Read(dir string) (*Deployment, error) {
 	deployment, err := read(dir)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read xOpera's state in %s: %w; mend that file, or name another folder with --instance-path", dir, err)
+		return nil, diag.Errorf(diag.Refused, "cannot read xOpera's state in %s: %w", dir, err).Advise("Mend that file if you can.").With(diag.OtherState)
 	}
 	return deployment, nil
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"opera/internal/diag"
 	"opera/topology"
 	"opera/workflow/schedule"
 	"opera/workflow/world"
@@ -38,7 +39,7 @@ func Unmet(view *world.View, conditions []topology.Condition) (*topology.Conditi
 	for _, condition := range conditions {
 		holds, err := view.Eval("", condition.Holds)
 		if err != nil {
-			return nil, fmt.Errorf("cannot tell whether %s: %w", condition.Text, err)
+			return nil, diag.Errorf(diag.Refused, "cannot tell whether %s: %w", condition.Text, err)
 		}
 		if holds != true {
 			return &condition, nil
@@ -56,7 +57,7 @@ func (s *Script) view(in scope) (view *world.View, err error) {
 func (s *Script) inline(activity *topology.Activity, outer scope, place int, after *schedule.Track) *schedule.Track {
 	i := slices.IndexFunc(s.Workflows, func(w topology.Workflow) bool { return w.Name == activity.Inline })
 	if i < 0 {
-		s.err = fmt.Errorf("there is no workflow %q to inline", activity.Inline)
+		s.err = diag.Errorf(diag.Refused, "there is no workflow %q to inline", activity.Inline)
 		return after
 	}
 	workflow := &s.Workflows[i]
@@ -85,7 +86,7 @@ func (s *Script) activity(node string, activity topology.Activity, in scope, pla
 	var calls []*world.Call
 	switch {
 	case spec == nil:
-		s.err = fmt.Errorf("a step of %s has no target to act on", in.path)
+		s.err = diag.Errorf(diag.Refused, "a step of %s has no target to act on", in.path)
 	case activity.State != "":
 		return appendMark(nil, func() { s.World.SetState(node, activity.State) })
 	case activity.Delegate == "deploy":
@@ -105,7 +106,7 @@ func (s *Script) activity(node string, activity topology.Activity, in scope, pla
 		call.Key = fmt.Sprintf("%s/%d %s", in.path, place, call.Key)
 		call.Operation = s.override(*call.Operation, activity)
 		if call.Unsupported != "" {
-			s.err = fmt.Errorf("%s of %s cannot be run: %s", call.Name, world.Template(node), call.Unsupported)
+			s.err = diag.Errorf(diag.Refused, "%s of %s cannot be run: %s", call.Name, world.Template(node), call.Unsupported)
 		}
 		if !s.World.IsDone(call) {
 			steps = appendCalls(steps, call)

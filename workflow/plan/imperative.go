@@ -1,8 +1,7 @@
 package plan
 
 import (
-	"fmt"
-
+	"opera/internal/diag"
 	"opera/topology"
 	"opera/workflow/schedule"
 	"opera/workflow/world"
@@ -55,7 +54,7 @@ func (s *Script) Actions(name string, actions []topology.Action, after *schedule
 func (s *Script) add(in scope, node string) *schedule.Track {
 	track := &schedule.Track{Node: node, Order: len(s.Tracks), Handler: in.handler}
 	if s.Tracks = append(s.Tracks, track); len(s.Tracks) > maxTracks {
-		s.err = fmt.Errorf("the workflow unfolds to more than %d steps", maxTracks)
+		s.err = diag.Errorf(diag.Refused, "the workflow unfolds to more than %d steps", maxTracks)
 	}
 	return track
 }
@@ -72,7 +71,7 @@ func (s *Script) gather(in scope, entry *schedule.Track, parts []*schedule.Track
 func (s *Script) workflow(workflow *topology.Workflow, in scope, after *schedule.Track) *schedule.Track {
 	entry := s.add(in, "").After(after)
 	if workflow.Unsupported != "" {
-		s.err = fmt.Errorf("workflow %q cannot be run: %s", workflow.Name, workflow.Unsupported)
+		s.err = diag.Errorf(diag.Refused, "workflow %q cannot be run: %s", workflow.Name, workflow.Unsupported)
 	}
 	if s.err != nil {
 		return entry
@@ -81,7 +80,7 @@ func (s *Script) workflow(workflow *topology.Workflow, in scope, after *schedule
 		entry.Steps = []schedule.Step{{Gate: func() (bool, error) {
 			unmet, err := s.unmet(workflow.Preconditions, in)
 			if err == nil && unmet != nil {
-				err = fmt.Errorf("workflow %q cannot start, since this does not hold: %s", workflow.Name, unmet.Text)
+				err = diag.Errorf(diag.Refused, "workflow %q cannot start, since this does not hold: %s", workflow.Name, unmet.Text)
 			}
 			return err == nil, err
 		}}}
@@ -199,7 +198,7 @@ func (s *Script) isThere(id string) bool {
 		return record != nil && record.Exists
 	}
 	if s.Nodes.Spec(id) == nil {
-		s.err = fmt.Errorf("a step acts on %s, which is not deployed; `opera update` would create it", world.Template(id))
+		s.err = diag.Errorf(diag.Refused, "a step acts on %s, which is not deployed; an update would create it", world.Template(id))
 	}
 	return s.err == nil
 }
