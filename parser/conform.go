@@ -19,9 +19,10 @@ type subject struct {
 // A conformer converts a value to its schema in place, checks it, and folds
 // what holds no call into a literal.
 type conformer struct {
-	problems *diag.List
-	unit     *unit // nil for a value from outside the templates
-	given    bool  // the value is a Raw
+	problems  *diag.List
+	unit      *unit // nil for a value from outside the templates
+	encrypted bool  // some of it was
+	given     bool  // the value is a Raw
 	subject
 	trail []part // from the subject to the part at hand
 }
@@ -48,19 +49,13 @@ func (c *conformer) what() string {
 }
 
 func (c *conformer) sensitive() bool {
-	return c.definition != nil && c.definition.feedsSecret != nil || c.declaredSecret()
+	return c.encrypted || c.definition != nil && c.definition.feedsSecret != nil || c.declaredSecret()
 }
 
 func (c *conformer) declaredSecret() bool {
 	return c.definition.Sensitive() || slices.ContainsFunc(c.trail, func(p part) bool {
 		return p.definition.Sensitive() || value.SensitiveName(p.key)
 	})
-}
-
-// secretAsGiven is sensitive, but for the keys of a map from which no secret is made.
-func (c *conformer) secretAsGiven() bool {
-	fed := c.definition.feedsSecret
-	return c.declaredSecret() || fed[""] || len(c.trail) > 0 && fed[c.trail[0].key]
 }
 
 // fail reports that the value at hand is wrong, and marks it so.
@@ -100,9 +95,14 @@ func (c *conformer) conform(e *Expr, s *Schema) {
 	if s != nil && s.Type.complete() != nil && (s.Type.broken || s.Type.stage != completed && s.primitive() == Object) {
 		s = nil
 	}
-	// A password that happens to hold braces must arrive whole.
-	if j, ok := e.Literal.(value.Jinja); ok && c.given && c.secretAsGiven() && !j.IsOneExpression() {
-		e.Literal = string(j)
+	if c.given {
+		c.readGiven(e, s.primitive())
+	}
+	if e.binary && s.primitive() != Bytes {
+		c.fail(e, "is tagged !!binary, which only suits the type bytes").Hint("remove the tag to pass on the Base64 text")
+	}
+	if e.Invalid {
+		return
 	}
 	switch s.primitive() {
 	case Any:

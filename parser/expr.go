@@ -58,6 +58,13 @@ func (r reader) value(n *yamldoc.Node, s *Schema, of subject) *Expr {
 func (r reader) expr(n *yamldoc.Node) *Expr {
 	r.grow(1, n.Position)
 	switch {
+	case n.Tag != yamldoc.Untagged && r.strict() && (r.pedantic() || n.Tag != yamldoc.Binary && n.Tag != yamldoc.Timestamp):
+		r.errorf(n.Position, "TOSCA takes only the core types of YAML").Hint("remove the ! tag")
+		return invalid(n.Position)
+	case n.Tag == yamldoc.Vault:
+		return r.vaultExpr(n)
+	case n.Tag != yamldoc.Untagged && n.IsScalar():
+		return dataOf(n)
 	case r.isCall(n):
 		return r.call(n)
 	case n.Is(yamldoc.String):
@@ -120,17 +127,8 @@ func (r reader) noteMisspeltFunction(key, args *yamldoc.Node) {
 
 // treeOf makes an Expr of n, reading its parts with read.
 func treeOf(n *yamldoc.Node, read func(*yamldoc.Node) *Expr) *Expr {
-	e := &Expr{Position: n.Position, text: n.Text}
+	e := &Expr{Position: n.Position, Literal: n.Scalar(), text: n.Text, binary: n.Tag == yamldoc.Binary}
 	switch n.Kind {
-	case yamldoc.Null:
-	case yamldoc.Bool:
-		e.Literal = n.Bool()
-	case yamldoc.String:
-		e.Literal = n.Text
-	case yamldoc.Int:
-		e.Literal = n.Whole()
-	case yamldoc.Float:
-		e.Literal = n.Float()
 	case yamldoc.List:
 		e.Form, e.Args = ListForm, make([]*Expr, 0, n.Len())
 		for item := range n.Items() {
@@ -177,9 +175,6 @@ func exprOf(v any, at diag.Position) *Expr {
 
 func (r reader) stringExpr(n *yamldoc.Node) *Expr {
 	switch {
-	case n.Foreign && r.pedantic():
-		r.errorf(n.Position, "TOSCA takes only the core types of YAML").Hint("remove the ! tag")
-		return invalid(n.Position)
 	case !r.legacy() && strings.HasPrefix(n.Text, "$$"):
 		return literal(n.Position, value.Jinja(n.Text[1:]))
 	case r.options.Winery && r.legacy() && strings.HasPrefix(n.Text, "{") && !strings.HasPrefix(n.Text, "{{"):

@@ -100,7 +100,9 @@ func (p *parser) readFile(location string, importedAt diag.Position) *yamldoc.No
 	}
 	p.deadline.Extend(time.Duration(values) * timePerValue)
 	root, problems := yamldoc.Parse(source)
-	p.problems = append(p.problems, problems...)
+	if p.problems = append(p.problems, problems...); strings.Contains(text, "!") {
+		p.takeTags(root)
+	}
 	return root
 }
 

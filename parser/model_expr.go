@@ -35,15 +35,17 @@ const (
 //	relationship_index    no arguments
 //	value                 Args: keys and indexes...; only in Schema.Validation
 //
-// The others are in package value, unless Declared is set.
+// VaultFunction has no arguments either. The others are in package value, unless Declared is set.
 type Expr struct {
 	Position diag.Position
 	Form     Form
 	// Invalid marks a literal nil that stands in for a reported error.
 	Invalid bool
-	Literal any     // a value of package value
-	Args    []*Expr // a call's arguments, a list's items or a map's values
-	*Detail         // nil for a literal or a list
+	// binary marks a !!binary, and ambiguous a given scalar that YAML 1.1 reads otherwise.
+	binary, ambiguous bool
+	Literal           any     // a value of package value
+	Args              []*Expr // a call's arguments, a list's items or a map's values
+	*Detail                   // nil for a literal or a list
 
 	text string // a number or boolean as it was written
 }
@@ -53,6 +55,7 @@ type Detail struct {
 	Keys     []string // of a map, in step with Args
 	Function string
 	Path     *Path
+	Secret   string    // the text of a VaultFunction
 	Declared *Function // the definition of a function that is not built in
 }
 

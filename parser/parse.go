@@ -33,6 +33,8 @@ type Options struct {
 	Winery bool
 	// ProfileFolders is the number of "profiles:N/" folders in the csar.Files.
 	ProfileFolders int
+	// Decrypt reads the !vault values. Without it they are refused.
+	Decrypt Decrypter
 }
 
 // A parser holds what the files of one Parse share.
@@ -41,6 +43,7 @@ type parser struct {
 	options  Options
 	problems diag.List
 	slips    map[slip]*tally
+	vaults   vaults
 	usage
 
 	entry      *unit
@@ -67,6 +70,7 @@ func Parse(files csar.Files, entry string, options Options) (*Definitions, diag.
 	p := &parser{
 		files:        files,
 		options:      options,
+		vaults:       vaults{texts: map[string]string{}, unread: map[diag.Position]bool{}},
 		slips:        map[slip]*tally{},
 		byLocation:   map[string]*unit{},
 		byFile:       map[*diag.File]*unit{},
@@ -84,6 +88,7 @@ func Parse(files csar.Files, entry string, options Options) (*Definitions, diag.
 		services := p.assemble()
 		p.verify(services)
 		p.publish(definitions, services)
+		p.checkVaultsRead()
 	})
 	definitions.TimeLimit, p.deadline = p.deadline.Limit(), nil
 	p.countSlips()

@@ -2,6 +2,8 @@ package parser
 
 import (
 	"io"
+	"slices"
+	"strings"
 
 	"opera/internal/diag"
 	"opera/internal/value"
@@ -16,12 +18,20 @@ type Raw struct {
 	text *string       // from a command line
 	// jinja says that the strings of node may be evaluated.
 	jinja bool
+	// decrypted holds the texts of its !vault values.
+	decrypted map[string]string
+	// encrypted says that its whole file was.
+	encrypted bool
 }
 
 // ReadInputs reads a YAML or JSON map of inputs. An empty file has none. Its
 // strings may be Jinja, but for a secret that is more than one {{ ... }}.
-func ReadInputs(location string, r io.Reader) (map[string]Raw, diag.List) {
+func ReadInputs(location string, r io.Reader, decrypt Decrypter) (map[string]Raw, diag.List) {
 	root, problems := yamldoc.Read(location, r)
+	encrypted := root.Is(yamldoc.String) && strings.HasPrefix(root.Text, vaultHeader)
+	if encrypted {
+		root, problems = readEncrypted(root.Position.File, decrypt)
+	}
 	if root == nil {
 		// In a text that cannot be read, there is no telling which lines hold secrets.
 		for _, problem := range problems {
@@ -32,9 +42,13 @@ func ReadInputs(location string, r io.Reader) (map[string]Raw, diag.List) {
 		problems.Errorf(root.Position, "an inputs file must be a map, not %s", root.Kind).
 			Hint(`write one "name: value" a line`).Sensitive = true
 	}
+	decrypted, more := readTags(root, decrypt)
+	if problems = append(problems, more...); more.HasErrors() {
+		return map[string]Raw{}, problems
+	}
 	inputs := make(map[string]Raw, root.Len())
 	for name, n := range root.Entries() {
-		inputs[keyText(name)] = Raw{node: n, jinja: true}
+		inputs[keyText(name)] = Raw{node: n, jinja: true, decrypted: decrypted, encrypted: encrypted}
 	}
 	return inputs, problems
 }
@@ -60,17 +74,35 @@ func (r Raw) Position() diag.Position {
 // IsNull reports whether a file gave null, or a name with nothing after it.
 func (r Raw) IsNull() bool { return r.text == nil && (r.node == nil || r.node.Is(yamldoc.Null)) }
 
-// Value returns the value as YAML alone would type it.
-func (r Raw) Value() any {
-	v, _ := new(Definition).Read(r, "")
-	return v
+func (r Raw) read(n *yamldoc.Node) *Expr {
+	if n.Tag == yamldoc.Vault {
+		return literal(n.Position, r.decrypted[n.Text])
+	}
+	e := treeOf(n, r.read)
+	if n.IsScalar() {
+		older := n.InYAML11()
+		e.ambiguous = PrimitiveOf(older) != PrimitiveOf(e.Literal) || !value.Equal(older, e.Literal)
+	}
+	if r.jinja && n.Is(yamldoc.String) && n.Tag == yamldoc.Untagged && (!r.encrypted || value.Jinja(n.Text).IsOneExpression()) {
+		e.Literal = value.Jinja(n.Text)
+	}
+	return e
 }
 
-func (r Raw) read(n *yamldoc.Node) *Expr {
-	if r.jinja && n.Is(yamldoc.String) {
-		return literal(n.Position, value.Jinja(n.Text))
+// Secrets returns a shape whose Secret parts are those that were encrypted.
+func (r Raw) Secrets() (shape value.Shape) {
+	if r.encrypted || len(r.decrypted) == 0 {
+		return value.Shape{Secret: r.encrypted}
 	}
-	return treeOf(n, r.read)
+	shape.Secret = r.node.Tag == yamldoc.Vault
+	for item := range r.node.Items() {
+		shape.Secret = shape.Secret || Raw{node: item, decrypted: r.decrypted}.Secrets().HasSecret()
+	}
+	shape.Fields = map[string]value.Shape{}
+	for key, entry := range r.node.Entries() {
+		shape.Fields[keyText(key)] = Raw{node: entry, decrypted: r.decrypted}.Secrets()
+	}
+	return shape
 }
 
 func (r Raw) expr(as Primitive) *Expr {
@@ -83,8 +115,8 @@ func (r Raw) expr(as Primitive) *Expr {
 	text := *r.text
 	structured := as == List || as == Map || as == Object || as == Range
 	if structured || as == Any && text != "" && (text[0] == '[' || text[0] == '{') {
-		if n, problems := yamldoc.Parse(&diag.File{Text: text}); len(problems) == 0 && n.Kind >= yamldoc.List {
-			return dataOf(n.At(diag.Position{}))
+		if n, problems := yamldoc.Parse(&diag.File{Text: text}); len(problems) == 0 && n.Kind >= yamldoc.List && len(slices.Collect(n.Tagged())) == 0 {
+			return r.read(n.At(diag.Position{}))
 		}
 	}
 	if kind := yamldoc.KindOf(text); as == Nil || as == Any && kind != yamldoc.Null {
@@ -101,7 +133,7 @@ func (r Raw) expr(as Primitive) *Expr {
 // data types and checks it. Messages call it what, such as `input "port"`, and
 // do not show the value of a Sensitive definition. Null passes as nil.
 func (d *Definition) Read(raw Raw, what string) (any, diag.List) {
-	return d.conform(raw.expr(d.primitive()), what, true)
+	return d.conform(raw.expr(d.primitive()), what, conformer{given: true, encrypted: raw.Secrets().HasSecret()})
 }
 
 // AsGiven is Read without the defaults and the problems.
@@ -137,17 +169,17 @@ func onlyWritten(v any, e *Expr) any {
 // are reported at the given place. Scalars are converted where that loses
 // nothing, such as "2" to 2. With an error the value is returned as it came.
 func (d *Definition) Convert(v any, what string, at diag.Position) (any, diag.List) {
-	converted, problems := d.conform(exprOf(v, at), what, false)
+	converted, problems := d.conform(exprOf(v, at), what, conformer{})
 	if problems.HasErrors() {
 		return v, problems
 	}
 	return converted, problems
 }
 
-func (d *Definition) conform(e *Expr, what string, given bool) (any, diag.List) {
+func (d *Definition) conform(e *Expr, what string, c conformer) (any, diag.List) {
 	var problems diag.List
 	if e.Form != LiteralForm || e.Literal != nil {
-		c := conformer{problems: &problems, given: given, subject: subject{noun: what, definition: d}}
+		c.problems, c.subject = &problems, subject{noun: what, definition: d}
 		c.conform(e, &d.Schema)
 	}
 	return e.Literal, problems

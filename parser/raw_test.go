@@ -47,7 +47,7 @@ func outcome(v any, problems diag.List) string {
 	if len(problems) > 0 {
 		return problems[0].Summary
 	}
-	text, _ := json.Marshal(value.Bare(v))
+	text, _ := json.Marshal(value.Plain(v))
 	return string(text)
 }
 
@@ -66,12 +66,25 @@ func TestRawValuesAreReadByTheirType(t *testing.T) {
 		"any=18446744073709551616":  `18446744073709551616`,
 		"port=18446744073709551616": `it is too large for an integer`,
 		"tree: { kids: [ { kids: [ { size: 1 } ] } ] }": `"size" in item 1 of "kids" in item 1 of "kids" in it is not a value of type "scalar-unit.size": it needs a number and then a unit, one of B, kB, KiB, MB, MiB, GB, GiB, TB, TiB`,
-		"any={a: 1}":                  `{"a":1}`,
-		"version: 1.10":               `"1.10"`,
-		"text: 0644":                  `"0644"`,
-		`port: "443"`:                 `443`,
-		"port: 1.5":                   `it must be an integer, not a float`,
-		"flag: no":                    `it must be a boolean, not a string`,
+		"any={a: 1}":       `{"a":1}`,
+		"version: 1.10":    `"1.10"`,
+		"text: 0644":       `"0644"`,
+		`port: "443"`:      `443`,
+		"port: 1.5":        `it must be an integer, not a float`,
+		"flag: no":         `false`,
+		"flag: 'no'":       `it must be a boolean, not a string`,
+		"text: no":         `"no"`,
+		"any: Off":         `it is written Off, which is false to Ansible and xOpera but "Off" in YAML 1.2`,
+		"any={a: [22:22]}": `item 1 of "a" in it is written 22:22, which is 1342 to Ansible and xOpera but "22:22" in YAML 1.2`,
+		"any: 1e3":         `it is written 1e3, which is "1e3" to Ansible and xOpera but 1000.0 in YAML 1.2`,
+		`any={"a": 1e3}`:   `{"a":1000.0}`,
+		"any: [ 007, 0x1F, 1.0, y, 2024-05-01, !!str no ]": `[7,31,1.0,"y","2024-05-01","no"]`,
+		"any: !!binary aGk/":          `it is tagged !!binary, which only suits the type bytes`,
+		"any: { password: 0644 }":     `"password" in it means one thing to Ansible and xOpera, and another in YAML 1.2`,
+		"port: 0644":                  `it is written 0644, which is 420 to Ansible and xOpera but 644 in YAML 1.2`,
+		"port: 0o644":                 `420`,
+		"port: 8_080":                 `8080`,
+		"port: 08":                    `8`,
 		"size: 2000 MB":               `it must be less than 1 GB, but is 2000 MB`,
 		"any: { get_input: x }":       `{"get_input":"x"}`,
 		"login: { password: abc }":    `"password" in it must have a length of at least 8`,
@@ -82,7 +95,7 @@ func TestRawValuesAreReadByTheirType(t *testing.T) {
 		name, text, fromCommandLine := strings.Cut(line, "=")
 		raw := parser.RawText(text)
 		if !fromCommandLine {
-			given, _ := parser.ReadInputs("inputs.yaml", strings.NewReader(line))
+			given, _ := parser.ReadInputs("inputs.yaml", strings.NewReader(line), nil)
 			name, _, _ = strings.Cut(line, ":")
 			raw = given[name]
 		}
@@ -98,7 +111,7 @@ func TestRawValuesAreReadByTheirType(t *testing.T) {
 }
 
 func TestSensitiveInputIsNotShown(t *testing.T) {
-	given, _ := parser.ReadInputs("inputs.yaml", strings.NewReader("pin: 4711\n"))
+	given, _ := parser.ReadInputs("inputs.yaml", strings.NewReader("pin: 4711\n"), nil)
 	_, problems := inputDefinitions(t).Get("pin").Read(given["pin"], "it")
 	var out strings.Builder
 	if err := diag.Render(&out, problems.Reports(), false); err != nil || !strings.Contains(out.String(), "pin: ****") || strings.Contains(out.String(), "4711") {
@@ -126,10 +139,10 @@ func TestConvertKeepsMarksAndWhatItCannotConvert(t *testing.T) {
 }
 
 func TestInputsFileMayBeEmptyButNotAList(t *testing.T) {
-	if given, problems := parser.ReadInputs("a", strings.NewReader("# nothing\n")); len(given) > 0 || len(problems) > 0 {
+	if given, problems := parser.ReadInputs("a", strings.NewReader("# nothing\n"), nil); len(given) > 0 || len(problems) > 0 {
 		t.Errorf("got %v, %v", given, problems)
 	}
-	if _, problems := parser.ReadInputs("a", strings.NewReader("- a\n")); !problems.HasErrors() {
+	if _, problems := parser.ReadInputs("a", strings.NewReader("- a\n"), nil); !problems.HasErrors() {
 		t.Error("a list was taken")
 	}
 }

@@ -34,7 +34,7 @@ topology_template:
 		"label: " + both:                                              false,
 	} {
 		definitions, problems := parser.Parse(memory{"a": fmt.Sprintf(service, properties)}, "a", parser.Options{})
-		given, _ := parser.ReadInputs("inputs.yaml", strings.NewReader("word: hunter2"))
+		given, _ := parser.ReadInputs("inputs.yaml", strings.NewReader("word: hunter2"), nil)
 		_, more := definitions.Service.Inputs.Get("word").Read(given["word"], "input")
 		var out strings.Builder
 		if err := diag.Render(&out, append(problems, more...).Reports(), false); err != nil || strings.Count(out.String(), "at least 12") != 2 {
@@ -47,7 +47,7 @@ topology_template:
 }
 
 func TestAnUnreadableInputsFileIsNotQuoted(t *testing.T) {
-	_, problems := parser.ReadInputs("inputs.yaml", strings.NewReader("word: |\n  first\nhunter2\nmore\n"))
+	_, problems := parser.ReadInputs("inputs.yaml", strings.NewReader("word: |\n  first\nhunter2\nmore\n"), nil)
 	if report := problems.Reports()[0]; report.File != "inputs.yaml" || report.Line != 3 || report.Source != "" {
 		t.Errorf("got %+v", report)
 	}

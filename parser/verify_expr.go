@@ -127,6 +127,8 @@ func (c checker) check(e *Expr) *Schema {
 	switch e.Function {
 	case "get_input":
 		return c.checkInput(e)
+	case VaultFunction:
+		return nil // Its text is converted as a function's result is.
 	case "node_index", "relationship_index":
 		return primitiveSchema("integer")
 	case "value":

@@ -83,7 +83,7 @@ func (o *Operation) Override(given map[string]Given) (map[string]Expr, error) {
 		shape := Shape{Kind: primitiveKind(parser.PrimitiveOf(own.Value)), Secret: own.HasSecret() || slices.Contains(o.UnsetSecrets, name)}
 		v, more := o.Definitions[name].Read(name, shape, given[name].raw())
 		problems = append(problems, more...)
-		inputs[name] = markSecrets(Expr{Value: value.Settled(v)}, shape)
+		inputs[name] = markSecrets(markSecrets(Expr{Value: value.Settled(v)}, given[name].Raw.Secrets()), shape)
 	}
 	return inputs, problems.Err()
 }

@@ -162,6 +162,8 @@ func (b *builder) foldCall(c context, e *parser.Expr) Expr {
 		return b.nodesOfType(c.names(), e.Path.Type)
 	case "available_allocation":
 		return b.gather(b.resolve(c, e.Path), func(p place) Expr { return b.available(p, nameOf(args[0])) })
+	case parser.VaultFunction:
+		return Expr{Value: e.Secret, Secret: true}
 	case "node_index", "relationship_index":
 		return b.index(c, e)
 	case "value":

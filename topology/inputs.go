@@ -58,7 +58,7 @@ func (b *builder) rootInput(s *scope, definition *parser.Definition) Expr {
 		v, problems := definition.Read(given.raw(), what)
 		b.problems = append(b.problems, problems...)
 		if !problems.HasErrors() {
-			return Expr{Value: v}
+			return markSecrets(Expr{Value: v}, given.Raw.Secrets())
 		}
 	case isKept && isNil(kept):
 		return Expr{}
@@ -80,7 +80,7 @@ func (b *builder) emitInputs(root *scope) {
 	for definition := range root.service.Inputs.Values() {
 		input := b.describeInput(definition, b.checkedInput(root, definition))
 		if given, ok := b.given(definition); ok {
-			input.Given, input.AsGiven = true, Expr{Value: definition.AsGiven(given.raw())}
+			input.Given, input.AsGiven = true, markSecrets(Expr{Value: definition.AsGiven(given.raw())}, given.Raw.Secrets())
 		} else if kept, ok := b.kept(definition); ok {
 			input.Given, input.AsGiven = true, kept
 		}

@@ -68,7 +68,7 @@ func sign(out *strings.Builder, e *parser.Expr) bool {
 	fmt.Fprintf(out, "(%d%T%s", e.Form, e.Literal, value.Encode(e.Literal))
 	defer out.WriteByte(')')
 	if e.Detail != nil {
-		fmt.Fprintf(out, "%s%q", e.Function, e.Keys)
+		fmt.Fprintf(out, "%s%q%q", e.Function, e.Keys, e.Secret)
 		if varies(e) || e.Calls("node_index") || e.Path != nil && !signPath(out, e.Path) {
 			return false
 		}

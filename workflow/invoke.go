@@ -6,6 +6,7 @@ import (
 	"opera/internal/diag"
 	"opera/topology"
 	"opera/workflow/plan"
+	"opera/workflow/source/vault"
 	"opera/workflow/world"
 )
 
@@ -71,13 +72,13 @@ func (s *session) workflowInputs(workflow *topology.Workflow, inputs Inputs) (ma
 	for _, input := range workflow.Inputs {
 		declared = append(declared, input.Name)
 	}
-	given, problems := inputs.given(declared)
+	given, problems := inputs.given(declared, vault.Project{}.Decrypt)
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
 	values, err := topology.BindInputs(workflow.Inputs, given)
 	for _, input := range workflow.Inputs {
-		s.world.Secrets.Learn(input.Name, input.Shape.Secret, values[input.Name])
+		s.world.Secrets.Learn(input.Name, input.Shape.Secret || given[input.Name].Raw.Secrets().HasSecret(), values[input.Name])
 	}
 	return values, err
 }
@@ -87,7 +88,7 @@ func (s *session) invokeOperation(script *plan.Script) error {
 	if err != nil {
 		return err
 	}
-	given, problems := s.request.Inputs.given(nil)
+	given, problems := s.request.Inputs.given(nil, vault.Project{}.Decrypt)
 	if err := problems.Err(); err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ func UpdateWith(request Request) diag.Remedy { return proposal(diag.Update, Copy
 func proposal(kind diag.RemedyKind, request Request) diag.Remedy {
 	remedy := diag.Remedy{Kind: kind, Resend: PartOrZero[Source](request).Path != ""}
 	if inputs := Part[Inputs](request); inputs != nil {
-		remedy.Resend = remedy.Resend || inputs.File != nil || len(inputs.Values) > 0
+		remedy.Resend = remedy.Resend || inputs.File != nil || len(inputs.Values)+len(inputs.Reset) > 0
 		*inputs = Inputs{}
 	}
 	if notify, ok := request.(*NotifyRequest); ok {

@@ -10,6 +10,7 @@ import (
 	"opera/parser/csar"
 	"opera/topology"
 	"opera/workflow/source/bundle"
+	"opera/workflow/source/vault"
 )
 
 // A Source is a template, folder or CSAR on this machine.
@@ -100,8 +101,16 @@ func (s *service) close() {
 	}
 }
 
+func (s *service) decrypter() parser.Decrypter {
+	var project vault.Project
+	if s.source != nil {
+		project.Root = s.source.Root
+	}
+	return project.Decrypt
+}
+
 func (s *service) parse(standard bool) *parser.Definitions {
-	options := parser.Options{Standard: standard, ProfileFolders: len(s.ProfilePaths)}
+	options := parser.Options{Standard: standard, ProfileFolders: len(s.ProfilePaths), Decrypt: s.decrypter()}
 	if s.Meta != nil {
 		options.OtherDefinitions, options.Winery = s.Meta.OtherDefinitions, strings.HasPrefix(s.Meta.CreatedBy, "Winery")
 	}
@@ -116,15 +125,7 @@ func (s *service) build(inputs *Inputs, options topology.Options) {
 	definitions := s.parse(false)
 	s.assigned.applyTo(definitions.Service)
 	if inputs != nil {
-		var declared []string
-		for name := range definitions.Service.Inputs.All() {
-			declared = append(declared, name)
-		}
-		var problems diag.List
-		options.Inputs, problems = inputs.given(declared)
-		// Each input would be reported as missing from a file that cannot be read.
-		options.UnknownInputs = options.UnknownInputs || problems.HasErrors()
-		s.problems = append(s.problems, problems...)
+		s.problems = append(s.problems, inputs.applyTo(&options, definitions.Service, s.decrypter())...)
 	}
 	graph, problems := topology.Build(definitions, options)
 	s.graph, s.problems = graph, append(s.problems, problems...)

@@ -15,19 +15,21 @@ const inputVariablePrefix = "OPERA_INPUT_"
 type inputFlags struct {
 	file  string
 	pairs []string
+	reset []string
 }
 
 func addInputFlags(cmd *cobra.Command) *inputFlags {
 	f := &inputFlags{}
 	cmd.Flags().StringVarP(&f.file, "inputs", "i", "", "read inputs from a YAML or JSON `FILE`, or from standard input with -")
 	cmd.Flags().StringArrayVar(&f.pairs, "input", nil, "set one input, as `NAME=VALUE` (repeatable)")
+	cmd.Flags().StringArrayVar(&f.reset, "reset-input", nil, "return the input `NAME` to its default, or else unset it (repeatable)")
 	return f
 }
 
-func (f *inputFlags) given() bool { return f.file != "" || len(f.pairs) > 0 }
+func (f *inputFlags) given() bool { return f.file != "" || len(f.pairs) > 0 || len(f.reset) > 0 }
 
 func (f *inputFlags) read() (inputs workflow.Inputs, err error) {
-	inputs = workflow.Inputs{FileName: f.file, Values: map[string]string{}, Environment: map[string]string{}}
+	inputs = workflow.Inputs{FileName: f.file, Reset: f.reset, Values: map[string]string{}, Environment: map[string]string{}}
 	for _, pair := range f.pairs {
 		name, value, isPair := strings.Cut(pair, "=")
 		switch {

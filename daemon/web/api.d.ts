@@ -37,7 +37,7 @@ declare namespace Api {
     choices?: unknown[];
     value: unknown;
   };
-  type Inputs = { values?: Record<string, string>; file?: string; file_name?: string };
+  type Inputs = { values?: Record<string, string>; file?: string; file_name?: string; reset?: string[] };
   type Output = { name: string; description: string; value: unknown; error?: string };
   type Requirement = { name: string; target: string; hosts?: boolean };
   type Value = { name: string; wanted: unknown; got: unknown };

@@ -154,6 +154,6 @@ func variableValue(v any) (string, error) {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
+	err := encoder.Encode(value.Plain(v))
 	return strings.TrimSuffix(text.String(), "\n"), err
 }

@@ -2,6 +2,7 @@ package value
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math/big"
@@ -82,6 +83,10 @@ func bigInteger(v any) (*big.Int, bool) {
 func number(v any) (float64, bool) {
 	if i, ok := v.(int64); ok {
 		return float64(i), true
+	}
+	if plain, ok := v.(json.Number); ok {
+		f, err := plain.Float64()
+		return f, err == nil
 	}
 	f, ok := v.(float64)
 	return f, ok

@@ -10,6 +10,7 @@
 package value
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -72,8 +73,8 @@ func Print(v any) (string, bool) {
 		return strconv.FormatBool(v), true
 	case int64:
 		return strconv.FormatInt(v, 10), true
-	case BigInt:
-		return string(v), true
+	case BigInt, json.Number:
+		return fmt.Sprint(v), true
 	case float64:
 		return printFloat(v), true
 	}
@@ -136,7 +137,7 @@ func Kind(v any) string {
 		return "a boolean"
 	case int64, BigInt:
 		return "an integer"
-	case float64:
+	case float64, json.Number:
 		return "a float"
 	case []any:
 		return "a list"
@@ -226,11 +227,24 @@ func Settled(v any) any {
 	return asStrings(v, func(part any) bool { return isMeasure(part) || isMarked(part) && !Evaluates(part) })
 }
 
-// Plain returns v without marks, to be compared or shown. Infinities and NaN
-// become strings too, since JSON has no number for them.
+// Plain returns v without marks, to be compared, shown or given to encoding/json.
+// For that, a whole float becomes a json.Number that keeps its point, and
+// infinities and NaN become strings.
 func Plain(v any) any {
-	return asStrings(v, func(part any) bool {
+	isOdd := func(part any) bool {
 		f, isFloat := part.(float64)
-		return isFloat && !finite(f) || isMeasure(part) || isMarked(part)
+		return isFloat && (f == math.Trunc(f) || math.IsNaN(f))
+	}
+	if v = Bare(Verbatim(v)); !Any(v, isOdd) {
+		return v
+	}
+	return Transform(v, func(part any) any {
+		switch f, _ := part.(float64); {
+		case !isOdd(part):
+			return part
+		case finite(f):
+			return json.Number(printFloat(f))
+		}
+		return fmt.Sprint(part)
 	})
 }

@@ -16,6 +16,7 @@ type builder struct {
 	problems diag.List
 	anchors  map[*yaml.Node]anchored
 	aliased  int  // values that aliases have stood for so far
+	json     bool // the text is JSON
 	refused  bool // a limit was passed
 }
 
@@ -41,9 +42,12 @@ func (b *builder) build(node *Node, from *yaml.Node, depth int) extent {
 	case from.Kind == yaml.ScalarNode:
 		node.Text = from.Value
 		node.Kind, node.Quoted = scalarKind(from)
-		node.Foreign = node.Quoted && from.Tag != "!!str"
+		node.Explicit = b.json || from.Style != 0
 	default:
 		size = b.collection(node, from, depth)
+	}
+	if node.Tag = tagOf(from, node.Kind); node.Tag == Unsafe {
+		node.passOnUnsafe()
 	}
 	if from.Anchor != "" {
 		if b.anchors == nil {
@@ -94,6 +98,9 @@ func (b *builder) withoutDuplicates(entries []Node) []Node {
 	kept := keySet{entries: entries[:0]}
 	for i := 0; i < len(entries) && !b.stopped(); i += 2 {
 		key := &entries[i]
+		if key.Tag == Vault {
+			key.Tag = Unknown // A key is read as it is written.
+		}
 		if first := kept.find(key); first != nil {
 			b.problems.Errorf(key.Position, "the key %q appears twice", key.Text).
 				Hint("remove or rename one of them").See(first.Position, "first written here")

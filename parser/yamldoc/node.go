@@ -34,8 +34,9 @@ func (k Kind) String() string {
 // that alias them and must not be changed.
 type Node struct {
 	Kind     Kind
-	Quoted   bool   // a string that was quoted, tagged or written as a block
-	Foreign  bool   // tagged as a type outside the core schema, such as !!binary
+	Quoted   bool // a string that was quoted, tagged or written as a block
+	Explicit bool // a scalar whose kind is beyond doubt: it is quoted, tagged or JSON
+	Tag      Tag
 	Text     string // a scalar as written, so that 1.10 is not 1.1
 	Children []Node // a list's items, or a map's keys and values in turn
 	Position diag.Position

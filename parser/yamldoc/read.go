@@ -1,12 +1,10 @@
 package yamldoc
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -63,11 +61,10 @@ func (b *builder) parse(text string) *Node {
 			Hint("split it into several files and import them")
 		return nil
 	}
-	text = withoutVersion12(text)
-	if strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text)) {
-		text = jsonAsYAML(text)
+	if root, isJSON := b.fromJSON(text); isJSON {
+		return root
 	}
-	return b.document(text)
+	return b.document(withoutVersion12(text))
 }
 
 // document returns nil for an error.
@@ -106,29 +103,4 @@ func withoutVersion12(text string) string {
 		return text
 	}
 	return versionDirective().ReplaceAllString(text, "${1}1.1")
-}
-
-// jsonAsYAML replaces what the library refuses in valid JSON: tabs, \/ and
-// surrogate pairs. Every line stays where it is.
-func jsonAsYAML(text string) string {
-	text = strings.ReplaceAll(text, "\t", " ")
-	var out strings.Builder
-	for {
-		plain, _, escaped := strings.Cut(text, `\`)
-		if !escaped {
-			return out.String() + text
-		}
-		// The last quote before the first backslash opens a string.
-		start := strings.LastIndexByte(plain, '"')
-		end := len(plain)
-		for ; text[end] != '"'; end++ {
-			if text[end] == '\\' {
-				end++
-			}
-		}
-		var s string
-		_ = json.Unmarshal([]byte(text[start:end+1]), &s) // The whole is valid.
-		out.WriteString(text[:start] + strconv.Quote(s))
-		text = text[end+1:]
-	}
 }

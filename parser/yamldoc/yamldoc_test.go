@@ -77,6 +77,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"file.yaml:3: this is not valid YAML":        "a: 1\nb: 2\nc: [ 1\nd: 2",
 		"file.yaml:2: this line has a control":       "a: 1\nb: \x1b",
 		"file.yaml:2: neither YAML nor JSON":         "{\n  // note\n  \"a\": 1\n}",
+		"file.yaml:1: neither YAML nor JSON":         "{ \"a\": [ 1, // 2,\n 3 ] }",
 		"no-break space":                             "a: 1\nb:\u00a02\nc: 3\n",
 		"second YAML document":                       "a: 1\n---\nb: 2",
 		"limit of 250000 keys":                       "{" + strings.Repeat("a,", maxEntries+1) + "}",
@@ -89,6 +90,19 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		if _, problems := Read("file.yaml", strings.NewReader(text)); !strings.Contains(problems.Error(), want) {
 			t.Errorf("got %q, want %q", problems.Error(), want)
 		}
+	}
+}
+
+func TestJSONIsReadAsJSON(t *testing.T) {
+	n := read(t, "{\"a\"\n:\"x\u0085 y\u2028\x7f\",\n  \"é\": [ 1E3, \"<<\" ]}")
+	if got := n.Get("a").Text; got != "x\u0085 y\u2028\x7f" {
+		t.Errorf("read %q", got)
+	}
+	if number := n.Get("é").Children[0]; number.InYAML11() != 1000.0 || number.Position.String() != "file.yaml:3:10" {
+		t.Errorf("read %v at %s", number.InYAML11(), number.Position)
+	}
+	if _, problems := Read("a.json", strings.NewReader("{\n\"a\": tru }")); !strings.Contains(problems.Error(), "a.json:2: this is not valid JSON") {
+		t.Errorf("got %v", problems)
 	}
 }
 
