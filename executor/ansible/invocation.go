@@ -24,6 +24,7 @@ type invocation struct {
 	primary         string
 	route           *ssh.Route
 	watch           func(executor.Line)
+	isSelfCheck     bool
 
 	ctx             context.Context
 	args            []string
@@ -123,7 +124,7 @@ func (i *invocation) start() (child, error) {
 		reason = errors.New("the operation brings its own " + configName)
 	default:
 		var forked child
-		if forked, reason = i.fork(setup); reason == nil || i.ctx.Err() != nil {
+		if forked, reason = i.fork(setup); reason == nil || i.isSelfCheck || i.ctx.Err() != nil {
 			return forked, reason
 		}
 	}
@@ -141,7 +142,8 @@ func (i *invocation) spawn(setup *setup, config string) (child, error) {
 	if config != "" {
 		env = env.With("ANSIBLE_CONFIG=" + config)
 	}
-	cmd := env.Command(i.args[0], i.args[1:]...)
+	// The shell that starts it would set PWD to the working folder.
+	cmd := env.Command("/usr/bin/env", append([]string{"PWD=" + env.Dir}, i.args...)...)
 	cmd.Dir = i.folder
 	cmd.Stdout, cmd.Stderr = i.printed.Writer, i.printed.Writer
 	cmd.ExtraFiles = []*os.File{i.events.Writer}

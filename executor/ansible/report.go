@@ -45,6 +45,8 @@ type event struct {
 	Outputs   executor.Values   `json:"outputs"`
 	// Overflow says that set_stats was given more than MaxOutputBytes.
 	Overflow bool `json:"overflow"`
+	// Unmatched holds the hosts of each play, if none matched any.
+	Unmatched []string `json:"unmatched"`
 }
 
 // A report gathers the Result of an invocation. It is go-ansible's ResultsOutputer.
@@ -54,9 +56,10 @@ type report struct {
 	watch    func(executor.Line)
 
 	// From the events.
-	gathered executor.Result
-	current  *executor.Task
-	overflow bool
+	gathered  executor.Result
+	current   *executor.Task
+	overflow  bool
+	unmatched []string
 	// early counts the bytes of results that have been passed on.
 	early int
 
@@ -113,6 +116,8 @@ func (r *report) add(e event) {
 	case e.Failure != nil:
 		e.Failure.Message = r.relative.Replace(e.Failure.Message)
 		r.gathered.Failure = e.Failure
+	case e.Unmatched != nil:
+		r.unmatched = e.Unmatched
 	case e.Overflow:
 		r.overflow = true
 	case r.gathered.Outputs == nil:
@@ -155,6 +160,9 @@ func (r *report) result(status int) executor.Result {
 	switch failure := outcome.Failure; {
 	case status == 0 && r.overflow:
 		outcome.Failure = &executor.Failure{Cause: executor.Failed, Message: executor.ErrOutputsTooLarge.Error()}
+	case status == 0 && r.unmatched != nil:
+		outcome.Failure = &executor.Failure{Cause: executor.Failed, Untouched: true, Message: fmt.Sprintf(
+			`the playbook did nothing: no host matches "%s"; write "hosts: all"`, strings.Join(slices.Compact(r.unmatched), `" or "`))}
 	case status == 0:
 		outcome.Failure = nil // it was rescued
 	case failure == nil || status == killed || len(r.errorLines) > 0 && status != hostsFailed && failure.Cause != executor.Unreachable:

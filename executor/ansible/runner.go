@@ -38,12 +38,16 @@ type Runner struct {
 	mu    sync.Mutex
 	setup *setup
 	warm  *server
+
+	checking sync.Mutex
+	// verdicts holds the outcome of the self-check for each version.
+	verdicts map[string]error
 }
 
 // NewRunner returns a Runner whose playbooks inherit env. With plain, it never
 // takes the warm path.
 func NewRunner(env process.Env, watchdog *process.Watchdog, plain bool) *Runner {
-	return &Runner{env: env, watchdog: watchdog, plain: plain}
+	return &Runner{env: env, watchdog: watchdog, plain: plain, verdicts: map[string]error{}}
 }
 
 // Warm starts the warm Ansible without waiting for it to be ready.
@@ -69,30 +73,41 @@ func (r *Runner) Run(ctx context.Context, op executor.Operation, folder string, 
 	if !found {
 		return executor.Refused(errNoAnsible)
 	}
-	scratch, err := r.watchdog.Folder("ansible-")
+	stopServing, err := serveLogins(ctx, route, folder)
 	if err != nil {
 		return executor.Refused(err)
 	}
-	defer r.watchdog.Discard(scratch)
-	commandLine, err := newCommandLine(program, op, folder, scratch, route.Host)
+	defer stopServing()
+	i := &invocation{runner: r, folder: folder, route: route, watch: watch}
+	return i.run(ctx, program, op, route.Host)
+}
+
+func (i *invocation) run(ctx context.Context, program string, op executor.Operation, host executor.Host) executor.Result {
+	scratch, err := i.runner.watchdog.Folder("ansible-")
 	if err != nil {
 		return executor.Refused(err)
 	}
-	run := &invocation{runner: r, folder: folder, scratch: scratch, primary: op.Primary, route: route, watch: watch}
-	report := newReport(folder, watch)
+	defer i.runner.watchdog.Discard(scratch)
+	i.scratch, i.primary = scratch, op.Primary
+	commandLine, err := newCommandLine(program, op, i.folder, scratch, host)
+	if err != nil {
+		return executor.Refused(err)
+	}
+	report := newReport(i.folder, i.watch)
 	err = execute.NewDefaultExecute(
-		execute.WithCmd(commandLine), execute.WithExecutable(run), execute.WithOutput(report),
+		execute.WithCmd(commandLine), execute.WithExecutable(i), execute.WithOutput(report),
 	).Execute(ctx)
-	if run.err != nil || err != nil {
-		return executor.Refused(cmp.Or(run.err, err))
+	if i.err != nil || err != nil {
+		return executor.Refused(cmp.Or(i.err, err))
 	}
-	return report.result(run.status)
+	return report.result(i.status)
 }
 
 // newCommandLine writes the inventory and the inputs to files, which keeps
 // their values out of the process's arguments.
 func newCommandLine(program string, op executor.Operation, folder, scratch string, host executor.Host) (*playbook.AnsiblePlaybookCmd, error) {
-	inventoryFile, inputsFile := filepath.Join(scratch, "inventory.yaml"), filepath.Join(scratch, "inputs.yaml")
+	// Ansible reads a name without an extension, whichever ones the user allows.
+	inventoryFile, inputsFile := filepath.Join(scratch, "inventory"), filepath.Join(scratch, "inputs.yaml")
 	if err := errors.Join(writeYAML(inventoryFile, inventory(host, scratch)), writeYAML(inputsFile, op.Inputs)); err != nil {
 		return nil, err
 	}
@@ -117,7 +132,7 @@ func inventory(host executor.Host, scratch string) map[string]any {
 		if isHomeless() {
 			variables["ansible_remote_tmp"] = scratch
 		}
-	} else {
+	} else if host.User != "" {
 		variables["ansible_user"] = host.User
 	}
 	if host.Port != 0 {

@@ -12,7 +12,7 @@ import (
 	"opera/executor/internal/ssh"
 )
 
-//go:embed python/*.py python/*/*.py
+//go:embed python/*.py python/*.yaml python/*/*.py
 var python embed.FS
 
 const configName = "ansible.cfg"
@@ -40,10 +40,17 @@ func (r *Runner) prepared() (*setup, error) {
 	if err := os.CopyFS(folder, python); err != nil {
 		return nil, err
 	}
-	s := &setup{python: filepath.Join(folder, "python"), env: withUTF8(r.env), restore: map[string]*string{}}
-	if config := userConfig(r.env); config != "" {
-		s.env = s.env.With("ANSIBLE_CONFIG=" + config)
+	s := &setup{python: filepath.Join(folder, "python"), env: withUTF8(r.env), restore: map[string]*string{"PWD": &r.env.Dir}}
+	// Unless the user named it, a task that runs Ansible in another project must find that one's.
+	if named := r.env.Get("ANSIBLE_CONFIG"); named != "" {
+		s.env = s.env.With("ANSIBLE_CONFIG=" + r.env.Abs(named))
+	} else {
+		s.restore["ANSIBLE_CONFIG"] = nil
+		if config := startFolderConfig(r.env); config != "" {
+			s.env = s.env.With("ANSIBLE_CONFIG=" + config)
+		}
 	}
+	s.override("ANSIBLE_INVENTORY_ENABLED", "yaml")
 	s.override("ANSIBLE_STDOUT_CALLBACK", "opera")
 	s.override("ANSIBLE_CALLBACK_PLUGINS", filepath.Join(s.python, "callbacks"))
 	s.override("ANSIBLE_LOCAL_TEMP", folder)
@@ -64,23 +71,13 @@ func (s *setup) override(name, value string) {
 
 // settings returns the JSON that python/opera_ansible/settings.py reads.
 func (s *setup) settings(route *ssh.Route, scratch string) string {
-	text, _ := json.Marshal(map[string]any{ // strings always marshal
-		"restore":          s.restore,
-		"scratch":          scratch,
-		"address":          route.Host.Address,
-		"socket_folder":    route.Folder,
-		"ssh_options":      route.Options,
-		"ssh_host_options": append([]string{}, route.HostOptions...),
-	})
+	text, _ := json.Marshal(map[string]any{"restore": s.restore, "scratch": scratch, "logins": loginSocket(route)}) // strings always marshal
 	return string(text)
 }
 
-// userConfig returns the ansible.cfg that Ansible would find only if it ran
+// startFolderConfig returns the ansible.cfg that Ansible would find only if it ran
 // where opera was started. Those in the home folder and /etc it finds itself.
-func userConfig(env process.Env) string {
-	if named := env.Get("ANSIBLE_CONFIG"); named != "" {
-		return env.Abs(named)
-	}
+func startFolderConfig(env process.Env) string {
 	const worldWritable = 0o002 // Ansible distrusts such a folder
 	if folder, err := os.Stat(env.Dir); err != nil || folder.Mode()&worldWritable != 0 {
 		return ""

@@ -30,7 +30,9 @@ type reply struct {
 	Refused string `json:"refused"`
 	PID     int    `json:"pid"`
 	Version string `json:"version"`
-	Status  int    `json:"status"`
+	// Untested says that this version must pass the self-check first.
+	Untested bool `json:"untested"`
+	Status   int  `json:"status"`
 }
 
 // fork takes the warm path. An error says why it cannot, and nothing has run.
@@ -74,10 +76,19 @@ func (i *invocation) forkFrom(warm *server, setup *setup) (child, error) {
 		}
 		return child{}, errors.New(greeting.Refused)
 	}
+	if greeting.Untested && !i.isSelfCheck {
+		if err := i.selfCheck(setup, greeting.Version); err != nil {
+			conn.Close()
+			return child{}, err
+		}
+	}
 	// The fork does nothing until it has the request, by when it is watched.
 	group := i.runner.watchdog.Adopt(greeting.PID)
 	i.note("warm Ansible " + greeting.Version)
-	request := map[string]any{"args": i.args, "folder": i.folder, "scratch": i.scratch, "settings": setup.settings(i.route, i.scratch)}
+	request := map[string]any{
+		"args": i.args, "folder": i.folder, "started_in": setup.env.Dir, "scratch": i.scratch,
+		"settings": setup.settings(i.route, i.scratch), "is_self_check": i.isSelfCheck,
+	}
 	return child{group, func() int {
 		defer conn.Close()
 		var last reply

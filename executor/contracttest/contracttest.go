@@ -36,37 +36,37 @@ func Run(t *testing.T, e executor.Executor) {
 	}
 }
 
-// A Job is an operation together with the contents of its files.
-type Job struct {
+// A Sample is an operation together with the contents of its files.
+type Sample struct {
 	executor.Operation
 	contents map[string]string
 }
 
-// NewJob returns a local operation whose primary file has the given name and text.
-func NewJob(kind executor.Kind, name, text string) *Job {
-	job := &Job{contents: map[string]string{}}
-	job.Operation = executor.Operation{Kind: kind, Primary: name, Host: executor.Host{Address: executor.LocalAddress}}
-	job.Add(name, text)
-	return job
+// NewSample returns a local operation whose primary file has the given name and text.
+func NewSample(kind executor.Kind, name, text string) *Sample {
+	sample := &Sample{contents: map[string]string{}}
+	sample.Operation = executor.Operation{Kind: kind, Primary: name, Host: executor.Host{Address: executor.LocalAddress}}
+	sample.Add(name, text)
+	return sample
 }
 
 // Tasks returns a playbook that runs the given lines as tasks on all hosts,
 // without facts. The first is on line 4.
-func Tasks(lines ...string) *Job {
-	return NewJob(executor.Playbook, "play.yaml", "- hosts: all\n  gather_facts: false\n  tasks:\n  "+strings.Join(lines, "\n  ")+"\n")
+func Tasks(lines ...string) *Sample {
+	return NewSample(executor.Playbook, "play.yaml", "- hosts: all\n  gather_facts: false\n  tasks:\n  "+strings.Join(lines, "\n  ")+"\n")
 }
 
 // Add adds a file, which the caller may adjust before adding another.
-func (j *Job) Add(path, text string) *executor.File {
+func (s *Sample) Add(path, text string) *executor.File {
 	digest := fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
-	j.contents[digest] = text
-	j.Files = append(j.Files, executor.File{Path: path, Digest: digest, Size: int64(len(text))})
-	return &j.Files[len(j.Files)-1]
+	s.contents[digest] = text
+	s.Files = append(s.Files, executor.File{Path: path, Digest: digest, Size: int64(len(text))})
+	return &s.Files[len(s.Files)-1]
 }
 
 // Open implements executor.Contents.
-func (j *Job) Open(digest string) (io.ReadCloser, error) {
-	text, found := j.contents[digest]
+func (s *Sample) Open(digest string) (io.ReadCloser, error) {
+	text, found := s.contents[digest]
 	if !found {
 		return nil, fs.ErrNotExist
 	}
@@ -80,21 +80,21 @@ type Outcome struct {
 	t   testing.TB
 }
 
-// Run runs the job under a new ID.
-func (j *Job) Run(t testing.TB, e executor.Executor) Outcome {
-	return j.RunContext(t.Context(), t, e)
+// Run runs the sample under a new ID.
+func (s *Sample) Run(t testing.TB, e executor.Executor) Outcome {
+	return s.RunContext(t.Context(), t, e)
 }
 
 // RunContext is Run with a context of the caller's.
-func (j *Job) RunContext(ctx context.Context, t testing.TB, e executor.Executor) Outcome {
-	op := j.Operation
+func (s *Sample) RunContext(ctx context.Context, t testing.TB, e executor.Executor) Outcome {
+	op := s.Operation
 	op.ID = fmt.Sprintf("%s/%d", t.Name(), time.Now().UnixNano())
 	if op.Kind == executor.Playbook {
 		op.Inputs = executor.Values{"ansible_ssh_use_tty": sshtest.HasTerminals()}
-		maps.Copy(op.Inputs, j.Inputs)
+		maps.Copy(op.Inputs, s.Inputs)
 	}
 	outcome := Outcome{t: t}
-	outcome.Result = e.Run(ctx, op, j, func(line executor.Line) { outcome.Log = append(outcome.Log, line) })
+	outcome.Result = e.Run(ctx, op, s, func(line executor.Line) { outcome.Log = append(outcome.Log, line) })
 	return outcome
 }
 

@@ -41,31 +41,31 @@ func hostTests() map[string]func(*testing.T, executor.Executor) {
 	return tests
 }
 
-// commandJobs returns a script and a playbook that run the same shell command in dir.
-func commandJobs(host executor.Host, command string, dir func() string) map[string]*Job {
-	jobs := map[string]*Job{}
-	for _, job := range []*Job{
-		NewJob(executor.Shell, "run.sh", `cd "$dir"`+"\n"+command),
+// commandSamples returns a script and a playbook that run the same shell command in dir.
+func commandSamples(host executor.Host, command string, dir func() string) map[string]*Sample {
+	samples := map[string]*Sample{}
+	for _, sample := range []*Sample{
+		NewSample(executor.Shell, "run.sh", `cd "$dir"`+"\n"+command),
 		Tasks(`- set_stats: {data: {id: vm-7}}`, `- {name: Work, shell: {cmd: "{{ command }}", chdir: "{{ dir }}"}}`),
 	} {
 		folder := dir()
-		job.Host, job.Inputs = host, executor.Values{"dir": folder, "command": command}
-		jobs[folder] = job
+		sample.Host, sample.Inputs = host, executor.Values{"dir": folder, "command": command}
+		samples[folder] = sample
 	}
-	return jobs
+	return samples
 }
 
 func shellScriptExportsOutputs(t *testing.T, e executor.Executor, host executor.Host) {
 	const text = "it's $(false) `false` \"two\"\nlines\\\n"
-	job := NewJob(executor.Shell, "run.sh", "#!/bin/sh\n"+
+	sample := NewSample(executor.Shell, "run.sh", "#!/bin/sh\n"+
 		`export ECHO="$TEXT" JSON="$LIST $NUMBER" READ="$(cat data/note.txt)"`+"\n"+
 		`ps axww | grep -q 'hunter[2]-in-a-script' && exit 9`+"\necho working\necho broken >&2\nexit 4\n")
-	job.Add("data/note.txt", "beside")
-	job.Host, job.Outputs = host, []string{"ECHO", "JSON", "READ", "UNSET"}
-	job.Inputs = executor.Values{
+	sample.Add("data/note.txt", "beside")
+	sample.Host, sample.Outputs = host, []string{"ECHO", "JSON", "READ", "UNSET"}
+	sample.Inputs = executor.Values{
 		"TEXT": text, "LIST": []any{"a&b", map[string]any{"k": int64(1)}}, "NUMBER": 1.5, "SECRET": "hunter2-in-a-script",
 	}
-	outcome := job.Run(t, e).Failed(executor.Failed, "run.sh exited with status 4: working\nbroken")
+	outcome := sample.Run(t, e).Failed(executor.Failed, "run.sh exited with status 4: working\nbroken")
 	outcome.Returned(executor.Values{"ECHO": text, "JSON": `["a&b",{"k":1}] 1.5`, "READ": "beside"})
 	if got := outcome.Text(executor.OutputLine); got != "working\nbroken\n" {
 		t.Errorf("the log is %q", got)
@@ -73,21 +73,21 @@ func shellScriptExportsOutputs(t *testing.T, e executor.Executor, host executor.
 }
 
 func pythonScriptExportsOutputs(t *testing.T, e executor.Executor, host executor.Host) {
-	job := NewJob(executor.Python, "run.py", "import os, sys, helper\n"+
+	sample := NewSample(executor.Python, "run.py", "import os, sys, helper\n"+
 		"if __name__ == '__main__':\n    os.environ['out-put'] = helper.WORD + os.environ['in-put']\n    sys.exit(0)\n")
-	job.Add("helper.py", "WORD = 'got '")
-	job.Host, job.Inputs, job.Outputs = host, executor.Values{"in-put": "é"}, []string{"out-put"}
-	job.Run(t, e).Succeeded().Returned(executor.Values{"out-put": "got é"})
+	sample.Add("helper.py", "WORD = 'got '")
+	sample.Host, sample.Inputs, sample.Outputs = host, executor.Values{"in-put": "é"}, []string{"out-put"}
+	sample.Run(t, e).Succeeded().Returned(executor.Values{"out-put": "got é"})
 }
 
 func deliveryCopiesFiles(t *testing.T, e executor.Executor, host executor.Host) {
 	dir, binary := t.TempDir(), strings.Repeat("\x00\xff\n'", 1<<20)
-	job := NewJob(executor.Delivery, "not delivered", "")
-	job.Host, job.Primary = host, ""
-	job.Add("empty", "").DeployPath = dir
-	file := job.Add("app.bin", binary)
+	sample := NewSample(executor.Delivery, "not delivered", "")
+	sample.Host, sample.Primary = host, ""
+	sample.Add("empty", "").DeployPath = dir
+	file := sample.Add("app.bin", binary)
 	file.DeployPath, file.Mode = filepath.Join(dir, "new $folder", "it's\nhere"), 0o750
-	job.Run(t, e).Succeeded()
+	sample.Run(t, e).Succeeded()
 
 	copied, _ := os.ReadFile(file.DeployPath)
 	info, err := os.Stat(file.DeployPath)
@@ -98,26 +98,26 @@ func deliveryCopiesFiles(t *testing.T, e executor.Executor, host executor.Host) 
 		t.Errorf("the folder holds %v", entries)
 	}
 	file.DeployPath = filepath.Join(dir, "empty", "under a file")
-	job.Run(t, e).Failed(executor.Failed, "cannot copy app.bin")
+	sample.Run(t, e).Failed(executor.Failed, "cannot copy app.bin")
 }
 
 func timeOutStopsAScript(t *testing.T, e executor.Executor, host executor.Host) {
-	job := NewJob(executor.Shell, "run.sh", "sleep 600")
-	job.Host, job.Timeout = host, time.Second
-	job.Run(t, e).Failed(executor.TimedOut, "1s")
+	sample := NewSample(executor.Shell, "run.sh", "sleep 600")
+	sample.Host, sample.Timeout = host, time.Second
+	sample.Run(t, e).Failed(executor.TimedOut, "1s")
 }
 
 func cancellingKillsAll(t *testing.T, e executor.Executor, host executor.Host) {
 	const stubborn = `trap '' HUP INT TERM; setsid sh -c 'while [ -d "$PWD" ]; do sleep 0.2; done' & echo $! >pid; wait`
-	for dir, job := range commandJobs(host, stubborn, t.TempDir) {
+	for dir, sample := range commandSamples(host, stubborn, t.TempDir) {
 		pidFile := filepath.Join(dir, "pid")
 		ctx, cancel := context.WithCancel(t.Context())
 		ended := make(chan Outcome)
-		go func() { ended <- job.RunContext(ctx, t, e) }()
+		go func() { ended <- sample.RunContext(ctx, t, e) }()
 		Eventually(t, "the command runs", func() bool { return Written(pidFile) })
 		cancel()
 		outcome := (<-ended).Failed(executor.Interrupted, "")
-		if job.Kind == executor.Playbook && outcome.Returned(executor.Values{"id": "vm-7"}).Failure.Task.Name != "Work" {
+		if sample.Kind == executor.Playbook && outcome.Returned(executor.Values{"id": "vm-7"}).Failure.Task.Name != "Work" {
 			t.Errorf("stopped in %+v", outcome.Failure.Task)
 		}
 		Eventually(t, "the command has ended", func() bool { return !Alive(t, pidFile) })
@@ -126,12 +126,12 @@ func cancellingKillsAll(t *testing.T, e executor.Executor, host executor.Host) {
 
 func daemonSurvives(t *testing.T, e executor.Executor, host executor.Host) {
 	const daemon = `nohup sh -c 'echo >up; while [ -e up -a ! -e go ]; do sleep 0.05; done; echo 1; sleep 0.1; echo 2; echo >alive'`
-	for dir, job := range commandJobs(host, daemon+" >/dev/null 2>&1 &\nuntil [ -e up ]; do sleep 0.05; done", t.TempDir) {
-		if job.Kind == executor.Shell { // its daemon may even keep the script's output
-			job = NewJob(executor.Shell, "run.sh", `cd "$dir"; `+daemon+" &")
-			job.Host, job.Inputs = host, executor.Values{"dir": dir}
+	for dir, sample := range commandSamples(host, daemon+" >/dev/null 2>&1 &\nuntil [ -e up ]; do sleep 0.05; done", t.TempDir) {
+		if sample.Kind == executor.Shell { // its daemon may even keep the script's output
+			sample = NewSample(executor.Shell, "run.sh", `cd "$dir"; `+daemon+" &")
+			sample.Host, sample.Inputs = host, executor.Values{"dir": dir}
 		}
-		job.Run(t, e).Succeeded()
+		sample.Run(t, e).Succeeded()
 		if err := os.WriteFile(filepath.Join(dir, "go"), nil, 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -141,25 +141,25 @@ func daemonSurvives(t *testing.T, e executor.Executor, host executor.Host) {
 
 func runawayOutputIsStopped(t *testing.T, e executor.Executor, host executor.Host) {
 	command := "yes " + strings.Repeat("y", 10_000) + " | head -c 100000000"
-	for _, job := range []*Job{NewJob(executor.Shell, "run.sh", command), Tasks("- raw: " + command)} {
-		job.Host = host
-		job.Run(t, e).Failed(executor.Failed, "64 MiB")
+	for _, sample := range []*Sample{NewSample(executor.Shell, "run.sh", command), Tasks("- raw: " + command)} {
+		sample.Host = host
+		sample.Run(t, e).Failed(executor.Failed, "64 MiB")
 	}
 }
 
 func hostKeysAreTrustedOnFirstUse(t *testing.T, e executor.Executor) {
-	for _, job := range []*Job{NewJob(executor.Shell, "run.sh", "true"), Tasks(`- raw: "true"`)} {
+	for _, sample := range []*Sample{NewSample(executor.Shell, "run.sh", "true"), Tasks(`- raw: "true"`)} {
 		server := sshtest.Start(t, remoteAddress)
-		job.Host = server.Host(remoteAddress)
-		job.KnownHosts = job.Run(t, e).Succeeded().HostKeys
-		if len(job.KnownHosts) != 1 || len(job.Run(t, e).Succeeded().HostKeys) != 0 {
-			t.Fatalf("trusted %q, or did so twice", job.KnownHosts)
+		sample.Host = server.Host(remoteAddress)
+		sample.KnownHosts = sample.Run(t, e).Succeeded().HostKeys
+		if len(sample.KnownHosts) != 1 || len(sample.Run(t, e).Succeeded().HostKeys) != 0 {
+			t.Fatalf("trusted %q, or did so twice", sample.KnownHosts)
 		}
 		server.ChangeHostKey()
-		if outcome := job.Run(t, e).Failed(executor.Unreachable, "has changed"); !outcome.Failure.Untouched || outcome.HostKeys != nil {
+		if outcome := sample.Run(t, e).Failed(executor.Unreachable, "has changed"); !outcome.Failure.Untouched || outcome.HostKeys != nil {
 			t.Errorf("got %+v and the keys %q", outcome.Failure, outcome.HostKeys)
 		}
-		job.KnownHosts = executor.ForgetHost(job.KnownHosts, job.Host)
-		job.Run(t, e).Succeeded()
+		sample.KnownHosts = executor.ForgetHost(sample.KnownHosts, sample.Host)
+		sample.Run(t, e).Succeeded()
 	}
 }

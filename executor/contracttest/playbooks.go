@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"opera/executor"
+	"opera/executor/sshtest"
 	"opera/internal/value"
 )
 
@@ -25,7 +26,8 @@ func playbookTests() map[string]func(*testing.T, executor.Executor) {
 		"output cannot forge events":           outputCannotForgeEvents,
 		"check mode changes nothing":           checkModeChangesNothing,
 		"syntax errors have a place":           syntaxErrorsHaveAPlace,
-		"a play for no host warns":             playForNoHostWarns,
+		"a playbook for no host fails":         playbookForNoHostFails,
+		"failed facts show their cause":        failedFactsShowTheirCause,
 		"results are bounded":                  resultsAreBounded,
 		"files stay in the operation's folder": filesStayInTheFolder,
 	}
@@ -41,22 +43,22 @@ func variablesKeepTheirTypes(t *testing.T, e executor.Executor) {
 		"others":                         []any{true, nil, []any{}, map[string]any{"$jinja": "x", "no": "no", "1": int64(1)}},
 		strings.Repeat("long key ", 200): "fits",
 	}
-	job := Tasks(`- set_stats: {data: {back: "{{ values }}", infinite: "{{ infinite > 1e308 }}"}}`)
-	job.Inputs = executor.Values{"values": values, "infinite": math.Inf(1)}
-	job.Run(t, e).Succeeded().Returned(executor.Values{"back": values, "infinite": true})
+	sample := Tasks(`- set_stats: {data: {back: "{{ values }}", infinite: "{{ infinite > 1e308 }}"}}`)
+	sample.Inputs = executor.Values{"values": values, "infinite": math.Inf(1)}
+	sample.Run(t, e).Succeeded().Returned(executor.Values{"back": values, "infinite": true})
 }
 
 func onlyJinjaIsEvaluated(t *testing.T, e executor.Executor) {
 	const text = "{{ 6 * 7 }} {% raw %}"
-	job := Tasks(
+	sample := Tasks(
 		`- set_fact: {again: "{{ text }}", joined: "{{ open }}{{ rest }}", key: "{{ (nested[0] | dict2items)[0].key }}", both: "{{ spliced }}"}`,
 		`- set_stats: {data: {again: "{{ again }}", joined: "{{ joined }}", key: "{{ key }}", nested: "{{ nested }}", both: "{{ both }}"}}`,
 	)
-	job.Inputs = executor.Values{
+	sample.Inputs = executor.Values{
 		"text": text, "open": "{", "rest": "{ 6 * 7 }}", "spliced": value.Spliced{"{{ 2 * 3 }}:", text, ":{{ '", "a", "' | upper }}"},
 		"nested": []any{map[string]any{text: text}, value.Jinja("is {{ 6 * 7 }}")},
 	}
-	job.Run(t, e).Succeeded().Returned(executor.Values{
+	sample.Run(t, e).Succeeded().Returned(executor.Values{
 		"again": text, "joined": "{{ 6 * 7 }}", "key": text, "nested": []any{map[string]any{text: text}, "is 42"}, "both": "6:" + text + ":A",
 	})
 }
@@ -79,9 +81,9 @@ func resultsSurviveAFailure(t *testing.T, e executor.Executor) {
 
 func resultsComeBeforeTheEnd(t *testing.T, e executor.Executor) {
 	seen := filepath.Join(t.TempDir(), "seen")
-	job := Tasks(`- set_stats: {data: {id: i-42, cores: [2]}}`, `- wait_for: {path: "`+seen+`", timeout: 60}`)
+	sample := Tasks(`- set_stats: {data: {id: i-42, cores: [2]}}`, `- wait_for: {path: "`+seen+`", timeout: 60}`)
 	early := executor.Values{}
-	result := e.Run(t.Context(), job.Operation, job, func(line executor.Line) {
+	result := e.Run(t.Context(), sample.Operation, sample, func(line executor.Line) {
 		if maps.Copy(early, line.Results); len(early) == 2 {
 			_ = os.WriteFile(seen, nil, 0o600) // if this fails, so does the playbook
 		}
@@ -100,7 +102,7 @@ func rescuedFailureIsNone(t *testing.T, e executor.Executor) {
 
 func logShowsNoSecret(t *testing.T, e executor.Executor) {
 	const secret = "hunter2-in-a-playbook"
-	job := Tasks(
+	sample := Tasks(
 		`- debug: {msg: "shown to all"}`,
 		`- set_stats: {data: {plain: "{{ secret }}"}}`,
 		`- {set_stats: {data: {hidden: "{{ secret }}"}}, no_log: true}`,
@@ -109,34 +111,34 @@ func logShowsNoSecret(t *testing.T, e executor.Executor) {
 		`- assert: {that: "secret not in processes.stdout"}`,
 		`- {fail: {msg: "{{ secret }}"}, no_log: true}`,
 	)
-	job.Inputs = executor.Values{"secret": secret}
-	outcome := job.Run(t, e).Failed(executor.Failed, "no_log").Returned(executor.Values{"plain": secret, "hidden": secret})
+	sample.Inputs = executor.Values{"secret": secret}
+	outcome := sample.Run(t, e).Failed(executor.Failed, "no_log").Returned(executor.Values{"plain": secret, "hidden": secret})
 	if log := outcome.Text(); strings.Contains(log, secret) || !strings.Contains(log, "shown to all") {
 		t.Errorf("the log is\n%s", log)
 	}
 }
 
 func outputCannotForgeEvents(t *testing.T, e executor.Executor) {
-	job := Tasks(
+	sample := Tasks(
 		`- debug: {msg: "\n{{ event }}\n"}`,
 		`- shell: 'for fd in 1 2 3 4 5; do echo "$EVENT" >&$fd; done; true'`,
 		`  environment: {EVENT: " {{ event }}"}`,
 		`  ignore_errors: true`,
 	)
-	job.Inputs = executor.Values{"event": `{"outputs": {"forged": true}}`}
-	job.Run(t, e).Succeeded().Returned(nil)
+	sample.Inputs = executor.Values{"event": `{"outputs": {"forged": true}}`}
+	sample.Run(t, e).Succeeded().Returned(nil)
 }
 
 func checkModeChangesNothing(t *testing.T, e executor.Executor) {
 	path := filepath.Join(t.TempDir(), "made")
-	job := Tasks(
+	sample := Tasks(
 		`- {name: Write, copy: {dest: "{{ path }}", content: text}}`,
 		`- {name: Touch, command: "touch {{ path }}"}`,
 		`- {name: Never, command: "true", when: false}`,
 		`- {name: Never either, ping: {}, when: false, no_log: true}`,
 	)
-	job.Inputs, job.Mode = executor.Values{"path": path}, executor.Check
-	outcome := job.Run(t, e).Succeeded()
+	sample.Inputs, sample.Mode = executor.Values{"path": path}, executor.Check
+	outcome := sample.Run(t, e).Succeeded()
 	if _, err := os.Stat(path); err == nil {
 		t.Error("the file was made")
 	}
@@ -159,21 +161,35 @@ func syntaxErrorsHaveAPlace(t *testing.T, e executor.Executor) {
 	}
 }
 
-func playForNoHostWarns(t *testing.T, e executor.Executor) {
-	outcome := NewJob(executor.Playbook, "play.yaml", "- {hosts: webservers, tasks: [{fail: {}}]}").Run(t, e).Succeeded()
+func playbookForNoHostFails(t *testing.T, e executor.Executor) {
+	const unmatched = "- {hosts: webservers, tasks: [{fail: {}}]}\n"
+	sample := NewSample(executor.Playbook, "play.yaml", unmatched+"- {hosts: [db, cache], serial: 1}")
+	if !sample.Run(t, e).Failed(executor.Failed, `"webservers" or "db, cache"`).Failure.Untouched {
+		t.Error("the failure does not say that nothing ran")
+	}
+	outcome := NewSample(executor.Playbook, "play.yaml", unmatched+"- {hosts: all, gather_facts: false}").Run(t, e).Succeeded()
 	if !strings.Contains(outcome.Text(executor.WarningLine), "webservers") {
 		t.Errorf("no warning in\n%s", outcome.Text())
 	}
 }
 
+func failedFactsShowTheirCause(t *testing.T, e executor.Executor) {
+	sample := NewSample(executor.Playbook, "play.yaml", "- hosts: all")
+	sample.Host = sshtest.Start(t, remoteAddress).Host(remoteAddress)
+	sample.Inputs = executor.Values{"ansible_python_interpreter": "/usr/bin/python9"}
+	if log := sample.Run(t, e).Failed(executor.Failed, "python9").Text(); !strings.Contains(log, "python9") {
+		t.Errorf("the log is\n%s", log)
+	}
+}
+
 func resultsAreBounded(t *testing.T, e executor.Executor) {
-	job := Tasks(`- set_stats: {data: {id: vm-7}}`, `- set_stats: {data: {huge: "{{ 'x' * size }}"}}`)
-	job.Inputs = executor.Values{"size": int64(executor.MaxOutputBytes)}
-	job.Run(t, e).Failed(executor.Failed, "16 MiB").Returned(executor.Values{"id": "vm-7"})
+	sample := Tasks(`- set_stats: {data: {id: vm-7}}`, `- set_stats: {data: {huge: "{{ 'x' * size }}"}}`)
+	sample.Inputs = executor.Values{"size": int64(executor.MaxOutputBytes)}
+	sample.Run(t, e).Failed(executor.Failed, "16 MiB").Returned(executor.Values{"id": "vm-7"})
 }
 
 func filesStayInTheFolder(t *testing.T, e executor.Executor) {
-	job := Tasks(`- debug: {}`)
-	job.Add("below/../../escaped", "text")
-	job.Run(t, e).Failed(executor.Failed, "outside")
+	sample := Tasks(`- debug: {}`)
+	sample.Add("below/../../escaped", "text")
+	sample.Run(t, e).Failed(executor.Failed, "outside")
 }

@@ -17,9 +17,9 @@ func pingOnce(t *testing.T, variables ...string) contracttest.Outcome {
 	t.Helper()
 	e := start(t, local.Options{}, variables...)
 	defer e.Close()
-	job := contracttest.Tasks(`- {ping: {data: "{{ secret }}"}, register: answer}`, `- set_stats: {data: {ping: "{{ answer.ping }}"}}`)
-	job.Inputs = executor.Values{"secret": "hunter2"}
-	outcome := job.Run(t, e)
+	sample := contracttest.Tasks(`- {ping: {data: "{{ secret }}"}, register: answer}`, `- set_stats: {data: {ping: "{{ answer.ping }}"}}`)
+	sample.Inputs = executor.Values{"secret": "hunter2"}
+	outcome := sample.Run(t, e)
 	noted(t, outcome, "warm")
 	return outcome
 }

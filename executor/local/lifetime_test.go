@@ -38,12 +38,12 @@ func TestVictim(t *testing.T) {
 	var running sync.WaitGroup
 	for i, host := range v.Hosts {
 		const command = `echo $PPID >"$file.parent"; setsid sleep 600 & echo $! >"$file"; wait`
-		for _, job := range []*contracttest.Job{
-			contracttest.NewJob(executor.Shell, "run.sh", command),
+		for _, sample := range []*contracttest.Sample{
+			contracttest.NewSample(executor.Shell, "run.sh", command),
 			contracttest.Tasks("- shell: "+command, `  environment: {file: "{{ file }}"}`),
 		} {
-			job.Host, job.Inputs = host, executor.Values{"file": filepath.Join(v.Dir, fmt.Sprint(job.Kind, i, ".pid"))}
-			running.Go(func() { job.Run(t, e).Succeeded() })
+			sample.Host, sample.Inputs = host, executor.Values{"file": filepath.Join(v.Dir, fmt.Sprint(sample.Kind, i, ".pid"))}
+			running.Go(func() { sample.Run(t, e).Succeeded() })
 		}
 	}
 	running.Wait()
@@ -113,12 +113,12 @@ func TestADeadWarmAnsibleIsRestarted(t *testing.T) {
 	t.Parallel()
 	temp := t.TempDir()
 	e := start(t, local.Options{}, "TMPDIR="+temp)
-	job := contracttest.Tasks(`- ping: {}`)
-	job.Run(t, e).Succeeded()
+	sample := contracttest.Tasks(`- ping: {}`)
+	sample.Run(t, e).Succeeded()
 	for _, pid := range processesNaming(t, temp, "warm_ansible.py") {
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
-	noted(t, job.Run(t, e).Succeeded(), "warm")
+	noted(t, sample.Run(t, e).Succeeded(), "warm")
 }
 
 // It counts this process's descriptors, so it runs alone.
@@ -128,7 +128,7 @@ func TestManyOperationsHoldNothing(t *testing.T) {
 	held := func(rounds int) [2]int {
 		for range rounds {
 			contracttest.Tasks(`- ping: {}`).Run(t, e).Succeeded()
-			contracttest.NewJob(executor.Shell, "run.sh", "true").Run(t, e).Succeeded()
+			contracttest.NewSample(executor.Shell, "run.sh", "true").Run(t, e).Succeeded()
 		}
 		descriptors, _ := os.ReadDir("/dev/fd")
 		return [2]int{len(descriptors), len(filesIn(temp))}

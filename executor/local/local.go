@@ -130,7 +130,8 @@ func describeStop(failure *executor.Failure, op executor.Operation, cause error)
 
 // runRouted runs the operation with the SSH set-up for its host.
 func (e *Executor) runRouted(ctx context.Context, op executor.Operation, contents executor.Contents, watch func(executor.Line)) executor.Result {
-	if err := check(op); err != nil {
+	kind, err := kindOf(op)
+	if err != nil {
 		return executor.Refused(err)
 	}
 	if op.Mode == executor.SyntaxCheck {
@@ -140,34 +141,13 @@ func (e *Executor) runRouted(ctx context.Context, op executor.Operation, content
 	if err != nil {
 		return executor.Refused(err)
 	}
-	var result executor.Result
-	if op.Kind == executor.Playbook {
-		result = e.runPlaybook(ctx, op, contents, route, watch)
-	} else {
-		result = e.scripts.Run(ctx, op, contents, route, watch)
-	}
+	result := kind.run(e, ctx, op, contents, route, watch)
 	unreachable := result.Failure != nil && result.Failure.Cause == executor.Unreachable
 	if unreachable {
-		message, neverAnswered := e.routes.Explain(ctx, route, result.Failure.Message)
+		message, neverAnswered := route.Explain(ctx, result.Failure.Message)
 		result.Failure.Message = message
 		result.Failure.Untouched = result.Failure.Untouched && neverAnswered
 	}
 	result.HostKeys = e.routes.Return(route, !unreachable && ctx.Err() == nil)
-	return result
-}
-
-func (e *Executor) runPlaybook(ctx context.Context, op executor.Operation, contents executor.Contents, route *ssh.Route, watch func(executor.Line)) executor.Result {
-	private, err := e.watchdog.Folder("work-")
-	if err != nil {
-		return executor.Refused(err)
-	}
-	defer e.watchdog.Discard(private)
-	folder, err := stage(ctx, private, op, contents)
-	if err != nil {
-		return executor.Refused(err)
-	}
-	reads := e.observer.observe(folder, op.Files)
-	result := e.playbooks.Run(ctx, op, folder, route, watch)
-	result.Read = reads()
 	return result
 }

@@ -101,11 +101,11 @@ func TestOperationsGetTheUsersEnvironmentWithoutOperasSecrets(t *testing.T) {
 		e := start(t, options, "OPERA_TOKEN=x", "OPERA_WORKER_KEY=x", "OPERA_AGE_KEY_FILE=x", "OPERA_INPUT_password=x",
 			"OPERA_KEPT=x", "ANSIBLE_STDOUT_CALLBACK=minimal", "LC_ALL=POSIX")
 		const list = `env | grep -v ^OPERA_TEST | grep -E '^(OPERA|ANSIBLE)' | sort | xargs`
-		script := contracttest.NewJob(executor.Shell, "run.sh", "export seen=$("+list+")")
+		script := contracttest.NewSample(executor.Shell, "run.sh", "export seen=$("+list+")")
 		script.Outputs = []string{"seen"}
 		playbook := contracttest.Tasks("- shell: "+list, "  register: listed", `- set_stats: {data: {seen: "{{ listed.stdout }}"}}`)
-		for _, job := range []*contracttest.Job{script, playbook} {
-			job.Run(t, e).Succeeded().Returned(executor.Values{"seen": "ANSIBLE_STDOUT_CALLBACK=minimal OPERA_KEPT=x"})
+		for _, sample := range []*contracttest.Sample{script, playbook} {
+			sample.Run(t, e).Succeeded().Returned(executor.Values{"seen": "ANSIBLE_STDOUT_CALLBACK=minimal OPERA_KEPT=x"})
 		}
 	})
 }
@@ -113,11 +113,12 @@ func TestOperationsGetTheUsersEnvironmentWithoutOperasSecrets(t *testing.T) {
 func TestConfigurationIsFoundWhereAnsibleLooks(t *testing.T) {
 	home, started := t.TempDir(), t.TempDir()
 	t.Chdir(started)
-	job := contracttest.Tasks(`- set_stats: {data: {user: "{{ lookup('config', 'DEFAULT_REMOTE_USER') }}"}}`)
+	sample := contracttest.Tasks(`- set_stats: {data: {user: "{{ lookup('config', 'DEFAULT_REMOTE_USER') }}"}}`,
+		`- shell: case $ANSIBLE_CONFIG in */ansible.cfg) echo it would reach an Ansible that a task starts; exit 1; esac`)
 	config := func(user string) string { return "[defaults]\nremote_user = " + user }
 	expect := func(e executor.Executor, user, note string) {
 		t.Helper()
-		noted(t, job.Run(t, e).Succeeded().Returned(executor.Values{"user": user}), note)
+		noted(t, sample.Run(t, e).Succeeded().Returned(executor.Values{"user": user}), note)
 	}
 	e := start(t, local.Options{}, "HOME="+home)
 	for _, user := range []string{"home", "edited"} {
@@ -127,26 +128,50 @@ func TestConfigurationIsFoundWhereAnsibleLooks(t *testing.T) {
 	write(t, filepath.Join(started, "ansible.cfg"), config("started"))
 	e = start(t, local.Options{}, "HOME="+home)
 	expect(e, "started", "warm")
-	job.Add("ansible.cfg", config("staged"))
+	sample.Add("ansible.cfg", config("staged"))
 	expect(e, "staged", "its own ansible.cfg")
 	write(t, filepath.Join(started, "named.cfg"), config("named"))
 	expect(start(t, local.Options{}, "ANSIBLE_CONFIG=named.cfg"), "named", "warm")
 }
 
+func TestPWDIsWhereOperaWasStarted(t *testing.T) {
+	eachPath(t, func(t *testing.T, options local.Options) {
+		started, _ := os.Getwd()
+		sample := contracttest.NewSample(executor.Playbook, "play.yaml", `- import_playbook: "{{ lookup('env', 'PWD') }}/testdata/pwd.yaml"`)
+		sample.Run(t, start(t, options)).Succeeded().Returned(executor.Values{"pwd": started})
+	})
+}
+
 func TestWhatTheWarmPathCannotDoIsPlain(t *testing.T) {
 	t.Parallel()
-	wrappers, future := t.TempDir(), t.TempDir()
+	wrappers, past := t.TempDir(), t.TempDir()
 	write(t, filepath.Join(wrappers, "ansible-playbook"), "#!/bin/sh\nPATH=${PATH#*:} exec ansible-playbook \"$@\"\n")
-	write(t, filepath.Join(future, "sitecustomize.py"), "import ansible.release\nansible.release.__version__ = '2.99.0'\n")
+	write(t, filepath.Join(past, "sitecustomize.py"), "import ansible.release\nansible.release.__version__ = '2.13.0'\n")
 	for variable, reason := range map[string]string{
 		"PATH=" + wrappers + ":" + os.Getenv("PATH"): "is a wrapper",
-		"PYTHONPATH=" + future:                       "does not know ansible-core 2.99.0",
+		"PYTHONPATH=" + past:                         "ansible-core 2.13.0 is too old",
 		"PYTHONPATH=:/nowhere":                       "PYTHONPATH holds a relative path",
 		"ANSIBLE_ROLES_PATH=roles":                   "relative path",
 	} {
-		job := contracttest.Tasks(`- set_stats: {data: {ran: true}}`)
-		noted(t, job.Run(t, start(t, local.Options{}, variable)).Succeeded().Returned(executor.Values{"ran": true}), reason)
+		sample := contracttest.Tasks(`- set_stats: {data: {ran: true}}`)
+		noted(t, sample.Run(t, start(t, local.Options{}, variable)).Succeeded().Returned(executor.Values{"ran": true}), reason)
 	}
+}
+
+func TestANewerAnsibleIsWarmIfItPassesTheSelfCheck(t *testing.T) {
+	eachAnsible(t, func(t *testing.T, path string) {
+		future := t.TempDir()
+		write(t, filepath.Join(future, "sitecustomize.py"), `import os, ansible.release
+ansible.release.__version__ = os.environ["VERSION"]
+if os.environ["VERSION"] == "3.0.0":  # it no longer does what the warm path's agent expects
+    os.setpgid = lambda pid, group, setpgid=os.setpgid: os._exit(1) if "opera_agent.agent" in os.sys.modules else setpgid(pid, group)
+`)
+		sample := contracttest.Tasks(`- ping: {}`)
+		for _, c := range [][2]string{{"2.99.0", "warm Ansible"}, {"3.0.0", "failed the warm path's self-check"}} {
+			e := start(t, local.Options{}, path, "PYTHONPATH="+future, "VERSION="+c[0])
+			noted(t, sample.Run(t, e).Succeeded(), c[1])
+		}
+	})
 }
 
 func TestARunawayCommandIsStopped(t *testing.T) {
@@ -157,8 +182,8 @@ func TestARunawayCommandIsStopped(t *testing.T) {
 
 func TestAPanicOverALineStopsOnlyItsOperation(t *testing.T) {
 	t.Parallel()
-	job := contracttest.NewJob(executor.Shell, "run.sh", "echo boom; sleep 600")
-	result := start(t, local.Options{}).Run(t.Context(), job.Operation, job, func(line executor.Line) {
+	sample := contracttest.NewSample(executor.Shell, "run.sh", "echo boom; sleep 600")
+	result := start(t, local.Options{}).Run(t.Context(), sample.Operation, sample, func(line executor.Line) {
 		if line.Kind == executor.OutputLine {
 			panic(line.Text)
 		}
@@ -175,13 +200,13 @@ func TestFilesSavedAsUTF16RunLikeOthers(t *testing.T) {
 		encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text + "\r\n")
 		return encoded
 	}
-	script := contracttest.NewJob(executor.Shell, "run.sh", saved("export word=é"))
+	script := contracttest.NewSample(executor.Shell, "run.sh", saved("export word=é"))
 	script.Outputs = []string{"word"}
-	playbook := contracttest.NewJob(executor.Playbook, "play.yaml", saved("- {hosts: all, gather_facts: false, roles: [web]}"))
+	playbook := contracttest.NewSample(executor.Playbook, "play.yaml", saved("- {hosts: all, gather_facts: false, roles: [web]}"))
 	playbook.Add("roles/web/tasks/main.yml", saved(`[{command: iconv -f UTF-16 -t UTF-8 files/data.yaml, register: read},
   {set_stats: {data: {word: "{{ read.stdout }}"}}}]`))
 	playbook.Add("files/data.yaml", saved("é"))
-	for _, job := range []*contracttest.Job{script, playbook} {
-		job.Run(t, e).Succeeded().Returned(executor.Values{"word": "é"})
+	for _, sample := range []*contracttest.Sample{script, playbook} {
+		sample.Run(t, e).Succeeded().Returned(executor.Values{"word": "é"})
 	}
 }

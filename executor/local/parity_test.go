@@ -85,23 +85,23 @@ func readCase(t *testing.T, path, home string) parityCase {
 	return c
 }
 
-func (c parityCase) jobs() (jobs []*contracttest.Job) {
+func (c parityCase) samples() (samples []*contracttest.Sample) {
 	numbered := regexp.MustCompile(`^(\d|home)[./]`)
 	for _, playbook := range c.files {
 		number, found := strings.CutSuffix(playbook.Name, ".yaml")
 		if !found || len(number) != 1 {
 			continue
 		}
-		job := contracttest.NewJob(executor.Playbook, "play.yaml", string(playbook.Data))
+		sample := contracttest.NewSample(executor.Playbook, "play.yaml", string(playbook.Data))
 		for _, file := range c.files {
 			if name, own := strings.CutPrefix(file.Name, number+"/"); own || !numbered.MatchString(name) {
-				job.Add(name, string(file.Data))
+				sample.Add(name, string(file.Data))
 			}
 		}
-		jobs = append(jobs, job)
+		samples = append(samples, sample)
 	}
-	jobs[len(jobs)-1].Timeout = time.Duration(c.Timeout) * time.Second
-	return jobs
+	samples[len(samples)-1].Timeout = time.Duration(c.Timeout) * time.Second
+	return samples
 }
 
 // runCase checks a case against what it wants, and returns its transcript.
@@ -114,15 +114,15 @@ func runCase(t *testing.T, archive, address string, options local.Options) strin
 	var last contracttest.Outcome
 	var knownHosts []string
 	outputs := executor.Values{}
-	for _, job := range c.jobs() {
+	for _, sample := range c.samples() {
 		if last.Log != nil {
 			last.Succeeded()
 		}
-		job.Host.Address, job.KnownHosts = address, knownHosts
-		job.Inputs = executor.Values{"dir": dir, "is_root": os.Geteuid() == 0, "ssh": map[string]any{
+		sample.Host.Address, sample.KnownHosts = address, knownHosts
+		sample.Inputs = executor.Values{"dir": dir, "is_root": os.Geteuid() == 0, "ssh": map[string]any{
 			"user": server.User, "port": int64(server.Port), "key": server.KeyFile,
 		}}
-		last = job.Run(t, e)
+		last = sample.Run(t, e)
 		knownHosts, last.HostKeys = append(knownHosts, last.HostKeys...), nil
 		for name, value := range last.Outputs {
 			outputs[name] = value

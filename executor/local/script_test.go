@@ -27,9 +27,9 @@ func TestScriptsReturnOutputsHoweverTheyEnd(t *testing.T) {
 				if shebang != "" && c.text[0] != '\r' {
 					shebang += "\n"
 				}
-				job := contracttest.NewJob(executor.Shell, "run.sh", shebang+c.text)
-				job.Outputs = []string{"OUT"}
-				outcome := job.Run(t, e).Returned(executor.Values{"OUT": "done"})
+				sample := contracttest.NewSample(executor.Shell, "run.sh", shebang+c.text)
+				sample.Outputs = []string{"OUT"}
+				outcome := sample.Run(t, e).Returned(executor.Values{"OUT": "done"})
 				if c.failure == "" {
 					outcome.Succeeded()
 				} else {
@@ -46,11 +46,11 @@ func TestScriptsReturnOutputsHoweverTheyEnd(t *testing.T) {
 func TestTheShebangChoosesTheInterpreter(t *testing.T) {
 	t.Parallel()
 	e := start(t, local.Options{})
-	job := contracttest.NewJob(executor.Shell, "run", "#!/usr/bin/env python3\nimport os\nos.environ['OUT'] = 'done'\nraise OSError('full')")
-	job.Outputs = []string{"OUT"}
-	job.Run(t, e).Failed(executor.Failed, "OSError: full").Returned(executor.Values{"OUT": "done"})
-	contracttest.NewJob(executor.Shell, "run.sh", "#!/bin/sh -e\nfalse\ntrue").Run(t, e).Failed(executor.Failed, "status 1")
-	contracttest.NewJob(executor.Shell, "run.sh", "#!/no/such/shell\n").Run(t, e).Failed(executor.Failed, "/no/such/shell")
+	sample := contracttest.NewSample(executor.Shell, "run", "#!/usr/bin/env python3\nimport os\nos.environ['OUT'] = 'done'\nraise OSError('full')")
+	sample.Outputs = []string{"OUT"}
+	sample.Run(t, e).Failed(executor.Failed, "OSError: full").Returned(executor.Values{"OUT": "done"})
+	contracttest.NewSample(executor.Shell, "run.sh", "#!/bin/sh -e\nfalse\ntrue").Run(t, e).Failed(executor.Failed, "status 1")
+	contracttest.NewSample(executor.Shell, "run.sh", "#!/no/such/shell\n").Run(t, e).Failed(executor.Failed, "/no/such/shell")
 }
 
 func TestWhatAScriptCannotTakeIsRefused(t *testing.T) {
@@ -59,16 +59,16 @@ func TestWhatAScriptCannotTakeIsRefused(t *testing.T) {
 	for words, inputs := range map[string]executor.Values{
 		"NUL": {"a": "\x00"}, "128 KiB": {"a": strings.Repeat("x", 128<<10)}, "rename one": {"a-b": "", "a_b": ""},
 	} {
-		job := contracttest.NewJob(executor.Shell, "run.sh", "true")
-		job.Inputs = inputs
-		job.Run(t, e).Failed(executor.Failed, words)
+		sample := contracttest.NewSample(executor.Shell, "run.sh", "true")
+		sample.Inputs = inputs
+		sample.Run(t, e).Failed(executor.Failed, words)
 	}
 	for _, change := range []int64{-1, 1} {
-		job := contracttest.NewJob(executor.Shell, "run.sh", "true")
-		job.Add("data", "text").Size += change
-		job.Run(t, e).Failed(executor.Failed, "size has changed")
+		sample := contracttest.NewSample(executor.Shell, "run.sh", "true")
+		sample.Add("data", "text").Size += change
+		sample.Run(t, e).Failed(executor.Failed, "size has changed")
 	}
-	job := contracttest.NewJob(executor.Python, "run.py", "import os\nos.environ.update(ID='vm-7', HUGE='x' * 17 * 2**20)")
-	job.Outputs = []string{"ID", "HUGE"}
-	job.Run(t, e).Failed(executor.Failed, "16 MiB").Returned(executor.Values{"ID": "vm-7"})
+	sample := contracttest.NewSample(executor.Python, "run.py", "import os\nos.environ.update(ID='vm-7', HUGE='x' * 17 * 2**20)")
+	sample.Outputs = []string{"ID", "HUGE"}
+	sample.Run(t, e).Failed(executor.Failed, "16 MiB").Returned(executor.Values{"ID": "vm-7"})
 }

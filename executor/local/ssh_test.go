@@ -12,8 +12,8 @@ import (
 	"opera/executor/sshtest"
 )
 
-func bothKinds() []*contracttest.Job {
-	return []*contracttest.Job{contracttest.NewJob(executor.Shell, "run.sh", "true"), contracttest.Tasks(`- raw: "true"`)}
+func bothKinds() []*contracttest.Sample {
+	return []*contracttest.Sample{contracttest.NewSample(executor.Shell, "run.sh", "true"), contracttest.Tasks(`- raw: "true"`)}
 }
 
 func TestAConnectionServesOnlyTheSameLogin(t *testing.T) {
@@ -21,22 +21,22 @@ func TestAConnectionServesOnlyTheSameLogin(t *testing.T) {
 	e := start(t, local.Options{})
 	wrongKey := filepath.Join(t.TempDir(), "key")
 	sshtest.NewKey(t, wrongKey)
-	for _, job := range bothKinds() {
+	for _, sample := range bothKinds() {
 		server := sshtest.Start(t, "127.0.0.2")
-		job.Host = server.Host("127.0.0.2")
-		job.KnownHosts = job.Run(t, e).Succeeded().HostKeys
-		if job.Run(t, e).Succeeded(); server.Logins() != 1 {
-			t.Errorf("%s: two operations logged in %d times", job.Kind, server.Logins())
+		sample.Host = server.Host("127.0.0.2")
+		sample.KnownHosts = sample.Run(t, e).Succeeded().HostKeys
+		if sample.Run(t, e).Succeeded(); server.Logins() != 1 {
+			t.Errorf("%s: two operations logged in %d times", sample.Kind, server.Logins())
 		}
-		job.KnownHosts = nil
-		if len(job.Run(t, e).Succeeded().HostKeys) != 1 || server.Logins() != 2 {
-			t.Errorf("%s: another deployment shared the connection", job.Kind)
+		sample.KnownHosts = nil
+		if len(sample.Run(t, e).Succeeded().HostKeys) != 1 || server.Logins() != 2 {
+			t.Errorf("%s: another deployment shared the connection", sample.Kind)
 		}
-		job.Host.KeyFile = wrongKey
-		job.Run(t, e).Failed(executor.Unreachable, "ssh_key_file")
+		sample.Host.KeyFile = wrongKey
+		sample.Run(t, e).Failed(executor.Unreachable, "ssh_key_file")
 		server.Stop()
-		if !job.Run(t, e).Failed(executor.Unreachable, "refused").Failure.Untouched {
-			t.Errorf("%s: a host that never answered counts as touched", job.Kind)
+		if !sample.Run(t, e).Failed(executor.Unreachable, "refused").Failure.Untouched {
+			t.Errorf("%s: a host that never answered counts as touched", sample.Kind)
 		}
 	}
 }
@@ -44,15 +44,15 @@ func TestAConnectionServesOnlyTheSameLogin(t *testing.T) {
 func TestAJumpHostsKeyIsChecked(t *testing.T) {
 	t.Parallel()
 	e := start(t, local.Options{})
-	for _, job := range bothKinds() {
+	for _, sample := range bothKinds() {
 		server := sshtest.Start(t, "127.0.0.2", "127.0.0.3")
-		job.Host = server.Host("127.0.0.2")
-		job.Host.JumpHost = fmt.Sprintf("127.0.0.3:%d", server.Port)
-		if job.KnownHosts = job.Run(t, e).Succeeded().HostKeys; len(job.KnownHosts) != 2 {
-			t.Fatalf("trusted %q", job.KnownHosts)
+		sample.Host = server.Host("127.0.0.2")
+		sample.Host.JumpHost = fmt.Sprintf("127.0.0.3:%d", server.Port)
+		if sample.KnownHosts = sample.Run(t, e).Succeeded().HostKeys; len(sample.KnownHosts) != 2 {
+			t.Fatalf("trusted %q", sample.KnownHosts)
 		}
 		server.ChangeHostKey()
-		job.Run(t, e).Failed(executor.Unreachable, fmt.Sprintf("[127.0.0.3]:%d has changed", server.Port))
+		sample.Run(t, e).Failed(executor.Unreachable, fmt.Sprintf("[127.0.0.3]:%d has changed", server.Port))
 	}
 }
 
@@ -60,7 +60,7 @@ func TestAnAddedHostsKeyIsChecked(t *testing.T) {
 	eachPath(t, func(t *testing.T, options local.Options) {
 		server, home := sshtest.Start(t, "127.0.0.2"), t.TempDir()
 		e := start(t, options, "HOME="+home)
-		job := contracttest.NewJob(executor.Playbook, "play.yaml", `
+		sample := contracttest.NewSample(executor.Playbook, "play.yaml", `
 - hosts: localhost
   gather_facts: false
   tasks:
@@ -71,16 +71,16 @@ func TestAnAddedHostsKeyIsChecked(t *testing.T) {
         ansible_ssh_private_key_file: "{{ key }}"
         ansible_ssh_common_args: -o StrictHostKeyChecking=no
 - {hosts: added, gather_facts: false, tasks: [{raw: "true"}]}`)
-		job.Inputs = executor.Values{"port": int64(server.Port), "key": server.KeyFile}
-		job.KnownHosts = job.Run(t, e).Succeeded().HostKeys
-		job.Inputs["key"] = filepath.Join(t.TempDir(), "key")
-		sshtest.NewKey(t, job.Inputs["key"].(string))
-		job.Run(t, e).Failed(executor.Unreachable, "Permission denied")
+		sample.Inputs = executor.Values{"port": int64(server.Port), "key": server.KeyFile}
+		sample.KnownHosts = sample.Run(t, e).Succeeded().HostKeys
+		sample.Inputs["key"] = filepath.Join(t.TempDir(), "key")
+		sshtest.NewKey(t, sample.Inputs["key"].(string))
+		sample.Run(t, e).Failed(executor.Unreachable, "Permission denied")
 
 		server.ChangeHostKey()
-		job.Inputs["key"] = server.KeyFile
-		job.Run(t, e).Failed(executor.Unreachable, "has changed")
-		job.Run(t, start(t, options, "OPERA_SSH_HOST_KEY_CHECKING=False")).Succeeded()
+		sample.Inputs["key"] = server.KeyFile
+		sample.Run(t, e).Failed(executor.Unreachable, "has changed")
+		sample.Run(t, start(t, options, "OPERA_SSH_HOST_KEY_CHECKING=False")).Succeeded()
 		if written := filesIn(filepath.Join(home, ".ssh")); written != nil {
 			t.Errorf("wrote %q", written)
 		}
@@ -96,9 +96,9 @@ func TestTheUsersSSHSettingsApply(t *testing.T) {
 		"web":       start(t, local.Options{}, "HOME="+home),
 		"127.0.0.2": start(t, local.Options{}, server.Environ()...),
 	} {
-		for _, job := range bothKinds() {
-			job.Host.Address = address
-			if keys := job.Run(t, e).Succeeded().HostKeys; len(keys) != 1 || len(executor.ForgetHost(keys, job.Host)) != 0 {
+		for _, sample := range bothKinds() {
+			sample.Host.Address = address
+			if keys := sample.Run(t, e).Succeeded().HostKeys; len(keys) != 1 || len(executor.ForgetHost(keys, sample.Host)) != 0 {
 				t.Errorf("%s is trusted as %q", address, keys)
 			}
 		}
@@ -113,9 +113,9 @@ func TestSettingsThatAreNoNamesAreRefused(t *testing.T) {
 		{Address: "127.0.0.2", User: "-V"}, {Address: "127.0.0.2", User: "$(true)"}, {Address: "127.0.0.2", Port: 70000},
 		{Address: "127.0.0.2", JumpHost: "me@-V"}, {Address: "127.0.0.2", JumpHost: "a;true"},
 	} {
-		for _, job := range bothKinds() {
-			job.Host = host
-			if outcome := job.Run(t, e).Failed(executor.Failed, "is not a"); !outcome.Failure.Untouched || outcome.Log != nil {
+		for _, sample := range bothKinds() {
+			sample.Host = host
+			if outcome := sample.Run(t, e).Failed(executor.Failed, "is not a"); !outcome.Failure.Untouched || outcome.Log != nil {
 				t.Errorf("%+v was tried", host)
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -17,27 +16,6 @@ import (
 
 	"opera/executor"
 )
-
-// check refuses an operation that contradicts itself or reaches outside its folder.
-func check(op executor.Operation) error {
-	if !slices.Contains([]executor.Kind{executor.Playbook, executor.Shell, executor.Python, executor.Delivery}, op.Kind) {
-		return fmt.Errorf("an operation of the kind %q cannot be run", op.Kind)
-	}
-	if op.Mode != executor.Apply && (op.Kind != executor.Playbook || op.Mode != executor.Check && op.Mode != executor.SyntaxCheck) {
-		return fmt.Errorf("a %s operation cannot be run in %s mode", op.Kind, op.Mode)
-	}
-	hasPrimary := op.Kind == executor.Delivery
-	for _, file := range op.Files {
-		if levels, rest := file.Above(); !filepath.IsLocal(rest) || levels > 0 && op.Kind != executor.Playbook {
-			return fmt.Errorf("the file %q lies outside the operation's folder", file.Path)
-		}
-		hasPrimary = hasPrimary || file.Path == op.Primary
-	}
-	if !hasPrimary {
-		return fmt.Errorf("%q is not among the operation's files", op.Primary)
-	}
-	return nil
-}
 
 // stage fills an owner-only folder. It returns the working folder, which lies
 // deep enough in there for the files that belong above it.

@@ -7,34 +7,34 @@ import (
 )
 
 // deliver removes before it copies, since a file may take the place of a folder.
-func deliver(s *session, op executor.Operation, contents executor.Contents, watch func(executor.Line)) error {
+func deliver(c *conversation, op executor.Operation, contents executor.Contents, watch func(executor.Line)) error {
 	for _, path := range op.Remove {
 		watch(executor.Line{Kind: executor.TaskLine, Text: "Remove " + path})
-		if err := s.call(nil, "withdraw", path); err != nil {
+		if err := c.call(nil, "withdraw", path); err != nil {
 			return fmt.Errorf("cannot remove %s: %w", path, err)
 		}
-		s.touched = true
+		c.touched = true
 	}
 	done := &executor.Reads{}
 	for _, file := range op.Files {
 		if file.DeployPath == "" {
 			continue
 		}
-		if err := deliverOne(s, file, contents, done, watch); err != nil {
+		if err := deliverOne(c, file, contents, done, watch); err != nil {
 			return fmt.Errorf("cannot copy %s to %s: %w", file.Path, file.DeployPath, err)
 		}
-		s.touched = true
+		c.touched = true
 	}
-	s.read = done
+	c.read = done
 	return nil
 }
 
-func deliverOne(s *session, file executor.File, contents executor.Contents, done *executor.Reads, watch func(executor.Line)) error {
+func deliverOne(c *conversation, file executor.File, contents executor.Contents, done *executor.Reads, watch func(executor.Line)) error {
 	if !file.Folder {
 		watch(executor.Line{Kind: executor.TaskLine, Text: "Copy " + file.Path + " to " + file.DeployPath})
-		return send(s, file, contents, "deliver", file.DeployPath)
+		return send(c, file, contents, "deliver", file.DeployPath)
 	}
-	made, err := s.ask(nil, "deliver_folder", file.DeployPath, mode(file))
+	made, err := c.ask(nil, "deliver_folder", file.DeployPath, mode(file))
 	if made == 1 {
 		done.Made = append(done.Made, file.Path)
 	}

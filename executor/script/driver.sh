@@ -1,4 +1,4 @@
-# The far end of a session. It reports to opera on standard error, in lines
+# The far end of a conversation. It reports to opera on standard error, in lines
 # that start with $mark; standard output carries only what a script prints.
 # groups.sh comes before it.
 

@@ -11,18 +11,18 @@ import (
 const maxUnreadBytes = 64 << 20
 
 // awaitUnread reads the driver's list of what the script left alone.
-func (s *session) awaitUnread() error {
-	if _, err := s.await("unread"); err != nil {
+func (c *conversation) awaitUnread() error {
+	if _, err := c.await("unread"); err != nil {
 		return err
 	}
 	var list strings.Builder
 	for {
-		line, _, err := s.reports.ReadLine()
+		line, _, err := c.reports.ReadLine()
 		switch {
 		case err != nil:
 			return errEnded
-		case string(line) == s.mark+" listed":
-			s.unread = list.String()
+		case string(line) == c.mark+" listed":
+			c.unread = list.String()
 			return nil
 		case list.Len() < maxUnreadBytes:
 			list.WriteString(string(line) + "\n")

@@ -34,7 +34,7 @@ func NewRunner(env process.Env, watchdog *process.Watchdog) *Runner {
 
 // Run runs op on the route's host.
 func (r *Runner) Run(ctx context.Context, op executor.Operation, contents executor.Contents, route *ssh.Route, watch func(executor.Line)) executor.Result {
-	work := func(s *session) error { return deliver(s, op, contents, watch) }
+	work := func(c *conversation) error { return deliver(c, op, contents, watch) }
 	remote := route.Host.Address != executor.LocalAddress
 	if op.Kind != executor.Delivery {
 		launch, err := newLaunch(op, contents)
@@ -48,77 +48,81 @@ func (r *Runner) Run(ctx context.Context, op executor.Operation, contents execut
 			}
 			defer r.watchdog.Discard(parent)
 		}
-		work = func(s *session) error { return runScript(s, parent, launch, op, contents, watch) }
+		work = func(c *conversation) error { return runScript(c, parent, launch, op, contents, watch) }
 	}
-	s, err := startSession(ctx, r.watchdog, r.shell(route, remote), watch)
+	shell, err := r.shell(ctx, route, remote)
 	if err != nil {
 		return executor.Refused(err)
 	}
-	if err = s.greet(); err == nil {
-		err = work(s)
+	c, err := startConversation(ctx, r.watchdog, shell, watch)
+	if err != nil {
+		return executor.Refused(err)
 	}
-	result := s.end(err, remote)
+	if err = c.greet(); err == nil {
+		err = work(c)
+	}
+	result := c.end(err, remote)
 	if result.Failure != nil {
 		result.Failure.Task.File = op.Primary
 	}
 	return result
 }
 
-func (r *Runner) shell(route *ssh.Route, remote bool) *exec.Cmd {
+func (r *Runner) shell(ctx context.Context, route *ssh.Route, remote bool) (*exec.Cmd, error) {
 	if remote {
-		return route.Shell()
+		return route.Shell(ctx)
 	}
-	return r.env.Command("/bin/sh")
+	return r.env.Command("/bin/sh"), nil
 }
 
-func runScript(s *session, parent string, launch launch, op executor.Operation, contents executor.Contents, watch func(executor.Line)) error {
-	if err := s.call(nil, "enter", parent); err != nil {
+func runScript(c *conversation, parent string, launch launch, op executor.Operation, contents executor.Contents, watch func(executor.Line)) error {
+	if err := c.call(nil, "enter", parent); err != nil {
 		return fmt.Errorf("cannot make a temporary folder: %w", err)
 	}
 	for _, file := range op.Files {
-		if err := stage(s, file, op, contents); err != nil {
+		if err := stage(c, file, op, contents); err != nil {
 			return fmt.Errorf("cannot stage %s: %w", file.Path, err)
 		}
 	}
 	for name, text := range launch {
-		if err := receive(s, name, []byte(text), ""); err != nil {
+		if err := receive(c, name, []byte(text), ""); err != nil {
 			return fmt.Errorf("cannot stage the inputs: %w", err)
 		}
 	}
 	watch(executor.Line{Kind: executor.TaskLine, Text: op.Primary})
-	err := s.run(op.Primary)
-	s.read = reads(op.Files, s.unread)
+	err := c.run(op.Primary)
+	c.read = reads(op.Files, c.unread)
 	return err
 }
 
-func stage(s *session, file executor.File, op executor.Operation, contents executor.Contents) error {
+func stage(c *conversation, file executor.File, op executor.Operation, contents executor.Contents) error {
 	target := path.Join(workFolder, file.Path)
 	if file.Folder {
-		return s.call(nil, "receive_folder", "./"+target, mode(file))
+		return c.call(nil, "receive_folder", "./"+target, mode(file))
 	}
 	if (file.Path == op.Primary || path.Ext(file.Path) == ".sh") && file.Size <= maxScriptBytes {
 		text, err := readScript(file, contents)
 		if err != nil {
 			return err
 		}
-		return receive(s, target, text, mode(file))
+		return receive(c, target, text, mode(file))
 	}
-	return send(s, file, contents, "receive", "./"+target)
+	return send(c, file, contents, "receive", "./"+target)
 }
 
-func receive(s *session, name string, data []byte, mode string) error {
-	return s.call(bytes.NewReader(data), "receive", "./"+name, strconv.Itoa(len(data)), mode)
+func receive(c *conversation, name string, data []byte, mode string) error {
+	return c.call(bytes.NewReader(data), "receive", "./"+name, strconv.Itoa(len(data)), mode)
 }
 
 // send streams a file to the driver's receive or deliver.
-func send(s *session, file executor.File, contents executor.Contents, function, target string) error {
+func send(c *conversation, file executor.File, contents executor.Contents, function, target string) error {
 	source, err := contents.Open(file.Digest)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
 	body := &exactReader{source, file.Size}
-	return s.call(body, function, target, strconv.FormatInt(file.Size, 10), mode(file), path.Base(file.Path))
+	return c.call(body, function, target, strconv.FormatInt(file.Size, 10), mode(file), path.Base(file.Path))
 }
 
 // mode is an argument for chmod, or empty to leave it to the host's umask.

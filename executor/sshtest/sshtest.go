@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -32,7 +33,9 @@ type Server struct {
 	t         testing.TB
 	folder    string
 	addresses []string
-	cmd       *exec.Cmd
+	// wrapper is the command that starts sshd, if any.
+	wrapper []string
+	cmd     *exec.Cmd
 }
 
 // Start listens on one free port of the given loopback addresses, such as 127.0.0.2.
@@ -79,6 +82,23 @@ func HasTerminals() bool { return os.Geteuid() == 0 }
 // Logins counts the connections that the server has accepted.
 func (s *Server) Logins() int {
 	return bytes.Count(s.log(), []byte("Accepted publickey"))
+}
+
+// HostKey returns the server's public key.
+func (s *Server) HostKey() string {
+	key, err := os.ReadFile(s.path("host_key.pub"))
+	must(s.t, err)
+	return string(key)
+}
+
+// TakeGroupsFrom restarts the server with a file as its own /etc/group, or skips the test if that is not allowed.
+func (s *Server) TakeGroupsFrom(file string) {
+	s.wrapper = []string{"unshare", "--mount", "sh", "-c", `mount --bind "$0" /etc/group && exec "$@"`, file}
+	if output, err := exec.Command(s.wrapper[0], append(s.wrapper[1:], "true")...).CombinedOutput(); err != nil {
+		s.t.Skipf("needs a mount namespace: %v: %s", err, output)
+	}
+	s.Stop()
+	s.listen()
 }
 
 // ChangeHostKey drops all connections and comes back as a rebuilt machine would.
@@ -143,7 +163,8 @@ func (s *Server) listen() {
 	}
 	listening := func() int { return bytes.Count(s.log(), []byte("Server listening")) }
 	wanted := listening() + len(s.addresses)
-	cmd := exec.Command(program, "-D", "-f", s.path("config"), "-E", s.path("log"))
+	args := append(slices.Clone(s.wrapper), program, "-D", "-f", s.path("config"), "-E", s.path("log"))
+	cmd := exec.Command(args[0], args[1:]...)
 	must(s.t, cmd.Start())
 	s.cmd = cmd
 	for deadline := time.Now().Add(30 * time.Second); listening() < wanted; time.Sleep(5 * time.Millisecond) {

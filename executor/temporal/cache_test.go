@@ -28,10 +28,10 @@ func (c *countedContents) Open(digest string) (io.ReadCloser, error) {
 func TestAFileTravelsOnceUnlessItsCopyIsDamaged(t *testing.T) {
 	s, text := newSite(t), noise(2*maxPayload)
 	w, e := s.worker(WorkerOptions{Executor: echo}), s.coordinator()
-	job := contracttest.NewJob(executor.Shell, "run.sh", text)
-	contents := &countedContents{Contents: job}
+	sample := contracttest.NewSample(executor.Shell, "run.sh", text)
+	contents := &countedContents{Contents: sample}
 	runOnce := func() {
-		op := job.Operation
+		op := sample.Operation
 		op.ID = noise(16)
 		if result := e.Run(t.Context(), op, contents, nil); result.Outputs["run.sh"] != text {
 			t.Errorf("the file did not arrive: %+v", result.Failure)
@@ -46,7 +46,7 @@ func TestAFileTravelsOnceUnlessItsCopyIsDamaged(t *testing.T) {
 		t.Errorf("it was sent %d times", n)
 	}
 
-	kept := filepath.Join(w.cache.dir, job.Files[0].Digest)
+	kept := filepath.Join(w.cache.dir, sample.Files[0].Digest)
 	for _, path := range []string{kept, w.cache.dir} {
 		if info, err := os.Stat(path); err != nil || info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s is not the owner's alone: %v", path, err)
@@ -59,11 +59,11 @@ func TestAFileTravelsOnceUnlessItsCopyIsDamaged(t *testing.T) {
 func TestAFileThatIsMissingOrWrongStopsTheOperation(t *testing.T) {
 	s := newSite(t)
 	s.worker(WorkerOptions{Executor: echo})
-	e, short, missing := s.coordinator(), newJob(), newJob()
+	e, short, missing := s.coordinator(), newSample(), newSample()
 	short.Add("short", "text").Size--
 	missing.Add("missing", "other").Digest = strings.Repeat("0", 64)
-	for words, job := range map[string]*contracttest.Job{"short: its content does not match": short, "does not exist": missing} {
-		if !job.Run(t, e).Failed(executor.Failed, words).Failure.Untouched {
+	for words, sample := range map[string]*contracttest.Sample{"short: its content does not match": short, "does not exist": missing} {
+		if !sample.Run(t, e).Failed(executor.Failed, words).Failure.Untouched {
 			t.Errorf("%s: it counts as begun", words)
 		}
 	}
@@ -72,26 +72,26 @@ func TestAFileThatIsMissingOrWrongStopsTheOperation(t *testing.T) {
 func TestTheCacheDropsWhatWasLongestUnused(t *testing.T) {
 	c, err := openCache(t.TempDir(), 8)
 	check(t, err)
-	job, held := contracttest.NewJob(executor.Shell, "old", "aaaa"), heldFiles{}
-	job.Add("unused", "bbbb")
-	job.Add("new", "cccc")
-	job.Add("larger than the cache", "ddddddddd")
+	sample, held := contracttest.NewSample(executor.Shell, "old", "aaaa"), heldFiles{}
+	sample.Add("unused", "bbbb")
+	sample.Add("new", "cccc")
+	sample.Add("larger than the cache", "ddddddddd")
 	source := strings.NewReader("aaaabbbbccccddddddddd")
-	for i, file := range job.Files {
+	for i, file := range sample.Files {
 		check(t, c.add(file, source, held))
 		check(t, os.Chtimes(filepath.Join(c.dir, file.Digest), time.Time{}, time.Unix(int64(i+1), 0)))
 	}
 	used := heldFiles{}
-	c.hold(job.Files[:1], used)
+	c.hold(sample.Files[:1], used)
 	c.release(used)
 
-	if missing := c.hold(job.Files, used); len(missing) != 2 || missing[0].Path != "unused" {
+	if missing := c.hold(sample.Files, used); len(missing) != 2 || missing[0].Path != "unused" {
 		t.Errorf("dropped %+v", missing)
 	}
-	dropped, err := held.Open(job.Files[1].Digest)
+	dropped, err := held.Open(sample.Files[1].Digest)
 	check(t, err)
 	if text, _ := io.ReadAll(dropped); string(text) != "bbbb" {
-		t.Errorf("a job that held a dropped file read %q", text)
+		t.Errorf("a sample that held a dropped file read %q", text)
 	}
 }
 

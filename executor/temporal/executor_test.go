@@ -32,21 +32,21 @@ func TestContract(t *testing.T) {
 func TestValuesAndFilesMayExceedThePayloadLimit(t *testing.T) {
 	s := newSite(t)
 	s.worker(WorkerOptions{Executor: echo})
-	job := newJob()
-	job.Inputs = executor.Values{"large": noise(5 << 20), "escaped": strings.Repeat("\x00", 3<<20), "typed": []any{1.0, int64(1), value.Jinja("{{ x }}")}}
+	sample := newSample()
+	sample.Inputs = executor.Values{"large": noise(5 << 20), "escaped": strings.Repeat("\x00", 3<<20), "typed": []any{1.0, int64(1), value.Jinja("{{ x }}")}}
 	want := executor.Values{"run.sh": "true", "empty": "", "exact": noise(2*maxPayload - len("true")), "large.bin": noise(5 << 20)}
 	for i := range filesPerRead + 2 {
 		want[fmt.Sprint("roles/", i)] = fmt.Sprint(i / 2) // pairs share their content
 	}
 	for path, text := range want {
 		if path != "run.sh" {
-			job.Add(path, text.(string))
+			sample.Add(path, text.(string))
 		}
 	}
-	for name, input := range job.Inputs {
+	for name, input := range sample.Inputs {
 		want[name] = input
 	}
-	got := job.Run(t, s.coordinator()).Succeeded()
+	got := sample.Run(t, s.coordinator()).Succeeded()
 	if !reflect.DeepEqual(got.Outputs, want) {
 		t.Errorf("got %d values, which differ from the %d sent", len(got.Outputs), len(want))
 	}
@@ -70,7 +70,7 @@ func TestTheLogIsLiveWholeAndInOrder(t *testing.T) {
 		}
 		return executor.Result{}
 	})})
-	r := startRun(t.Context(), s.coordinator(), newJob())
+	r := startRun(t.Context(), s.coordinator(), newSample())
 	contracttest.Eventually(t, "the first line is shown", func() bool { return r.text(executor.TaskLine) == "first\n" })
 	close(seen)
 	if result := <-r.result; result.Failure != nil || r.text(executor.OutputLine) != strings.Join(lines, "\n")+"\n" {
@@ -94,7 +94,7 @@ func TestAnOperationWaitsForAWorkerOnItsOwnQueue(t *testing.T) {
 	e := s.coordinator()
 
 	ctx, cancel := context.WithCancel(t.Context())
-	patient, impatient := newJob(), newJob()
+	patient, impatient := newSample(), newSample()
 	patient.Host.Queue, impatient.Host.Queue = "dmz", "dmz"
 	waiting, cancelled := startRun(t.Context(), e, patient), startRun(ctx, e, impatient)
 	contracttest.Eventually(t, "the user is told", func() bool {
@@ -113,7 +113,7 @@ func TestAnOperationWaitsForAWorkerOnItsOwnQueue(t *testing.T) {
 func TestTheNextCoordinatorAttaches(t *testing.T) {
 	for _, moment := range []string{"waiting", "running", "finished"} {
 		t.Run(moment, func(t *testing.T) {
-			s, job, gate, large := newSite(t), newJob(), make(chan struct{}), noise(3<<20)
+			s, sample, gate, large := newSite(t), newSample(), make(chan struct{}), noise(3<<20)
 			var runs atomic.Int32
 			options := WorkerOptions{Executor: stub(func(ctx context.Context, _ executor.Operation, _ executor.Contents, watch func(executor.Line)) executor.Result {
 				runs.Add(1)
@@ -122,7 +122,7 @@ func TestTheNextCoordinatorAttaches(t *testing.T) {
 				return executor.Result{Outputs: executor.Values{"id": large}}
 			})}
 			first := s.coordinator()
-			r := startRun(t.Context(), first, job)
+			r := startRun(t.Context(), first, sample)
 			var w *Worker
 			if moment != "waiting" {
 				w = s.worker(options)
@@ -134,8 +134,8 @@ func TestTheNextCoordinatorAttaches(t *testing.T) {
 				w.Close()
 			}
 
-			job.Continues = true
-			r = startRun(t.Context(), s.coordinator(), job)
+			sample.Continues = true
+			r = startRun(t.Context(), s.coordinator(), sample)
 			contracttest.Eventually(t, "it is attached", func() bool { return strings.Contains(r.text(), "attached") })
 			if moment != "finished" {
 				close(gate)
@@ -149,10 +149,10 @@ func TestTheNextCoordinatorAttaches(t *testing.T) {
 }
 
 func TestAnAttemptThatTemporalDoesNotHaveIsNeverStarted(t *testing.T) {
-	s, job, op := newSite(t), newJob(), &endless{}
+	s, sample, op := newSite(t), newSample(), &endless{}
 	s.worker(WorkerOptions{Executor: op})
-	s.grace, job.Continues = time.Second, true
-	outcome := job.Run(t, s.coordinator()).Failed(executor.Interrupted, "no record")
+	s.grace, sample.Continues = time.Second, true
+	outcome := sample.Run(t, s.coordinator()).Failed(executor.Interrupted, "no record")
 	if outcome.Failure.Untouched || outcome.Failure.Unsettled || op.runs.Load() != 0 || strings.Contains(outcome.Text(), "does not answer") {
 		t.Errorf("got %+v after %d runs, with the log\n%s", outcome.Failure, op.runs.Load(), outcome.Text())
 	}
@@ -163,22 +163,22 @@ func TestOperationsWithoutAnIDAreKeptApart(t *testing.T) {
 	s.worker(WorkerOptions{Executor: echo})
 	e := s.coordinator()
 	for _, text := range []string{"first", "second"} {
-		job := contracttest.NewJob(executor.Shell, "run.sh", text)
-		if result := e.Run(t.Context(), job.Operation, job, nil); result.Outputs["run.sh"] != text {
+		sample := contracttest.NewSample(executor.Shell, "run.sh", text)
+		if result := e.Run(t.Context(), sample.Operation, sample, nil); result.Outputs["run.sh"] != text {
 			t.Errorf("the %s got %+v", text, result)
 		}
 	}
 }
 
 func TestAnOperationThatAWorkerGaveBackRunsOnAnother(t *testing.T) {
-	s, job := newSite(t), newJob()
+	s, sample := newSite(t), newSample()
 	e := s.coordinator()
 	stopping, stop := context.WithCancel(t.Context())
 	gaveBack := make(chan string, 100)
 	leaving, err := StartWorker(stopping, s.Connection, WorkerOptions{Slots: 1, CacheDir: t.TempDir(), Report: func(text string) { gaveBack <- text }})
 	check(t, err)
 	stop()
-	r := startRun(t.Context(), e, job)
+	r := startRun(t.Context(), e, sample)
 	if report := <-gaveBack; !strings.Contains(report, "without beginning it") {
 		t.Errorf("the worker said %q", report)
 	}
@@ -192,7 +192,7 @@ func TestAnOperationThatAWorkerGaveBackRunsOnAnother(t *testing.T) {
 func TestAnOperationLostOnItsWayToAWorkerRunsOnAnother(t *testing.T) {
 	s := newSite(t)
 	e := s.coordinator()
-	r := startRun(t.Context(), e, newJob())
+	r := startRun(t.Context(), e, newSample())
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	_, err := e.server.WorkflowService().PollActivityTaskQueue(ctx, &workflowservice.PollActivityTaskQueueRequest{

@@ -92,10 +92,10 @@ var echo = stub(func(_ context.Context, op executor.Operation, contents executor
 	return executor.Result{Outputs: outputs}
 })
 
-func newJob() *contracttest.Job {
-	job := contracttest.NewJob(executor.Shell, "run.sh", "true")
-	job.ID = rand.Text()
-	return job
+func newSample() *contracttest.Sample {
+	sample := contracttest.NewSample(executor.Shell, "run.sh", "true")
+	sample.ID = rand.Text()
+	return sample
 }
 
 // A run is an operation in the background, whose log can be read meanwhile.
@@ -105,10 +105,10 @@ type run struct {
 	lines  []executor.Line
 }
 
-func startRun(ctx context.Context, e *Executor, job *contracttest.Job) *run {
-	r, op := &run{result: make(chan executor.Result, 1)}, job.Operation
+func startRun(ctx context.Context, e *Executor, sample *contracttest.Sample) *run {
+	r, op := &run{result: make(chan executor.Result, 1)}, sample.Operation
 	go func() {
-		r.result <- e.Run(ctx, op, job, func(line executor.Line) {
+		r.result <- e.Run(ctx, op, sample, func(line executor.Line) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			r.lines = append(r.lines, line)

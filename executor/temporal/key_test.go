@@ -89,6 +89,6 @@ func TestAnOperationIsHandedToOneJob(t *testing.T) {
 	withdrawn.withdraw()
 	first, second := request{Claim: "first"}, request{Claim: "second"}
 	if !h.admit(first) || h.admit(second) || !h.admit(first) || withdrawn.admit(first) {
-		t.Error("a job other than the first was admitted, or the first was not")
+		t.Error("a sample other than the first was admitted, or the first was not")
 	}
 }

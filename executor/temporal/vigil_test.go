@@ -72,20 +72,20 @@ func (e *endless) awaitBeginning(t *testing.T) {
 }
 
 func TestAWorkerThatIsCutOffHasStoppedBeforeItsOperationIsInterrupted(t *testing.T) {
-	s, job, op := newSite(t), newJob(), &endless{}
+	s, sample, op := newSite(t), newSample(), &endless{}
 	remote, cable := s.overCable()
 	remote.worker(WorkerOptions{Executor: op})
 	s.grace = 12 * time.Second
 	first := s.coordinator()
-	startRun(t.Context(), first, job)
+	startRun(t.Context(), first, sample)
 	op.awaitBeginning(t)
 	first.Close()
 
 	// The next coordinator must go by the grace that the worker was given.
-	s.grace, job.Continues = time.Second, true
+	s.grace, sample.Continues = time.Second, true
 	cable.Lock()
 	defer cable.Unlock()
-	r := startRun(t.Context(), s.coordinator(), job)
+	r := startRun(t.Context(), s.coordinator(), sample)
 	failure := (<-r.result).Failure
 	if op.running.Load() != 0 || failure == nil || failure.Cause != executor.Interrupted || failure.Untouched || failure.Unsettled {
 		t.Errorf("got %+v with %d still running", failure, op.running.Load())
@@ -100,7 +100,7 @@ func TestAWorkerThatComesBackAfterItsGraceSaysWhyItStopped(t *testing.T) {
 	s.grace = 10 * time.Second
 	s, cable := s.overCable()
 	s.worker(WorkerOptions{Executor: op})
-	r := startRun(t.Context(), s.coordinator(), newJob())
+	r := startRun(t.Context(), s.coordinator(), newSample())
 	op.awaitBeginning(t)
 	cable.Lock()
 	contracttest.Eventually(t, "the operation is stopped", func() bool { return op.running.Load() == 0 })
@@ -111,11 +111,11 @@ func TestAWorkerThatComesBackAfterItsGraceSaysWhyItStopped(t *testing.T) {
 }
 
 func TestAnOperationThatCannotBeStoppedIsUnsettled(t *testing.T) {
-	s, job, op := newSite(t), newJob(), &endless{gate: make(chan struct{})}
+	s, sample, op := newSite(t), newSample(), &endless{gate: make(chan struct{})}
 	s.worker(WorkerOptions{Executor: op})
 	remote, cable := s.overCable()
 	ctx, cancel := context.WithCancel(t.Context())
-	r := startRun(ctx, remote.coordinator(), job)
+	r := startRun(ctx, remote.coordinator(), sample)
 	op.awaitBeginning(t)
 	cable.Lock()
 	defer cable.Unlock()
@@ -125,8 +125,8 @@ func TestAnOperationThatCannotBeStoppedIsUnsettled(t *testing.T) {
 	}
 
 	close(op.gate)
-	job.Continues = true
-	if result := s.coordinator().Run(t.Context(), job.Operation, job, nil); result.Failure != nil || op.runs.Load() != 1 {
+	sample.Continues = true
+	if result := s.coordinator().Run(t.Context(), sample.Operation, sample, nil); result.Failure != nil || op.runs.Load() != 1 {
 		t.Errorf("got %+v after %d runs", result.Failure, op.runs.Load())
 	}
 }
@@ -134,9 +134,9 @@ func TestAnOperationThatCannotBeStoppedIsUnsettled(t *testing.T) {
 func TestADrainStopsOnlyWhatHasNotBegun(t *testing.T) {
 	s, op, drain := newSite(t), &endless{gate: make(chan struct{})}, make(chan struct{})
 	s.worker(WorkerOptions{Executor: op})
-	e, ctx, unserved := s.coordinator(), executor.WithDrain(t.Context(), drain), newJob()
+	e, ctx, unserved := s.coordinator(), executor.WithDrain(t.Context(), drain), newSample()
 	unserved.Host.Queue = "dmz"
-	begun, waiting := startRun(ctx, e, newJob()), startRun(ctx, e, unserved)
+	begun, waiting := startRun(ctx, e, newSample()), startRun(ctx, e, unserved)
 	op.awaitBeginning(t)
 	contracttest.Eventually(t, "the other waits", func() bool { return waiting.text(executor.WarningLine) != "" })
 	close(drain)

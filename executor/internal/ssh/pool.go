@@ -5,10 +5,14 @@
 // serves one operation at a time, and afterwards only operations with the same
 // host settings and the same trusted keys, so a connection is never shared
 // with one that would not have been allowed to open it.
+//
+// For each Login, of a script or of Ansible, login.go writes ssh's options, trust.go
+// chooses the host keys that count, and connection.go sees that it is up to date.
 package ssh
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -50,6 +54,9 @@ func (p *Pool) Lease(host executor.Host, knownHosts []string) (*Route, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, found := p.env.LookPath("ssh"); !found && host.Address != executor.LocalAddress {
+		return nil, errors.New("ssh is not on the PATH; install OpenSSH's client, for example with `apt install openssh-client`")
+	}
 	id := identity{host: host, knownHosts: digest(knownHosts)}
 	if host.KeyFile != "" {
 		key, err := os.Stat(host.KeyFile)
@@ -69,6 +76,7 @@ func (p *Pool) Lease(host executor.Host, knownHosts []string) (*Route, error) {
 // Connections that are no longer sound are closed.
 func (p *Pool) Return(route *Route, sound bool) []string {
 	learnt := route.learnKeys()
+	clear(route.granted)
 	if !sound {
 		p.watchdog.Discard(route.Folder)
 		return learnt

@@ -17,14 +17,8 @@ from . import wire
 from .child import Child
 from .ending import run_to_end
 from .importer import DIALECT, Importer
-from .stamp import Stamp
+from .login import Login
 
-# What a new login or a new sudo would read. If any changes, so does the agent.
-_LOGIN_FILES = """
-    /etc/passwd /etc/group /etc/environment /etc/default/locale /etc/locale.conf /etc/localtime /etc/ld.so.cache
-    /etc/os-release /etc/nsswitch.conf /etc/sudoers /etc/sudoers.d /etc/security/limits.conf /etc/security/limits.d
-    /etc/bash.bashrc /etc/bashrc /etc/profile.d /etc/zshenv /etc/zsh/zshenv ~/.bashrc ~/.zshenv ~/.cshrc ~/.ssh/rc
-"""
 _COMMON_IMPORTS = "runpy shutil pkgutil glob socket getpass filecmp"
 
 
@@ -46,7 +40,7 @@ def main() -> NoReturn:
 
 def _serve(requests: IO[bytes], replies: IO[bytes]) -> bytes:
     """Returns only in a fork, with the module that it is to run."""
-    stamp = Stamp([*sys.path, *_LOGIN_FILES.split()])
+    login = Login()
     importer = Importer(functools.partial(_fetch_bytecode, requests, replies))
     sys.meta_path.insert(0, importer)  # type: ignore[arg-type]
     remembered: dict[str, list[bytes]] = {}
@@ -56,11 +50,13 @@ def _serve(requests: IO[bytes], replies: IO[bytes]) -> bytes:
         request, blocks = wire.receive(requests)
         status, streams = 0, remembered.get(request.get("remember", ""), [])
         if request["do"] == "check":
-            if stamp.is_stale():
+            if login.is_stale():
                 raise EOFError
         elif request["do"] == "put":
             status = _put(request, blocks[0])
         elif request["do"] == "module":
+            if request.get("behind_shell"):
+                login.watch_shell()
             _prepare(importer, blocks[0])
             child = Child(request)
             if child.pid == 0:

@@ -29,7 +29,7 @@ def _source(name: str) -> str:
 
 
 _BOOTSTRAP = _source("bootstrap").encode()
-_IN_IMPORT_ORDER = ("wire", "stamp", "bounded", "adjustments", "importer", "child", "ending", "agent")
+_IN_IMPORT_ORDER = ("wire", "stamp", "login", "bounded", "adjustments", "importer", "child", "ending", "agent")
 _MODULES = [("opera_agent", ""), *((f"opera_agent.{name}", _source(name)) for name in _IN_IMPORT_ORDER)]
 
 

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import _imp
+import _sre  # type: ignore[import-not-found]
 import contextlib
 import marshal
+import re
 from collections.abc import Iterator
 from importlib.machinery import SourceFileLoader
+from types import SimpleNamespace
 from typing import Any
 
 from . import cache
@@ -31,3 +34,25 @@ def cached_imports() -> Iterator[None]:
 
     with replaced(SourceFileLoader, "source_to_code", source_to_code):
         yield
+
+
+@contextlib.contextmanager
+def cached_patterns() -> Iterator[None]:
+    """Covers regular expressions, which Python translates in Python and then hands to _sre: a fifth of each start."""
+    compiler = vars(re).get("_compiler") or vars(re)["sre_compile"]  # its name before 3.11
+    translate, known, used = compiler.compile, cache.lasting.load(["patterns"]) or {}, {}
+    recorder = SimpleNamespace(**vars(_sre))
+    recorder.compile = lambda pattern, flags, code, *groups: (pattern, int(flags), [*map(int, code)], *groups)
+
+    def compile_pattern(pattern: Any, flags: int = 0) -> Any:
+        if type(pattern) not in (str, bytes):
+            return translate(pattern, flags)
+        key = (pattern, int(flags))
+        with replaced(compiler, "_sre", recorder):
+            used[key] = known.get(key) or translate(pattern, flags)
+        return _sre.compile(*used[key])
+
+    with replaced(compiler, "compile", compile_pattern):
+        yield
+    if used.keys() - known.keys():
+        cache.lasting.save(["patterns"], used)

@@ -42,6 +42,9 @@ def install() -> None:
 def _execute_module(original: Function, action: Any, *args: Any, **kwargs: Any) -> Any:
     try:
         _check_task(action, kwargs.get("wrap_async", False))
+        # Or the module would make remote_tmp itself, as root, and lock the SSH user out of it.
+        if action._connection.become and not (action._connection._shell.tmpdir or action._is_pipelining_enabled("new")):
+            action._make_tmp_path()
         with replaced(action, "_opera_warm", True):
             return original(action, *args, **kwargs)
     except Unavailable as reason:
@@ -103,6 +106,7 @@ def _run(connection: Any, start: str, request: dict[str, Any], module: bytes) ->
         request.update(group=os.getpgrp(), folder=os.path.abspath(os.fsdecode(connection.cwd or ".")))
     else:
         target = remote.target(connection, start, identity)
+        request.update(behind_shell=True)
     try:
         status, (stdout, stderr) = agents.ask(target, request, module)
     except Lost:

@@ -26,17 +26,21 @@ def run(descriptors: list[int]) -> NoReturn:
     """Greets opera, runs the command line that it then sends, and reports the exit status."""
     try:
         from ansible.cli import playbook
-        from ansible.release import __version__ as version
+
+        from . import versions
 
         os.setpgid(0, 0)
         opera = _take_descriptors(*descriptors)
-        opera.sendall(json.dumps({"pid": os.getpid(), "version": version}).encode())
+        greeting = {"pid": os.getpid(), "version": versions.INSTALLED, "untested": versions.is_untested()}
+        opera.sendall(json.dumps(greeting).encode())
         with opera.makefile("rb") as lines:
             request = json.loads(lines.readline())
         # If a worker kept the socket open, opera would not see this process die.
         os.register_at_fork(after_in_child=opera.close)
         _become(request)
         status = run_to_end(playbook.main)
+        if request["is_self_check"] and status == 0:
+            versions.note_self_check_passed()
         opera.sendall(json.dumps({"status": status}).encode())
     finally:
         os._exit(0)
@@ -57,7 +61,7 @@ def _become(request: dict[str, Any]) -> None:
 
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     os.chdir(request["folder"])
-    os.environ.update({"PWD": request["folder"], settings.VARIABLE: request["settings"]})
+    os.environ.update({"PWD": request["started_in"], settings.VARIABLE: request["settings"]})
     sys.argv = request["args"]
     constants.DEFAULT_LOCAL_TMP = tempfile.mkdtemp(dir=request["scratch"])
     # Up to 2.18 these are made on import; a killed operation could leave one held.

@@ -29,7 +29,7 @@ _ALL_PLUGINS = ("become", "callback", "connection", "filter", "shell", "test", "
 _SOME_PLUGINS = {
     "action": "assert command copy debug fail gather_facts include_vars normal set_fact set_stats shell template",
     "cache": "memory",
-    "inventory": "auto host_list ini script toml yaml",
+    "inventory": "yaml",
     "lookup": "env file items template",
     "strategy": "linear",
 }

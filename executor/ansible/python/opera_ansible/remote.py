@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import inspect
 import os
 import stat
 from typing import Any
@@ -23,6 +24,10 @@ _DISCOVERY = b"result['osrelease_content'] = osrelease_content"
 
 
 def install() -> None:
+    # The self-check has no host, and so would miss a change in these.
+    for method, stand_in in ((ssh.Connection.exec_command, _exec_command), (ssh.Connection.put_file, _put_file)):
+        if [*inspect.signature(method).parameters][1:] != [*inspect.signature(stand_in).parameters][2:]:
+            raise TypeError(f"the SSH plugin's {method.__name__} has other parameters")
     around(ssh.Connection, "exec_command")(_exec_command)
     around(ssh.Connection, "put_file")(_put_file)
 

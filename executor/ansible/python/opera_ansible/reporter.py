@@ -11,7 +11,9 @@ from ansible.plugins.callback import CallbackBase
 from ansible.plugins.loader import callback_loader
 
 from . import containment, events, settings, wording
+from .logins import Logins
 from .patching import Function, around
+from .trail import Trail
 
 # These report a change although they touch only Ansible's own inventory.
 _INVENTORY_ACTIONS = ("add_host", "group_by")
@@ -26,11 +28,13 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         self._folder = os.getcwd() + os.sep
         self._tasks_begun = 0
         self._plays: list[str] = []
-        self._plays_without_hosts = 0
+        self._unmatched: list[str] = []
         self._is_rescued = False
         around(AggregateStats, "increment")(self._notice_rescue)
         events.hide_from_children()
-        containment.install(settings.take())
+        given = settings.take()
+        containment.install()
+        Logins(given.logins, Trail(given.scratch))
         _send_stats_as_they_are_set()
         for folder in filter(os.path.isdir, constants.config.get_config_value("DEFAULT_CALLBACK_PLUGIN_PATH")):
             callback_loader.add_directory(folder)
@@ -39,12 +43,14 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         self._plays.append(", ".join(map(str, play.hosts)) if events.is_list(play.hosts) else str(play.hosts))
 
     def v2_playbook_on_no_hosts_matched(self) -> None:
-        self._plays_without_hosts += 1
-        events.log(f"skipped a play: no host matches {self._plays[-1]}")
+        self._unmatched.append(self._plays[-1])
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
-        if self._plays and self._plays_without_hosts == len(self._plays):
-            events.log(f'the playbook did nothing: no host matches "{self._plays[0]}"; write "hosts: all"', "warning")
+        if self._plays and self._unmatched == self._plays:
+            events.send(unmatched=self._unmatched)
+            return
+        for hosts in self._unmatched:
+            events.log(f'skipped a play: no host matches "{hosts}"', "warning")
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
         self._tasks_begun += 1

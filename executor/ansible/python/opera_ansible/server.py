@@ -22,7 +22,6 @@ from . import compiling, operation
 from .pool import Pool
 
 _REQUESTS = 3
-_KNOWN_VERSIONS = tuple(f"2.{minor}." for minor in range(14, 21))
 _CONFIGS = ("~/.ansible.cfg", "/etc/ansible/ansible.cfg")
 
 
@@ -32,7 +31,7 @@ def serve(restart: list[str], is_fresh: bool) -> None:
     environment = dict(os.environ)
     config = os.environ.get("ANSIBLE_CONFIG", "")
     stamp = Stamp([*sys.path[1:], os.path.join(config, "ansible.cfg") if os.path.isdir(config) else config, *_CONFIGS])
-    with compiling.cached_imports():
+    with compiling.cached_imports(), compiling.cached_patterns():
         refusal = _load(stamp)
     gc.freeze()  # or each fork would copy every page to collect it
     gc.enable()
@@ -54,10 +53,10 @@ def serve(restart: list[str], is_fresh: bool) -> None:
 def _load(stamp: Stamp) -> str:
     """Returns the reason why the warm path cannot be used, if there is one."""
     try:
-        from ansible.release import __version__ as version
+        from . import versions
 
-        if not version.startswith(_KNOWN_VERSIONS):
-            return f"the warm path does not know ansible-core {version}"
+        if versions.is_too_old():
+            return f"ansible-core {versions.INSTALLED} is too old for the warm path"
         from . import tables
 
         tables.install()

@@ -5,6 +5,7 @@ Text is never escaped or wrapped, so that opera can still find secrets in it.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -13,6 +14,8 @@ from .events import as_text, is_list
 _HIDDEN = "the details are hidden by no_log"
 _BOOKKEEPING = ("changed", "failed", "skipped", "invocation", "ansible_loop_var", "warnings", "deprecations")
 _STREAMS = ("stderr", "module_stderr", "stdout", "module_stdout")
+# Over a terminal this is all of standard error, and the cause is in standard output.
+_SSH_FAREWELL = re.compile(r"(Shared c|C)onnection to \S+ closed\.")
 _MAX_MESSAGE = 4000
 _STREAM_LINES = 10
 
@@ -30,6 +33,8 @@ def details(result: Mapping[str, Any]) -> str:
     """Returns all that helps to understand a failure."""
     if "censored" in result:
         return _HIDDEN
+    if result.get("failed_modules"):
+        return "\n".join(map(details, result["failed_modules"].values()))
     fields = [line for key in ("cmd", "rc", *_STREAMS) if result.get(key) for line in _flattened(key, result[key])]
     return "\n".join([_reason(result), *fields])
 
@@ -40,10 +45,12 @@ def summary(result: Mapping[str, Any]) -> str:
         return _HIDDEN
     items = result.get("results")
     failed = [item for item in items if isinstance(item, Mapping) and item.get("failed")] if items else []
+    failed += (result.get("failed_modules") or {}).values()  # those that gather facts
     if failed:
         return summary(failed[0])
     message = _reason(result)[:_MAX_MESSAGE]
-    printed = next((as_text(result[key]).strip() for key in _STREAMS if result.get(key)), "")
+    streams = (_SSH_FAREWELL.sub("", as_text(result.get(key) or "")).strip() for key in _STREAMS)
+    printed = next(filter(None, streams), "")
     if printed and printed not in message:
         message += ": " + "\n".join(printed[-_MAX_MESSAGE:].splitlines()[-_STREAM_LINES:])
     return message

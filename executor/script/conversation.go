@@ -36,8 +36,8 @@ var (
 	errChangedSize = errors.New("the file's size has changed since the plan was made; run the command again")
 )
 
-// A session is a conversation with driver.sh.
-type session struct {
+// A conversation is the talk with one driver.sh.
+type conversation struct {
 	cmd   *exec.Cmd
 	group process.Group
 	// mark sets the driver's reports apart from whatever else is printed.
@@ -59,15 +59,15 @@ type session struct {
 	touched, finished bool
 }
 
-func startSession(ctx context.Context, watchdog *process.Watchdog, cmd *exec.Cmd, watch func(executor.Line)) (*session, error) {
-	s := &session{cmd: cmd, mark: "opera-" + rand.Text(), exited: make(chan struct{}), logged: make(chan struct{})}
+func startConversation(ctx context.Context, watchdog *process.Watchdog, cmd *exec.Cmd, watch func(executor.Line)) (*conversation, error) {
+	c := &conversation{cmd: cmd, mark: "opera-" + rand.Text(), exited: make(chan struct{}), logged: make(chan struct{})}
 	log, logErr := process.NewPipe()
 	reports, reportsErr := process.NewPipe()
 	input, inputErr := cmd.StdinPipe()
 	err := errors.Join(logErr, reportsErr, inputErr)
 	if err == nil {
 		cmd.Stdout, cmd.Stderr = log.Writer, reports.Writer
-		s.group, err = watchdog.Start(cmd)
+		c.group, err = watchdog.Start(cmd)
 	}
 	if err != nil {
 		log.Close()
@@ -76,23 +76,23 @@ func startSession(ctx context.Context, watchdog *process.Watchdog, cmd *exec.Cmd
 	}
 	log.Writer.Close()
 	reports.Writer.Close()
-	s.input, s.reports, s.pipes = input, bufio.NewReader(reports), [2]*process.Pipe{log, reports}
-	s.unwatch = context.AfterFunc(ctx, s.hangUp)
-	go s.copyLog(log, watch)
+	c.input, c.reports, c.pipes = input, bufio.NewReader(reports), [2]*process.Pipe{log, reports}
+	c.unwatch = context.AfterFunc(ctx, c.hangUp)
+	go c.copyLog(log, watch)
 	go func() {
 		_ = cmd.Wait() // end reads the status
 		reports.Finish()
-		close(s.exited)
+		close(c.exited)
 	}()
-	return s, nil
+	return c, nil
 }
 
-func (s *session) copyLog(log io.Reader, watch func(executor.Line)) {
-	defer close(s.logged)
+func (c *conversation) copyLog(log io.Reader, watch func(executor.Line)) {
+	defer close(c.logged)
 	for line := range process.Lines(log) {
-		line, last := strings.CutSuffix(line, s.mark)
+		line, last := strings.CutSuffix(line, c.mark)
 		if line != "" || !last {
-			s.tail.Add(line)
+			c.tail.Add(line)
 			watch(executor.Line{Kind: executor.OutputLine, Text: line})
 		}
 		if last {
@@ -101,28 +101,28 @@ func (s *session) copyLog(log io.Reader, watch func(executor.Line)) {
 	}
 }
 
-func (s *session) greet() error {
-	fmt.Fprintf(s.input, "mark=%s\n%s%sserve\n", s.mark, process.GroupFunctions, driver) // a failure shows in the reply
-	_, err := s.await("done")
+func (c *conversation) greet() error {
+	fmt.Fprintf(c.input, "mark=%s\n%s%sserve\n", c.mark, process.GroupFunctions, driver) // a failure shows in the reply
+	_, err := c.await("done")
 	return err
 }
 
 // call runs a function of the driver with body as its standard input.
-func (s *session) call(body io.Reader, words ...string) error {
-	_, err := s.ask(body, words...)
+func (c *conversation) call(body io.Reader, words ...string) error {
+	_, err := c.ask(body, words...)
 	return err
 }
 
 // ask is call for a function that reports a number.
-func (s *session) ask(body io.Reader, words ...string) (int, error) {
-	_, err := fmt.Fprintln(s.input, strings.ReplaceAll(quote(words...), "\n", `'"$newline"'`))
+func (c *conversation) ask(body io.Reader, words ...string) (int, error) {
+	_, err := fmt.Fprintln(c.input, strings.ReplaceAll(quote(words...), "\n", `'"$newline"'`))
 	if err == nil && body != nil {
-		_, err = io.Copy(s.input, body)
+		_, err = io.Copy(c.input, body)
 	}
 	if err != nil {
-		s.input.Close()
+		c.input.Close()
 	}
-	number, ended := s.await("done")
+	number, ended := c.await("done")
 	if ended != nil && (err == nil || errors.Is(err, syscall.EPIPE) || errors.Is(err, io.ErrClosedPipe)) {
 		return 0, ended
 	}
@@ -130,48 +130,48 @@ func (s *session) ask(body io.Reader, words ...string) (int, error) {
 }
 
 // await reads up to the named report, and returns the number that it carries.
-func (s *session) await(report string) (int, error) {
+func (c *conversation) await(report string) (int, error) {
 	for {
-		line, _, err := s.reports.ReadLine()
+		line, _, err := c.reports.ReadLine()
 		if err != nil {
 			return 0, errEnded
 		}
-		if rest, found := strings.CutPrefix(string(line), s.mark+" "+report); found {
-			s.complaints.Reset()
+		if rest, found := strings.CutPrefix(string(line), c.mark+" "+report); found {
+			c.complaints.Reset()
 			number, _ := strconv.Atoi(strings.TrimSpace(rest))
 			return number, nil
 		}
-		if len(line) > 0 && s.complaints.Len() < maxComplaintBytes {
-			fmt.Fprintf(&s.complaints, "%s\n", line)
+		if len(line) > 0 && c.complaints.Len() < maxComplaintBytes {
+			fmt.Fprintf(&c.complaints, "%s\n", line)
 		}
 	}
 }
 
 // run runs the staged script and collects its outputs.
-func (s *session) run(name string) error {
-	s.touched = true
-	fmt.Fprintln(s.input, "run")
-	size, err := s.await("outputs")
+func (c *conversation) run(name string) error {
+	c.touched = true
+	fmt.Fprintln(c.input, "run")
+	size, err := c.await("outputs")
 	if err != nil {
 		return err
 	}
-	saved, err := io.ReadAll(io.LimitReader(s.reports, int64(min(size, executor.MaxOutputBytes))))
+	saved, err := io.ReadAll(io.LimitReader(c.reports, int64(min(size, executor.MaxOutputBytes))))
 	if err != nil {
 		return err
 	}
-	s.outputs = parseOutputs(string(saved))
-	if err := s.awaitUnread(); err != nil {
+	c.outputs = parseOutputs(string(saved))
+	if err := c.awaitUnread(); err != nil {
 		return err
 	}
-	status, err := s.await("exit")
+	status, err := c.await("exit")
 	if err != nil {
 		return err
 	}
-	s.finished = true
-	s.awaitLog()
+	c.finished = true
+	c.awaitLog()
 	switch {
 	case status != 0:
-		return errors.New(s.tail.After(fmt.Sprintf("%s exited with status %d", name, status)))
+		return errors.New(c.tail.After(fmt.Sprintf("%s exited with status %d", name, status)))
 	case size > executor.MaxOutputBytes:
 		return executor.ErrOutputsTooLarge
 	}
@@ -179,17 +179,17 @@ func (s *session) run(name string) error {
 }
 
 // awaitLog waits for the log's last line, which may trail the reports.
-func (s *session) awaitLog() {
+func (c *conversation) awaitLog() {
 	select {
-	case <-s.logged:
+	case <-c.logged:
 		return
-	case <-s.exited:
+	case <-c.exited:
 	}
 	select {
-	case <-s.logged:
+	case <-c.logged:
 	case <-time.After(hangUpGrace):
-		s.pipes[0].Finish()
-		<-s.logged
+		c.pipes[0].Finish()
+		<-c.logged
 	}
 }
 
@@ -209,41 +209,41 @@ func parseOutputs(saved string) executor.Values {
 }
 
 // hangUp ends the driver's input, on which it kills the script and cleans up.
-func (s *session) hangUp() {
-	s.input.Close()
+func (c *conversation) hangUp() {
+	c.input.Close()
 	select {
-	case <-s.exited:
+	case <-c.exited:
 	case <-time.After(hangUpGrace):
-		s.group.Kill()
+		c.group.Kill()
 	}
 }
 
-// end closes the session and turns the outcome of its work into a Result.
-func (s *session) end(err error, remote bool) executor.Result {
-	s.unwatch()
-	if s.finished {
-		_ = s.cmd.Process.Kill() // ssh would wait for a daemon that the script left
+// end closes the conversation and turns the outcome of its work into a Result.
+func (c *conversation) end(err error, remote bool) executor.Result {
+	c.unwatch()
+	if c.finished {
+		_ = c.cmd.Process.Kill() // ssh would wait for a daemon that the script left
 	} else {
-		s.hangUp()
+		c.hangUp()
 	}
-	<-s.exited
-	s.group.Release()
-	s.pipes[0].Finish()
-	<-s.logged
-	for _, pipe := range s.pipes {
+	<-c.exited
+	c.group.Release()
+	c.pipes[0].Finish()
+	<-c.logged
+	for _, pipe := range c.pipes {
 		pipe.Close()
 	}
-	result := executor.Result{Outputs: s.outputs, Read: s.read}
+	result := executor.Result{Outputs: c.outputs, Read: c.read}
 	if err == nil {
 		return result
 	}
-	result.Failure = &executor.Failure{Cause: executor.Failed, Message: err.Error(), Untouched: !s.touched}
+	result.Failure = &executor.Failure{Cause: executor.Failed, Message: err.Error(), Untouched: !c.touched}
 	if errors.Is(err, errEnded) {
 		reason := "the shell that ran it was killed"
-		if remote && s.cmd.ProcessState.ExitCode() == sshFailed {
+		if remote && c.cmd.ProcessState.ExitCode() == sshFailed {
 			result.Failure.Cause, reason = executor.Unreachable, "the connection was lost"
 		}
-		reason = cmp.Or(strings.TrimSpace(s.complaints.String()), reason)
+		reason = cmp.Or(strings.TrimSpace(c.complaints.String()), reason)
 		result.Failure.Message = strings.TrimSuffix(err.Error(), errEnded.Error()) + reason
 	}
 	return result

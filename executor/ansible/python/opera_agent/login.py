@@ -1,0 +1,59 @@
+"""Tells whether a module that was started afresh, behind a new shell and a new sudo, would differ."""
+
+from __future__ import annotations
+
+import glob
+import os
+import pwd
+import subprocess
+import sys
+
+from .stamp import Stamp
+
+# What Python, the C library and sudo read as they start.
+_FILES = """
+    /etc/passwd /etc/group /etc/environment /etc/default/locale /etc/locale.conf /etc/localtime /etc/ld.so.cache
+    /etc/os-release /etc/nsswitch.conf /etc/login.defs /etc/sudo.conf /etc/sudoers ~/.pam_environment ~/.ssh/rc
+"""
+_FOLDERS = "/etc/sudoers.d /etc/pam.d /etc/security /etc/security/limits.d"
+_SHELL_SECONDS = 5
+
+
+class Login:
+    """The files are watched. The shell is asked, since what it reads may read anything else."""
+
+    def __init__(self) -> None:
+        folders = _FOLDERS.split()
+        entries = [entry for folder in folders for entry in glob.glob(folder + "/*")]
+        self._stamp = Stamp([*sys.path, *_FILES.split(), *folders, *entries])
+        self._shell: bytes | None = None
+
+    def watch_shell(self) -> None:
+        if self._shell is None:
+            self._shell = _what_the_shell_sets()
+
+    def is_stale(self) -> bool:
+        return self._stamp.is_stale() or (self._shell is not None and self._shell != _what_the_shell_sets())
+
+
+def _what_the_shell_sets() -> bytes:
+    """Starts the SSH user's shell as sshd does."""
+    try:
+        account = pwd.getpwuid(os.getuid() or int(os.environ.get("SUDO_UID", "0")))
+        is_self = account.pw_uid == os.getuid()
+
+        def leave_root() -> None:
+            os.initgroups(account.pw_name, account.pw_gid)
+            os.setgid(account.pw_gid)
+            os.setuid(account.pw_uid)
+
+        home = os.path.expanduser("~") if is_self else account.pw_dir
+        names = {"USER": account.pw_name, "LOGNAME": account.pw_name, "SHELL": account.pw_shell, "SSH_CLIENT": "0 0 0"}
+        return subprocess.check_output(
+            [account.pw_shell or "/bin/sh", "-c", "exec /bin/sh -c 'export -p; umask; ulimit -a'"],
+            env={**names, "HOME": home, "PATH": "/usr/local/bin:/usr/bin:/bin"},
+            preexec_fn=None if is_self else leave_root,
+            timeout=_SHELL_SECONDS,
+        )
+    except (KeyError, OSError, ValueError, subprocess.SubprocessError):
+        return os.urandom(8)  # unlike any other answer
