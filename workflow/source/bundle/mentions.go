@@ -19,6 +19,8 @@ type mentions struct {
 	// words are the possible variables, and names the possible file names.
 	words, names map[string]bool
 	references   []reference
+	// oddJinja says that a template has delimiters of its own, so that any name may be a variable.
+	oddJinja bool
 	// anyVariable says that a variable is looked up by a computed name. anyFile says
 	// that a file is looked for by one, and anyFolder that files are by a pattern.
 	anyVariable, anyFile, anyFolder bool
@@ -31,6 +33,7 @@ func (m *mentions) add(other *mentions) {
 	maps.Copy(m.names, other.names)
 	m.references = append(m.references, other.references...)
 	m.anyVariable = m.anyVariable || other.anyVariable
+	m.oddJinja = m.oddJinja || other.oddJinja
 	m.anyFile = m.anyFile || other.anyFile
 	m.anyFolder = m.anyFolder || other.anyFolder
 }
@@ -84,6 +87,8 @@ var (
 		`(?:\s*(?:[|),]|-?[}%]\}|\.\w+\()|\s+(?:if|else|and|or)\b|\['[^']*'[^\]]|\["[^"]*"[^\]])` +
 		`|\b(?:vars|hostvars(?:\[(?:[^\[\]]|\[[^\[\]]*\])*\]|\.\w+))\[[^'"]` +
 		`|(?m:(?:\bin|\bvar[:=])\s*['"]?(?:vars|hostvars\S*)['" }]*\r?$)`)
+	// pluginScope matches how a plugin gets at all variables.
+	pluginScope      = pattern(`task_vars|variables[\[.]|available_variables|pass_context|get_vars`)
 	computedVariable = pattern(`['"](?:ansible\.builtin\.)?vars['"]\s*,|\bvar[:=]\s*['"]?\S*\{\{`)
 )
 
@@ -92,8 +97,6 @@ func (m *mentions) scan(text string, isYAML bool) {
 	values := text
 	if isYAML {
 		m.references = referencesIn(text)
-	}
-	if isYAML && !strings.Contains(text, "#jinja2:") {
 		values = jinjaOrProse().ReplaceAllStringFunc(text, func(match string) string {
 			if strings.HasSuffix(match, "}") {
 				return match
@@ -103,7 +106,9 @@ func (m *mentions) scan(text string, isYAML bool) {
 	}
 	eachToken(values, "", func(word string) { m.words[word] = true })
 	has := func(word string) bool { return strings.Contains(text, word) }
-	m.anyVariable = namesAnyVariable(text) || strings.HasPrefix(text, "$ANSIBLE_VAULT;") || has("task_vars")
+	isPlugin := has("ansible.plugins") || has("pass_context")
+	m.anyVariable = namesAnyVariable(text) || strings.HasPrefix(text, "$ANSIBLE_VAULT;") || isPlugin && pluginScope().MatchString(text)
+	m.oddJinja = has("_start_string")
 	m.anyFile = has("{{") && (has("first_found") || has("ignore missing") || has("is exists") || has("is file") || has("errors="))
 	m.anyFolder = has("fileglob") || has("filetree")
 }

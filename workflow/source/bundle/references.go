@@ -48,6 +48,7 @@ func referencesIn(text string) (found []reference) {
 		func(word string) bool { return strings.Contains(text, word) }) {
 		return nil
 	}
+	root, _ := yamldoc.Read("", strings.NewReader(text))
 	var walk func(*yamldoc.Node)
 	walk = func(node *yamldoc.Node) {
 		for item := range node.Items() {
@@ -55,7 +56,7 @@ func referencesIn(text string) (found []reference) {
 		}
 		for key, child := range node.Entries() {
 			kind, refers := referenceKinds[strings.TrimPrefix(strings.TrimPrefix(key.Text, "ansible.builtin."), "ansible.legacy.")]
-			if !refers {
+			if !refers || key.Text == "roles" && node.Get("hosts") == nil || key.Text == "dependencies" && node != root {
 				walk(child)
 				continue
 			}
@@ -64,7 +65,7 @@ func referencesIn(text string) (found []reference) {
 			}
 		}
 	}
-	if root, _ := yamldoc.Read("", strings.NewReader(text)); root != nil {
+	if root != nil {
 		walk(root)
 	}
 	return found

@@ -76,7 +76,7 @@ func (s *Stage) near(used map[string]string, mentioned func() *mentions) (keys [
 		case role != "" && usedRoles[role]:
 			counts = !p.Folder || !p.holdsFile
 		case role != "":
-			counts = role == p.Path && mentioned().hasName(name)
+			counts = (role == p.Path || strings.HasPrefix(name, "main.")) && mentioned().hasName(path.Base(role))
 		default:
 			counts = usedNames[name] || s.mayBeMeant(p, mentioned())
 		}
@@ -91,8 +91,10 @@ func (s *Stage) near(used map[string]string, mentioned func() *mentions) (keys [
 // roleOf returns the path of the role that a staged path is or lies in, or "".
 func (s *Stage) roleOf(staged string) string {
 	for ; s.kind == playbook && s.placed[staged] != nil; staged = path.Dir(staged) {
-		p := s.placed[staged]
-		if p.Folder && (path.Base(path.Dir(staged)) == "roles" || s.placed[staged+"/tasks/main.yml"] != nil || s.placed[staged+"/tasks/main.yaml"] != nil) {
+		holds := func(name string) bool {
+			return s.placed[staged+name+".yml"] != nil || s.placed[staged+name+".yaml"] != nil
+		}
+		if s.placed[staged].Folder && (path.Base(path.Dir(staged)) == "roles" || holds("/tasks/main") || holds("/meta/main")) {
 			return staged
 		}
 	}
