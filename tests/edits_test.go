@@ -59,6 +59,7 @@ func tryEdits(t *testing.T, trials []trial, flags ...string) {
 	}
 	w.write("service.yaml", "tosca_definitions_version: tosca_simple_yaml_1_3\nimports: [ "+strings.Join(imports, ", ")+" ]\n")
 	w.write("~/roles/installed/tasks/main.yml", `- copy: { content: "{{ lookup('vars', wanted) }}", dest: "{{ result }}" }`)
+	w.write("~/outside.j2", "{{ lookup('vars', wanted) }}")
 	w.setenv("ANSIBLE_ROLES_PATH", w.path("~/roles"))
 	// apply runs opera, and returns the nodes that ran.
 	apply := func(results string, args ...string) []string {

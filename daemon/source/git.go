@@ -129,8 +129,28 @@ func (r repository) unpack(ctx context.Context, commit, tree string) error {
 	if err := os.Mkdir(tree, 0o700); err != nil {
 		return err
 	}
-	_, err := r.git(ctx, "--work-tree="+tree, "read-tree", "--reset", "-u", commit)
-	return err
+	if _, err := r.git(ctx, "--work-tree="+tree, "read-tree", "--reset", "-u", commit); err != nil {
+		return err
+	}
+	return setUsualModes(tree)
+}
+
+// setUsualModes gives what is below tree the modes that git records, in place of
+// those that this process's umask leaves. They end up on the hosts.
+func setUsualModes(tree string) error {
+	return filepath.WalkDir(tree, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == tree || entry.Type() == fs.ModeSymlink {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		if info.Mode()&0o100 != 0 {
+			return os.Chmod(path, 0o755)
+		}
+		return os.Chmod(path, 0o644)
+	})
 }
 
 func (r repository) git(ctx context.Context, arguments ...string) (string, error) {

@@ -116,16 +116,18 @@ func extract(archive *tar.Reader, dir string) error {
 }
 
 func extractEntry(root *os.Root, header *tar.Header, content io.Reader) error {
+	mode := fs.FileMode(header.Mode).Perm()
 	switch header.Typeflag {
 	case tar.TypeDir:
-		return root.Mkdir(strings.TrimSuffix(header.Name, "/"), 0o700)
+		name := strings.TrimSuffix(header.Name, "/")
+		return cmp.Or(root.Mkdir(name, 0o700), root.Chmod(name, mode|0o700))
 	case tar.TypeSymlink:
 		return root.Symlink(header.Linkname, header.Name)
 	}
-	file, err := root.OpenFile(header.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fs.FileMode(header.Mode).Perm())
+	file, err := root.OpenFile(header.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(file, content)
-	return cmp.Or(err, file.Close())
+	return cmp.Or(err, file.Chmod(mode), file.Close())
 }

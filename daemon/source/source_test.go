@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -63,6 +64,21 @@ func TestGitFollowsItsRef(t *testing.T) {
 	}
 	if kept := must.Get(os.ReadDir(store.dir)); len(kept) != 2 {
 		t.Errorf("want one folder a commit, got %v", kept)
+	}
+}
+
+func TestACheckoutsModesDoNotDependOnTheUmask(t *testing.T) {
+	repo := newRepo(t)
+	shell(t, repo, "touch app/run.sh; chmod +x app/run.sh; commit")
+	defer syscall.Umask(syscall.Umask(0o077))
+	for _, ageKey := range []string{"", must.Get(age.GenerateX25519Identity()).String()} {
+		fetched := must.Get(startStore(t, t.TempDir(), ageKey).Fetch(t.Context(), api.Source{Git: repo}))
+		for name, want := range map[string]os.FileMode{"app": 0o755, "app/run.sh": 0o755, "app/service.yaml": 0o644} {
+			if got := must.Get(os.Stat(filepath.Join(fetched.Path, name))).Mode().Perm(); got != want {
+				t.Errorf("%s has the mode %o, want %o", name, got, want)
+			}
+		}
+		fetched.Release()
 	}
 }
 

@@ -45,7 +45,7 @@ func (b *Bundle) DigestAt(location string) string {
 	var files []*placed
 	for _, file := range b.at(location) {
 		if !file.Folder {
-			files = append(files, &placed{File: executor.File{Path: below(location, file), Digest: file.Digest}})
+			files = append(files, &placed{File: executor.File{Path: below(location, file.Location), Digest: file.Digest}})
 		}
 	}
 	return digestOf(files)

@@ -66,7 +66,7 @@ func followValues(names []string, values map[string]any, all bool) []string {
 	for i := 0; i < len(names) && !all; i++ {
 		eachString(values[names[i]], func(text string) {
 			eachToken(text, "", add)
-			all = all || strings.Contains(text, "{") && namesAnyVariable(text)
+			all = all || strings.ContainsAny(text, "{/") && namesAnyVariable(text)
 		})
 	}
 	for name := range values {
@@ -106,7 +106,7 @@ func (s *Stage) isOutside(r reference) bool {
 			!slices.ContainsFunc(s.placedFiles(func(p *placed) bool { return p.Folder && path.Base(p.Path) == name }),
 				func(p *placed) bool { return s.roleOf(p.Path) == p.Path })
 	case r.kind == toPlaybook && variable == "":
-		return !strings.HasSuffix(rest, ".yml") && !strings.HasSuffix(rest, ".yaml") // a collection's
+		return !isYAML(rest) // a collection's
 	}
 	// A folder that a variable stands for may be anywhere.
 	return variable != "" && variable != "playbook_dir" && variable != "role_path" && strings.HasPrefix(rest, "/")

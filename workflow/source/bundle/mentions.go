@@ -3,7 +3,6 @@ package bundle
 import (
 	"io"
 	"maps"
-	"path"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -41,12 +40,11 @@ func (m *mentions) add(other *mentions) {
 // A scan is one way of reading one content.
 type scan struct {
 	digest string
-	isYAML bool
+	asYAML bool
 }
 
 func (s *Stage) mentionsOf(file *placed) *mentions {
-	extension := path.Ext(file.Path)
-	key := scan{file.Digest, s.kind == playbook && (file.Path == s.Primary || extension == ".yml" || extension == ".yaml")}
+	key := scan{file.Digest, s.kind == playbook && (file.Path == s.Primary || isYAML(file.Path))}
 	if m := s.bundle.scanned[key]; m != nil {
 		return m
 	}
@@ -54,7 +52,7 @@ func (s *Stage) mentionsOf(file *placed) *mentions {
 	if text, err := s.bundle.text(file); err != nil {
 		m.anyVariable, m.anyFile = true, true
 	} else {
-		m.scan(text, key.isYAML)
+		m.scan(text, key.asYAML)
 	}
 	s.bundle.scanned[key] = m
 	return m
@@ -88,14 +86,16 @@ var (
 		`|\b(?:vars|hostvars(?:\[(?:[^\[\]]|\[[^\[\]]*\])*\]|\.\w+))\[[^'"]` +
 		`|(?m:(?:\bin|\bvar[:=])\s*['"]?(?:vars|hostvars\S*)['" }]*\r?$)`)
 	// pluginScope matches how a plugin gets at all variables.
-	pluginScope      = pattern(`task_vars|variables[\[.]|available_variables|pass_context|get_vars`)
+	pluginScope = pattern(`task_vars|variables[\[.]|available_variables|pass_context|get_vars`)
+	// outsideTemplate matches one from outside the stage, which may name any variable.
+	outsideTemplate  = pattern(`(?:^|[\s'"\[=])~?/[^\s'"]*\.j2\b|template['"]\s*,\s*['"][~/]`)
 	computedVariable = pattern(`['"](?:ansible\.builtin\.)?vars['"]\s*,|\bvar[:=]\s*['"]?\S*\{\{`)
 )
 
-func (m *mentions) scan(text string, isYAML bool) {
+func (m *mentions) scan(text string, asYAML bool) {
 	eachToken(text, ".-+", func(name string) { m.names[name], m.names[strings.TrimRight(name, ".")] = true, true })
 	values := text
-	if isYAML {
+	if asYAML {
 		m.references = referencesIn(text)
 		values = jinjaOrProse().ReplaceAllStringFunc(text, func(match string) string {
 			if strings.HasSuffix(match, "}") {
@@ -116,6 +116,7 @@ func (m *mentions) scan(text string, isYAML bool) {
 func namesAnyVariable(text string) bool {
 	has := func(word string) bool { return strings.Contains(text, word) }
 	return has("varnames") || has("merge_variables") || has("with_vars") ||
+		(has(".j2") || has("lookup")) && outsideTemplate().MatchString(text) ||
 		has("var") && (computedVariable().MatchString(text) || wholeScope().MatchString(text))
 }
 

@@ -33,7 +33,7 @@ func (r *Recorder) survey(playbook string) {
 		}
 	}
 	s.follow(path.Base(playbook), ".")
-	s.followTasks(r.beside[folder], folder, ".", ".")
+	s.followTasks(r.beside[folder], ".", ".")
 	slices.Sort(s.reaches)
 	r.reaches[playbook] = s.reaches
 }
@@ -63,21 +63,19 @@ func (s *survey) reach(relative, home string) (found bool) {
 	entries := s.offer(relative)
 	if len(entries) > 0 {
 		s.reaches = append(s.reaches, relative)
-		s.followTasks(entries, besideFile(s.playbook, relative), relative, home)
+		s.followTasks(entries, relative, home)
 	}
 	return len(entries) > 0
 }
 
 var tasksPattern = pattern(`(^|/)(tasks|handlers|meta)/.*\.ya?ml$`)
 
-// followTasks follows the files of tasks among the entries below a folder.
-func (s *survey) followTasks(entries []csar.Entry, location, relative, home string) {
+// followTasks follows the files of tasks among the entries of the folder at a path.
+func (s *survey) followTasks(entries []csar.Entry, relative, home string) {
+	folder := besideFile(s.playbook, relative)
 	for _, entry := range entries {
-		rest := strings.TrimPrefix(entry.Location, strings.TrimSuffix(location, "/.")+"/")
-		if file := path.Join(relative, rest); rest != entry.Location || location == "." {
-			if !entry.Mode.IsDir() && tasksPattern().MatchString(file) {
-				s.follow(file, home)
-			}
+		if file := path.Join(relative, below(folder, entry.Location)); !entry.Mode.IsDir() && tasksPattern().MatchString(file) {
+			s.follow(file, home)
 		}
 	}
 }
@@ -86,14 +84,19 @@ func (s *survey) followTasks(entries []csar.Entry, location, relative, home stri
 func (s *survey) follow(file, home string) {
 	for _, ref := range s.referencesAt(besideFile(s.playbook, file)) {
 		for _, target := range ref.candidates(path.Dir(file), home) {
-			s.followOne(ref.kind, target, home)
+			if ref.kind != toRole {
+				s.followOne(ref.kind, target, home)
+			} else if s.isRole(target) {
+				s.reach(target, home)
+				break // a folder of the same name further on may be something else
+			}
 		}
 	}
 }
 
 func (s *survey) followOne(kind referenceKind, target, home string) {
 	switch {
-	case kind == toRole && !s.isRole(target), !s.reach(target, home):
+	case !s.reach(target, home):
 	case kind == toPlaybook:
 		home = path.Dir(target)
 		for _, usual := range usualFolders {
@@ -108,12 +111,16 @@ func (s *survey) followOne(kind referenceKind, target, home string) {
 func (s *survey) isRole(relative string) bool {
 	return slices.ContainsFunc([]string{"tasks", "meta", "defaults", "vars", "handlers"}, func(part string) bool {
 		location := besideFile(s.playbook, path.Join(relative, part))
-		if location == "" || s.seen[relative] {
+		if location == "" {
 			return false
 		}
-		_, err := s.List(location)
-		return err == nil
+		entries, _ := s.List(location) // most do not exist
+		return slices.ContainsFunc(entries, func(entry csar.Entry) bool { return isYAML(entry.Location) })
 	})
+}
+
+func isYAML(name string) bool {
+	return strings.HasSuffix(name, ".yml") || strings.HasSuffix(name, ".yaml")
 }
 
 func (r *Recorder) referencesAt(location string) []reference {
@@ -142,9 +149,9 @@ func (r reference) candidates(here, home string) (paths []string) {
 	case variable != "", path.IsAbs(rest):
 		return nil
 	case r.kind == toRole:
-		starts = []string{home, path.Join(home, "roles")}
-		if name := path.Base(here); name == "meta" || name == "tasks" {
-			starts = append(starts, path.Join(here, "../.."))
+		starts = []string{path.Join(home, "roles"), home}
+		if name := path.Base(here); (name == "meta" || name == "tasks") && path.Dir(here) != home {
+			starts = slices.Insert(starts, 1, path.Join(here, "../..")) // beside the role that names it
 		}
 	}
 	if fixed, _, computed := strings.Cut(rest, "{"); computed {

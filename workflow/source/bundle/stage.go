@@ -9,7 +9,6 @@ import (
 
 	"opera/executor"
 	"opera/parser/csar"
-	"opera/state"
 	"opera/topology"
 )
 
@@ -217,7 +216,7 @@ func (s *Stage) placeNamesakes(files, dependencies []topology.File) {
 func (s *Stage) place(name, location string, why claim) {
 	for _, file := range s.bundle.at(location) {
 		s.modeless = s.modeless || file.Mode == 0
-		staged := path.Join(name, below(location, file))
+		staged := path.Join(name, below(location, file.Location))
 		s.placeOne(&placed{
 			File:     executor.File{Path: staged, Digest: file.Digest, Size: file.Size, Folder: file.Folder, Mode: file.Permissions()},
 			location: file.Location, claim: why,
@@ -267,18 +266,21 @@ func (s *Stage) placedFiles(keep func(*placed) bool) (files []*placed) {
 
 func (p *placed) isBuiltin() bool { return strings.HasPrefix(p.location+"/", csar.BuiltinRoot) }
 
-// below returns the path of a file within the folder at location.
-func below(location string, file state.File) string {
-	if location == "." {
-		return file.Location
+// below returns the path of a location within a folder.
+func below(folder, location string) string {
+	if path.Base(folder) == "." { // a root
+		folder = strings.TrimSuffix(folder, ".")
 	}
-	return strings.TrimPrefix(strings.TrimPrefix(file.Location, location), "/")
+	return strings.TrimPrefix(strings.TrimPrefix(location, folder), "/")
 }
 
 // Location returns where a staged file lies in the source, or would lie.
 func (s *Stage) Location(staged string) string {
 	if file := s.placed[staged]; file != nil {
 		return file.location
+	}
+	if parent := path.Dir(staged); parent != "." && parent != "/" && s.placed[parent] != nil {
+		return path.Join(s.placed[parent].location, path.Base(staged))
 	}
 	top, _, _ := strings.Cut(staged, "/")
 	if primary := s.placed[s.Primary]; primary != nil && s.kind == playbook && (top == ".." || slices.Contains(usualFolders, top)) {
