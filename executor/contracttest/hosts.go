@@ -21,6 +21,8 @@ func hostTests() map[string]func(*testing.T, executor.Executor) {
 		"a shell script exports outputs":  shellScriptExportsOutputs,
 		"a Python script exports outputs": pythonScriptExportsOutputs,
 		"a delivery copies files":         deliveryCopiesFiles,
+		"a delivery removes files":        deliveryRemovesFiles,
+		"reads are observed":              readsAreObserved,
 		"a time-out stops a script":       timeOutStopsAScript,
 		"cancelling kills all":            cancellingKillsAll,
 		"a daemon survives":               daemonSurvives,

@@ -2,25 +2,37 @@ package script
 
 import (
 	"fmt"
+	"path"
 
 	"opera/executor"
 )
 
 // deliver removes before it copies, since a file may take the place of a folder.
 func deliver(c *conversation, op executor.Operation, contents executor.Contents, watch func(executor.Line)) error {
-	for _, path := range op.Remove {
-		watch(executor.Line{Kind: executor.TaskLine, Text: "Remove " + path})
-		if err := c.call(nil, "withdraw", path); err != nil {
-			return fmt.Errorf("cannot remove %s: %w", path, err)
+	for _, dropped := range op.Remove {
+		watch(executor.Line{Kind: executor.TaskLine, Text: "Remove " + dropped})
+		if err := c.call(nil, "withdraw", dropped); err != nil {
+			return fmt.Errorf("cannot remove %s: %w", dropped, err)
 		}
 		c.touched = true
 	}
-	done := &executor.Reads{}
+	done, folders := &executor.Reads{}, map[string]bool{}
 	for _, file := range op.Files {
 		if file.DeployPath == "" {
 			continue
 		}
-		if err := deliverOne(c, file, contents, done, watch); err != nil {
+		var err error
+		if folders[file.Path] = file.Folder; file.Folder {
+			err = deliverFolder(c, file, done)
+		} else {
+			watch(executor.Line{Kind: executor.TaskLine, Text: "Copy " + file.Path + " to " + file.DeployPath})
+			function := "deliver_alone"
+			if folders[path.Dir(file.Path)] {
+				function = "deliver"
+			}
+			err = send(c, file, contents, function, file.DeployPath)
+		}
+		if err != nil {
 			return fmt.Errorf("cannot copy %s to %s: %w", file.Path, file.DeployPath, err)
 		}
 		c.touched = true
@@ -29,11 +41,7 @@ func deliver(c *conversation, op executor.Operation, contents executor.Contents,
 	return nil
 }
 
-func deliverOne(c *conversation, file executor.File, contents executor.Contents, done *executor.Reads, watch func(executor.Line)) error {
-	if !file.Folder {
-		watch(executor.Line{Kind: executor.TaskLine, Text: "Copy " + file.Path + " to " + file.DeployPath})
-		return send(c, file, contents, "deliver", file.DeployPath)
-	}
+func deliverFolder(c *conversation, file executor.File, done *executor.Reads) error {
 	made, err := c.ask(nil, "deliver_folder", file.DeployPath, mode(file))
 	if made == 1 {
 		done.Made = append(done.Made, file.Path)

@@ -69,12 +69,21 @@ withdraw() {
 	report done
 }
 
-# deliver PATH SIZE MODE NAME replaces the file in one step. If PATH is a
-# folder, the file goes into it as NAME.
-deliver() {
+# deliver_alone PATH SIZE MODE NAME puts a file at PATH or, if that is a folder, into it as NAME.
+deliver_alone() {
 	aim "$1"
 	if [ -d "$target" ] || [ -z "${target##*/}" ]; then
 		target=$target/$4
+	fi
+	deliver "$target" "$2" "$3"
+}
+
+# deliver PATH SIZE MODE replaces the file in one step.
+deliver() {
+	aim "$1"
+	if [ -d "$target" ]; then
+		echo "$target is a folder on the host; move it away" >&2
+		return 1
 	fi
 	partial=${target%/*}/.$mark
 	store "$partial" "$2" "$3" && mv -f "$partial" "$target" && report done

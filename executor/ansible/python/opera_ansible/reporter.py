@@ -25,7 +25,9 @@ class Reporter(CallbackBase):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__()
-        self._folder = os.getcwd() + os.sep
+        self._folder = os.getcwd()
+        # The working folder is nested where some of the operation's files lie above it.
+        self._top = self._folder.removesuffix("/opera-work" * self._folder.count("/opera-work")) + os.sep
         self._tasks_begun = 0
         self._plays: list[str] = []
         self._unmatched: list[str] = []
@@ -113,8 +115,8 @@ class Reporter(CallbackBase):  # type: ignore[misc]
     def _described(self, task: Any) -> dict[str, object]:
         path, _, line = (task.get_path() or "").rpartition(":")
         described: dict[str, object] = {"name": str(task.get_name())}
-        if path.startswith(self._folder) and line.isdigit():
-            described.update(file=path[len(self._folder) :], line=int(line))
+        if path.startswith(self._top) and line.isdigit():
+            described.update(file=os.path.relpath(path, self._folder), line=int(line))
         return described
 
 
