@@ -34,7 +34,12 @@ func (w *World) Begin(wanted *Wanted, spec *Spec, keep map[string]bool, adopt bo
 		w.specs[spec.ID] = spec
 		record.Seen = w.seen(wanted, spec)
 	}
+	delivered, had := record.Operations[Deliver]
 	maps.DeleteFunc(record.Operations, func(key string, _ state.Operation) bool { return !keep[key] })
+	if had && !keep[Deliver] { // the next delivery removes what this one left
+		delivered.Outcome = state.Interrupted
+		record.Operations[Deliver] = delivered
+	}
 	for _, relationship := range spec.Relationships {
 		if w.Record(relationship.Target) != nil {
 			w.link(record, relationship)
