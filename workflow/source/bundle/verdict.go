@@ -67,7 +67,8 @@ func (s *Stage) near(used map[string]string, mentioned func() *mentions) (keys [
 		}
 	}
 	for _, p := range s.placedFiles(func(p *placed) bool { return used[p.key] == "" && !p.isBuiltin() }) {
-		name, role, counts := path.Base(p.Path), s.roleOf(p.Path), false
+		name, role := path.Base(p.Path), s.roleOf(p.Path)
+		var counts bool
 		switch {
 		case used[path.Dir(p.Path)+"/"] != "":
 			counts = true
