@@ -157,7 +157,15 @@ func (c *chooser) takeFirst(from *pool) {
 	if general {
 		refused = from.refused[asked]
 	}
-	for i := refused; i < len(from.candidates) && !c.satisfied(); i++ {
+	sieves := slices.Concat(c.sievesFor(from, c.need, c.need.Definition.Filter), c.sievesFor(from, c.need, c.need.Filter))
+	for i := refused; !c.satisfied(); i++ {
+		next := sift(sieves, i)
+		if i == refused {
+			refused = next
+		}
+		if i = next; i == len(from.candidates) {
+			break
+		}
 		if suits := c.try(from.candidates[i]); !suits && i == refused {
 			refused++
 		}

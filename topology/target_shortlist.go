@@ -17,6 +17,8 @@ type pool struct {
 	// byValue splits the pool by the value of an expression, given by its
 	// signature. A nil entry says that the values do not allow that.
 	byValue map[string]map[any]*pool
+	// columns holds the candidates' properties likewise.
+	columns map[string]*column
 	// refused counts the leading candidates that will never suit a demand.
 	refused map[demand]int
 }
