@@ -242,6 +242,8 @@ func (c *conformer) fillDefaults(e *Expr, t *Type) {
 		case given.Has(name):
 		case fallback != nil && (c.unit != nil || fallback.Form == LiteralForm):
 			e.Keys, e.Args = append(e.Keys, name), append(e.Args, fallback)
+		case fallback.Calls(VaultFunction):
+			e.Keys, e.Args = append(e.Keys, name), append(e.Args, literal(fallback.Position, fallback.Secret))
 		case d.Required && fallback == nil:
 			missing := invalid(e.Position)
 			c.fail(missing, "lacks the required property %q", name).Hint("add it").See(shown(d.Position), "required here")

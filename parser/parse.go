@@ -13,7 +13,8 @@
 // Grammar is spelt out in the methods of reader, which know the version of the
 // file at hand; what types and templates share is in definition*.go. Values are
 // read into an Expr (expr*.go) and then conformed to a Schema (conform*.go).
-// Inputs and results that arrive later take the same path (raw.go).
+// Inputs and results that arrive later take the same path (raw.go), also
+// where only a stored copy of their definition is left (portable.go).
 package parser
 
 import (

@@ -113,6 +113,8 @@ func (x exporter) schema(s *Schema, d *Definition) *portableSchema {
 		p.Name, p.Required, p.Sensitive = d.Name, d.Required && d.Expr() == nil, d.Sensitive()
 		if fallback := d.Expr(); fallback != nil && fallback.Form == LiteralForm {
 			p.Default = value.Encode(fallback.Literal)
+		} else if fallback.Calls(VaultFunction) {
+			p.Default = value.Encode(fallback.Secret)
 		}
 	}
 	return p

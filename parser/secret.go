@@ -12,9 +12,10 @@ import (
 const sensitiveKey = "sensitive"
 
 // Sensitive reports whether the definition holds a secret, going by its name,
-// its metadata and its type.
+// its metadata, its type and whether its own value is encrypted.
 func (d *Definition) Sensitive() bool {
-	return d != nil && (strings.EqualFold(d.Metadata[sensitiveKey], "true") || value.SensitiveName(d.Name) || d.holdsSecrets())
+	return d != nil && (strings.EqualFold(d.Metadata[sensitiveKey], "true") || value.SensitiveName(d.Name) || d.holdsSecrets() ||
+		d.Expr().Calls(VaultFunction))
 }
 
 func (s *Schema) holdsSecrets() bool {

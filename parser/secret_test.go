@@ -52,3 +52,17 @@ func TestAnUnreadableInputsFileIsNotQuoted(t *testing.T) {
 		t.Errorf("got %+v", report)
 	}
 }
+
+func TestAnEncryptedDefaultIsFilledInAsASecret(t *testing.T) {
+	definitions, problems := parser.Parse(memory{"a": `tosca_definitions_version: tosca_simple_yaml_1_3
+data_types: { Lock: { properties: { code: { type: string, default: !vault "$ANSIBLE_VAULT;x" } } } }
+topology_template: { inputs: { lock: { type: Lock } } }
+`}, "a", parser.Options{Decrypt: func([]string) ([]string, error) { return []string{"4711"}, nil }})
+	if len(problems) > 0 {
+		t.Fatal(problems)
+	}
+	lock := definitions.Service.Inputs.Get("lock")
+	if got := outcome(lock.Read(parser.RawText("{}"), "it")); got != `{"code":"4711"}` || !lock.Type.Properties.Get("code").Sensitive() {
+		t.Errorf("got %s", got)
+	}
+}
