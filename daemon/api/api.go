@@ -54,7 +54,7 @@ type Source struct {
 	Upload  string `json:"upload,omitempty" doc:"The ID of an upload."`
 	URL     string `json:"url,omitempty" doc:"The HTTP or HTTPS URL of a CSAR."`
 	Git     string `json:"git,omitempty" doc:"The URL of a git repository."`
-	Ref     string `json:"ref,omitempty" doc:"A branch, tag or full commit. The default is the repository's HEAD."`
+	Ref     string `json:"ref,omitempty" doc:"A branch, tag or commit. The default is the repository's HEAD."`
 	Path    string `json:"path,omitempty" doc:"A folder, template or CSAR in the repository."`
 	Name    string `json:"name,omitempty" maxLength:"1000" doc:"What to call an upload."`
 	Offline bool   `json:"offline,omitempty" doc:"Refuse the URLs that the service imports."`

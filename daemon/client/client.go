@@ -15,6 +15,7 @@ import (
 	"opera/daemon/api"
 	"opera/daemon/source"
 	"opera/internal/diag"
+	"opera/internal/download"
 	"opera/workflow"
 )
 
@@ -85,7 +86,7 @@ func (c *Client) open(ctx context.Context, call call) (io.ReadCloser, error) {
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, c.unreachable(source.WithoutURL(err))
+		return nil, c.unreachable(download.WithoutURL(err))
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
 		return response.Body, nil

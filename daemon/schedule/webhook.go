@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"opera/daemon/api"
-	"opera/daemon/source"
+	"opera/internal/download"
 )
 
 const (
@@ -47,7 +47,7 @@ func post(address string, body []byte) error {
 	client := http.Client{Timeout: webhookTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Post(address, "application/json", bytes.NewReader(body))
 	if err != nil {
-		return source.WithoutURL(err)
+		return download.WithoutURL(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {

@@ -3,49 +3,52 @@ package source
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
 	"net/url"
+	"strings"
+
+	"opera/internal/download"
 )
 
-const maxRedirects = 10
-
 func (s *Store) download(ctx context.Context, address string) (revision string, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return "", WithoutURL(err)
+	client := download.New(s.maxBytes)
+	login, address := splitLogin(address)
+	for _, origin := range login.origins {
+		client.Authorize(origin, download.Basic(login.user, login.password))
 	}
-	response, err := (&http.Client{CheckRedirect: checkRedirect}).Do(request)
-	if err != nil {
-		return "", WithoutURL(err)
+	content, err := client.Open(ctx, address)
+	if err == nil {
+		defer content.Close()
+		upload, addErr := s.Add(content)
+		revision, err = upload.ID, addErr
 	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	if errors.Is(err, download.ErrTooLarge) {
+		return "", s.tooLarge()
 	}
-	if err := s.CheckSize(response.ContentLength); err != nil {
-		return "", err
-	}
-	upload, err := s.Add(response.Body)
-	return upload.ID, err
+	return revision, err
 }
 
-func checkRedirect(next *http.Request, earlier []*http.Request) error {
-	// The referrer would carry the query, which may hold a token.
-	next.Header.Del("Referer")
-	if earlier[0].URL.Scheme == "https" && next.URL.Scheme != "https" {
-		return errors.New("it redirects from HTTPS to plain HTTP")
-	}
-	if len(earlier) >= maxRedirects {
-		return fmt.Errorf("it redirects more than the limit of %d times", maxRedirects)
-	}
-	return nil
+// A login is the one in an HTTP or HTTPS URL.
+type login struct {
+	user, password string
+	// origins are where it may go, also after a redirect: its own server, and that one under HTTPS.
+	origins []string
 }
 
-// WithoutURL strips an HTTP client's error of its URL, which may hold a secret.
-func WithoutURL(err error) error {
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		return wrapper.Err
+func originOf(scheme string, address *url.URL) string {
+	return scheme + "://" + strings.ToLower(address.Host)
+}
+
+// splitLogin takes the login out of an HTTP or HTTPS URL, if it has one.
+func splitLogin(text string) (l login, rest string) {
+	address, _ := url.Parse(text)
+	if !IsWebURL(text) || address.User == nil {
+		return l, text
 	}
-	return err
+	l.user, l.origins = address.User.Username(), []string{originOf("https", address)}
+	l.password, _ = address.User.Password()
+	if address.Scheme == "http" {
+		l.origins = append(l.origins, originOf("http", address))
+	}
+	address.User = nil
+	return l, address.String()
 }

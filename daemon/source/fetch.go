@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"opera/daemon/api"
@@ -27,7 +29,7 @@ type Fetched struct {
 
 // Check refuses a source that could never be fetched.
 func (s *Store) Check(from api.Source) error {
-	if err := checkForm(from); err != nil || from.Upload == "" {
+	if err := checkForm(normal(from)); err != nil || from.Upload == "" {
 		return err
 	}
 	if !disk.IsDigest(from.Upload) || s.touch(from.Upload) != nil {
@@ -43,7 +45,7 @@ func (s *Store) Fetch(ctx context.Context, from api.Source) (Fetched, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, fetchTimeout, errors.New("it took longer than the limit of "+fetchTimeout.String()))
 	defer cancel()
-	fetched, err := s.fetch(ctx, from)
+	fetched, err := s.fetch(ctx, normal(from))
 	if err != nil {
 		return Fetched{}, diag.Errorf(diag.Refused, "cannot fetch %s: %v", Describe(from), cmp.Or(context.Cause(ctx), err))
 	}
@@ -52,25 +54,51 @@ func (s *Store) Fetch(ctx context.Context, from api.Source) (Fetched, error) {
 
 func (s *Store) fetch(ctx context.Context, from api.Source) (f Fetched, err error) {
 	f.Name, f.Offline, f.Revision = Describe(from), from.Offline, from.Upload
-	inner := fileName
+	version, inner := f.Revision, fileName
 	switch {
 	case from.Git != "":
-		f.Revision, err = s.checkOut(ctx, from)
+		f.Revision, version, err = s.checkOut(ctx, from)
 		f.Name, inner = fmt.Sprintf("%s at %.10s", f.Name, f.Revision), from.Path
 	case from.URL != "":
 		f.Revision, err = s.download(ctx, from.URL)
+		version = f.Revision
 	}
 	if err == nil {
-		f.Path = filepath.Join(s.path(f.Revision), inner)
-		f.Release, err = s.Hold(f.Revision)
+		f.Path = filepath.Join(s.path(version), inner)
+		f.Release, err = s.hold(version)
 	}
 	return f, err
 }
 
-// Hold keeps the files of a version at the path where it was fetched, until release is called.
+// Hold keeps the files of a revision at the paths where it was fetched, until release is called.
 func (s *Store) Hold(revision string) (release func(), err error) {
-	if s.isPlain(revision) {
+	entries, err := disk.ReadDir(s.dir)
+	var releases []func()
+	release = func() {
+		for _, release := range releases {
+			release()
+		}
+	}
+	for _, entry := range entries {
+		if revisionOf(entry.Name()) != revision || entry.Type() == fs.ModeSymlink {
+			continue
+		}
+		held, err := s.hold(strings.TrimSuffix(entry.Name(), sealedSuffix))
+		if err != nil {
+			release()
+			return nil, err
+		}
+		releases = append(releases, held)
+	}
+	if releases == nil {
+		return nil, cmp.Or(err, fmt.Errorf("the source at %.10s is no longer kept: %w", revision, fs.ErrNotExist))
+	}
+	return release, nil
+}
+
+func (s *Store) hold(version string) (release func(), err error) {
+	if s.isPlain(version) {
 		return func() {}, nil
 	}
-	return s.unseal(revision)
+	return s.unseal(version)
 }

@@ -12,8 +12,19 @@ import (
 	"opera/internal/diag"
 )
 
+// normal takes a git URL that is written as on the command line, git+URL#REF:PATH, apart.
+func normal(from api.Source) api.Source {
+	from.Git = strings.TrimPrefix(from.Git, "git+")
+	if repository, within, found := strings.Cut(from.Git, "#"); found && from.Ref+from.Path == "" && !filepath.IsAbs(repository) {
+		from.Git = repository
+		from.Ref, from.Path, _ = strings.Cut(within, ":")
+	}
+	return from
+}
+
 // Redact returns a source without the login and query of its URL.
 func Redact(from api.Source) api.Source {
+	from = normal(from)
 	from.URL, from.Git = redactURL(from.URL), redactURL(from.Git)
 	return from
 }
@@ -56,7 +67,7 @@ func checkForm(from api.Source) error {
 	case from.Git != "" && !isGitURL(from.Git):
 		return diag.Errorf(diag.Invalid, "the git URL is not valid; write it like https://host/repo.git, ssh://user@host/repo.git, user@host:repo.git or /srv/repo.git")
 	case !isRef(from.Ref):
-		return diag.Errorf(diag.Invalid, "%.80q is not a git ref; give a branch, a tag or a full commit", from.Ref)
+		return diag.Errorf(diag.Invalid, "%.80q is not a git ref; give a branch, a tag or a commit", from.Ref)
 	case from.Path != "" && !filepath.IsLocal(from.Path):
 		return diag.Errorf(diag.Invalid, "the path %.80q leads outside the repository; give it from the repository's top", from.Path)
 	}
@@ -86,10 +97,10 @@ func isGitURL(text string) bool {
 	if err != nil || address.RawQuery != "" || address.Fragment != "" {
 		return false
 	}
-	_, hasPassword := address.User.Password()
+	password, hasPassword := address.User.Password()
 	switch address.Scheme {
 	case "http", "https":
-		return address.Hostname() != ""
+		return address.Hostname() != "" && !strings.ContainsFunc(address.User.Username()+password, unicode.IsControl)
 	case "ssh", "git":
 		return !hasPassword && isHost(address.Host) && !strings.HasPrefix(address.User.Username(), "-")
 	case "file":

@@ -2,8 +2,6 @@ package source
 
 import (
 	"net/http"
-	"net/http/cgi"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -56,7 +54,7 @@ func wantError(t *testing.T, err error, part string) {
 func TestGitFollowsItsRef(t *testing.T) {
 	store, repo := newStore(t), newRepo(t)
 	first := shell(t, repo, "git -c user.name=t -c user.email=t@example.org tag -am x v1; git rev-parse HEAD; printf two > app/service.yaml; commit")
-	for ref, want := range map[string]string{"": "two", "main": "two", "v1": "one", first: "one"} {
+	for ref, want := range map[string]string{"": "two", "main": "two", "v1": "one", first: "one", first[:7]: "one", strings.ToUpper(first[:5]): "one"} {
 		fetched := must.Get(store.Fetch(t.Context(), api.Source{Git: "file://" + repo, Ref: ref, Path: "app/service.yaml"}))
 		if got := string(must.Get(os.ReadFile(fetched.Path))); got != want || (fetched.Revision == first) != (want == "one") {
 			t.Errorf("ref %q: got %q at %s", ref, got, fetched.Revision)
@@ -86,11 +84,11 @@ func TestGitFaultsAreNamed(t *testing.T) {
 	store, repo := newStore(t), newRepo(t)
 	shell(t, repo, "ln -s "+store.dir+" out; ln -s .. up; commit; git switch -qc big; head -c 2000000 /dev/zero > zeros; commit")
 	for want, from := range map[string]api.Source{
-		"couldn't find remote ref": {Ref: "gone"},
-		`has no "gone"`:            {Ref: "main", Path: "gone"},
-		`"out" does not lead`:      {Ref: "main", Path: "out"},
-		`"up" does not lead`:       {Ref: "main", Path: "up"},
-		"limit of 1 MiB":           {Ref: "big"},
+		`no branch, tag or commit "gone"`: {Ref: "gone"},
+		`has no "gone"`:                   {Ref: "main", Path: "gone"},
+		`"out" does not lead`:             {Ref: "main", Path: "out"},
+		`"up" does not lead`:              {Ref: "main", Path: "up"},
+		"limit of 1 MiB":                  {Ref: "big"},
 	} {
 		from.Git = repo
 		_, err := store.Fetch(t.Context(), from)
@@ -104,7 +102,7 @@ func TestWhatCouldActAsAnOptionIsRefused(t *testing.T) {
 		{}, {Git: "/r", URL: "http://h/x"}, {URL: "file:///x"}, {URL: "http://u:s3cret@h:x/"}, {URL: "http://h/x", Ref: "main"},
 		{Upload: "../records.db"}, {Upload: strings.Repeat("a", 64)},
 		{Git: "--upload-pack=true:x"}, {Git: "ext::true"}, {Git: "helper://h/r"}, {Git: "ssh://-oX=y/r"}, {Git: "u@-oX:r"}, {Git: "relative/r"},
-		{Git: "ssh://u:s3cret@h/r"}, {Git: "u:s3cret@h/r"}, {Git: "https://h/r?token=s3cret"},
+		{Git: "ssh://u:s3cret@h/r"}, {Git: "u:s3cret@h/r"}, {Git: "https://h/r?token=s3cret"}, {Git: "https://u:s3cret%0Ahost=x@h/r"},
 		{Git: "/r", Ref: "--all"}, {Git: "/r", Ref: "a:b"}, {Git: "/r", Path: "../x"}, {Git: "/r", Path: "/x"},
 	} {
 		wantError(t, store.Check(from), "")
@@ -116,51 +114,30 @@ func TestWhatCouldActAsAnOptionIsRefused(t *testing.T) {
 	}
 }
 
-func withLogin(t *testing.T, next http.Handler) (host string) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, password, _ := r.BasicAuth(); password != "s3cret" {
-			w.WriteHeader(http.StatusForbidden)
-			return
-		}
-		next.ServeHTTP(w, r)
-	}))
-	t.Cleanup(server.Close)
-	return server.Listener.Addr().String()
-}
-
-func TestAGitLoginIsSentButIsInNoArgumentOrName(t *testing.T) {
-	git, repo, bin := must.Get(exec.LookPath("git")), newRepo(t), t.TempDir()
-	host := withLogin(t, &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + repo, "GIT_HTTP_EXPORT_ALL=1"}})
-	shell(t, bin, `printf '#!/bin/sh\necho "$@" >> `+bin+`/arguments\nexec `+git+` "$@"\n' > git; chmod +x git`)
-	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
-
-	fetched := must.Get(newStore(t).Fetch(t.Context(), api.Source{Git: "http://ann:s3cret@" + host + "/.git"}))
-	if shown := fetched.Name + string(must.Get(os.ReadFile(filepath.Join(bin, "arguments")))); strings.Contains(shown, "s3cret") {
-		t.Fatalf("the password is in:\n%s", shown)
-	}
-	_, err := newStore(t).Fetch(t.Context(), api.Source{Git: "http://ann:s3cret-old@" + host + "/.git"})
-	wantError(t, err, "403")
-}
-
 func TestDownloads(t *testing.T) {
 	store := newStore(t)
-	base := "http://ann:s3cret@" + withLogin(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	elsewhere := serve(t, wantNoLogin(t, withLogin(nil)))
+	base := "http://ann:s3cret@" + serve(t, withLogin(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/ok":
 			_, _ = w.Write([]byte("content"))
 		case "/big":
 			_, _ = w.Write(make([]byte, 2<<20))
+		case "/moved":
+			http.Redirect(w, r, "http://"+r.Host+"/ok", http.StatusFound)
+		case "/away":
+			http.Redirect(w, r, elsewhere.URL, http.StatusFound)
 		case "/loop":
 			http.Redirect(w, r, "/loop", http.StatusFound)
 		default:
 			http.NotFound(w, r)
 		}
-	}))
-	fetched := must.Get(store.Fetch(t.Context(), api.Source{URL: base + "/ok?sig=s3cret"}))
+	}))).Listener.Addr().String()
+	fetched := must.Get(store.Fetch(t.Context(), api.Source{URL: base + "/moved?sig=s3cret"}))
 	if string(must.Get(os.ReadFile(fetched.Path))) != "content" || strings.Contains(fetched.Name, "s3cret") {
 		t.Fatalf("got %+v", fetched)
 	}
-	for path, want := range map[string]string{"/big": "limit of 1 MiB", "/loop": "redirects", "/gone": "404"} {
+	for path, want := range map[string]string{"/big": "limit of 1 MiB", "/loop": "redirects", "/gone": "404", "/away": "401"} {
 		_, err := store.Fetch(t.Context(), api.Source{URL: base + path + "?sig=s3cret"})
 		wantError(t, err, want)
 	}

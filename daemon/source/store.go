@@ -53,7 +53,7 @@ func (s *Store) Sweep(now time.Time, wanted map[string]bool) error {
 	defer s.sweeping.Unlock()
 	entries, err := os.ReadDir(s.dir)
 	for _, entry := range entries {
-		isWanted := wanted[strings.TrimSuffix(entry.Name(), sealedSuffix)] || entry.Type() == fs.ModeSymlink
+		isWanted := wanted[revisionOf(entry.Name())] || entry.Type() == fs.ModeSymlink
 		if info, statErr := entry.Info(); statErr == nil && !isWanted && now.Sub(info.ModTime()) > keepUnused {
 			err = errors.Join(err, s.remove(entry.Name()))
 		}
@@ -62,6 +62,12 @@ func (s *Store) Sweep(now time.Time, wanted map[string]bool) error {
 }
 
 func (s *Store) path(name string) string { return filepath.Join(s.dir, name) }
+
+// revisionOf returns the revision that an entry of the store's folder belongs to.
+func revisionOf(name string) string {
+	revision, _, _ := strings.Cut(strings.TrimSuffix(name, sealedSuffix), partMark)
+	return revision
+}
 
 func (s *Store) isPlain(revision string) bool {
 	info, err := os.Lstat(s.path(revision))

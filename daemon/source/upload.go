@@ -38,9 +38,13 @@ func (s *Store) Add(content io.Reader) (upload api.Upload, err error) {
 // CheckSize refuses a size over the limit.
 func (s *Store) CheckSize(size int64) error {
 	if size > s.maxBytes {
-		return diag.Errorf(api.TooLarge, "the source is larger than the limit of %d MiB; make it smaller, or raise --max-source of `opera serve`", s.maxBytes>>20)
+		return s.tooLarge()
 	}
 	return nil
+}
+
+func (s *Store) tooLarge() error {
+	return diag.Errorf(api.TooLarge, "the source is larger than the limit of %d MiB; make it smaller, or raise --max-source of `opera serve`", s.maxBytes>>20)
 }
 
 // Limit returns a reader that fails once content has passed the limit.

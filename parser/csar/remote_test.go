@@ -100,10 +100,10 @@ func TestFailedDownloads(t *testing.T) {
 		}
 	})
 	source := plainSource(t, Options{})
-	source.remote.limits.maxBytes = 1 << 20
+	source.remote.client.MaxBytes = 1 << 20
 	for path, want := range map[string]string{
 		"/private": "check the repository's credential", "/loop": "limit of 10 times", "/cut": "broke off",
-		"/announced": "limit of 1 MiB", "/endless": "limit of 1 MiB", "/absent": fs.ErrNotExist.Error(),
+		"/announced": "larger than the limit", "/endless": "larger than the limit", "/absent": fs.ErrNotExist.Error(),
 	} {
 		_, err := read(source, base+path+"?token=hidden")
 		if wantError(t, err, want); strings.Contains(err.Error(), "hidden") {
@@ -123,7 +123,7 @@ func TestSlowServersAreGivenUp(t *testing.T) {
 		}
 	})
 	source := plainSource(t, Options{})
-	source.remote.limits.patience = 50 * time.Millisecond
+	source.remote.client.Patience = 50 * time.Millisecond
 	for _, path := range []string{"/silent", "/trickle"} {
 		_, err := read(source, base+path)
 		wantError(t, err, "too slow")
@@ -147,7 +147,7 @@ func TestHTTPS(t *testing.T) {
 	}))
 	defer server.Close()
 	source := plainSource(t, Options{})
-	source.remote.transport = server.Client().Transport // which trusts the server's certificate
+	source.remote.client.Transport = server.Client().Transport // which trusts the server's certificate
 	source.Authorize(server.URL+"/repo", Credential{Token: "token"})
 	wantText(t, source, server.URL+"/repo/types.yaml", "Bearer token")
 	_, err := source.Open(server.URL + "/repo/away")
