@@ -22,6 +22,7 @@ const (
 	usualGrace = "30s"
 	// shortestGrace lets a worker miss a heartbeat.
 	shortestGrace = 10 * time.Second
+	longestGrace  = 10 * time.Minute
 )
 
 // temporalFlags say how to reach Temporal. Each has a variable to fall back on.
@@ -84,8 +85,8 @@ func workerKey() (temporal.Key, error) {
 func (f *temporalFlags) connect(connection temporal.Connection) (*temporal.Executor, error) {
 	text := cmp.Or(f.grace, os.Getenv("OPERA_TEMPORAL_GRACE"), usualGrace)
 	grace, err := time.ParseDuration(text)
-	if err != nil || grace < shortestGrace || grace > temporal.LongestOutage {
-		return nil, usageErrorf("--temporal-grace is %q, and must be a time from %s to %s", text, shortestGrace, temporal.LongestOutage)
+	if err != nil || grace < shortestGrace || grace > longestGrace {
+		return nil, usageErrorf("--temporal-grace is %q, and must be a time from %s to %s", text, shortestGrace, longestGrace)
 	}
 	return temporal.Connect(connection, grace)
 }

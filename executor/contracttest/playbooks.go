@@ -23,6 +23,7 @@ func playbookTests() map[string]func(*testing.T, executor.Executor) {
 		"results come before the end":          resultsComeBeforeTheEnd,
 		"a rescued failure is none":            rescuedFailureIsNone,
 		"the log shows no secret":              logShowsNoSecret,
+		"long text is never cut within a word": longTextIsNeverCutWithinAWord,
 		"output cannot forge events":           outputCannotForgeEvents,
 		"check mode changes nothing":           checkModeChangesNothing,
 		"syntax errors have a place":           syntaxErrorsHaveAPlace,
@@ -74,6 +75,9 @@ func resultsSurviveAFailure(t *testing.T, e executor.Executor) {
 	if want := (executor.Task{Name: "Break", File: "play.yaml", Line: 7}); outcome.Failure.Task != want || outcome.Failure.Untouched {
 		t.Errorf("got %+v, want the task %+v", outcome.Failure, want)
 	}
+	if !strings.Contains(outcome.Text(executor.WarningLine), `"dropped" is no result`) {
+		t.Errorf("no warning in\n%s", outcome.Text())
+	}
 	if got := outcome.Text(executor.TaskLine); got != "set_stats\nset_stats\nset_stats\nBreak\n" {
 		t.Errorf("the tasks were %q", got)
 	}
@@ -115,6 +119,20 @@ func logShowsNoSecret(t *testing.T, e executor.Executor) {
 	outcome := sample.Run(t, e).Failed(executor.Failed, "no_log").Returned(executor.Values{"plain": secret, "hidden": secret})
 	if log := outcome.Text(); strings.Contains(log, secret) || !strings.Contains(log, "shown to all") {
 		t.Errorf("the log is\n%s", log)
+	}
+}
+
+// Half a secret would escape the masking.
+func longTextIsNeverCutWithinAWord(t *testing.T, e executor.Executor) {
+	const word = "hunter2-hunter2-hunter2"
+	const command = "yes " + word + " | head -n 50000 | tr '\\n' ' '; exit 1"
+	for _, sample := range commandSamples(executor.Host{Address: executor.LocalAddress}, command, t.TempDir) {
+		outcome := sample.Run(t, e).Failed(executor.Failed, word)
+		for got := range strings.FieldsSeq(outcome.Text(executor.OutputLine) + outcome.Failure.Message) {
+			if got != word && strings.Contains(word, got) {
+				t.Fatalf("the %s shows %q", sample.Kind, got)
+			}
+		}
 	}
 }
 

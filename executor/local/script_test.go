@@ -13,14 +13,16 @@ func TestScriptsReturnOutputsHoweverTheyEnd(t *testing.T) {
 	t.Parallel()
 	e := start(t, local.Options{})
 	for name, c := range map[string]struct{ text, failure, printed string }{
-		"at the end":           {text: "export OUT=done"},
-		"by exit":              {text: "export OUT=done\nexit 0\nOUT=late"},
-		"by set -e":            {text: "set -eu\nexport OUT=done\nfalse\nOUT=late", failure: "status 1"},
-		"elsewhere":            {text: "cd /\nIFS=U\nset -C\nexport OUT=done"},
-		"with its own trap":    {text: "set -e\ntrap 'echo bye $?' EXIT\nexport OUT=done\n(exit 7)", failure: "status 7", printed: "bye 7\n"},
-		"with its trap undone": {text: "trap 'echo bye' INT 0\ntrap - EXIT\nexport OUT=done\nexit"},
-		"without arguments":    {text: `export OUT=done; echo "$# $0"`, printed: "0 ./run.sh\n"},
-		"saved on Windows":     {text: "\r\nif true; then\r\n  export OUT=done\r\nfi\r\n"},
+		"at the end":               {text: "export OUT=done"},
+		"by exit":                  {text: "export OUT=done\nexit 0\nOUT=late"},
+		"by exec":                  {text: "set -eu\nexec 3>&1\nOUT=early\n(exec true)\nOUT=done\nfalse || A=b exec sh -c 'echo $A $0' $? >&3", printed: "b 1\n"},
+		"after exec in a subshell": {text: "OUT=done\n(OUT=inner; exec true)"},
+		"by set -e":                {text: "set -eu\nexport OUT=done\nfalse\nOUT=late", failure: "status 1"},
+		"elsewhere":                {text: "cd /\nIFS=U\nset -C\nexport OUT=done"},
+		"with its own trap":        {text: "set -e\ntrap 'echo bye $?' EXIT\nexport OUT=done\n(exit 7)", failure: "status 7", printed: "bye 7\n"},
+		"with its trap undone":     {text: "trap 'echo bye' INT 0\ntrap - EXIT\nexport OUT=done\nexit"},
+		"without arguments":        {text: `export OUT=done; echo "$# $0"`, printed: "0 ./run.sh\n"},
+		"saved on Windows":         {text: "\r\nif true; then\r\n  export OUT=done\r\nfi\r\n"},
 	} {
 		for _, shebang := range []string{"", "#!/bin/sh", "\uFEFF#! /usr/bin/env bash"} {
 			t.Run(name+" "+shebang, func(t *testing.T) {
@@ -40,6 +42,16 @@ func TestScriptsReturnOutputsHoweverTheyEnd(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestPythonScriptsReturnOutputsHoweverTheyEnd(t *testing.T) {
+	t.Parallel()
+	e := start(t, local.Options{})
+	for _, ending := range []string{"os._exit(0)", "os.execlp('true', 'true')", "os.execvpe('true', ['true'], {})"} {
+		sample := contracttest.NewSample(executor.Python, "run.py", "import os\nos.environ['OUT'] = 'done'\n"+ending)
+		sample.Outputs = []string{"OUT"}
+		sample.Run(t, e).Succeeded().Returned(executor.Values{"OUT": "done"})
 	}
 }
 

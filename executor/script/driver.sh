@@ -122,6 +122,7 @@ run() {
 	sh ./launch </dev/null >&4 2>&4 3<&- 4>&-
 	status=$?
 	kill -s KILL "$sentry"
+	[ -s outputs ] || [ ! -e outputs.exec ] || mv outputs.exec outputs
 	report outputs $(($(wc -c <outputs)))
 	cat outputs >&2
 	unread=$(list_unread 2>/dev/null)

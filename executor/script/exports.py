@@ -5,9 +5,11 @@ name a shell cannot export, and the names of the outputs.
 """
 
 import atexit
+import functools
 import os
 import runpy
 import sys
+from collections.abc import Callable
 
 
 def save(path: str, names: "list[str]", pid: int) -> None:
@@ -19,6 +21,14 @@ def save(path: str, names: "list[str]", pid: int) -> None:
                 file.write(os.fsencode(name + "=" + os.environ[name]) + b"\0")
 
 
+def after(first: "Callable[[], None]", then: "Callable[..., object]") -> "Callable[..., object]":
+    def both(*args: object, **kwargs: object) -> object:
+        first()
+        return then(*args, **kwargs)
+
+    return both
+
+
 def main() -> None:
     script, path = sys.argv[1:3]
     outputs = []
@@ -28,7 +38,10 @@ def main() -> None:
             os.environ[name] = os.environ[alias]
         else:
             outputs.append(name)
-    atexit.register(save, path, outputs, os.getpid())
+    save_now = functools.partial(save, path, outputs, os.getpid())
+    atexit.register(save_now)
+    for ending in ("execv", "execve", "_exit"):  # these pass atexit by
+        setattr(os, ending, after(save_now, getattr(os, ending)))
     sys.argv = [script]
     sys.path[0] = os.path.dirname(os.path.abspath(script))
     runpy.run_path(os.path.abspath(script), run_name="__main__")

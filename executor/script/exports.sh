@@ -34,7 +34,12 @@ opera_trap() {
 	done
 }
 
+# exec runs no trap. The driver takes this copy if the trap has saved nothing.
+opera_save_for_exec() {
+	{ opera_file=$opera_file.exec opera_save; } 2>/dev/null
+}
+
 trap 'opera_save && :' EXIT
 [ -z "${BASH_VERSION-}" ] || shopt -s expand_aliases
-alias trap=opera_trap
+alias trap=opera_trap exec='exec $(opera_save_for_exec)'
 . "$0"

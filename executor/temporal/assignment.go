@@ -54,7 +54,7 @@ func (a *assignment) run() {
 func (a *assignment) heartbeat(ctx context.Context, interrupt context.CancelCauseFunc) {
 	cutOff := time.AfterFunc(a.ticket.Grace, func() { interrupt(errCutOff) })
 	defer cutOff.Stop()
-	for heard := time.Now(); time.Since(heard) < LongestOutage && pause(ctx, beat); {
+	for pause(ctx, beat) {
 		sent := time.Now()
 		call, cancel := context.WithTimeout(ctx, 2*beat)
 		err := a.server.RecordActivityHeartbeat(call, a.token)
@@ -64,9 +64,7 @@ func (a *assignment) heartbeat(ctx context.Context, interrupt context.CancelCaus
 			return
 		case sdk.IsCanceledError(err):
 			interrupt(nil)
-			heard = sent
 		case err == nil:
-			heard = sent
 			cutOff.Reset(a.ticket.Grace - time.Since(sent))
 		}
 	}

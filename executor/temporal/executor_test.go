@@ -148,6 +148,23 @@ func TestTheNextCoordinatorAttaches(t *testing.T) {
 	}
 }
 
+func TestTheLogThatNoCoordinatorTookGoesWithTheResult(t *testing.T) {
+	t.Parallel()
+	log := startOutbox(t.Context(), func(context.Context, logBatch) error { return errNoCoordinator })
+	for range 100 {
+		log.add(executor.Line{Kind: executor.OutputLine, Text: noise(20_000)})
+	}
+	pieces, err := outcome{Log: log.finish(t.Context())}.pieces()
+	check(t, err)
+	var packed []byte
+	for _, p := range pieces {
+		packed = append(packed, p.Data...)
+	}
+	if o, err := unpack(packed); err != nil || len(o.Log.Entries) != 100 || len(pieces) < 2 {
+		t.Errorf("%d pieces hold %d lines: %v", len(pieces), len(o.Log.Entries), err)
+	}
+}
+
 func TestAnAttemptThatTemporalDoesNotHaveIsNeverStarted(t *testing.T) {
 	s, sample, op := newSite(t), newSample(), &endless{}
 	s.worker(WorkerOptions{Executor: op})

@@ -3,8 +3,6 @@ package temporal
 import (
 	"context"
 	"encoding/json"
-	"iter"
-	"slices"
 	"sync"
 	"time"
 
@@ -63,12 +61,11 @@ func (o *outbox) add(line executor.Line) {
 }
 
 // finish returns the end of the log, to go with the result. What is too much
-// for that is sent first or, with no coordinator to take it, left out.
+// for one message is sent first, if there is a coordinator to take it.
 func (o *outbox) finish(ctx context.Context) logBatch {
 	o.stop()
 	o.sending.Wait()
 	o.sendFullBatches(ctx)
-	o.drop(len(o.waiting.Entries) - fitting(slices.Backward(o.waiting.Entries)))
 	return o.waiting
 }
 
@@ -92,7 +89,7 @@ func (o *outbox) deliver(ctx context.Context, batch logBatch) bool {
 func (o *outbox) head() (batch logBatch, full bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	count := fitting(slices.All(o.waiting.Entries))
+	count := fitting(o.waiting.Entries)
 	return logBatch{First: o.waiting.First, Entries: o.waiting.Entries[:count]}, count < len(o.waiting.Entries)
 }
 
@@ -103,7 +100,7 @@ func (o *outbox) drop(count int) {
 }
 
 // fitting counts how many of the entries fit one message.
-func fitting(entries iter.Seq2[int, logEntry]) (count int) {
+func fitting(entries []logEntry) (count int) {
 	room := maxPayload
 	for _, entry := range entries {
 		if room -= entry.size(); room < 0 {

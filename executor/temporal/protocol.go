@@ -20,6 +20,9 @@ const protocol = "opera-1"
 // maxPayload keeps a message under the 512 KiB at which Temporal begins to warn.
 const maxPayload = 480 << 10
 
+// maxOutcome keeps a history under the 50 MB that Temporal allows.
+const maxOutcome = 32 << 20
+
 // The labels under which messages are sealed.
 const (
 	ticketLabel  = "ticket"
@@ -95,13 +98,17 @@ type piece struct {
 	Data  []byte
 }
 
-// pieces packs an outcome. Compressed, the largest stays far below Temporal's
-// 50 MB for a history, however much JSON has had to escape.
+// pieces packs an outcome. Compressed, the largest result fits a history however much JSON
+// has had to escape. Only a huge log that does not compress loses its beginning.
 func (o outcome) pieces() ([]piece, error) {
 	var packed bytes.Buffer
 	compressor := gzip.NewWriter(&packed)
 	if err := errors.Join(json.NewEncoder(compressor).Encode(o), compressor.Close()); err != nil {
 		return nil, err
+	}
+	if half := (len(o.Log.Entries) + 1) / 2; packed.Len() > maxOutcome && half > 0 {
+		o.Log = logBatch{First: o.Log.First + half, Entries: o.Log.Entries[half:]}
+		return o.pieces()
 	}
 	var pieces []piece
 	for data := range slices.Chunk(packed.Bytes(), maxPayload) {

@@ -40,11 +40,9 @@ const DefaultQueue = "default"
 
 const (
 	// beat is how often a worker shows that it lives, and the coordinator looks.
-	beat = 2 * time.Second
-	// LongestOutage is how long Temporal and a worker wait for each other, and so the longest grace.
-	LongestOutage = 10 * time.Minute
-	callTimeout   = 10 * time.Second
-	retryPause    = 250 * time.Millisecond
+	beat        = 2 * time.Second
+	callTimeout = 10 * time.Second
+	retryPause  = 250 * time.Millisecond
 )
 
 // A Connection says how to reach Temporal.

@@ -35,9 +35,9 @@ func (e *Executor) operationWorkflow(ctx workflow.Context, sealedTicket []byte) 
 		ActivityID:          activityName,
 		TaskQueue:           e.connection.Key.queue(t.Queue),
 		StartToCloseTimeout: lifespan,
-		// Temporal would count its own downtime against the worker, so the
-		// coordinator is the one to notice a death quickly: see vigil.go.
-		HeartbeatTimeout:    LongestOutage,
+		// Temporal would count its own downtime against the worker, and refuse its
+		// result. So the coordinator is the one to notice a death: see vigil.go.
+		HeartbeatTimeout:    lifespan,
 		WaitForCancellation: true,
 		RetryPolicy:         &sdk.RetryPolicy{MaximumAttempts: 1},
 	})

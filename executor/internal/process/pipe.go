@@ -2,6 +2,8 @@ package process
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"iter"
@@ -55,16 +57,20 @@ func (p *Pipe) Close() error {
 
 const maxLineBytes = 64 << 10
 
-// Lines yields the text that a program prints, line by line and as valid
-// UTF-8. A line longer than 64 KiB comes in pieces.
+// Lines yields the text that a program prints, line by line and as valid UTF-8. A line longer
+// than 64 KiB comes in pieces, which end between words so that a secret can still be masked.
 func Lines(reader io.Reader) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		buffered := bufio.NewReaderSize(reader, maxLineBytes)
-		for {
-			line, _, err := buffered.ReadLine()
-			if err != nil || !yield(strings.ToValidUTF8(string(line), "\uFFFD")) {
-				return
+		scanner := bufio.NewScanner(reader)
+		scanner.Buffer(nil, maxLineBytes)
+		scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+			if len(data) < maxLineBytes || bytes.IndexByte(data, '\n') >= 0 {
+				return bufio.ScanLines(data, atEOF)
 			}
+			end := cmp.Or(bytes.LastIndexAny(data, " \t\r\",")+1, len(data))
+			return end, data[:end], nil
+		})
+		for scanner.Scan() && yield(strings.ToValidUTF8(scanner.Text(), "\uFFFD")) {
 		}
 	}
 }

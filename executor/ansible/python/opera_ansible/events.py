@@ -24,8 +24,19 @@ def send(**event: object) -> None:
 
 def log(text: str, kind: str = "output") -> None:
     if len(text) > _MAX_TEXT:
-        text = text[:_MAX_TEXT] + "\n(cut at the limit of 1 MiB for one message)"
+        text = beginning(text, _MAX_TEXT) + "\n(cut at the limit of 1 MiB for one message)"
     send(line={"kind": kind, "text": text})
+
+
+def beginning(text: str, limit: int) -> str:
+    """Cuts between lines, or else between words: opera would not know half a secret, and so not mask it."""
+    if len(text) <= limit:
+        return text
+    return text[:limit].rpartition("\n")[0] or text[:limit].rpartition(" ")[0]
+
+
+def ending(text: str, limit: int) -> str:
+    return beginning(text[::-1], limit)[::-1]
 
 
 def hide_from_children() -> None:

@@ -152,6 +152,8 @@ def _send_stats_as_they_are_set() -> None:
         original(stats, which, what, host)
         if host is None:
             outputs.set(which, stats.custom["_run"][which])
+        else:
+            events.log(f'"{which}" is no result, since set_stats has per_host; remove that to return it', "warning")
 
     around(AggregateStats, "set_custom_stats")(send)
     around(AggregateStats, "update_custom_stats")(send)

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .events import as_text, is_list
+from .events import as_text, beginning, ending, is_list
 
 _HIDDEN = "the details are hidden by no_log"
 _BOOKKEEPING = ("changed", "failed", "skipped", "invocation", "ansible_loop_var", "warnings", "deprecations")
@@ -48,11 +48,11 @@ def summary(result: Mapping[str, Any]) -> str:
     failed += (result.get("failed_modules") or {}).values()  # those that gather facts
     if failed:
         return summary(failed[0])
-    message = _reason(result)[:_MAX_MESSAGE]
+    message = beginning(_reason(result), _MAX_MESSAGE)
     streams = (_SSH_FAREWELL.sub("", as_text(result.get(key) or "")).strip() for key in _STREAMS)
     printed = next(filter(None, streams), "")
     if printed and printed not in message:
-        message += ": " + "\n".join(printed[-_MAX_MESSAGE:].splitlines()[-_STREAM_LINES:])
+        message += ": " + "\n".join(ending(printed, _MAX_MESSAGE).splitlines()[-_STREAM_LINES:])
     return message
 
 
