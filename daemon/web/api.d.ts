@@ -24,7 +24,8 @@ declare namespace Api {
     skipped?: number;
   };
   type Problem = Excerpt & { severity: string; summary: string; remedy?: string; related?: Excerpt[] };
-  type Error = { kind: string; message: string; hint?: string; problems?: Problem[] };
+  type Remedy = { kind: string; text?: string; nodes?: string[]; revision?: number; request?: RunRequest; resend?: boolean };
+  type Error = { kind: string; message: string; remedies?: Remedy[]; problems?: Problem[] };
 
   type Input = {
     name: string;
@@ -42,6 +43,7 @@ declare namespace Api {
   type Requirement = { name: string; target: string; hosts?: boolean };
   type Value = { name: string; wanted: unknown; got: unknown };
   type PlannedOperation = { operation: string; host: string };
+  type LeftOver = { name: string; node: string; reasons?: string[]; operations?: PlannedOperation[] };
   type Node = {
     id: string;
     name: string;
@@ -49,6 +51,8 @@ declare namespace Api {
     type: string;
     state?: string;
     trouble?: string;
+    kept?: string[];
+    protected?: boolean;
     host: string;
     metadata?: Record<string, string>;
     requirements?: Requirement[];
@@ -62,6 +66,7 @@ declare namespace Api {
     nodes: Node[];
     inputs?: Input[];
     workflows?: string[];
+    left_over?: LeftOver[];
     warnings?: Problem[];
   };
 
@@ -80,7 +85,7 @@ declare namespace Api {
   type Layout = { width: number; height: number; boxes: Box[]; edges: Edge[] };
   type DrawnService = { service: Service; layout: Layout };
 
-  type Action = "create" | "finish" | "change" | "replace" | "delete" | "record";
+  type Action = "create" | "finish" | "change" | "replace" | "delete" | "record" | "restart" | "undecided";
   type Change = {
     node: string;
     name: string;
@@ -89,9 +94,10 @@ declare namespace Api {
     operations?: PlannedOperation[];
     reasons?: string[];
   };
-  type Plan = { id: string; changes: Change[]; unchanged: number; notes?: string[]; warnings?: Problem[] };
+  type Plan = { id: string; changes: Change[]; unchanged: number; left_over?: LeftOver[]; notes?: string[]; warnings?: Problem[] };
 
-  type RunRequest = { command: string; source?: Source; inputs?: Inputs; resume?: boolean; rerun?: string[]; keep?: string[] };
+  type Choice = "rerun" | "keep" | "replace";
+  type RunRequest = { command: string; source?: Source; inputs?: Inputs; resume?: boolean } & { [choice in Choice]?: string[] };
   type Run = { id: string; command: string; by: string; status: string; queued: string; number?: number; error?: Error };
   type Failure = {
     node: string;
@@ -140,7 +146,7 @@ declare namespace Api {
     every?: string;
     tz?: string;
     mode?: string;
-    allow_delete?: boolean;
+    allow_delete?: boolean | string[];
     workflow?: string;
     webhook?: string;
   };

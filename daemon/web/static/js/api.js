@@ -5,10 +5,10 @@ const keyName = "opera-session-key";
 /** An error that the daemon, or the lack of one, has explained. */
 export class Refusal extends Error {
   /** @param {Api.Error} error */
-  constructor({ kind, message, hint, problems }) {
+  constructor({ kind, message, remedies, problems }) {
     super(message);
     this.kind = kind;
-    this.hint = hint;
+    this.remedies = remedies;
     this.problems = problems;
   }
 }

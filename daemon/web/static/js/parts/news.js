@@ -6,6 +6,7 @@ import { bind, h } from "../dom.js";
 import { may } from "../session.js";
 import { capitalised, count } from "../words.js";
 import { causes } from "./failures.js";
+import { leftOverNotice } from "./plan.js";
 import { errorNotice } from "./problems.js";
 import { actionButton, actions, linkButton } from "./widgets.js";
 
@@ -17,14 +18,14 @@ export function news(live, withOutcome) {
   const progress = h("progress", { "aria-label": "Nodes done" });
   const tally = h("span", { class: "muted", "aria-live": "off" });
   const show = bind(element, () =>
-    live.broken ? brokenNotice() : live.isBusy ? runNotice(live, progress, tally) : withOutcome && outcome(live),
+    live.broken ? brokenNotice() : live.isBusy ? runNotice(live, progress, tally) : withOutcome && [outcome(live), leftOverNotice(live.drawn?.service.left_over)],
   );
   live.watch(() => {
     const { done = 0, total = 0 } = live.run ?? {};
     progress.hidden = tally.hidden = total === 0;
     progress.value = total && done / total;
     tally.textContent = `${done} of ${count(total, "node")}`;
-    show([Boolean(live.broken), live.run?.id, live.deployment, live.refused, live.drawn?.service.applied_revision]);
+    show([Boolean(live.broken), live.run?.id, live.deployment, live.refused, live.drawn?.service.applied_revision, live.drawn?.service.left_over]);
   });
   return element;
 }
@@ -53,7 +54,7 @@ function outcome(live) {
   if (error) return errorNotice({ message: error });
   if (live.refused?.error) {
     const { command, error } = live.refused;
-    return errorNotice({ ...error, message: `The last ${command} did not start: ${error.message}` });
+    return errorNotice({ ...error, message: `The last ${command} did not start: ${error.message}` }, may("operator") ? name : undefined);
   }
   if (!report || report.outcome === "done") return undefined;
   const isUnfinished = live.isDeployed && status !== "deployed";

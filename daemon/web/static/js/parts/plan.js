@@ -12,15 +12,18 @@ const verdicts = {
   create: { text: "create", tone: "good" },
   finish: { text: "finish", tone: "good" },
   change: { text: "change", tone: "busy" },
+  restart: { text: "restart", tone: "busy" },
+  undecided: { text: "choose", tone: "busy" },
   record: { text: "keep", tone: "idle" },
   replace: { text: "replace", tone: "bad" },
   delete: { text: "delete", tone: "bad" },
 };
 
-/** The ways around replacing a node, by their field in a request. @type {["rerun" | "keep", string][]} */
+/** What can be done about a node whose create has changed. @type {[Api.Choice, string][]} */
 const ways = [
   ["rerun", "Run its steps again instead"],
   ["keep", "Keep it as it is"],
+  ["replace", "Replace it"],
 ];
 
 /**
@@ -41,7 +44,8 @@ export async function planReview(name, request, verb, back) {
   };
   const replan = async (/** @type {Api.RunRequest} */ other) => swap(element, await planReview(name, other, verb, back));
   const rows = plan.changes.map((change) => changeRow(change, choices(change, request, replan)));
-  const confirm = h("button", { class: doomed.length > 0 ? "danger" : "primary" }, `${capitalised(verb)} ${name}`);
+  const undecided = plan.changes.filter(({ action }) => action === "undecided").map((change) => change.name);
+  const confirm = h("button", { class: doomed.length > 0 ? "danger" : "primary", disabled: undecided.length > 0 }, `${capitalised(verb)} ${name}`);
   /** @type {HTMLElement} */
   const element = h(
     "section",
@@ -54,6 +58,8 @@ export async function planReview(name, request, verb, back) {
     ),
     warningNotice(plan.warnings),
     rows.length > 0 && table(["Node", "Action", "Why, and what will run"], rows),
+    leftOverNotice(plan.left_over),
+    undecided.length > 0 && h("p", { class: "notice busy" }, `First choose what to do about ${few(undecided)}.`),
     plan.notes &&
       h(
         "div",
@@ -66,7 +72,7 @@ export async function planReview(name, request, verb, back) {
 }
 
 /**
- * Offers to spare a node that would be replaced, or to take that back.
+ * Offers the choices about a node that is undecided or would be replaced, or to take one back.
  * @param {Api.Change} change
  * @param {Api.RunRequest} request
  * @param {(request: Api.RunRequest) => Promise<void>} replan
@@ -74,18 +80,21 @@ export async function planReview(name, request, verb, back) {
 function choices({ node, action }, request, replan) {
   /** @param {string} label @param {string} way @param {string[]} nodes */
   const offer = (label, way, nodes) => form(() => replan({ ...request, [way]: nodes }), h("button", { class: "link" }, label));
-  return ways.flatMap(([way, label]) => {
-    const chosen = request[way] ?? [];
-    if (chosen.includes(node))
-      return [
-        offer(
-          "Replace it after all",
-          way,
-          chosen.filter((other) => other !== node),
-        ),
-      ];
-    return action === "replace" ? [offer(label, way, [...chosen, node])] : [];
-  });
+  const [taken] = ways.find(([way]) => request[way]?.includes(node)) ?? [];
+  if (taken) return [offer("Take that choice back", taken, request[taken]?.filter((other) => other !== node) ?? [])];
+  if (!["update", "rollback"].includes(request.command) || !["undecided", "replace"].includes(action)) return [];
+  return ways.filter(([way]) => way !== action).map(([way, label]) => offer(label, way, [...(request[way] ?? []), node]));
+}
+
+/** What earlier creates left behind. @param {Api.LeftOver[]} [left] */
+export function leftOverNotice(left = []) {
+  const rows = left.map(({ name, reasons = [], operations }) => [
+    h("strong", {}, name),
+    [...reasons.map((reason) => h("p", {}, reason)), aside(runList(operations))],
+  ]);
+  const summary = h("summary", {}, `Left over from an earlier create: ${few(left.map((one) => one.name))}`);
+  const fate = h("p", {}, "It goes with consent, at undeploy, or when opera is told to forget it.");
+  return left.length > 0 && h("details", { class: "notice busy" }, summary, table(["Name", "Why, and what would delete it"], rows), fate);
 }
 
 /** @param {string[]} doomed */

@@ -2,16 +2,17 @@
 
 import { h } from "../dom.js";
 import { capitalised } from "../words.js";
+import { remedyList } from "./remedies.js";
 
-/** @param {unknown} error An Api.Error, or whatever else was thrown. */
-export function errorNotice(error) {
-  const { message, hint, problems } = /** @type {Api.Error} */ (error);
+/** @param {unknown} error An Api.Error, or whatever else was thrown. @param {string} [deployment] Where its remedies lead. */
+export function errorNotice(error, deployment) {
+  const { message, remedies, problems } = /** @type {Api.Error} */ (error);
   return h(
     "div",
     { class: "notice bad", role: "alert" },
-    h("p", { class: "headline" }, prose(capitalised(message))),
+    h("p", { class: "headline" }, capitalised(message)),
     problemList(problems),
-    hint && h("p", {}, prose(hint)),
+    remedyList(remedies, deployment),
   );
 }
 
@@ -19,11 +20,6 @@ export function errorNotice(error) {
 export function warningNotice(warnings = []) {
   const title = warnings.length === 1 ? "1 warning" : `${warnings.length} warnings`;
   return warnings.length > 0 && h("details", { class: "notice busy" }, h("summary", {}, title), problemList(warnings));
-}
-
-/** Text in which `this` is code. @param {string} text */
-export function prose(text) {
-  return text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code", {}, part) : part));
 }
 
 /** @param {Api.Problem[]} [problems] */
@@ -34,7 +30,7 @@ function problemList(problems = []) {
       { class: "problem" },
       h("p", {}, h("strong", { class: problem.severity === "error" ? "bad" : "busy" }, `${problem.severity}: `), problem.summary),
       [problem, ...(problem.related ?? [])].map(excerpt),
-      problem.remedy && h("p", {}, prose(capitalised(problem.remedy))),
+      problem.remedy && h("p", {}, capitalised(problem.remedy)),
     ),
   );
 }

@@ -44,7 +44,7 @@ function section(title, children) {
 }
 
 /** @param {Live} live @param {Api.Node} node @param {Choose} choose */
-function facts(live, { host, requirements = [], deploy }, choose) {
+function facts(live, { host, requirements = [], deploy, kept = [], protected: isProtected }, choose) {
   const names = new Map(live.drawn?.service.nodes.map((node) => [node.id, nodeTitle(node)]));
   const needs = requirements.flatMap(({ name, target, hosts }) => [
     h("dt", {}, hosts ? "Runs on" : "Needs"),
@@ -55,7 +55,9 @@ function facts(live, { host, requirements = [], deploy }, choose) {
       !hosts && ![names.get(target), "dependency"].includes(name) && ` as its ${name}`,
     ),
   ]);
-  return h("dl", {}, h("dt", {}, "Host"), h("dd", {}, host), needs, h("dt", {}, "Steps"), h("dd", {}, runList(deploy)));
+  return h("dl", {}, h("dt", {}, "Host"), h("dd", {}, host), needs, h("dt", {}, "Steps"), h("dd", {}, runList(deploy)),
+    isProtected && [h("dt", {}, "Protected"), h("dd", {}, "A policy forbids deleting it.")],
+    kept.flatMap((difference) => [h("dt", {}, "Kept despite"), h("dd", {}, difference)]));
 }
 
 /** @param {Api.Value[] | undefined} values @param {boolean} isDeployed */

@@ -3,11 +3,10 @@
 import { call, list } from "../api.js";
 import { h } from "../dom.js";
 import { loaded } from "../parts/loaded.js";
-import { prose } from "../parts/problems.js";
 import { actionButton, actions, alternatives, aside, badge, empty, field, form, table } from "../parts/widgets.js";
 import { may, session } from "../session.js";
 import { poll } from "../timing.js";
-import { moment, outcomeVerdict } from "../words.js";
+import { few, moment, outcomeVerdict } from "../words.js";
 
 /** @type {Record<string, string>} */
 const modes = {
@@ -46,7 +45,7 @@ export function schedulesView(live, signal) {
     "div",
     { class: "stack" },
     session.byLink &&
-      h("p", { class: "notice" }, prose("Schedules run while `opera serve` runs in this folder. `opera ui` does not run them.")),
+      h("p", { class: "notice" }, "Schedules run while ", h("code", {}, "opera serve"), " runs in this folder. This page does not run them."),
     element,
     may("operator") && live.isDeployed && addForm(workflows, (request) => send("POST", "", request)),
   );
@@ -54,7 +53,7 @@ export function schedulesView(live, signal) {
 
 /** @param {Api.Schedule} schedule */
 function cells({ every, cron, tz, mode, workflow, allow_delete, webhook, paused, next, last }) {
-  const notes = [allow_delete && "may delete nodes", webhook && `tells ${webhook} of failures`].filter(Boolean).join(" · ");
+  const notes = [allow_delete && `may delete ${allow_delete === true ? "nodes" : few(allow_delete)}`, webhook && `tells ${webhook} of failures`].filter(Boolean).join(" · ");
   return [
     every ? h("strong", {}, `Every ${every}`) : [h("code", {}, cron), aside(tz ?? "UTC")],
     [workflow ? `Run the workflow ${workflow}` : modes[mode ?? "update"], aside(notes)],
