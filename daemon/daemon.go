@@ -8,7 +8,7 @@
 //	auth      tokens
 //	fleet     named deployments, each an ordinary state folder
 //	source    uploads, CSAR URLs and git checkouts
-//	queue     runs: their order, their records and their events
+//	queue     the runs that wait or are running
 //	schedule  schedules and their webhooks
 //	records   the bbolt file that these share
 //
@@ -106,10 +106,10 @@ func (d *Daemon) assemble(ctx context.Context) error {
 		return err
 	}
 	log := d.config.Log
-	runs := queue.New(stored.file, d.config.MaxRuns, stored.fleet.Run, log)
+	runs := queue.New(stored.file, d.config.MaxRuns, stored.fleet.Run, stored.fleet.Deployment, log)
 	d.scheduler = schedule.NewScheduler(stored.Schedules, runs.Submit, log)
 	d.parts = rest.Parts{Tokens: stored.Tokens, Schedules: stored.Schedules, Sources: stored.sources, Fleet: stored.fleet, Queue: runs, Log: log}
-	if err := d.migrate(stored.file); err != nil {
+	if err := d.migrate(ctx, stored.file); err != nil {
 		return err
 	}
 	if err := cmp.Or(stored.file.DropUnfinished(), stored.sources.Start(), stored.fleet.Start()); err != nil {

@@ -17,8 +17,9 @@ func (w *Writer) encrypt() (err error) {
 		return err
 	}
 	sealedPaths := map[string]func(plain string) string{
-		filesName: func(plain string) string { return s.content(w.codec, filesName).Path(filepath.Base(plain)) },
-		logsName:  func(plain string) string { return plain + disk.SealedSuffix },
+		filesName:  func(plain string) string { return s.content(w.codec, filesName).Path(filepath.Base(plain)) },
+		eventsName: func(plain string) string { return plain + disk.SealedSuffix },
+		logsName:   func(plain string) string { return plain + disk.SealedSuffix },
 	}
 	for folder, sealedPath := range sealedPaths {
 		err := disk.EachFile(s.path(folder), func(path string, _ fs.FileInfo) error {
@@ -31,7 +32,7 @@ func (w *Writer) encrypt() (err error) {
 			return err
 		}
 	}
-	for _, folder := range []string{plansName, backupsName} {
+	for _, folder := range []string{plansName, runsName, backupsName} {
 		if err := s.key.EncryptFiles(s.staging, s.path(folder)); err != nil {
 			return err
 		}

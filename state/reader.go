@@ -104,14 +104,6 @@ func (r *Reader) Revision(number int) (*Revision, error) {
 // Revisions returns the kept revisions, oldest first.
 func (r *Reader) Revisions() ([]*Revision, error) { return listRecords[Revision](r, revisionTable) }
 
-// Run returns one run.
-func (r *Reader) Run(number int) (*Run, error) {
-	return getRecord[Run](r, runTable, numberKey(number))
-}
-
-// Runs returns the kept runs, oldest first.
-func (r *Reader) Runs() ([]*Run, error) { return listRecords[Run](r, runTable) }
-
 func getRecord[T any](r *Reader, name table, key string) (*T, error) {
 	data, err := r.tables.get(name, key)
 	if err != nil || data == nil {
@@ -142,15 +134,6 @@ func decodeRecord[T any](r *Reader, name table, data []byte) (*T, error) {
 		running.interrupt()
 	}
 	return record, nil
-}
-
-// interrupt marks a Running run as Interrupted, and reports whether it was.
-func (r *Run) interrupt() bool {
-	if r.Outcome != Running {
-		return false
-	}
-	r.Outcome = Interrupted
-	return true
 }
 
 // interrupt marks Running operations as Interrupted, and reports whether there were any.

@@ -157,19 +157,6 @@ const (
 	Interrupted Outcome = "interrupted"
 )
 
-// A Run is the record of one command that acted on the deployment.
-type Run struct {
-	Number   int       `json:"number"`
-	Command  string    `json:"command"`
-	By       string    `json:"by,omitempty"`
-	Revision int       `json:"revision"`
-	Started  time.Time `json:"started"`
-	Ended    time.Time `json:"ended,omitzero"`
-	Outcome  Outcome   `json:"outcome"`
-	// Report holds what the run did and why it failed, with secrets masked.
-	Report json.RawMessage `json:"report,omitempty"`
-}
-
 // A Change is a set of records that are stored together or not at all. What
 // it leaves nil stays as it is.
 type Change struct {

@@ -36,10 +36,12 @@ const (
 // The names inside the private folder.
 const (
 	backupsName = "backups"
+	eventsName  = "events"
 	filesName   = "files"
 	keyName     = "key.age"
 	logsName    = "logs"
 	plansName   = "plans"
+	runsName    = "runs"
 	tempName    = "tmp"
 )
 

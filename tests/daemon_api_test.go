@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"opera/daemon/api"
+	"opera/internal/diag"
 )
 
 // leastRoles is written by hand, so that it checks the daemon's own declarations.
@@ -195,9 +196,13 @@ func TestADeploymentsStreamShowsRunsWhoeverStartsThem(t *testing.T) {
 	}
 	s.write("hold-second", "")
 	_, deploy := s.background("deploy", "service")
-	await(`"state":"started"`)
+	await(`"outside":true`)
+	await(`"kind":"node_finished"`)
+	outside := decoded[api.Page[api.Run]](t, s.call(http.StatusOK, s.admin, "GET "+api.Prefix+"/deployments/local/runs", "")).Items[0]
+	s.call(http.StatusConflict, s.admin, "POST "+api.Prefix+"/deployments/local/runs/"+outside.ID+"/cancel", "")
 	check(t, os.Remove(s.path("hold-second")))
 	wantEqual(t, "exit code", deploy().code, 0)
+	await("event: end")
 	await(`"status":"deployed"`)
 
 	s.call(http.StatusAccepted, s.admin, "POST "+api.Prefix+"/deployments/local/runs", `{"command": "run", "workflow": "again"}`)
@@ -212,6 +217,7 @@ func TestOneDamagedDeploymentLeavesTheRestAlone(t *testing.T) {
 	s.run("deploy", "service", "--name", "bad")
 	s.write(".opera/daemon/deployments/bad/state.db", "garbage")
 	wantContains(t, s.exits(1, "redeploy", "--name", "bad").stderr, "damaged")
+	s.call(http.StatusInternalServerError, s.admin, "GET "+api.Prefix+"/deployments/bad/status", "")
 	s.run("deploy", "service", "--name", "shop")
 	wantContains(t, s.run("deployments", "list").stdout, "damaged", "deployed")
 }
@@ -222,8 +228,12 @@ func TestOnlyTheCommandLineGetsHintsThatNameFlags(t *testing.T) {
 	s.write("idle/service.yaml", idleService)
 	s.run("deploy", "idle", "--name", "shop")
 	s.edit("idle/service.yaml", "idle:", "other:")
-	wantContains(t, s.exits(1, "update", "idle", "--name", "shop").stderr, "--allow-delete")
+	wantContains(t, s.exits(1, "update", "idle", "--name", "shop").stderr, "--allow-delete=idle")
 	run := s.startRun(s.admin, `{"command": "update", `+s.upload(s.read("idle/service.yaml"))+"}")
 	s.awaitRun(run, api.Failed)
-	wantContains(t, decoded[api.Run](t, s.call(http.StatusOK, s.admin, "GET "+shop+"/runs/"+run.ID, "")).Error.Hint, `"approved"`)
+	failure := decoded[api.Run](t, s.call(http.StatusOK, s.admin, "GET "+shop+"/runs/"+run.ID, "", "User-Agent", "opera")).Error
+	wantContains(t, failure.Hint, `"approved"`)
+	wantEqual(t, "remedies", failure.Remedies, []diag.Remedy{diag.AllowDelete.Of("idle")})
+	s.exits(1, "update", "idle", "--name", "shop", "--allow-delete=other")
+	s.run("update", "idle", "--name", "shop", "--allow-delete=other,idle")
 }

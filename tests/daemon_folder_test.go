@@ -15,6 +15,7 @@ import (
 
 	"opera/daemon/api"
 	"opera/internal/disk"
+	"opera/workflow"
 )
 
 const dataFolder = ".opera/daemon"
@@ -96,6 +97,7 @@ func (s *server) wantTheFixture() {
 	runs := decoded[api.Page[api.Run]](s.t, s.call(http.StatusOK, s.admin, "GET "+shop+"/runs", "")).Items
 	wantEqual(s.t, "runs", len(runs), 4)
 	s.awaitRun(runs[0], api.Done)
+	wantEqual(s.t, "runs in the history", len(decoded[workflow.History](s.t, s.run("history", "--name", "shop", "--json").stdout).Runs), 4)
 	wantContains(s.t, s.call(http.StatusOK, s.admin, "GET "+shop+"/runs/"+runs[2].ID, ""), `no input \"pasword\"`)
 	wantContains(s.t, s.call(http.StatusOK, s.admin, "GET "+shop+"/runs/"+runs[3].ID+"/events", ""), "planted-line", "Deployed 1 node")
 	wantContains(s.t, s.call(http.StatusOK, strings.TrimSpace(s.read(dataFolder+"/ci-token")), "GET "+shop+"/outputs", ""), "planted-queued planted-default")
@@ -115,7 +117,7 @@ func TestWithAnAgeKeyTheDataFolderHoldsNoSecretInPlain(t *testing.T) {
 	s.commit()
 	s.run("deploy", "git+service", "--name", "shop", "--input", "greeting=planted-input")
 	s.run("redeploy", "--name", "shop")
-	wantEqual(t, "runs in the history", strings.Count(s.run("history", "--name", "shop").stdout, "admin"), 1)
+	wantEqual(t, "runs in the history", strings.Count(s.run("history", "--name", "shop").stdout, "admin"), 2)
 	s.edit("service/service.yaml", "version 1", "planted-version")
 	s.run("plan", "service", "--name", "shop", "--out", "plan.json")
 	s.write("hold-second", "")

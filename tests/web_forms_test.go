@@ -65,7 +65,7 @@ func TestWebPageTakesEveryKindOfSourceAndValue(t *testing.T) {
 	b.press("Show the plan")
 	b.sees(".plan", "1 to replace")
 	b.press("Keep it as it is")
-	b.press("Replace it after all")
+	b.press("Take that choice back")
 	b.press("Run its steps again")
 	b.sees(".plan", "1 to change")
 	b.press("Update shop")

@@ -134,16 +134,20 @@ func TestWebPageFollowsARunOnTheCommandLine(t *testing.T) {
 	b.sees(".plan", "1 to change", `→ "planned"`)
 	w.run("update", "--input", "greeting=meanwhile")
 	b.press("Update local")
-	b.sees(".news", "The last update did not start", "changed since this plan was made", "Make a new plan.")
+	b.sees(".news", "The last update did not start", "changed since this plan was made", "make a new plan.")
 
 	w.write("hold-app", "")
 	update := w.command("update", "--input", "greeting=later")
 	check(t, update.Start())
 	t.Cleanup(func() { _ = update.Process.Kill() })
 	b.sees(".node.busy", "configuring")
+	b.press("Timeline")
+	b.sees(".timeline", "configure")
 	check(t, os.Remove(w.path("hold-app")))
 	check(t, update.Wait())
 	b.find("main:not(:has(.busy, .bad)) .badge", "^deployed")
+	b.press("History")
+	b.sees("table", "Run 3: update", "did not act", "changed since this plan was made")
 }
 
 func TestWebPageUploadsAndOffersEachRoleWhatItMayDo(t *testing.T) {

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -71,7 +72,16 @@ func (e *execution) finish(l *launch) {
 	}
 	l.log.Close()
 	if l.newSecret {
-		if err := l.log.Rewrite(e.world.Secrets.Text); err != nil {
+		shown := false
+		err := l.log.Rewrite(func(old string) string {
+			masked := e.world.Secrets.Text(old)
+			shown = masked != old
+			return masked
+		})
+		if shown {
+			err = errors.Join(err, e.recorder.maskAgain(e.world.Secrets.Text))
+		}
+		if err != nil {
 			e.warn("the log of %s may show a secret: %v", l.about.Name, err)
 		}
 	}

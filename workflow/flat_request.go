@@ -39,7 +39,8 @@ type flatRequest struct {
 	Trigger      string  `json:"trigger,omitempty"`
 	Notification *string `json:"notification,omitempty"`
 
-	By string `json:"-"`
+	By      string  `json:"-"`
+	Booking Booking `json:"-"`
 }
 
 func flatten(request Request) (flat flatRequest, err error) {
@@ -48,6 +49,7 @@ func flatten(request Request) (flat flatRequest, err error) {
 	}
 	err = json.Unmarshal(EncodeRequest(request), &flat)
 	flat.Source, flat.Inputs, flat.By = PartOrZero[Source](request), PartOrZero[Inputs](request), Part[Caller](request).By
+	flat.Booking = Part[Caller](request).Booking
 	return flat, asError(err)
 }
 

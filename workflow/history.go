@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"opera/internal/diag"
@@ -27,9 +28,15 @@ type Summary struct {
 
 // History lists the runs and revisions that are kept, oldest first.
 type History struct {
-	// Runs have no Operations.
-	Runs      []Report   `json:"runs"`
+	Runs      []Entry    `json:"runs"`
 	Revisions []Revision `json:"revisions"`
+}
+
+// An Entry is a run in brief. Its Report has no Operations, and a Run of zero if it never acted.
+type Entry struct {
+	Report
+	ID       string `json:"id"`
+	Schedule string `json:"schedule,omitempty"`
 }
 
 // A Revision is one version of the source with one set of inputs.
@@ -77,39 +84,44 @@ func (d *Deployment) Summary(ctx context.Context) (*Summary, error) {
 }
 
 func reportOf(run *state.Run) (*Report, error) {
-	report := &Report{Run: run.Number, Command: Command(run.Command), By: run.By, Revision: run.Revision, Started: run.Started}
-	if run.Report != nil {
-		if err := json.Unmarshal(run.Report, report); err != nil {
-			return nil, err
-		}
+	report := reportHead(run)
+	if run.Report == nil {
+		return report, nil
 	}
-	report.Outcome = string(run.Outcome)
-	return report, nil
+	return report, json.Unmarshal(run.Report, report)
 }
 
-func briefReport(run *state.Run) (*Report, error) {
-	report, err := reportOf(run)
-	if err == nil {
-		report.Operations = nil
+func reportHead(run *state.Run) *Report {
+	return &Report{
+		Run: run.Number, Command: Command(run.Command), By: run.By, Revision: run.Revision,
+		Started: cmp.Or(run.Started, run.Queued), Ended: run.Ended, Outcome: string(run.Outcome),
 	}
-	return report, err
+}
+
+// briefReport passes over the operations, which are most of a large report.
+func briefReport(run *state.Run) (*Report, error) {
+	brief := struct {
+		*Report
+		Operations json.RawMessage `json:"operations"`
+	}{Report: reportHead(run)}
+	if run.Report == nil {
+		return brief.Report, nil
+	}
+	return brief.Report, json.Unmarshal(run.Report, &brief)
 }
 
 // History lists the runs and revisions that are kept.
 func (d *Deployment) History(ctx context.Context) (*History, error) {
-	history := &History{Runs: []Report{}, Revisions: []Revision{}}
+	runs, err := d.Runs(ctx, func(string) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	history := &History{Runs: []Entry{}, Revisions: []Revision{}}
+	for _, run := range runs {
+		history.Runs = append(history.Runs, run.entry())
+	}
+	slices.SortStableFunc(history.Runs, func(a, b Entry) int { return cmp.Or(a.Ended, a.Started).Compare(cmp.Or(b.Ended, b.Started)) })
 	return history, d.view(ctx, func(r *state.Reader, deployment *state.Deployment) error {
-		runs, err := r.Runs()
-		if err != nil {
-			return err
-		}
-		for _, run := range runs {
-			report, err := briefReport(run)
-			if err != nil {
-				return err
-			}
-			history.Runs = append(history.Runs, *report)
-		}
 		revisions, err := r.Revisions()
 		for _, revision := range revisions {
 			history.Revisions = append(history.Revisions, Revision{

@@ -12,7 +12,7 @@ import (
 )
 
 // EncodeRequest writes a request as one flat JSON object with its "command".
-// Its Source, By and Inputs.Untrusted are left out: no sender may set those.
+// Its Source, By, Booking and Inputs.Untrusted are left out: no sender may set those.
 func EncodeRequest(request Request) json.RawMessage {
 	fields, _ := json.Marshal(request) // Its types cannot fail.
 	separator := ","

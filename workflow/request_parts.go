@@ -3,6 +3,7 @@ package workflow
 import (
 	"encoding/json"
 	"reflect"
+	"time"
 )
 
 // Desired is a service with its inputs.
@@ -48,6 +49,16 @@ type Caller struct {
 	By string `json:"-"`
 	// Wait queues behind a run that holds the lock.
 	Wait bool `json:"wait,omitempty"`
+	// Booking is set by a daemon.
+	Booking Booking `json:"-"`
+}
+
+// A Booking is a request's place in a daemon's queue.
+type Booking struct {
+	ID string
+	// Schedule is the ID of the schedule whose turn it is.
+	Schedule string
+	Queued   time.Time
 }
 
 // A RequestPart is what Part can find in a request.

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"sync"
 	"time"
 
 	"opera/internal/diag"
@@ -50,12 +49,12 @@ type session struct {
 	// drifts holds the place of each node in report.Drift.
 	drifts map[string]int
 
-	emitting sync.Mutex
+	recorder *recorder
 }
 
 func (d *Deployment) newSession(ctx context.Context, request flatRequest, controls Controls) *session {
 	return &session{
-		Deployment: d, ctx: ctx, request: request, controls: controls,
+		Deployment: d, ctx: ctx, request: request, controls: controls, recorder: newRecorder(Caller{By: request.By, Booking: request.Booking}, controls),
 		world: world.New(d.store), known: plan.Set{}, created: plan.Set{},
 		report: &Report{Command: request.Command, By: request.By, Started: time.Now(), Outcome: string(state.Done)},
 	}
@@ -66,6 +65,7 @@ func (s *session) close() {
 		s.goal.service.close()
 	}
 	s.mended.service.close()
+	s.recorder.close()
 	if s.writer != nil {
 		s.writer.Close()
 	}
@@ -159,13 +159,8 @@ func (s *session) done(format string, args ...any) error {
 func (s *session) took() string { return fmt.Sprintf("%.1fs", time.Since(s.report.Started).Seconds()) }
 
 func (s *session) emit(event Event) {
-	if s.controls.Events == nil {
-		return
-	}
-	event.Time, event.Text = time.Now(), s.world.Secrets.Text(event.Text)
-	s.emitting.Lock()
-	defer s.emitting.Unlock()
-	s.controls.Events(event)
+	event.Text = s.world.Secrets.Text(event.Text)
+	s.recorder.event(event)
 }
 
 func (s *session) warn(format string, args ...any) {

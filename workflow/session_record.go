@@ -2,18 +2,13 @@ package workflow
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"opera/internal/diag"
 	"opera/state"
 )
-
-// maxStoredOperations bounds the timeline that the record of a run keeps.
-const maxStoredOperations = 5000
 
 // begin opens the record of the run, which the next commit stores.
 func (s *session) begin() {
@@ -23,11 +18,8 @@ func (s *session) begin() {
 	deployment := &s.world.Deployment
 	deployment.LastRun++
 	s.nonce = rand.Text()
-	s.report.Run, s.report.Revision, s.report.Outcome = deployment.LastRun, deployment.Attempted, string(state.Running)
-	s.record = &state.Run{
-		Number: deployment.LastRun, Command: string(s.request.Command), By: s.request.By,
-		Revision: deployment.Attempted, Started: s.report.Started, Outcome: state.Running,
-	}
+	s.report.Run, s.report.Revision = deployment.LastRun, deployment.Attempted
+	s.record = s.recorder.begin(s.writer, s.report)
 	s.pending.Run = s.record
 }
 
@@ -51,28 +43,16 @@ func (s *session) commit() error {
 
 // end closes the record of the run, given how the session went.
 func (s *session) end(err error) error {
-	s.report.Ended = time.Now()
+	var failure *Error
 	if err != nil {
-		err = s.masked(err)
-	}
-	if s.record == nil {
-		return err
-	}
-	s.record.Outcome, s.record.Ended = state.Done, s.report.Ended
-	if failure, failed := errors.AsType[*Error](err); failed {
-		s.record.Outcome, s.report.Summary = state.Failed, sentence(failure.Message)
-		switch failure.Kind {
-		case diag.Interrupted:
-			s.record.Outcome = state.Interrupted
-		case diag.Refused, diag.Internal:
+		failure = s.masked(err)
+		if err = failure; s.record != nil && (failure.Kind == diag.Refused || failure.Kind == diag.Internal) {
 			failure.Kind = diag.Failed
 		}
-		failure.Report = s.report
 	}
-	s.report.Outcome = string(s.record.Outcome)
-	stored := *s.report
-	stored.Operations = stored.Operations[:min(len(stored.Operations), maxStoredOperations)]
-	s.record.Report, s.pending.Run = toJSON(stored), s.record
+	if s.pending.Run = s.recorder.end(s.report, failure); s.pending.Run == nil {
+		return err
+	}
 	if err := s.commit(); err != nil {
 		return s.unsaved(err)
 	}

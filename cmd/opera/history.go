@@ -11,7 +11,8 @@ func (a *app) historyCommand() *cobra.Command {
 		Use:   "history [RUN]",
 		Short: "List the runs and revisions",
 		Long: `List the runs, and the revisions that opera rollback can return to. A revision is one
-version of the service with one set of inputs. With RUN, list that run's operations.`,
+version of the service with one set of inputs. With RUN, list that run's operations.
+A daemon's run that never acted, such as a skipped turn, is listed without a number.`,
 		Example: `  opera history
   opera history 2`,
 		Args:              cobra.MaximumNArgs(1),

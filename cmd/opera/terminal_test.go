@@ -50,3 +50,22 @@ func TestTerminalShowsLiveProgressAndAsksForConsent(t *testing.T) {
 		t.Fatalf("yes ended with %d, and showed %q", code, screen)
 	}
 }
+
+func TestUndeployAsksOnATerminalUnlessForced(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, "testdata/shop")
+	s.env = append(s.env, "NO_COLOR=1", "OPERA_ALLOW_DELETE=1")
+	s.onTerminal("", "deploy", "service.yaml")
+	screen, code := s.onTerminal("\n", "undeploy")
+	if code != exitFailed || !strings.Contains(screen, "- db") || s.read("journal") != bothParts {
+		t.Fatalf("an empty answer ended with %d, and showed %q", code, screen)
+	}
+	screen, code = s.onTerminal("y\n", "undeploy")
+	if code != exitDone || strings.Count(screen, "2 to delete") != 1 || !strings.HasSuffix(s.read("journal"), "delete db\n") {
+		t.Fatalf("yes ended with %d, and showed %q", code, screen)
+	}
+	s.onTerminal("", "deploy", "service.yaml")
+	if screen, code = s.onTerminal("n\n", "undeploy", "--force"); code != exitDone || strings.Contains(screen, "(y/N)") {
+		t.Fatalf("--force ended with %d, and showed %q", code, screen)
+	}
+}

@@ -31,17 +31,6 @@ func NewFailure(err error) *Failure {
 	return &Failure{Error: *failure, Hint: Hint(failure.Remedies)}
 }
 
-// Brief says on one line what went wrong: a count of errors alone would not.
-func Brief(err error) string {
-	failure := diag.AsError(err)
-	for _, problem := range failure.Problems {
-		if problem.Severity == diag.SeverityError {
-			return failure.Message + " (" + problem.Summary + ")"
-		}
-	}
-	return failure.Message
-}
-
 // A Problem is a workflow.Error in the form of RFC 9457.
 type Problem struct {
 	Title    string             `json:"title"`

@@ -1,13 +1,15 @@
 package api
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
+	"opera/state"
 	"opera/workflow"
 )
 
-// A Run is one request's way through the queue. It never shows its inputs.
+// A Run is one command's way through the queue, or its record in the history. It never shows its inputs.
 type Run struct {
 	ID         string           `json:"id"`
 	Deployment string           `json:"deployment"`
@@ -19,8 +21,36 @@ type Run struct {
 	Started    time.Time        `json:"started,omitzero"`
 	Ended      time.Time        `json:"ended,omitzero"`
 	Summary    string           `json:"summary,omitempty"`
-	Number     int              `json:"number,omitempty" doc:"Its number in the deployment's history, if it got that far."`
+	Number     int              `json:"number,omitempty" doc:"Its number among the runs that acted, if it got that far."`
+	Outside    bool             `json:"outside,omitempty" doc:"It is running on the command line, so it cannot be cancelled here."`
 	Result
+}
+
+// NewRun describes a run of a deployment's history.
+func NewRun(deployment string, record workflow.RunRecord) Run {
+	run := Run{
+		ID: record.ID, Deployment: deployment, Command: record.Command, By: record.By, Schedule: record.Schedule,
+		Status: RunStatus(record.Outcome), Queued: record.Queued.UTC(), Started: record.Started.UTC(), Ended: record.Ended.UTC(),
+		Summary: record.Summary(), Number: record.Number, Outside: RunStatus(record.Outcome) == Running,
+	}
+	if record.Error != nil {
+		run.Error = NewFailure(record.Error)
+	} else if !run.Outside {
+		run.Report = record.Report
+	}
+	return run
+}
+
+// Record is the inverse of NewRun.
+func (r Run) Record() workflow.RunRecord {
+	record := workflow.RunRecord{
+		Booking: workflow.Booking{ID: r.ID, Schedule: r.Schedule, Queued: r.Queued}, Number: r.Number, Command: r.Command, By: r.By,
+		Started: r.Started, Ended: r.Ended, Outcome: state.Outcome(r.Status), Report: r.Report,
+	}
+	if r.Error != nil {
+		record.Error, record.Report = &r.Error.Error, cmp.Or(r.Report, r.Error.Report)
+	}
+	return record
 }
 
 // A Result is how a run ended. Lists leave it out.
@@ -70,8 +100,6 @@ const (
 	RunEvent = "run"
 	// EndEvent holds the Run that has ended, with its Result.
 	EndEvent = "end"
-	// NodeEvent holds a workflow.Node that a run outside the daemon has changed.
-	NodeEvent = "node"
 	// DeploymentEvent holds the Deployment, at first and when it has changed.
 	DeploymentEvent = "deployment"
 )

@@ -54,7 +54,7 @@ func (f *Fleet) Run(ctx context.Context, run api.Run, order queue.Order, control
 	p, err := f.prepare(ctx, run.Deployment, order)
 	defer p.release()
 	if err == nil {
-		*workflow.Part[workflow.Caller](p.request) = workflow.Caller{By: run.By, Wait: !order.Ask.OnlyIfIdle}
+		*workflow.Part[workflow.Caller](p.request) = workflow.Caller{By: run.By, Wait: !order.Ask.OnlyIfIdle, Booking: run.Record().Booking}
 		report, err = f.runPrepared(ctx, run.Deployment, p, controls)
 	}
 	if err != nil && diag.KindOf(err) == diag.Locked {
@@ -150,7 +150,7 @@ func (f *Fleet) noteOutcome(ctx context.Context, name string, command workflow.C
 	case !slices.Contains([]workflow.Command{workflow.Deploy, workflow.Update, workflow.Redeploy, workflow.Rollback}, command):
 		return nil
 	case failure != nil:
-		attempt.Error = api.Brief(failure)
+		attempt.Error = diag.AsError(failure).Brief()
 	}
 	if attempt.Source == "" {
 		if summary, err := f.open(name).Summary(context.WithoutCancel(ctx)); err == nil {

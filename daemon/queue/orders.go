@@ -1,21 +1,26 @@
 package queue
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"opera/daemon/api"
 	"opera/daemon/records"
 	"opera/internal/diag"
+	"opera/internal/disk"
+	"opera/state"
 	"opera/workflow"
 )
+
+// unended holds the runs that wait or are running.
+const unended records.Table[api.Run] = "runs"
+
+func key(deployment, id string) string { return deployment + "/" + id }
 
 // Each run that has not ended has its Order in a file, named so that the folder
 // lists them oldest first. bbolt would keep a deleted one in its free pages.
@@ -31,16 +36,29 @@ func (q *Queue) writeOrder(run api.Run, order Order) error {
 }
 
 func (q *Queue) readOrder(run api.Run) (order Order, err error) {
-	var stored map[string]json.RawMessage
 	sealed, err := os.ReadFile(q.orderPath(run))
 	if err == nil {
-		err = q.file.Unseal("the queued request", sealed, &stored)
+		err = q.file.Unseal("the queued request", sealed, &order)
 	}
-	if err == nil && stored["ask"] == nil {
-		stored = orderFromFormat1(stored)
+	return order, err
+}
+
+// Encrypt converts the orders that were written without an age key. It must come before Start.
+func (q *Queue) Encrypt() error { return q.file.EncryptFiles(q.ordersDir()) }
+
+// release takes a run that is in its history out of the queue.
+func (q *Queue) release(run api.Run) error {
+	if !disk.Exists(q.orderPath(run)) {
+		return nil // A skipped turn was never queued.
 	}
-	data, _ := json.Marshal(stored) // It was decoded from JSON.
-	return order, cmp.Or(err, json.Unmarshal(data, &order))
+	err := q.file.Update(func(tx *records.Tx) error {
+		unended.Delete(tx, key(run.Deployment, run.ID))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return q.dropOrder(run)
 }
 
 func (q *Queue) dropOrder(run api.Run) error {
@@ -57,18 +75,26 @@ func (q *Queue) recoverRuns() error {
 		return err
 	}
 	for _, run := range left {
-		number, _ := strconv.ParseInt(run.ID, idBase, 64)
-		q.lastID = max(q.lastID, number)
+		q.lastQueued = state.TimeOfRunID(run.ID).UTC()
 		switch run.Status {
 		case api.Queued:
-			q.waiting = append(q.waiting, newJob(run))
+			q.waiting = append(q.waiting, newEntry(run))
 		case api.Running:
-			q.counts[q.finish(newJob(run), nil, cutOff(run.Command))]++
+			e := newEntry(run)
+			q.retire(e, q.finishCutOff(e))
 		default:
 			err = errors.Join(err, q.dropOrder(run))
 		}
 	}
 	return err
+}
+
+// finishCutOff ends a run that an earlier process left running, unless that had just ended it.
+func (q *Queue) finishCutOff(e *entry) ending {
+	if recorded, err := q.recorded(e.run.Deployment, e.run.ID); err == nil && recorded != nil && !recorded.Ended.IsZero() {
+		return q.announce(api.NewRun(e.run.Deployment, *recorded), nil)
+	}
+	return q.finish(e, nil, cutOff(e.run.Command))
 }
 
 func cutOff(command workflow.Command) error {
@@ -91,7 +117,7 @@ func (q *Queue) leftOver() (left []api.Run, err error) {
 	err = q.file.View(func(tx *records.Tx) error {
 		for _, entry := range entries {
 			id, deployment, _ := strings.Cut(entry.Name(), ".")
-			run, _ := runs.Get(tx, key(deployment, id))
+			run, _ := unended.Get(tx, key(deployment, id))
 			run.ID, run.Deployment = id, deployment
 			left = append(left, run)
 		}

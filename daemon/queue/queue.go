@@ -1,15 +1,15 @@
 // Package queue takes runs in, keeps them across restarts, and carries them out:
 // one at a time and in order on each deployment, and side by side up to a limit
-// across deployments. It keeps each run's record and events. What a run does is
-// handed in as a Work function.
+// across deployments. A run that has ended is in its deployment's history, and
+// no longer here. What a run does is handed in as a Work function.
 package queue
 
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -34,28 +34,37 @@ type Order struct {
 // Work carries out one run.
 type Work func(context.Context, api.Run, Order, workflow.Controls) (*workflow.Report, error)
 
+// States returns the state of the deployment with a name.
+type States func(deployment string) (*workflow.Deployment, error)
+
 // A Queue is the runs of one data folder. It is safe for concurrent use.
 type Queue struct {
-	file  *records.File
-	limit int
-	work  Work
-	log   *zap.Logger
-	ended func(api.Run)
+	file   *records.File
+	limit  int
+	work   Work
+	states States
+	log    *zap.Logger
+	ended  func(api.Run)
 
 	workers sync.WaitGroup
 
 	// mutex is also held while a run is admitted or withdrawn on disk.
-	mutex   sync.Mutex
-	open    bool
-	lastID  int64
-	waiting []*job
-	running map[string]*job // by deployment
-	counts  map[api.RunStatus]int
+	mutex      sync.Mutex
+	open       bool
+	lastQueued time.Time
+	waiting    []*entry
+	running    map[string]*entry // by deployment
+	counts     map[api.RunStatus]int
+	// unrecorded holds, by deployment, the last run that its history would not take.
+	unrecorded map[string]api.Run
 }
 
 // New returns a queue that does up to limit runs at once, from Start on.
-func New(file *records.File, limit int, work Work, log *zap.Logger) *Queue {
-	return &Queue{file: file, limit: limit, work: work, log: log, running: map[string]*job{}, counts: map[api.RunStatus]int{}}
+func New(file *records.File, limit int, work Work, states States, log *zap.Logger) *Queue {
+	return &Queue{
+		file: file, limit: limit, work: work, states: states, log: log,
+		running: map[string]*entry{}, counts: map[api.RunStatus]int{}, unrecorded: map[string]api.Run{},
+	}
 }
 
 // Start takes up what an earlier process left. From then on, ended is told of
@@ -94,8 +103,8 @@ func (q *Queue) Close() <-chan struct{} {
 func (q *Queue) Interrupt(force bool) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	for _, j := range q.running {
-		j.interrupt(force)
+	for _, e := range q.running {
+		e.interrupt(force)
 	}
 }
 
@@ -103,20 +112,23 @@ func (q *Queue) Interrupt(force bool) {
 // that has ended stays as it is.
 func (q *Queue) Cancel(deployment, id, by string, force bool) (api.Run, error) {
 	q.mutex.Lock()
-	if j := q.find(deployment, id); j != nil {
-		j.cancelled.Store(true)
-		j.interrupt(force)
-		if i := slices.Index(q.waiting, j); i >= 0 {
+	if e := q.find(deployment, id); e != nil {
+		e.cancelled.Store(true)
+		e.interrupt(force)
+		if i := slices.Index(q.waiting, e); i >= 0 {
 			q.waiting = slices.Delete(q.waiting, i, i+1)
-			q.counts[q.finish(j, nil, diag.Errorf(diag.Interrupted, "the run was cancelled by %s before it started", by))]++
-			j.journal.close()
+			q.retire(e, q.finish(e, nil, diag.Errorf(diag.Interrupted, "the run was cancelled by %s before it started", by)))
 		}
 	}
 	q.mutex.Unlock()
-	return q.Get(deployment, id)
+	run, err := q.Get(deployment, id)
+	if run.Outside {
+		return run, diag.Errorf(diag.Refused, "this run was begun on the command line by %s, and only there can it be stopped", run.By)
+	}
+	return run, err
 }
 
-// Forget calls remove while a deployment has no runs to do, and then drops its past ones.
+// Forget calls remove while a deployment has no runs to do, and then drops its receipts.
 func (q *Queue) Forget(deployment string, remove func() error) error {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
@@ -126,12 +138,8 @@ func (q *Queue) Forget(deployment string, remove func() error) error {
 	if err := remove(); err != nil {
 		return err
 	}
-	if err := os.RemoveAll(q.eventsDir(deployment)); err != nil {
-		return err
-	}
+	delete(q.unrecorded, deployment)
 	return q.file.Update(func(tx *records.Tx) error {
-		runs.Clear(tx, key(deployment, ""))
-		results.Clear(tx, key(deployment, ""))
 		receipts.Clear(tx, key(deployment, ""))
 		return nil
 	})
@@ -153,42 +161,34 @@ func (q *Queue) Count(status api.RunStatus) int {
 
 // dispatch starts the oldest runs that may start. The caller holds the mutex.
 func (q *Queue) dispatch() {
-	q.waiting = slices.DeleteFunc(q.waiting, func(j *job) bool {
-		if !q.open || len(q.running) >= q.limit || q.running[j.run.Deployment] != nil {
+	q.waiting = slices.DeleteFunc(q.waiting, func(e *entry) bool {
+		if !q.open || len(q.running) >= q.limit || q.running[e.run.Deployment] != nil {
 			return false
 		}
-		q.running[j.run.Deployment] = j
-		q.workers.Go(func() { q.carryOut(j) })
+		q.running[e.run.Deployment] = e
+		q.workers.Go(func() { q.carryOut(e) })
 		return true
 	})
 }
 
-// pending returns a deployment's running and waiting jobs, oldest first.
-func (q *Queue) pending(deployment string) (jobs []*job) {
-	if j := q.running[deployment]; j != nil {
-		jobs = append(jobs, j)
+// pending returns a deployment's running and waiting entries, oldest first.
+func (q *Queue) pending(deployment string) (entries []*entry) {
+	if e := q.running[deployment]; e != nil {
+		entries = append(entries, e)
 	}
-	for _, j := range q.waiting {
-		if j.run.Deployment == deployment {
-			jobs = append(jobs, j)
+	for _, e := range q.waiting {
+		if e.run.Deployment == deployment {
+			entries = append(entries, e)
 		}
 	}
-	return jobs
+	return entries
 }
 
-func (q *Queue) find(deployment, id string) *job {
-	for _, j := range q.pending(deployment) {
-		if j.run.ID == id {
-			return j
+func (q *Queue) find(deployment, id string) *entry {
+	for _, e := range q.pending(deployment) {
+		if e.run.ID == id {
+			return e
 		}
 	}
 	return nil
-}
-
-func (q *Queue) eventsDir(deployment string) string {
-	return filepath.Join(q.file.Dir(), "events", deployment)
-}
-
-func (q *Queue) eventsPath(deployment, id string) string {
-	return filepath.Join(q.eventsDir(deployment), id+".jsonl")
 }

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -29,7 +32,9 @@ type rig struct {
 
 func newRig(t *testing.T, file *records.File, limit int) *rig {
 	r := &rig{t: t, started: make(chan api.Run, 1000), release: make(chan struct{})}
-	r.Queue = New(file, limit, r.work, zap.NewNop())
+	r.Queue = New(file, limit, r.work, func(name string) (*workflow.Deployment, error) {
+		return workflow.Open(filepath.Join(file.Dir(), "states", name), workflow.Options{}), nil
+	}, zap.NewNop())
 	if err := r.Start(func(api.Run) {}); err != nil {
 		t.Fatal(err)
 	}
@@ -68,7 +73,9 @@ func (r *rig) submit(deployment, node string) api.Run {
 // ends waits for a run to end with a status, and returns it with its events after a number.
 func (r *rig) ends(run api.Run, status api.RunStatus, after int) (ended api.Run, texts []string) {
 	r.t.Helper()
-	err := r.Follow(r.t.Context(), run.Deployment, run.ID, after, func(_ int, line json.RawMessage) error {
+	follower := must.Get(r.Follow(run.Deployment, run.ID, after))
+	defer follower.Close()
+	err := follower.Emit(r.t.Context(), func(_ int, line json.RawMessage) error {
 		var event workflow.Event
 		err := json.Unmarshal(line, &event)
 		texts = append(texts, event.Text)
@@ -165,21 +172,48 @@ func TestWhatACrashLeftIsTakenUp(t *testing.T) {
 
 	after := newRig(t, records.Open(copied, key), 1)
 	close(after.release)
-	if ended, texts := after.ends(running, api.Interrupted, 0); len(texts) != 1 || !strings.Contains(ended.Error.Hint, "redeploy") {
-		t.Errorf("got %+v with %v", ended.Error, texts)
+	if ended, _ := after.ends(running, api.Interrupted, 0); !strings.Contains(ended.Error.Hint, "redeploy") {
+		t.Errorf("got %+v", ended.Error)
 	}
 	if ended, _ := after.ends(waiting, api.Done, 0); ended.Summary != "s3cret" || len(must.Get(os.ReadDir(after.ordersDir()))) != 0 {
 		t.Errorf("got %+v, or its request was kept", ended)
 	}
 }
 
-func TestHistoryIsBounded(t *testing.T) {
+func TestTheEndOfARunIsToldEvenIfItsHistoryCannotTakeIt(t *testing.T) {
 	r := newRig(t, records.Open(t.TempDir(), ""), 1)
 	close(r.release)
-	for range keptRuns + 5 {
-		r.ends(r.submit("a", ""), api.Done, 0)
+	blocked := filepath.Join(r.file.Dir(), "states", "a")
+	if err := errors.Join(os.MkdirAll(blocked, 0o700), os.Mkdir(filepath.Join(blocked, "state.d"), 0o700), os.WriteFile(filepath.Join(blocked, "state.d", "runs"), nil, 0o600)); err != nil {
+		t.Fatal(err)
 	}
-	if kept, files := must.Get(r.After("a", "")), must.Get(os.ReadDir(r.eventsDir("a"))); len(kept) != keptRuns || len(files) != keptRuns {
-		t.Fatalf("%d runs and %d files of events", len(kept), len(files))
+	run := r.submit("a", "told")
+	<-r.started
+	<-r.Close()
+	if ended := must.Get(r.Get("a", run.ID)); ended.Status != api.Done || ended.Summary != "told" {
+		t.Fatalf("got %+v", ended)
+	}
+}
+
+func TestAnOrderOfFormat1LosesOnlyWhatOperaItselfAdded(t *testing.T) {
+	for stored, want := range map[string]string{
+		`{"command":"forget","node":"a","allow_delete":true,"only_if_idle":true}`: `{"ask":{"command":"forget","node":"a","only_if_idle":true}}`,
+		`{"command":"scale","node":"a","untrusted":true}`:                         `{"ask":{"command":"scale","node":"a","count":0},"untrusted":true}`,
+		`{"command":"update","saved_plan":"x","inputs":{},"wait":true}`:           `{"ask":{"command":"update","saved_plan":"x","wait":true}}`,
+		`{"command":"undeploy","target":["a"]}`:                                   `undeploy takes no "target"`,
+	} {
+		var flat map[string]json.RawMessage
+		var order Order
+		err := json.Unmarshal([]byte(stored), &flat)
+		if err == nil {
+			err = json.Unmarshal(must.Get(json.Marshal(orderFromFormat1(flat))), &order)
+		}
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = string(must.Get(json.Marshal(order)))
+		}
+		if !strings.HasPrefix(got, want) {
+			t.Errorf("%s became %s", stored, got)
+		}
 	}
 }

@@ -6,13 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"strconv"
 	"time"
 
 	"opera/daemon/api"
 	"opera/daemon/records"
 	"opera/internal/diag"
+	"opera/state"
 )
 
 // A Submission asks for a run.
@@ -31,7 +30,7 @@ type receipt struct {
 	Run  string    `json:"run"`
 	Time time.Time `json:"time"`
 	// Digest is keyed with the idempotency key, which is not stored, so that it
-	// cannot be used to guess at secret inputs.
+	// cannot be used to guess at secret inputs. A receipt of format 1 has none.
 	Digest []byte `json:"digest"`
 }
 
@@ -50,24 +49,26 @@ func (q *Queue) Submit(s Submission) (api.Run, error) {
 	if !q.open {
 		return api.Run{}, diag.Errorf(api.Unavailable, "the daemon is shutting down; try again once it is back")
 	}
-	j := newJob(api.Run{
-		ID: q.newID(), Deployment: s.Deployment, Command: s.Order.Ask.Request.Command(), By: s.By, Schedule: s.Schedule,
-		Status: api.Queued, Queued: time.Now().UTC(),
+	queued := q.nextTime()
+	e := newEntry(api.Run{
+		ID: state.RunID(queued), Deployment: s.Deployment, Command: s.Order.Ask.Request.Command(), By: s.By, Schedule: s.Schedule,
+		Status: api.Queued, Queued: queued,
 	})
 	if err := q.refusal(s); err != nil {
 		if s.Schedule == "" {
 			return api.Run{}, err
 		}
-		q.counts[q.finish(j, nil, diag.Errorf(api.NotTaken, "%v", err))]++
-		return q.Get(s.Deployment, j.run.ID)
+		skipped := q.finish(e, nil, diag.Errorf(api.NotTaken, "%v", err))
+		q.retire(e, skipped)
+		return skipped.Run, nil
 	}
-	if err := q.store(j.run, s); err != nil {
-		return api.Run{}, errors.Join(err, q.dropOrder(j.run))
+	if err := q.store(e.run, s); err != nil {
+		return api.Run{}, errors.Join(err, q.dropOrder(e.run))
 	}
-	q.waiting = append(q.waiting, j)
+	q.waiting = append(q.waiting, e)
 	q.dispatch()
-	accepted := j.run
-	if q.running[s.Deployment] != j {
+	accepted := e.run
+	if q.running[s.Deployment] != e {
 		accepted.Summary = "Waiting for earlier runs on the server."
 	}
 	return accepted, nil
@@ -98,24 +99,23 @@ func busy(with api.Run) error {
 	return diag.Errorf(diag.Locked, "%s is busy with %s by %s since %s", with.Deployment, with.Command, with.By, with.Queued.Format(time.RFC3339)).With(diag.Wait)
 }
 
-// newID returns IDs that sort in the order they were made.
-func (q *Queue) newID() string {
-	q.lastID = max(q.lastID+1, time.Now().UnixNano())
-	return strconv.FormatInt(q.lastID, idBase)
+// nextTime returns a time that is later than all it has returned, so that IDs keep their order.
+func (q *Queue) nextTime() time.Time {
+	if now := time.Now().UTC(); now.After(q.lastQueued) {
+		q.lastQueued = now
+	} else {
+		q.lastQueued = q.lastQueued.Add(time.Nanosecond)
+	}
+	return q.lastQueued
 }
-
-const idBase = 36
 
 // store writes the order first, so that no queued run is without one.
 func (q *Queue) store(run api.Run, s Submission) error {
 	if err := q.writeOrder(run, s.Order); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(q.eventsDir(run.Deployment), 0o700); err != nil {
-		return err
-	}
 	return q.file.Update(func(tx *records.Tx) error {
-		runs.Put(tx, key(run.Deployment, run.ID), run)
+		unended.Put(tx, key(run.Deployment, run.ID), run)
 		if s.IdempotencyKey != "" {
 			receipts.Put(tx, s.receiptKey(), receipt{Run: run.ID, Time: run.Queued, Digest: s.digest()})
 		}
@@ -136,10 +136,10 @@ func (q *Queue) repeated(s Submission) (api.Run, error) {
 	if err != nil || earlier.Run == "" {
 		return api.Run{}, err
 	}
-	if !hmac.Equal(earlier.Digest, s.digest()) {
+	if earlier.Digest != nil && !hmac.Equal(earlier.Digest, s.digest()) {
 		return api.Run{}, diag.Errorf(diag.Invalid, "this Idempotency-Key was used for another request; use a new one")
 	}
-	return q.Get(s.Deployment, earlier.Run)
+	return q.lookUp(s.Deployment, earlier.Run, q.held(s.Deployment, earlier.Run))
 }
 
 func (s Submission) receiptKey() string {

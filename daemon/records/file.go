@@ -20,7 +20,6 @@ import (
 const (
 	fileName    = "records.db"
 	backupsName = "backups"
-	keyName     = "key.age"
 	stagingName = "unfinished"
 	// creationLock is held to make the database, which cannot be locked before it exists.
 	creationLock = "records.lock"
@@ -30,7 +29,6 @@ const (
 type File struct {
 	dir      string
 	key      disk.Key
-	dataKey  *disk.DataKey
 	staging  disk.Staging
 	database *disk.Database
 }
@@ -39,7 +37,6 @@ type File struct {
 // key, Seal encrypts.
 func Open(dir, ageKey string) *File {
 	f := &File{dir: dir, key: disk.NewKey(ageKey), staging: disk.Staging{Dir: filepath.Join(dir, stagingName)}}
-	f.dataKey = &disk.DataKey{Path: f.path(keyName), Key: f.key, Of: "the data folder " + dir, Damaged: f.damaged}
 	f.database = &disk.Database{Path: f.path(fileName), Staging: f.staging, Turnstile: dir, Damaged: f.damaged}
 	return f
 }

@@ -51,24 +51,6 @@ func (f *File) EncryptFiles(root string) error { return f.key.EncryptFiles(f.sta
 // EncryptBackups is EncryptFiles for what Migrate has set aside.
 func (f *File) EncryptBackups() error { return f.EncryptFiles(f.path(backupsName)) }
 
-// Codec returns the codec for a new file that is read while it grows. Only the
-// daemon that holds the folder may call it.
-func (f *File) Codec() (disk.Codec, error) {
-	if !f.Encrypts() {
-		return disk.Codec{}, nil
-	}
-	return f.dataKey.Ensure(f.staging)
-}
-
-// StoredCodec returns the codec of the files that Codec has encrypted.
-func (f *File) StoredCodec() (disk.Codec, error) {
-	codec, err := f.dataKey.Codec()
-	if err == nil && !codec.Encrypts() {
-		err = f.damaged("%s is missing", keyName)
-	}
-	return codec, err
-}
-
 // ReadSealed returns the content of what WriteSealed wrote.
 func (f *File) ReadSealed(what string, file io.Reader) (io.Reader, error) {
 	return f.key.Decrypt(what, file)

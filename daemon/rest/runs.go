@@ -112,12 +112,8 @@ func (s *server) startRun(ctx context.Context, in *runRequest) (*acceptedRun, er
 	return &acceptedRun{Location: api.Prefix + "/deployments/" + run.Deployment + "/runs/" + run.ID, Body: shown(ctx, run)}, err
 }
 
-func (s *server) listRuns(_ context.Context, in *namedPage) (none api.Page[api.Run], err error) {
-	if _, err := s.Fleet.Deployment(in.Name); err != nil {
-		return none, err
-	}
-	runs, err := s.Queue.After(in.Name, "")
-	runs = slices.DeleteFunc(runs, func(run api.Run) bool { return in.After != "" && run.ID >= in.After })
+func (s *server) listRuns(ctx context.Context, in *namedPage) (api.Page[api.Run], error) {
+	runs, err := s.Queue.List(ctx, in.Name, func(id string) bool { return in.After == "" || id < in.After })
 	slices.Reverse(runs)
 	return page(runs, in.Limit, func(run api.Run) string { return run.ID }), err
 }

@@ -119,9 +119,14 @@ func (s *stream) followRun(ctx context.Context, name, id string, after int) erro
 		after = number
 		return errors.Join(s.beat(), s.send(api.ProgressEvent, fmt.Sprintf("%s:%d", id, number), event))
 	}
+	follower, err := s.Queue.Follow(name, id, after)
+	if err != nil {
+		return err
+	}
+	defer follower.Close()
 	for {
 		spell, cancel := context.WithTimeout(ctx, heartbeat)
-		err := s.Queue.Follow(spell, name, id, after, emit)
+		err := follower.Emit(spell, emit)
 		cancel()
 		if err == nil {
 			break

@@ -24,11 +24,9 @@ type deploymentStream struct {
 type watch struct {
 	*stream
 	name string
-	// lastRun is the ID of the run followed last.
-	lastRun string
-	shown   api.Deployment
-	// states holds each node's state and trouble during a run outside the daemon.
-	states map[string][2]string
+	// passed holds the IDs of the runs that have been followed or passed over.
+	passed map[string]bool
+	shown  api.Deployment
 }
 
 func (s *server) watchDeployment(_ context.Context, in *deploymentStream) (*huma.StreamResponse, error) {
@@ -37,7 +35,7 @@ func (s *server) watchDeployment(_ context.Context, in *deploymentStream) (*huma
 		_, err = s.Fleet.Deployment(in.Name)
 	}
 	return s.stream(func(ctx context.Context, out *stream) error {
-		w := &watch{stream: out, name: in.Name}
+		w := &watch{stream: out, name: in.Name, passed: map[string]bool{}}
 		if err := w.begin(ctx, resumed, after); err != nil {
 			return err
 		}
@@ -50,23 +48,25 @@ func (s *server) watchDeployment(_ context.Context, in *deploymentStream) (*huma
 	}), err
 }
 
-// begin finishes a run that was cut off, or else passes over those that have ended.
+// begin passes over the runs that have ended, but finishes one that was cut off and
+// leaves those after it.
 func (w *watch) begin(ctx context.Context, resumed string, after int) error {
-	runs, err := w.Queue.After(w.name, "")
-	if err != nil {
-		return err
+	runs := w.unfollowed(ctx)
+	isResumed := slices.ContainsFunc(runs, func(run api.Run) bool { return run.ID == resumed })
+	for _, run := range runs {
+		w.passed[run.ID] = run.ID == resumed || run.Status.Ended() && (!isResumed || run.ID < resumed)
 	}
-	if slices.ContainsFunc(runs, func(run api.Run) bool { return run.ID == resumed }) {
-		w.lastRun = resumed
+	if isResumed {
 		return w.followRun(ctx, w.name, resumed, after)
 	}
-	for _, run := range runs {
-		if !run.Status.Ended() {
-			break
-		}
-		w.lastRun = run.ID
-	}
 	return nil
+}
+
+// unfollowed lists the runs that are still to be followed.
+func (w *watch) unfollowed(ctx context.Context) []api.Run {
+	// Why a state cannot be read is told with the deployment.
+	runs, _ := w.Queue.List(ctx, w.name, func(id string) bool { return !w.passed[id] })
+	return runs
 }
 
 // step follows the next run or, with none, waits a little.
@@ -74,19 +74,14 @@ func (w *watch) step(ctx context.Context) error {
 	if err := w.sendDeployment(ctx); err != nil {
 		return err
 	}
-	later, err := w.Queue.After(w.name, w.lastRun)
-	if err != nil {
-		return err
-	}
-	if len(later) > 0 {
-		w.lastRun, w.states = later[0].ID, nil
-		if err := w.send(api.RunEvent, w.lastRun+":0", later[0]); err != nil {
+	if runs := w.unfollowed(ctx); len(runs) > 0 {
+		// One that waits may be waiting for a later one on the command line.
+		next := runs[max(0, slices.IndexFunc(runs, func(run api.Run) bool { return run.Status != api.Queued }))]
+		w.passed[next.ID] = true
+		if err := w.send(api.RunEvent, next.ID+":0", next); err != nil {
 			return err
 		}
-		return w.followRun(ctx, w.name, w.lastRun, 0)
-	}
-	if err := w.sendNodes(ctx); err != nil {
-		return err
+		return w.followRun(ctx, w.name, next.ID, 0)
 	}
 	select {
 	case <-ctx.Done():
@@ -102,32 +97,4 @@ func (w *watch) sendDeployment(ctx context.Context) error {
 	}
 	w.shown = d
 	return w.send(api.DeploymentEvent, "", d)
-}
-
-// sendNodes sends what a run outside the daemon has changed, once more after its end.
-func (w *watch) sendNodes(ctx context.Context) error {
-	running := w.shown.Running != ""
-	if !running && w.states == nil {
-		return nil
-	}
-	states := map[string][2]string{}
-	d, err := w.Fleet.Deployment(w.name)
-	if err != nil {
-		return err
-	}
-	// A first deploy has no status until its first commit.
-	if service, err := d.Status(ctx, ""); err == nil {
-		for _, node := range service.Nodes {
-			if states[node.ID] = [2]string{node.State, node.Trouble}; states[node.ID] == w.states[node.ID] {
-				continue
-			}
-			if err := w.send(api.NodeEvent, "", node); err != nil {
-				return err
-			}
-		}
-	}
-	if w.states = states; !running {
-		w.states = nil
-	}
-	return nil
 }

@@ -94,11 +94,27 @@ declare namespace Api {
     operations?: PlannedOperation[];
     reasons?: string[];
   };
-  type Plan = { id: string; changes: Change[]; unchanged: number; left_over?: LeftOver[]; notes?: string[]; warnings?: Problem[] };
+  type Plan = {
+    id: string;
+    changes: Change[];
+    unchanged: number;
+    left_over?: LeftOver[];
+    notes?: string[];
+    warnings?: Problem[];
+  };
 
   type Choice = "rerun" | "keep" | "replace";
   type RunRequest = { command: string; source?: Source; inputs?: Inputs; resume?: boolean } & { [choice in Choice]?: string[] };
-  type Run = { id: string; command: string; by: string; status: string; queued: string; number?: number; error?: Error };
+  type Run = {
+    id: string;
+    command: string;
+    by: string;
+    status: string;
+    queued: string;
+    number?: number;
+    outside?: boolean;
+    error?: Error;
+  };
   type Failure = {
     node: string;
     name: string;

@@ -91,6 +91,16 @@ func (e *Error) Error() string { return e.Message }
 
 func (e *Error) Unwrap() error { return e.wrapped }
 
+// Brief says on one line what went wrong: a count of errors alone would not.
+func (e *Error) Brief() string {
+	for _, problem := range e.Problems {
+		if problem.Severity == SeverityError {
+			return e.Message + " (" + problem.Summary + ")"
+		}
+	}
+	return e.Message
+}
+
 // With adds remedies.
 func (e *Error) With(offers ...Offer) *Error {
 	e.Remedies = appendOffers(e.Remedies, offers)

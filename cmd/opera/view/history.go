@@ -18,8 +18,16 @@ func (s *Stream) History(history *workflow.History) {
 		if !run.Ended.IsZero() {
 			took = seconds(run.Ended.Sub(run.Started).Seconds())
 		}
-		rows.add(number(run.Run), plain(clock(run.Started)), plain(string(run.Command)),
-			number(run.Revision), stateSpan(run.Outcome), plain(took), plain(run.By))
+		cells := []span{
+			number(run.Run), plain(clock(run.Started)), plain(string(run.Command)),
+			number(run.Revision), stateSpan(run.Outcome), plain(took), plain(run.By),
+		}
+		if run.Run == 0 {
+			// It never acted, so this row is all that there is to show of it.
+			cells[0], cells[3] = plain("-"), plain("-")
+			cells = append(cells, faint(run.Summary))
+		}
+		rows.add(cells...)
 	}
 	s.table("", rows)
 	rows = newTable("REVISION", "RECORDED", "SOURCE")

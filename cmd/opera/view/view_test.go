@@ -169,3 +169,29 @@ func TestClipCountsColumns(t *testing.T) {
 	expect(t, clip("short", 1), "…")
 	expect(t, clip("short", 0), "")
 }
+
+func TestWhatIsUndecidedKeptOrLeftOverIsShown(t *testing.T) {
+	left := []workflow.LeftOver{{Name: "db@1", Reasons: []string{"its create failed"}, Operations: []workflow.PlannedOperation{{Operation: "delete", Host: "h"}}}}
+	expect(t, shown(t, func(c *Console) {
+		c.Out.Plan(&workflow.Plan{LeftOver: left, Changes: []workflow.Change{
+			{Name: "db", Action: workflow.Undecided, Reasons: []string{"create.sh has changed"}},
+			{Name: "app", Action: workflow.Restart, Reasons: []string{"db is replaced"}},
+		}})
+		c.Out.Status(&workflow.Service{Summary: workflow.Summary{Status: "deployed"}, Nodes: []workflow.Node{
+			{Name: "db", State: "started", Host: "h", Type: "Db", Protected: true, Kept: []string{"size: 1 → 2"}},
+		}})
+	}), `  ? db   choose: rerun, keep or replace  create.sh has changed
+  ↻ app  restart                         db is replaced
+  ! db@1  left over  its create failed
+                     delete on h
+  What is left over goes with --allow-delete or at undeploy; if it is gone, drop it with opera forget db@1.
+Plan: 0 to create, 0 to change, 1 to restart, 0 to delete, 1 undecided. 0 unchanged.
+Status:    deployed
+Revision:  0
+
+NODE  STATE               HOST  TYPE
+db    started, protected  h     Db
+
+  = db  kept despite  size: 1 → 2
+`)
+}

@@ -18,7 +18,7 @@ export class Live extends EventTarget {
   undrawable;
   /** Why changes are not coming in. @type {unknown} */
   broken;
-  /** The daemon's run that is under way, and how many nodes it is done with. @type {Api.Run & {done: number, total: number} | undefined} */
+  /** The run that is under way, and how many nodes it is done with. @type {Api.Run & {done: number, total: number} | undefined} */
   run;
   /** The operations of that run so far, which its report has only once it has ended. @type {Api.OperationRun[]} */
   operations = [];
@@ -74,7 +74,6 @@ export class Live extends EventTarget {
     if (name === "open") this.run = this.broken = undefined;
     else if (name === "run") [this.run, this.operations] = [{ ...data, done: 0, total: 0 }, []];
     else if (name === "progress") this.#progress(data);
-    else if (name === "node") this.#learn(data.id, data);
     else if (name === "deployment" || name === "end") {
       if (name === "end") this.run = undefined;
       else this.deployment = data;

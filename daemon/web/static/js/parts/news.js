@@ -18,14 +18,25 @@ export function news(live, withOutcome) {
   const progress = h("progress", { "aria-label": "Nodes done" });
   const tally = h("span", { class: "muted", "aria-live": "off" });
   const show = bind(element, () =>
-    live.broken ? brokenNotice() : live.isBusy ? runNotice(live, progress, tally) : withOutcome && [outcome(live), leftOverNotice(live.drawn?.service.left_over)],
+    live.broken
+      ? brokenNotice()
+      : live.isBusy
+        ? runNotice(live, progress, tally)
+        : withOutcome && [outcome(live), leftOverNotice(live.drawn?.service.left_over)],
   );
   live.watch(() => {
     const { done = 0, total = 0 } = live.run ?? {};
     progress.hidden = tally.hidden = total === 0;
     progress.value = total && done / total;
     tally.textContent = `${done} of ${count(total, "node")}`;
-    show([Boolean(live.broken), live.run?.id, live.deployment, live.refused, live.drawn?.service.applied_revision, live.drawn?.service.left_over]);
+    show([
+      Boolean(live.broken),
+      live.run?.id,
+      live.deployment,
+      live.refused,
+      live.drawn?.service.applied_revision,
+      live.drawn?.service.left_over,
+    ]);
   });
   return element;
 }
@@ -45,7 +56,7 @@ function runNotice({ run, deployment, path }, ...gauges) {
   });
   const headline = h("span", { class: "headline" }, `${capitalised(run.command)} by ${run.by} is under way`);
   const timeline = h("a", { href: addressOf(deployment.name, "history", "last") }, "Timeline");
-  return h("div", { class: "notice running" }, headline, gauges, timeline, may("operator") && stop);
+  return h("div", { class: "notice running" }, headline, gauges, timeline, may("operator") && !run.outside && stop);
 }
 
 /** @param {Live} live */
@@ -54,7 +65,10 @@ function outcome(live) {
   if (error) return errorNotice({ message: error });
   if (live.refused?.error) {
     const { command, error } = live.refused;
-    return errorNotice({ ...error, message: `The last ${command} did not start: ${error.message}` }, may("operator") ? name : undefined);
+    return errorNotice(
+      { ...error, message: `The last ${command} did not start: ${error.message}` },
+      may("operator") ? name : undefined,
+    );
   }
   if (!report || report.outcome === "done") return undefined;
   const isUnfinished = live.isDeployed && status !== "deployed";

@@ -45,7 +45,11 @@ export async function planReview(name, request, verb, back) {
   const replan = async (/** @type {Api.RunRequest} */ other) => swap(element, await planReview(name, other, verb, back));
   const rows = plan.changes.map((change) => changeRow(change, choices(change, request, replan)));
   const undecided = plan.changes.filter(({ action }) => action === "undecided").map((change) => change.name);
-  const confirm = h("button", { class: doomed.length > 0 ? "danger" : "primary", disabled: undecided.length > 0 }, `${capitalised(verb)} ${name}`);
+  const confirm = h(
+    "button",
+    { class: doomed.length > 0 ? "danger" : "primary", disabled: undecided.length > 0 },
+    `${capitalised(verb)} ${name}`,
+  );
   /** @type {HTMLElement} */
   const element = h(
     "section",
@@ -94,7 +98,10 @@ export function leftOverNotice(left = []) {
   ]);
   const summary = h("summary", {}, `Left over from an earlier create: ${few(left.map((one) => one.name))}`);
   const fate = h("p", {}, "It goes with consent, at undeploy, or when opera is told to forget it.");
-  return left.length > 0 && h("details", { class: "notice busy" }, summary, table(["Name", "Why, and what would delete it"], rows), fate);
+  return (
+    left.length > 0 &&
+    h("details", { class: "notice busy" }, summary, table(["Name", "Why, and what would delete it"], rows), fate)
+  );
 }
 
 /** @param {string[]} doomed */

@@ -55,9 +55,17 @@ function facts(live, { host, requirements = [], deploy, kept = [], protected: is
       !hosts && ![names.get(target), "dependency"].includes(name) && ` as its ${name}`,
     ),
   ]);
-  return h("dl", {}, h("dt", {}, "Host"), h("dd", {}, host), needs, h("dt", {}, "Steps"), h("dd", {}, runList(deploy)),
+  return h(
+    "dl",
+    {},
+    h("dt", {}, "Host"),
+    h("dd", {}, host),
+    needs,
+    h("dt", {}, "Steps"),
+    h("dd", {}, runList(deploy)),
     isProtected && [h("dt", {}, "Protected"), h("dd", {}, "A policy forbids deleting it.")],
-    kept.flatMap((difference) => [h("dt", {}, "Kept despite"), h("dd", {}, difference)]));
+    kept.flatMap((difference) => [h("dt", {}, "Kept despite"), h("dd", {}, difference)]),
+  );
 }
 
 /** @param {Api.Value[] | undefined} values @param {boolean} isDeployed */

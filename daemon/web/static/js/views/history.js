@@ -5,7 +5,7 @@ import { call } from "../api.js";
 import { h } from "../dom.js";
 import { keptFresh } from "../parts/loaded.js";
 import { aside, badge, empty, table } from "../parts/widgets.js";
-import { gist, moment, outcomeVerdict } from "../words.js";
+import { capitalised, gist, moment, outcomeVerdict } from "../words.js";
 
 /** @param {import("../live.js").Live} live */
 export function historyView(live) {
@@ -16,10 +16,16 @@ export function historyView(live) {
     const rows = runs
       .toReversed()
       .map((run) => [
-        [
-          h("a", { class: "name", href: addressOf(live.deployment.name, "history", run.run) }, `Run ${run.run}: ${run.command}`),
-          aside(`revision ${run.revision}`),
-        ],
+        run.run === 0
+          ? [capitalised(run.command), aside("did not act")]
+          : [
+              h(
+                "a",
+                { class: "name", href: addressOf(live.deployment.name, "history", run.run) },
+                `Run ${run.run}: ${run.command}`,
+              ),
+              aside(`revision ${run.revision}`),
+            ],
         badge(outcomeVerdict(run.outcome)),
         gist(run),
         [moment(run.started), aside(run.by && `by ${run.by}`)],

@@ -25,7 +25,6 @@ export function runView(live, signal, which) {
   }
 
   function draw() {
-    elsewhere.hidden = report?.outcome !== "running" || Boolean(live.run) || live.operations.length > 0;
     if (report) timeline.show(report, report.outcome === "running" ? live.operations : (report.operations ?? []));
   }
 
@@ -34,9 +33,8 @@ export function runView(live, signal, which) {
     shown.failures && h("div", { class: "notice bad" }, causes(live.deployment.name, shown)),
     shown.outcome !== "running" && !shown.operations && h("p", { class: "muted" }, "No operation was recorded."),
   ]);
-  const elsewhere = h("p", { class: "muted", hidden: true }, "It runs on the command line, so its timeline comes when it ends.");
   poll(() => report?.outcome === "running" && draw(), signal, 500);
-  return h("section", { class: "card stack" }, summary, elsewhere, timeline.element);
+  return h("section", { class: "card stack" }, summary, timeline.element);
 }
 
 /** @param {Api.Report} report */

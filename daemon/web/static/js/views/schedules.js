@@ -45,7 +45,13 @@ export function schedulesView(live, signal) {
     "div",
     { class: "stack" },
     session.byLink &&
-      h("p", { class: "notice" }, "Schedules run while ", h("code", {}, "opera serve"), " runs in this folder. This page does not run them."),
+      h(
+        "p",
+        { class: "notice" },
+        "Schedules run while ",
+        h("code", {}, "opera serve"),
+        " runs in this folder. This page does not run them.",
+      ),
     element,
     may("operator") && live.isDeployed && addForm(workflows, (request) => send("POST", "", request)),
   );
@@ -53,7 +59,12 @@ export function schedulesView(live, signal) {
 
 /** @param {Api.Schedule} schedule */
 function cells({ every, cron, tz, mode, workflow, allow_delete, webhook, paused, next, last }) {
-  const notes = [allow_delete && `may delete ${allow_delete === true ? "nodes" : few(allow_delete)}`, webhook && `tells ${webhook} of failures`].filter(Boolean).join(" · ");
+  const notes = [
+    allow_delete && `may delete ${allow_delete === true ? "nodes" : few(allow_delete)}`,
+    webhook && `tells ${webhook} of failures`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
   return [
     every ? h("strong", {}, `Every ${every}`) : [h("code", {}, cron), aside(tz ?? "UTC")],
     [workflow ? `Run the workflow ${workflow}` : modes[mode ?? "update"], aside(notes)],

@@ -1,7 +1,6 @@
 // Asks for a token.
 
 import { h } from "../dom.js";
-import { prose } from "../parts/problems.js";
 import { field, form } from "../parts/widgets.js";
 import { session, signIn } from "../session.js";
 
@@ -11,7 +10,7 @@ export function signInView(done) {
     h("section", { class: "card stack signin" }, h("h1", {}, "Sign in"), parts);
   if (session.byLink) {
     return card(
-      h("p", {}, prose("Open the link that `opera ui` printed. If that has been used, start `opera ui` again for a new one.")),
+      h("p", {}, "Open the link that ", h("code", {}, "opera ui"), " printed. If that has been used, start it again for a new one."),
     );
   }
   const token = h("input", {
@@ -22,9 +21,9 @@ export function signInView(done) {
     autofocus: true,
   });
   const help =
-    "The first token is in the file `admin-token` in the daemon's data folder. An admin makes more with `opera token create`.";
+    ["The first token is in the file ", h("code", {}, "admin-token"), " in the daemon's data folder. An admin makes more with ", h("code", {}, "opera token create"), "."];
   return card(
     form(({ token }) => signIn({ token }).then(done), field("Token", token), h("button", { class: "primary" }, "Sign in")),
-    h("p", { class: "muted" }, prose(help)),
+    h("p", { class: "muted" }, help),
   );
 }
