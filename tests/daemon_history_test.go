@@ -49,6 +49,11 @@ func TestTheCommandLineAndTheAPIShowTheSameRuns(t *testing.T) {
 	wantContains(t, s.run("history").stdout, `no input "absent"`, "cancelled by admin")
 }
 
+// A shallowRegistry lets all pass below a request's own fields.
+type shallowRegistry struct{ huma.Registry }
+
+func (shallowRegistry) SchemaFromRef(string) *huma.Schema { return &huma.Schema{} }
+
 func TestTheAPITakesTheRequestsThatItDescribes(t *testing.T) {
 	t.Parallel()
 	s := startServer(t)
@@ -75,7 +80,7 @@ func TestTheAPITakesTheRequestsThatItDescribes(t *testing.T) {
 	} {
 		s.call(status, s.admin, "POST "+shop+"/runs", body)
 		var result huma.ValidateResult
-		huma.Validate(nil, schema, huma.NewPathBuffer(nil, 0), huma.ModeWriteToServer, decoded[any](t, body), &result)
+		huma.Validate(shallowRegistry{}, schema, huma.NewPathBuffer(nil, 0), huma.ModeWriteToServer, decoded[any](t, body), &result)
 		wantEqual(t, "the description takes "+body, len(result.Errors) == 0, status == http.StatusAccepted)
 	}
 	s.call(http.StatusUnprocessableEntity, s.admin, "POST "+shop+"/diff", `{"command": "update", "target": ["first"]}`)

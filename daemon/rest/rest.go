@@ -92,11 +92,12 @@ func config() huma.Config {
 	}
 }
 
+// schemaName renames the types whose own names are taken.
 func schemaName(t reflect.Type, hint string) string {
-	if t == reflect.TypeFor[workflow.Problem]() {
-		return "Diagnostic" // Both of its own names are taken.
-	}
-	if t == reflect.TypeFor[api.Failure]() {
+	switch t {
+	case reflect.TypeFor[workflow.Problem]():
+		return "Diagnostic"
+	case reflect.TypeFor[api.Failure](), reflect.TypeFor[*api.Failure]():
 		return "Error"
 	}
 	return huma.DefaultSchemaNamer(t, hint)

@@ -10,7 +10,13 @@ export function signInView(done) {
     h("section", { class: "card stack signin" }, h("h1", {}, "Sign in"), parts);
   if (session.byLink) {
     return card(
-      h("p", {}, "Open the link that ", h("code", {}, "opera ui"), " printed. If that has been used, start it again for a new one."),
+      h(
+        "p",
+        {},
+        "Open the link that ",
+        h("code", {}, "opera ui"),
+        " printed. If that has been used, start it again for a new one.",
+      ),
     );
   }
   const token = h("input", {
@@ -20,8 +26,13 @@ export function signInView(done) {
     required: true,
     autofocus: true,
   });
-  const help =
-    ["The first token is in the file ", h("code", {}, "admin-token"), " in the daemon's data folder. An admin makes more with ", h("code", {}, "opera token create"), "."];
+  const help = [
+    "The first token is in the file ",
+    h("code", {}, "admin-token"),
+    " in the daemon's data folder. An admin makes more with ",
+    h("code", {}, "opera token create"),
+    ".",
+  ];
   return card(
     form(({ token }) => signIn({ token }).then(done), field("Token", token), h("button", { class: "primary" }, "Sign in")),
     h("p", { class: "muted" }, help),
