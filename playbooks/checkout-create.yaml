@@ -4,19 +4,18 @@
   tasks:
     - ansible.builtin.import_tasks: path-claim.yaml
 
-    - name: Check that the folder is empty
+    - name: Check that the folder holds no clone
       ansible.builtin.shell: |
         folder={{ claimed_path | quote }}
-        content=$(ls -A "$folder/") || exit
-        if [ -n "$content" ]; then
-          echo "$folder is not empty: choose another path for the checkout" >&2
+        if [ ! -d "$folder" ] || [ -e "$folder/.git" ]; then
+          echo "$folder is a file, or holds a clone already: choose another path for the checkout" >&2
           exit 1
         fi
       check_mode: false
       changed_when: false
       when: not cloned and claimed_path not in claimed
 
-    - name: Note that its content is ours
+    - name: Note that the clone is ours
       ansible.builtin.set_stats:
         data:
           cloned: true

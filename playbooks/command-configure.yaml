@@ -1,7 +1,9 @@
 - hosts: all
   gather_facts: false
   become: "{{ as_root }}"
+  vars_files: [ program-vars.yaml ]
   vars:
+    runs_again_with: "{{ purged_folders }}"
     can_ask: "{{ unless_command | default(none) is not none }}"
   tasks:
     - name: Ask whether the work is done
@@ -30,5 +32,6 @@
         data:
           output: "{{ shell_result.stdout | string }}"
           ran: true
-          watch_digest: "{{ watched | to_json | hash('sha256') }}"
+          command_digest: "{{ program_command | hash('sha256') | string }}"
+          watch_digest: "{{ watched | to_json | hash('sha256') | string }}"
       when: needed and not ansible_check_mode

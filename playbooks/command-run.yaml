@@ -5,9 +5,7 @@
     cmd: /bin/sh -e
     chdir: "{{ program_directory }}"
     stdin: |
-      {% for key, value in program_environment.items() %}
-      export {{ (key ~ '=' ~ value) | quote }}
-      {% endfor %}
+      {{ environment_lines }}
       eval {{ shell_text | string | quote }} </dev/null
   register: shell_result
   no_log: true

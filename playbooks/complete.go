@@ -11,44 +11,88 @@ import (
 	"opera/topology"
 )
 
-// Complete says of a graph that was just built what TOSCA cannot. It adds the
-// files that properties name to the operations that read them, and returns what
-// the playbooks would refuse. Those obstacles stop a deployment from being made,
-// but not one that exists from being read.
+// Complete says of a graph that was just built what TOSCA cannot: which files
+// properties name, which folders hold which nodes, and when a Wait runs again.
+// It returns what the playbooks would refuse. Those obstacles stop a deployment
+// from being made, but not one that exists from being read.
 //
 // It goes by the playbook, so a derived type that brings its own is left alone.
 func Complete(graph *topology.Graph) diag.List {
 	var obstacles diag.List
-	for _, n := range graph.Nodes {
-		node{n, &obstacles}.complete()
+	nodes := make([]node, len(graph.Nodes))
+	for i, n := range graph.Nodes {
+		nodes[i] = node{n, &obstacles}
+		nodes[i].complete()
 	}
+	completeFolders(nodes)
 	return obstacles
 }
+
+const (
+	create        = "Standard.create"
+	configure     = "Standard.configure"
+	start         = "Standard.start"
+	targetChanged = "Configure.target_changed"
+)
+
+var pathCreators = []string{"directory-create.yaml", "file-create.yaml", "checkout-create.yaml"}
 
 type node struct {
 	*topology.Node
 	obstacles *diag.List
 }
 
-func (n node) complete() {
-	for _, key := range []string{"Standard.create", "Standard.configure", "Standard.start"} {
-		operation := n.Operations[key]
-		if operation == nil {
-			continue
+// running returns an operation if one of these built-in playbooks implements it.
+func (n node) running(key string, playbooks ...string) *topology.Operation {
+	if operation := n.Operations[key]; operation != nil {
+		if name, ours := strings.CutPrefix(operation.Primary.Location, csar.BuiltinRoot); ours && slices.Contains(playbooks, name) {
+			return operation
 		}
-		switch operation.Primary.Location {
-		case csar.BuiltinRoot + "directory-create.yaml", csar.BuiltinRoot + "file-create.yaml", csar.BuiltinRoot + "checkout-create.yaml":
-			n.checkPath(operation.Inputs["wanted_path"])
-		case csar.BuiltinRoot + "file-configure.yaml":
-			n.checkContent(operation.Inputs)
-			operation = n.withFile(operation, "source")
-			n.Operations[key] = n.withFile(operation, "template")
-		case csar.BuiltinRoot + "container-start.yaml":
-			n.checkEnvironment(operation.Inputs["program_environment"])
-		case csar.BuiltinRoot + "wait-start.yaml":
-			if isUnset(operation.Inputs["wait_url"]) && isUnset(operation.Inputs["wait_port"]) {
-				n.obstacle("url", "has nothing to wait for").Hint("give it the property url or port")
-			}
+	}
+	return nil
+}
+
+func (n node) complete() {
+	if operation := n.running(create, pathCreators...); operation != nil {
+		n.checkPath(operation.Inputs["wanted_path"])
+	}
+	if operation := n.running(configure, "file-configure.yaml"); operation != nil {
+		n.checkContent(operation.Inputs)
+		n.Operations[configure] = n.withFile(n.withFile(operation, "source"), "template")
+	}
+	if operation := n.running(start, "container-start.yaml"); operation != nil {
+		n.checkEnvironment(operation.Inputs["program_environment"])
+	}
+	if operation := n.running(start, "wait-start.yaml"); operation != nil {
+		n.completeWait(operation)
+	}
+	if operation := n.running("Health.check", "process-check.yaml", "service-check.yaml", "container-check.yaml"); operation != nil {
+		n.checkHealth(operation.Inputs["health"])
+	}
+}
+
+// completeWait has a Wait run again when it is told of a change to a node that
+// it needs, whatever the type of the relationship.
+func (n node) completeWait(wait *topology.Operation) {
+	if isUnset(wait.Inputs["wait_url"]) && isUnset(wait.Inputs["wait_port"]) {
+		n.obstacle("url", "has nothing to wait for").Hint("give it the property url or port")
+	}
+	for _, r := range n.Relationships {
+		if r.Operations[targetChanged] == nil {
+			operations := map[string]*topology.Operation{targetChanged: wait}
+			maps.Copy(operations, r.Operations)
+			r.Operations = operations
+		}
+	}
+}
+
+func (n node) checkHealth(health topology.Expr) {
+	switch v := health.Value.(type) {
+	case []any, map[string]any, float64:
+		n.obstacle("health", "has a health that is no URL, port or command").Hint("write it as in health: http://127.0.0.1:8080/, or health: 8080")
+	case int64:
+		if v < 1 || v > 65535 {
+			n.obstacle("health", "has a health that is no port").Hint("a port is from 1 to 65535")
 		}
 	}
 }
@@ -130,10 +174,16 @@ func (n node) withFile(operation *topology.Operation, property string) *topology
 		n.obstacle(property, "has two files called "+base).Hint("rename this one or %s", other)
 		return operation
 	}
-	own := *operation // Nodes may share an operation, and operations their inputs.
+	own := withInput(operation, input, topology.Expr{Value: base})
 	own.Dependencies = append(slices.Clip(own.Dependencies), topology.File{Location: location, At: at})
+	return own
+}
+
+// withInput returns a copy, since nodes may share an operation, and operations their inputs.
+func withInput(operation *topology.Operation, name string, input topology.Expr) *topology.Operation {
+	own := *operation
 	own.Inputs = maps.Clone(own.Inputs)
-	own.Inputs[input] = topology.Expr{Value: base}
+	own.Inputs[name] = input
 	return &own
 }
 

@@ -1,10 +1,11 @@
 - hosts: all
   gather_facts: false
   become: "{{ as_root }}"
+  vars_files: [ container-vars.yaml ]
   tasks:
     - name: Stop the container
       ansible.builtin.shell: |
         set -e
-        ours=$({{ container_engine | quote }} ps --quiet --filter label=opera.id={{ own_id }})
-        [ -z "$ours" ] || {{ container_engine | quote }} stop $ours
+        ours=$({{ list_ours }})
+        [ -z "$ours" ] || {{ engine }} stop $ours
       when: own_id != ""

@@ -8,11 +8,16 @@
   ansible.builtin.shell: |
     path={{ wanted_path | regex_replace('/+$', '') | quote }}
     case $path in "~/"*) path=$HOME${path#?} ;; esac
+    wanted=$path
     printf '%s\n' "$path"
     while [ ! -e "$path" ] && [ ! -L "$path" ]; do
       printf '%s\n' "$path"
       path=$(dirname "$path")
     done
+    # A parent that path-release.yaml marked now has a node of its own.
+    {% if not ansible_check_mode %}
+    [ "$path" != "$wanted" ] || python3 -c "import os, sys; os.removexattr(sys.argv[1], 'user.opera.parent')" "$path" 2>/dev/null
+    {% endif %}
     # What cannot be seen may be there all the same.
     [ ! -d "$path" ] || cd "$path"
   register: survey

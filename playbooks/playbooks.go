@@ -1,4 +1,4 @@
-// Package playbooks holds the built-in node types, which a service gets with
+// Package playbooks holds the built-in types, which a service gets with
 // `imports: [ opera ]`, and the playbooks that implement them.
 //
 // The playbooks use only ansible.builtin and share one pattern. create takes
@@ -7,8 +7,9 @@
 // and a crash never loses track of what was made. delete removes what was
 // noted and nothing else.
 //
-// A release may mend a playbook, which changes no plan. Renaming one, or giving
-// it another input, would make every deployed node of its type run again.
+// A release may mend a playbook, which changes no plan. Giving it another input
+// that has a value would make every deployed node of its type run again, so an
+// attribute that is added has no default.
 //
 // What a playbook refuses in a node's properties, Complete finds beforehand if
 // the values are known by then. Keep the two in step.
@@ -22,7 +23,7 @@ import (
 	"io/fs"
 )
 
-//go:embed *.yaml *.py
+//go:embed *.yaml *.py *.sh
 var files embed.FS
 
 // FS has types.yaml at its root, beside the files that it names.

@@ -1,6 +1,7 @@
 - hosts: all
   gather_facts: false
   become: "{{ as_root }}"
+  vars_files: [ program-vars.yaml, process-vars.yaml ]
   tasks:
     - name: Make a folder for its log
       ansible.builtin.file:
@@ -13,11 +14,7 @@
       ansible.builtin.copy:
         content: |
           # Watching {{ watched | to_json | hash('sha256') }}
-          cd {{ program_directory | regex_replace('^~(/|$)', './') | quote }} || exit
-          {% for key, value in program_environment.items() %}
-          export {{ (key ~ '=' ~ value) | quote }}
-          {% endfor %}
-          {{ program_command }}
+          {{ shell_prelude }}{{ program_command }}
         dest: "{{ made.path }}/run"
         mode: "0600"
       register: written
@@ -35,6 +32,15 @@
       ansible.builtin.fail:
         msg: "{{ (control.stdout ~ control.stderr) | trim }}"
       when: control.rc != 0
+
+    - ansible.builtin.import_tasks: program-judge.yaml
+      vars:
+        question:
+          find: "{{ find_program }}"
+          explain: "{{ explain_program }}"
+          settings: "{{ program_command }} {{ environment_lines }}"
+          supervised: false
+      when: not ansible_check_mode
 
     - name: Return where it is
       ansible.builtin.set_stats:

@@ -13,23 +13,22 @@
         enabled: false
       register: disabling
       failed_when: disabling is failed and disabling.msg is not search('Could not find')
-      when: not found_unit.enabled | default(true)
+      when: is_ours or is_borrowed and not found_unit.enabled
 
     - name: Remove the unit that is ours
-      when: not found_unit.present | default(true) and program_command | default(none) is not none
-      block:
-        - name: Remove its files
-          ansible.builtin.file:
-            path: "{{ unit_folder }}/{{ unit }}{{ item }}"
-            state: absent
-          loop: [ "", .env ]
+      ansible.builtin.shell: |
+        rm -f {{ unit_folder }}/{{ unit | quote }}.env {{ unit_folder }}/{{ unit | quote }} || exit
+        systemctl --{{ unit_scope }} reset-failed {{ unit | quote }}
+        systemctl --{{ unit_scope }} daemon-reload
+      when: is_ours
 
-        - name: Take it off the list of failed units
-          ansible.builtin.command:
-            argv: [ systemctl, "--{{ unit_scope }}", reset-failed, "{{ unit }}" ]
-          failed_when: false
-
-        - name: Tell systemd
-          ansible.builtin.systemd:
-            scope: "{{ unit_scope }}"
-            daemon_reload: true
+    - name: Take our settings from another's unit
+      ansible.builtin.shell: |
+        set -e
+        folder={{ unit_folder }}/{{ unit | quote }}.d
+        [ -e "$folder/opera.env" ] || exit 0
+        rm -f "$folder/opera.conf" "$folder/opera.env"
+        rmdir "$folder" 2>/dev/null || true
+        systemctl --{{ unit_scope }} daemon-reload
+        systemctl --{{ unit_scope }} try-restart {{ unit | quote }}
+      when: is_borrowed and program_command | default(none) is none

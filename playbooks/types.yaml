@@ -29,6 +29,12 @@ dsl_definitions:
     type: string
     default: ""
     description: A random name that tells this node's work from any other.
+  health: &health
+    type: any
+    required: false
+    description: >-
+      What must answer, as seen from the host, for it to count as healthy: a URL, a port or ADDRESS:PORT, or else a
+      shell command.
 
 interface_types:
   opera.interfaces.Health:
@@ -115,29 +121,33 @@ node_types:
     interfaces:
       Standard:
         inputs:
-          as_root: { value: { get_property: [ SELF, become ] } }
+          as_root: &root_input { value: { get_property: [ SELF, become ] } }
 
   opera.nodes.Package:
     derived_from: opera.nodes.Root
     description: >-
       A package of the host's own package manager, such as apt or dnf. Installing one needs `become: true`.
-      It is removed again only if this node installed it.
+      It is removed again only if this node installed it and no other package has come to need it.
     metadata: *repeatable
     properties:
       name: { type: string, description: The package's name. }
     attributes:
       installed: { type: boolean, default: false, description: Whether this node installed it. }
+      packages: { type: list, entry_schema: { type: string }, description: The packages of that name that were not there before. }
     interfaces:
       Standard:
         operations:
           create:
             implementation: package-create.yaml
-            inputs: &package_inputs
-              package_name: { value: { get_property: [ SELF, name ] } }
-              installed: { value: { get_attribute: [ SELF, installed ] } }
+            inputs:
+              package_name: &package_input { value: { get_property: [ SELF, name ] } }
+              installed: &installed_input { value: { get_attribute: [ SELF, installed ] } }
           delete:
             implementation: package-delete.yaml
-            inputs: *package_inputs
+            inputs:
+              package_name: *package_input
+              installed: *installed_input
+              own_packages: { value: { get_attribute: [ SELF, packages ] } }
 
   opera.nodes.Path:
     derived_from: opera.nodes.Root
@@ -171,11 +181,16 @@ node_types:
         type: boolean
         default: false
         description: Whether to remove a folder that this node made together with whatever is in it.
+    attributes:
+      id: &late_id { type: string, description: A random name that tells this node's work from any other. }
+      found: { type: map, entry_schema: { type: string }, description: "The mode, owner and group that it had before this node set them." }
     interfaces:
       Standard:
+        inputs:
+          found_access: { value: { get_attribute: [ SELF, found ] } }
         operations:
           create:
-            implementation: { primary: directory-create.yaml, dependencies: [ path-claim.yaml ] }
+            implementation: { primary: directory-create.yaml, dependencies: [ path-claim.yaml, node-id.yaml ] }
           configure:
             implementation: directory-configure.yaml
             inputs:
@@ -224,14 +239,14 @@ node_types:
   opera.nodes.Checkout:
     derived_from: opera.nodes.Path
     description: >-
-      A git repository, cloned into a new or empty folder. Deleting the node removes the clone with all that is in it.
+      A git repository, cloned into a folder. Deleting the node removes the clone, but no file, edit or commit of anyone else.
     metadata: *repeatable
     properties:
       repository: { type: string, description: The URL to clone. }
       ref: { type: string, default: HEAD, description: "The branch, tag or commit to check out." }
     attributes:
       commit: { type: string, default: "", description: The commit that is checked out. }
-      cloned: { type: boolean, default: false, description: Whether the folder's content is this node's. }
+      cloned: { type: boolean, default: false, description: Whether the clone in the folder is this node's. }
     interfaces:
       Standard:
         inputs:
@@ -240,12 +255,12 @@ node_types:
           create:
             implementation: { primary: checkout-create.yaml, dependencies: [ path-claim.yaml ] }
           configure:
-            implementation: checkout-configure.yaml
+            implementation: { primary: checkout-configure.yaml, dependencies: [ checkout-run.yaml, checkout-git.sh ] }
             inputs:
               git_repository: { value: { get_property: [ SELF, repository ] } }
               git_ref: { value: { get_property: [ SELF, ref ] } }
           delete:
-            implementation: { primary: checkout-delete.yaml, dependencies: [ path-release.yaml ] }
+            implementation: { primary: checkout-delete.yaml, dependencies: [ checkout-run.yaml, checkout-git.sh, path-release.yaml ] }
 
   opera.nodes.Program:
     derived_from: opera.nodes.Root
@@ -260,7 +275,7 @@ node_types:
     interfaces:
       Standard:
         inputs:
-          program_environment: { value: { get_property: [ SELF, environment ] } }
+          program_environment: &environment_input { value: { get_property: [ SELF, environment ] } }
           watched: { value: { get_property: [ SELF, watch ] } }
 
   opera.nodes.Command:
@@ -273,11 +288,16 @@ node_types:
         type: string
         required: false
         description: A command that changes nothing and succeeds if the work is done already. Drift is told by it.
-      undo: { type: string, required: false, description: A command to run when the node is deleted if its command has run. }
+      undo:
+        type: string
+        required: false
+        description: A command to run when the node is deleted, if its command has run. Those of its earlier commands follow it.
       directory: *directory
     attributes:
       output: { type: string, default: "", description: What the command printed. }
       ran: { type: boolean, default: false, description: Whether the command has ever succeeded. }
+      command_digest: { type: string, description: A digest of the command that last succeeded. }
+      id: *late_id
       watch_digest: &watch_digest { type: string, default: "", description: A digest of the watched values when it last ran. }
     interfaces:
       Standard:
@@ -285,15 +305,21 @@ node_types:
           program_directory: &directory_input { value: { get_property: [ SELF, directory ] } }
         operations:
           configure:
-            implementation: { primary: command-configure.yaml, dependencies: [ command-run.yaml ] }
+            implementation: { primary: command-configure.yaml, dependencies: [ command-run.yaml, program-vars.yaml ] }
             inputs:
               program_command: &command_input { value: { get_property: [ SELF, command ] } }
               unless_command: { value: { get_property: [ SELF, unless ] } }
-          delete:
-            implementation: { primary: command-delete.yaml, dependencies: [ command-run.yaml ] }
-            inputs:
+          stop:
+            implementation: { primary: command-stop.yaml, dependencies: [ node-id.yaml, program-vars.yaml ] }
+            inputs: &undo_inputs
+              program_command: *command_input
               undo_command: { value: { get_property: [ SELF, undo ] } }
               has_run: { value: { get_attribute: [ SELF, ran ] } }
+              last_command: { value: { get_attribute: [ SELF, command_digest ] } }
+              own_id: &id_input { value: { get_attribute: [ SELF, id ] } }
+          delete:
+            implementation: { primary: command-delete.yaml, dependencies: [ command-stop.yaml, node-id.yaml, program-vars.yaml ] }
+            inputs: *undo_inputs
 
   opera.nodes.Process:
     derived_from: opera.nodes.Program
@@ -304,6 +330,7 @@ node_types:
     properties:
       command: { type: string, description: What /bin/sh runs. It must stay in the foreground. }
       directory: *directory
+      health: *health
     attributes:
       id: *id
       pid: { type: integer, default: 0, description: The ID of its process group. }
@@ -311,11 +338,14 @@ node_types:
     interfaces:
       Standard:
         inputs:
-          own_id: &id_input { value: { get_attribute: [ SELF, id ] } }
+          own_id: *id_input
         operations:
-          create: program-create.yaml
+          create:
+            implementation: { primary: program-create.yaml, dependencies: [ node-id.yaml ] }
           start:
-            implementation: { primary: process-start.yaml, dependencies: [ process-control.py ] }
+            implementation:
+              primary: process-start.yaml
+              dependencies: &process_files [ program-judge.yaml, program-judge.py, program-vars.yaml, process-vars.yaml, process-control.py ]
             inputs:
               program_command: *command_input
               program_directory: *directory_input
@@ -323,6 +353,17 @@ node_types:
             implementation: { primary: process-stop.yaml, dependencies: [ process-control.py ] }
           delete:
             implementation: { primary: process-delete.yaml, dependencies: [ process-stop.yaml, process-control.py ] }
+      Health:
+        type: opera.interfaces.Health
+        operations:
+          check:
+            implementation: { primary: process-check.yaml, dependencies: *process_files }
+            inputs:
+              as_root: *root_input
+              health: &health_input { value: { get_property: [ SELF, health ] } }
+              program_environment: *environment_input
+              program_directory: *directory_input
+              own_id: *id_input
 
   opera.nodes.Service:
     derived_from: opera.nodes.Program
@@ -338,6 +379,7 @@ node_types:
       command: { type: string, required: false, description: The unit's ExecStart line. }
       user: { type: string, required: false, description: The user as whom a system service runs. }
       directory: *directory
+      health: *health
     attributes:
       found:
         type: map
@@ -348,13 +390,15 @@ node_types:
     interfaces:
       Standard:
         inputs:
-          unit_name: { value: { get_property: [ SELF, name ] } }
+          unit_name: &unit_input { value: { get_property: [ SELF, name ] } }
           found_unit: { value: { get_attribute: [ SELF, found ] } }
         operations:
           create:
-            implementation: { primary: service-create.yaml, dependencies: [ service-vars.yaml ] }
+            implementation: { primary: service-create.yaml, dependencies: [ service-survey.yaml, service-vars.yaml ] }
           start:
-            implementation: { primary: service-start.yaml, dependencies: [ service-vars.yaml ] }
+            implementation:
+              primary: service-start.yaml
+              dependencies: &service_files [ program-judge.yaml, program-judge.py, program-vars.yaml, service-survey.yaml, service-vars.yaml ]
             inputs:
               program_command: *command_input
               program_directory: *directory_input
@@ -366,11 +410,22 @@ node_types:
             implementation: { primary: service-delete.yaml, dependencies: [ service-stop.yaml, service-vars.yaml ] }
             inputs:
               program_command: *command_input
+      Health:
+        type: opera.interfaces.Health
+        operations:
+          check:
+            implementation: { primary: service-check.yaml, dependencies: *service_files }
+            inputs:
+              as_root: *root_input
+              health: *health_input
+              program_environment: *environment_input
+              program_directory: *directory_input
+              unit_name: *unit_input
 
   opera.nodes.Container:
     derived_from: opera.nodes.Program
     description: >-
-      A container, run by Docker or Podman. It is made anew when its settings change, so keep its data in volumes.
+      A container, run by Docker or Podman. It is made anew when its settings change, with the same volumes.
       Images and volumes are never removed.
     metadata: *repeatable
     properties:
@@ -381,32 +436,50 @@ node_types:
       volumes: { type: list, entry_schema: { type: string }, default: [], description: "Volumes to mount, such as data:/var/lib/data." }
       network: { type: string, required: false, description: An existing network to join. }
       engine: { type: string, default: docker, description: The program that runs it., constraints: [ valid_values: [ docker, podman ] ] }
+      health: *health
     attributes:
       id: *id
     interfaces:
       Standard:
         inputs:
           own_id: *id_input
-          container_engine: { value: { get_property: [ SELF, engine ] } }
+          container_engine: &engine_input { value: { get_property: [ SELF, engine ] } }
         operations:
           create:
-            implementation: { primary: container-create.yaml, dependencies: [ program-create.yaml ] }
+            implementation: { primary: container-create.yaml, dependencies: [ program-create.yaml, node-id.yaml ] }
           start:
-            implementation: container-start.yaml
+            implementation:
+              primary: container-start.yaml
+              dependencies: &container_files [ program-judge.yaml, program-judge.py, program-vars.yaml, container-vars.yaml ]
             inputs:
               container_name: { value: { get_property: [ SELF, name ] } }
               container_image: { value: { get_property: [ SELF, image ] } }
               container_arguments: { value: { get_property: [ SELF, arguments ] } }
               container_ports: { value: { get_property: [ SELF, ports ] } }
               container_volumes: { value: { get_property: [ SELF, volumes ] } }
-              container_network: { value: { get_property: [ SELF, network ] } }
-          stop: container-stop.yaml
+              container_network: &network_input { value: { get_property: [ SELF, network ] } }
+          stop:
+            implementation: { primary: container-stop.yaml, dependencies: [ container-vars.yaml ] }
           delete:
-            implementation: container-delete.yaml
+            implementation: { primary: container-delete.yaml, dependencies: [ container-vars.yaml ] }
+      Health:
+        type: opera.interfaces.Health
+        operations:
+          check:
+            implementation: { primary: container-check.yaml, dependencies: *container_files }
+            inputs:
+              as_root: *root_input
+              health: *health_input
+              program_environment: *environment_input
+              own_id: *id_input
+              container_engine: *engine_input
+              container_network: *network_input
 
   opera.nodes.Wait:
     derived_from: opera.nodes.Root
-    description: A pause until a port or a URL answers, as seen from the host. Nodes that depend on it start after that.
+    description: >-
+      A pause until a port or a URL answers, as seen from the host. Nodes that depend on it start after that.
+      It waits again when a node that it needs has changed.
     metadata: *repeatable
     properties:
       url: { type: string, required: false, description: A URL that must answer with status 200. }

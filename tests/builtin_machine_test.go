@@ -89,6 +89,7 @@ func TestOnAMachine(t *testing.T) {
 	t.Run("root's files and programs", m.testBecome)
 	t.Run("system service", func(t *testing.T) { m.testService(t, "system", "root") })
 	t.Run("user's service", func(t *testing.T) { m.testService(t, "user", "tester") })
+	t.Run("service on a taken port", m.testTakenPort)
 	t.Run("docker", func(t *testing.T) {
 		m.testContainer(t, "sudo docker", `become: true, ports: [ "127.0.0.1:8080:80" ]`, "80", "8080")
 	})
@@ -131,13 +132,13 @@ own:
     become: %[1]t
 found:
   type: opera.nodes.Service
-  properties: { name: other, become: %[1]t }`, user == "root"))
+  properties: { name: other, environment: { "ON": true }, health: test $ON = true, become: %[1]t }`, user == "root"))
 	m.shell(t, `printf '[Service]\nExecStart=/bin/sleep 1000\n[Install]\nWantedBy=default.target\n' | sudo tee /lib/systemd/`+scope+"/other.service")
 	systemctl := "sudo -Eu " + user + " systemctl --" + scope
 	states := systemctl + " show --value -p LoadState,ActiveState,UnitFileState shop other | xargs"
 	before := m.shell(t, states)
 
-	wantContains(t, w.exits(1, "deploy", "--keep-going", "service.yaml").text(), "does not stay up (exit code 3)")
+	wantContains(t, w.exits(1, "deploy", "--keep-going", "service.yaml").text(), "does not stay up", "exit code was 3")
 	w.run("undeploy")
 	wantEqual(t, "units after a failure", m.shell(t, states), before)
 
@@ -146,9 +147,12 @@ found:
 	wantEqual(t, "units", m.shell(t, states), "loaded active enabled loaded active enabled")
 	text := "sudo cat ~" + user + "/text"
 	wantEqual(t, "environment", m.shell(t, text), "it's 100% \"$HOME\" \\ ;\nmore")
+	wantContains(t, m.shell(t, "sudo cat /proc/$("+systemctl+" show --value -p MainPID other)/environ"), "ON=true")
+	w.run("run", "found", "Health.check")
 	w.wantDrift()
 
 	m.shell(t, systemctl+" stop shop; "+systemctl+" disable other")
+	wantContains(t, w.exits(1, "run", "own", "Health.check").text(), "It is not running")
 	w.wantDrift("own", "found")
 	w.edit("service.yaml", "100%", "50%")
 	w.run("redeploy", "--mode", "heal")
@@ -159,25 +163,40 @@ found:
 	wantEqual(t, "units left", m.shell(t, states), before)
 }
 
+func (m machine) testTakenPort(t *testing.T) {
+	w := m.service(t, `
+web:
+  type: opera.nodes.Service
+  properties: { name: web, command: python3 -m http.server 8090, user: nobody, health: 8090, become: true }`)
+	m.shell(t, "sudo systemd-run --unit holder busybox httpd -f -p 8090")
+	wantContains(t, w.exits(1, "deploy", "service.yaml").text(), "does not stay up")
+	m.shell(t, "sudo systemctl stop holder")
+	w.run("undeploy")
+	w.run("deploy", "service.yaml")
+	w.run("run", "web", "Health.check")
+	w.run("undeploy")
+}
+
 func (m machine) testContainer(t *testing.T, engine, properties, innerPort, outerPort string) {
 	w := m.service(t, `
 web:
   type: opera.nodes.Container
   properties: {
-    name: web, image: "box:1", volumes: [ "pages:/pages" ], environment: { TEXT: "it's $HOME" },
+    name: web, image: "box:1", volumes: [ "pages:/pages" ], environment: { TEXT: "it's $HOME" }, health: `+outerPort+`,
     arguments: [ sh, -c, 'echo no luck; exit 3' ], `+properties+` }`)
-	m.shell(t, engine+" import /srv/box.tar box:1; "+engine+" create --name web box:1 sh")
+	m.shell(t, engine+" import --change 'VOLUME /pages' --change 'VOLUME /own' /srv/box.tar box:1; "+engine+" create --name web box:1 sh")
 	names := engine + " ps --all --format '{{.Names}}'"
 	wantContains(t, w.exits(1, "deploy", "service.yaml").text(), "already in use")
 	w.run("undeploy")
 	wantEqual(t, "someone else's", m.shell(t, names), "web")
-	m.shell(t, engine+" rm web")
+	m.shell(t, engine+" rm --volumes web")
 
 	wantContains(t, w.exits(1, "deploy", "service.yaml").text(), "does not stay up", "no luck")
-	w.edit("service.yaml", "echo no luck; exit 3", `echo "$TEXT" >> /pages/index.html; trap exit TERM; busybox httpd -f -h /pages -p `+innerPort+" & wait")
+	w.edit("service.yaml", "echo no luck; exit 3", `echo "$TEXT" >> /pages/index.html; echo . >> /own/starts; trap exit TERM; busybox httpd -f -h /pages -p `+innerPort+" & wait")
 	w.run("deploy", "--resume", "service.yaml")
 	page := "busybox wget -qO- http://127.0.0.1:" + outerPort
 	wantEqual(t, "page", m.shell(t, page), "it's $HOME")
+	w.run("run", "web", "Health.check")
 	w.wantDrift()
 
 	m.shell(t, engine+" stop web")
@@ -185,8 +204,9 @@ web:
 	w.edit("service.yaml", "$HOME", "new")
 	w.run("redeploy", "--mode", "heal")
 	wantEqual(t, "page, from the same volume", m.shell(t, page), "it's $HOME\nit's new")
+	wantEqual(t, "the image's own volume", m.shell(t, engine+" exec web busybox cat /own/starts"), ".\n.")
 
 	w.run("undeploy")
 	wantEqual(t, "containers left", m.shell(t, names), "")
-	wantEqual(t, "volumes left", m.shell(t, engine+" volume ls --quiet"), "pages")
+	wantEqual(t, "volumes left", m.shell(t, engine+" volume ls --quiet | wc -l"), "2")
 }

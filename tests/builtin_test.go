@@ -2,17 +2,9 @@ package tests
 
 import (
 	"fmt"
-	"net/http"
-	"net/http/httptest"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
-
-	"opera/executor/sshtest"
 )
 
 // builtinService starts a parallel test in a workspace whose service.yaml has
@@ -48,217 +40,38 @@ func TestHelloExample(t *testing.T) {
 	wantEqual(t, "left", listTree(t, w.home), nil)
 }
 
-func TestDirectoryAndFile(t *testing.T) {
-	w := builtinService(t, `
-made:
-  type: opera.nodes.Directory
-  properties: { path: "~/new/it's here", mode: "0750" }
-found:
-  type: opera.nodes.Directory
-  properties: { path: ~/old, purge: true }
-filled:
-  type: opera.nodes.Directory
-  properties: { path: ~/filled }
-purged:
-  type: opera.nodes.Directory
-  properties: { path: ~/purged, purge: true }
-text:
-  type: opera.nodes.File
-  properties: { path: ~/old/settings.json, content: '{"a":  1}' }
-page:
-  type: opera.nodes.File
-  properties:
-    path: "~/new/it's here/page"
-    template: { get_artifact: [ SELF, page ] }
-    variables: { title: Shop }
-    mode: "0640"
-  artifacts:
-    page: { type: tosca.artifacts.File, file: page.j2 }
-  requirements: [ dependency: made ]`)
-	w.write("page.j2", "<h1>{{ variables.title }}</h1>\n")
-	w.write("~/old/settings.json", "original")
-
-	w.run("deploy", "service.yaml")
-	wantEqual(t, "content", w.read("~/old/settings.json"), `{"a":  1}`)
-	wantEqual(t, "template", w.read("~/new/it's here/page"), "<h1>Shop</h1>\n")
-	wantContains(t, w.shell("ls -lR ~/new"), "drwxr-x---", "-rw-r-----")
-	wantEqual(t, "the parent's mode", w.shell("stat -c %a ~/new"), w.shell("mkdir plain; stat -c %a plain"))
-
-	w.write("~/old/settings.json", "tampered")
-	w.wantDrift("text")
-	wantEqual(t, "after drift", w.read("~/old/settings.json"), "tampered")
-
-	// Running create again must not change the record of who made what.
-	w.write("page.j2", "<h2>{{ variables.title }}</h2>\n")
-	w.run("redeploy", "--mode", "reapply")
-	wantEqual(t, "repaired", w.read("~/old/settings.json"), `{"a":  1}`)
-	wantEqual(t, "new template", w.read("~/new/it's here/page"), "<h2>Shop</h2>\n")
-
-	w.write("~/filled/mine", "")
-	w.write("~/purged/mine", "")
-	w.run("undeploy")
-	wantEqual(t, "left", listTree(t, w.home), []string{"filled", "filled/mine", "old", "old/settings.json"})
-	wantEqual(t, "put back", w.read("~/old/settings.json"), "original")
-}
-
-func TestFileFromTheService(t *testing.T) {
-	w := builtinService(t, `
-filled: { type: opera.nodes.File, properties: { path: ~/filled, template: conf/t.j2 } }
-copied: { type: opera.nodes.File, properties: { path: ~/copied, source: t.j2 } }
-late:
-  type: opera.nodes.File
-  properties: { path: ~/late, content: x, source: { get_attribute: [ copied, full_path ] } }`)
-	w.write("conf/t.j2", "{{ 1 + 1 }}")
-	w.write("t.j2", "{{ raw }}")
-	// What only a run can tell is said without the playbook's own expression.
-	wantContains(t, w.exits(1, "deploy", "--keep-going", "service.yaml").text(), "exactly one of content, source and template.\n")
-	wantEqual(t, "files", w.read("~/filled")+w.read("~/copied"), "2{{ raw }}")
-
-	w.write("service.yaml", strings.Replace(w.read("service.yaml"), "content: x, ", "", 1))
-	w.write("conf/t.j2", "{{ 1 + 2 }}")
-	w.run("update", "service.yaml")
-	wantEqual(t, "the edited template", w.read("~/filled"), "3")
-}
-
-func TestCheckout(t *testing.T) {
-	w := builtinService(t, `
-code:
-  type: opera.nodes.Checkout
-  properties: { path: ~/code, repository: ORIGIN, ref: v1 }`)
-	w.edit("service.yaml", "ORIGIN", w.path("origin"))
-	w.shell(`git init -q origin; cd origin
-		for v in v1 v2; do echo $v > version; git add .; git -c user.name=t -c user.email=t@example.org commit -qm $v; git tag $v; done`)
-
-	w.write("~/code/mine", "")
-	wantContains(t, w.exits(1, "deploy", "service.yaml").text(), "is not empty")
-	w.run("undeploy")
-	check(t, os.Remove(w.path("~/code/mine")))
-
-	w.run("deploy", "service.yaml")
-	wantEqual(t, "version", w.read("~/code/version"), "v1\n")
-	w.wantDrift()
-	w.edit("service.yaml", "ref: v1", "ref: v2")
-	w.run("update", "service.yaml")
-	wantEqual(t, "version", w.read("~/code/version"), "v2\n")
-	w.run("undeploy")
-	wantEqual(t, "left", listTree(t, w.home), []string{"code"})
-}
-
-func TestCheckoutHidesItsLogin(t *testing.T) {
-	t.Run("password", func(t *testing.T) { checkOutWithLogin(t, "ada:open%40sesame", "ada:open@sesame") })
-	t.Run("token", func(t *testing.T) { checkOutWithLogin(t, "open_0123456789_sesame", "open_0123456789_sesame:") })
-}
-
-func checkOutWithLogin(t *testing.T, inURL, sent string) {
-	w := builtinService(t, `
-code:
-  type: opera.nodes.Checkout
-  properties: { path: ~/code, repository: "http://`+inURL+`@ADDRESS/.git" }`)
-	w.shell(`git init -q origin; cd origin; touch file; git add .
-		git -c user.name=t -c user.email=t@example.org commit -qm first; git update-server-info
-		git config --global credential.helper store`)
-	server := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
-		if shown, _ := exec.Command("pgrep", "-af", "open.*sesam[e]").Output(); len(shown) > 0 {
-			t.Errorf("the password shows in %s", shown)
-		}
-		if user, password, _ := request.BasicAuth(); user+":"+password != sent {
-			response.Header().Set("WWW-Authenticate", "Basic")
-			response.WriteHeader(http.StatusUnauthorized)
-			return
-		}
-		http.FileServer(http.Dir(w.path("origin"))).ServeHTTP(response, request)
-	}))
-	defer server.Close()
-	w.edit("service.yaml", "ADDRESS", server.Listener.Addr().String())
-
-	w.run("deploy", "service.yaml")
-	w.read("~/code/file")
-	w.wantDrift()
-	wantEqual(t, "files with the password", w.shell("grep -rl sesame ~ || true"), "")
-}
-
-func TestCommand(t *testing.T) {
-	w := builtinService(t, `
-needed:
+// With jinja2_native, Ansible reads the outcome of a template as Python if it can.
+func TestBuiltinsTakeTextAsWritten(t *testing.T) {
+	const text = `{{ 6 * 7 }} {% x ${#a} 'é'`
+	w := builtinService(t, strings.ReplaceAll(`
+folder: { type: opera.nodes.Directory, properties: { path: "~/{{ x }}", mode: "750" } }
+braces: { type: opera.nodes.File, properties: { path: "~/{{ x }}/braces", content: TEXT, mode: "640" } }
+data: { type: opera.nodes.File, properties: { path: ~/data, content: "[1,   2]" } }
+command:
   type: opera.nodes.Command
   properties:
-    command: printf %s "$TEXT" > made
-    unless: test -e made
-    undo: rm made
-    environment: { TEXT: "it's $(not run) $HOME" }
-needless:
-  type: opera.nodes.Command
-  properties: { command: touch found, unless: test -e found, undo: rm found }
-failing:
-  type: opera.nodes.Command
-  properties: { command: "echo no luck >&2; exit 3", unless: test -e mended, undo: rm found }
-  requirements: [ dependency: needed, dependency: needless ]`)
-	w.write("~/found", "")
-
-	wantContains(t, w.exits(1, "deploy", "service.yaml").text(), "no luck (exit code 3)")
-	wantEqual(t, "text", w.read("~/made"), "it's $(not run) $HOME")
-	w.write("~/mended", "")
-	w.run("deploy", "--resume", "--force", "service.yaml")
-
-	check(t, os.Remove(w.path("~/made")))
-	w.wantDrift("needed")
-	w.run("redeploy", "--mode", "heal")
-	w.read("~/made")
-	w.run("undeploy")
-	wantEqual(t, "left", listTree(t, w.home), []string{"found", "mended"})
-}
-
-func TestProcessAndWaitOnAHost(t *testing.T) {
-	const address = "127.0.0.2"
-	server, port := sshtest.Start(t, address), freePort(t, address)
-	w := builtinService(t, fmt.Sprintf(`
-machine:
-  type: opera.nodes.Host
-  properties: { public_address: %[1]s, ssh_user: %[3]q, ssh_port: %[4]d, ssh_key_file: %[5]q }
-server:
+    command: &show 'printf "%s|" "$T" "$ON" "$LIST" "$N" "$NONE" "{{ y }}" > "$OUT"; echo 1_0'
+    undo: echo '{{ z }}' > undone
+    environment: { OUT: command, T: TEXT, "ON": true, LIST: [ a, false ], "N": 7, NONE: null }
+printed: { type: opera.nodes.File, properties: { path: ~/printed, content: { get_attribute: [ command, output ] } } }
+process:
   type: opera.nodes.Process
   properties:
-    command: printf %%s "$WORD" > word; python3 -m http.server --bind %[1]s %[2]s
-    environment: { WORD: first }
-  requirements: [ host: machine ]
-ready:
-  type: opera.nodes.Wait
-  properties: { address: %[1]s, port: %[2]s, url: "http://%[1]s:%[2]s/word" }
-  requirements: [ host: machine, dependency: server ]`, address, port, server.User, server.Port, server.KeyFile))
-	url := "http://" + address + ":" + port + "/word"
+    command: { concat: [ *show, "; exec sleep 100" ] }
+    environment: { OUT: process, T: TEXT, "ON": true, LIST: [ a, false ], "N": 7, NONE: null }
+    health: 'test "$ON{{ y }}" = "true{{ y }}"' `, "TEXT", `"`+text+`"`))
+	w.write("ansible.cfg", "[defaults]\njinja2_native = true\n")
 
 	w.run("deploy", "service.yaml")
-	wantEqual(t, "answer", httpGet(t, url), "first")
-	w.wantDrift()
-
-	pidFiles, _ := filepath.Glob(filepath.Join(server.Home, ".opera-*", "pid"))
-	var group int
-	_, err := fmt.Sscan(w.shell("cat "+pidFiles[0]), &group)
-	check(t, err)
-	check(t, syscall.Kill(-group, syscall.SIGKILL))
-	eventually(t, "the server has ended", func() bool { return !listening(address, port) })
-	w.wantDrift("server", "ready")
-
-	w.edit("service.yaml", "first", "second")
-	w.run("redeploy", "--mode", "heal")
-	wantEqual(t, "answer", httpGet(t, url), "second")
-
+	wantEqual(t, "modes", w.shell("stat -c %a ~/{{*}} ~/{{*}}/braces"), "750\n640")
+	wantEqual(t, "files", w.read("~/{{ x }}/braces")+w.read("~/data")+w.read("~/printed"), text+"[1,   2]1_0")
+	for _, program := range []string{"command", "process"} {
+		wantEqual(t, program, w.read("~/"+program), text+`|true|["a",false]|7||{{ y }}|`)
+	}
+	w.run("run", "process", "Health.check")
 	w.run("undeploy")
-	wantEqual(t, "still listening", listening(address, port), false)
-	wantEqual(t, "left", listTree(t, server.Home), []string{"word"})
-}
-
-func TestProcessAndWaitFailPlainly(t *testing.T) {
-	w := builtinService(t, fmt.Sprintf(`
-brief:
-  type: opera.nodes.Process
-  properties: { command: "echo no such port; exit 4" }
-silent:
-  type: opera.nodes.Wait
-  properties: { url: "http://127.0.0.1:%s/", timeout: 1 }`, freePort(t, "127.0.0.1")))
-	wantContains(t, w.exits(1, "deploy", "--keep-going", "service.yaml").text(), "exit code 4", "no such port", "Connection refused")
-	w.run("undeploy")
-	wantEqual(t, "left", listTree(t, w.home), nil)
+	wantEqual(t, "undo", w.read("~/undone"), "{{ z }}\n")
+	wantEqual(t, "left", listTree(t, w.home), []string{"command", "process", "undone"})
 }
 
 func TestEachKeyOfTheStarterIsExplained(t *testing.T) {
