@@ -24,6 +24,12 @@
           ansible.builtin.apt:
             update_cache: true
             update_cache_retries: 2
+            lock_timeout: 0
+          # apt does not wait its turn, behind another node or the host's own upgrades.
+          register: attempt
+          until: &not_locked attempt.msg | default('') is not search('Could not get lock|locked by another')
+          retries: 150
+          delay: 2
           changed_when: false
           when: is_apt
 
@@ -37,6 +43,10 @@
                 name: "{{ package_name | string }}"
                 state: present
                 fail_on_autoremove: "{{ true if is_apt else omit }}"
+              register: attempt
+              until: *not_locked
+              retries: 150
+              delay: 2
           always:
             - name: List the packages after
               ansible.builtin.package_facts:

@@ -34,6 +34,10 @@
           ansible.builtin.package:
             name: "{{ ours }}"
             state: absent
+          register: attempt
+          until: attempt.msg | default('') is not search('Could not get lock|locked by another')
+          retries: 150
+          delay: 2
           when: alone.rc | default(1) == 0
 
         - name: Leave the package to those that need it
