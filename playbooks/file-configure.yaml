@@ -13,7 +13,7 @@
     - name: Check the source
       ansible.builtin.fail:
         msg: The source is a folder, but a File is one file.
-      when: file_source | default(none) and [ playbook_dir, file_source ] | path_join is directory
+      when: file_source | default(none) is truthy and [ playbook_dir, file_source ] | path_join is directory
 
     - name: Make its folder
       ansible.builtin.file:
