@@ -4,29 +4,31 @@ import (
 	"path"
 	"slices"
 
+	"opera/internal/addr"
 	"opera/topology"
 )
 
 // folders holds what the nodes of a graph have to do with each other's folders.
 type folders struct {
-	byID map[string]node
+	byID map[addr.Instance]node
 	// byPath holds the Directory or Checkout at each place.
 	byPath map[place]node
 	// purgers remembers the answers of purgersOf.
-	purgers map[string][]string
+	purgers map[addr.Instance][]addr.Instance
 }
 
 // A place is a path on a host. With become, ~ is another folder.
 type place struct {
-	host, path string
-	rootsHome  bool
+	host      addr.Instance
+	path      string
+	rootsHome bool
 }
 
 // completeFolders has a node wait for the Directory or Checkout that it lies in,
 // and so go before it. Where a Directory takes its content with it, the nodes
 // that need it are configured again once it has been replaced.
 func completeFolders(nodes []node) {
-	f := folders{byID: map[string]node{}, byPath: map[place]node{}, purgers: map[string][]string{}}
+	f := folders{byID: map[addr.Instance]node{}, byPath: map[place]node{}, purgers: map[addr.Instance][]addr.Instance{}}
 	anyPurges := false
 	for _, n := range nodes {
 		if at, known := n.place(); known && n.running(create, "directory-create.yaml", "checkout-create.yaml") != nil {
@@ -38,7 +40,7 @@ func completeFolders(nodes []node) {
 		return
 	}
 	for _, n := range nodes {
-		f.byID[n.ID] = n
+		f.byID[n.ID.Node] = n
 	}
 	for _, n := range nodes {
 		f.putAfterFolder(n)
@@ -64,10 +66,10 @@ func (n node) purges() bool {
 	return operation != nil && operation.Inputs["purge"].Value != false
 }
 
-func (n node) needs() []string {
+func (n node) needs() []addr.Instance {
 	needed := slices.Clone(n.After)
 	for _, r := range n.Relationships {
-		needed = append(needed, r.Target)
+		needed = append(needed, r.ID.Target)
 	}
 	return needed
 }
@@ -77,25 +79,25 @@ func (f folders) putAfterFolder(n node) {
 	for known && at.path != path.Dir(at.path) {
 		at.path = path.Dir(at.path)
 		folder, found := f.byPath[at]
-		if found && !slices.Contains(n.needs(), folder.ID) && !f.waitsFor(folder, n.ID, map[string]bool{}) {
-			n.After = slices.Sorted(slices.Values(append(slices.Clip(n.After), folder.ID)))
+		if found && !slices.Contains(n.needs(), folder.ID.Node) && !f.waitsFor(folder, n.ID.Node, map[addr.Instance]bool{}) {
+			n.After = slices.SortedFunc(slices.Values(append(slices.Clip(n.After), folder.ID.Node)), addr.Instance.Compare)
 		}
 		known = !found
 	}
 }
 
-func (f folders) waitsFor(n node, other string, seen map[string]bool) bool {
-	seen[n.ID] = true
-	return slices.ContainsFunc(n.needs(), func(id string) bool { return id == other || !seen[id] && f.waitsFor(f.byID[id], other, seen) })
+func (f folders) waitsFor(n node, other addr.Instance, seen map[addr.Instance]bool) bool {
+	seen[n.ID.Node] = true
+	return slices.ContainsFunc(n.needs(), func(id addr.Instance) bool { return id == other || !seen[id] && f.waitsFor(f.byID[id], other, seen) })
 }
 
 // purgersOf returns the purging Directories on a node's host that it needs, itself or through others there.
-func (f folders) purgersOf(n node) []string {
-	found, known := f.purgers[n.ID]
+func (f folders) purgersOf(n node) []addr.Instance {
+	found, known := f.purgers[n.ID.Node]
 	if known {
 		return found
 	}
-	f.purgers[n.ID] = nil // A graph with errors may have a cycle.
+	f.purgers[n.ID.Node] = nil // A graph with errors may have a cycle.
 	for _, id := range n.needs() {
 		if needed := f.byID[id]; needed.Host == n.Host {
 			if found = append(found, f.purgersOf(needed)...); needed.purges() {
@@ -103,9 +105,9 @@ func (f folders) purgersOf(n node) []string {
 			}
 		}
 	}
-	slices.Sort(found)
-	f.purgers[n.ID] = slices.Compact(found)
-	return f.purgers[n.ID]
+	slices.SortFunc(found, addr.Instance.Compare)
+	f.purgers[n.ID.Node] = slices.Compact(found)
+	return f.purgers[n.ID.Node]
 }
 
 // followPurgers gives configure an input that changes when such a Directory is made anew.
@@ -117,7 +119,7 @@ func (f folders) followPurgers(n node) {
 	}
 	ids := topology.Expr{Func: "concat"}
 	for _, id := range f.purgersOf(n) {
-		ids.Args = append(ids.Args, topology.Expr{Ref: &topology.Ref{Entity: id, Name: "id"}})
+		ids.Args = append(ids.Args, topology.Expr{Ref: &topology.Ref{Entity: id.Entity(), Name: "id"}})
 	}
 	n.Operations[configure] = withInput(operation, "purged_folders", ids)
 }

@@ -3,25 +3,25 @@ package state
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
+
+	"opera/internal/addr"
 )
 
 // Check reports every way in which the state breaks its invariants, which
 // hold after each commit:
 //
 //  1. The format is known, and every record is present and intact.
-//  2. Every node has a Spec and a stored Revision.
-//  3. Every Link's target is a stored node.
-//  4. Links form no cycle.
+//  2. Every entity has a Spec, and its revisions are stored.
+//  3. Every live relationship's source is a stored node, and so is its target if it has been begun.
+//  4. The relationships that have been begun form no cycle.
 //  5. Every file of a kept revision is in the content store.
-//  6. Attempted and Applied, unless 0, are stored revisions.
+//  6. Attempted, Applied and Previous, unless 0, are stored revisions.
 //  7. No run's number is above LastRun.
 //  8. At most one run is Running, and a Running operation belongs to it.
 //  9. Deployed implies that Attempted is Applied and nothing is Unfinished.
-//  10. Undeployed implies that there are no nodes.
-//  11. There are no nodes, revisions or runs without a Deployment.
+//  10. Undeployed implies that there are no entities.
+//  11. There are no entities, revisions or runs without a Deployment.
 func Check(r *Reader) error {
 	// Judge the records as they are stored, not as a dead run's are shown.
 	all, err := (&Reader{store: r.store, tables: r.tables}).snapshot()
@@ -37,19 +37,22 @@ const maxViolations = 20
 type checker struct {
 	snapshot
 	revisionStored map[int]bool
-	nodeByID       map[string]*Node
-	violations     []error
+	// targets holds every live node, with those of its relationships that have been begun.
+	targets    map[addr.Instance][]addr.Instance
+	violations []error
 }
 
 func (all snapshot) check(hasFile func(digest string) bool) error {
-	c := checker{snapshot: all, revisionStored: map[int]bool{}, nodeByID: map[string]*Node{}}
+	c := checker{snapshot: all, revisionStored: map[int]bool{}, targets: map[addr.Instance][]addr.Instance{}}
 	for _, revision := range all.revisions {
 		c.revisionStored[revision.Number] = true
 	}
-	for _, node := range all.nodes {
-		c.nodeByID[node.ID] = node
+	for _, entity := range all.entities {
+		if entity.Retired.Node.IsZero() && !entity.Address.IsRelationship() {
+			c.targets[entity.Address.Node] = []addr.Instance{}
+		}
 	}
-	c.checkNodes()
+	c.checkEntities()
 	c.checkCycles()
 	c.checkContent(hasFile)
 	c.checkRunning()
@@ -63,49 +66,45 @@ func (c *checker) violate(invariant int, format string, args ...any) {
 	}
 }
 
-func (c *checker) checkNodes() {
-	for _, node := range c.nodes {
-		if len(node.Spec) == 0 {
-			c.violate(2, "node %q has no spec", node.ID)
+func (c *checker) checkEntities() {
+	for _, entity := range c.entities {
+		id := entity.Address
+		if len(entity.Spec) == 0 {
+			c.violate(2, "%s has no spec", id)
 		}
-		if !c.revisionStored[node.Revision] {
-			c.violate(2, "node %q names revision %d, which is not stored", node.ID, node.Revision)
-		}
-		for _, target := range linkTargets(node) {
-			if c.nodeByID[target] == nil {
-				c.violate(3, "node %q links to %q, which is not stored", node.ID, target)
+		for _, revision := range entity.revisions() {
+			if !c.revisionStored[revision] {
+				c.violate(2, "%s names revision %d, which is not stored", id, revision)
 			}
 		}
+		switch {
+		case !id.IsRelationship() || !entity.Retired.Node.IsZero():
+		case c.targets[id.Node] == nil || entity.Exists && c.targets[id.Target] == nil:
+			c.violate(3, "an end of %s is not stored", id)
+		case entity.Exists:
+			c.targets[id.Node] = append(c.targets[id.Node], id.Target)
+		}
 	}
-}
-
-func linkTargets(node *Node) []string {
-	var targets []string
-	for _, id := range slices.Sorted(maps.Keys(node.Links)) {
-		targets = append(targets, node.Links[id].Target)
-	}
-	return targets
 }
 
 func (c *checker) checkCycles() {
-	var path []string
-	onPath, visited := map[string]bool{}, map[string]bool{}
-	var visit func(id string)
-	visit = func(id string) {
-		if onPath[id] && len(c.violations) < maxViolations {
-			c.violate(4, "links form a cycle: %s → %s", strings.Join(path[slices.Index(path, id):], " → "), id)
+	onPath, visited := map[addr.Instance]bool{}, map[addr.Instance]bool{}
+	var visit func(node addr.Instance)
+	visit = func(node addr.Instance) {
+		if onPath[node] {
+			c.violate(4, "relationships lead from %s back to it", node)
 		}
-		if visited[id] || c.nodeByID[id] == nil {
+		if visited[node] {
 			return
 		}
-		visited[id], onPath[id], path = true, true, append(path, id)
-		for _, target := range linkTargets(c.nodeByID[id]) {
+		visited[node], onPath[node] = true, true
+		for _, target := range c.targets[node] {
 			visit(target)
 		}
-		onPath[id], path = false, path[:len(path)-1]
+		onPath[node] = false
 	}
-	for _, node := range c.nodes {
-		visit(node.ID)
+	for node := range c.targets {
+		visit(node)
 	}
 }
 
@@ -130,10 +129,10 @@ func (c *checker) checkRunning() {
 	if len(running) > 1 {
 		c.violate(8, "runs %v are all running", running)
 	}
-	for _, node := range c.nodes {
-		for name, operation := range node.Operations {
+	for _, entity := range c.entities {
+		for name, operation := range entity.Operations {
 			if operation.Outcome == Running && !slices.Contains(running, operation.Run) {
-				c.violate(8, "%s of node %q is running in run %d, which is not", name, node.ID, operation.Run)
+				c.violate(8, "%s of %s is running in run %d, which is not", name, entity.Address, operation.Run)
 			}
 		}
 	}
@@ -142,12 +141,12 @@ func (c *checker) checkRunning() {
 func (c *checker) checkDeployment() {
 	d := c.deployment
 	if d == nil {
-		if len(c.nodes)+len(c.revisions)+len(c.runs) > 0 {
+		if len(c.entities)+len(c.revisions)+len(c.runs) > 0 {
 			c.violate(11, "there are records, but none of the deployment")
 		}
 		return
 	}
-	for _, revision := range []int{d.Attempted, d.Applied} {
+	for _, revision := range []int{d.Attempted, d.Applied, d.Previous} {
 		if revision != 0 && !c.revisionStored[revision] {
 			c.violate(6, "the deployment names revision %d, which is not stored", revision)
 		}
@@ -160,7 +159,7 @@ func (c *checker) checkDeployment() {
 	if d.Status == Deployed && (d.Attempted != d.Applied || d.Unfinished != "") {
 		c.violate(9, "deployed, with revision %d attempted, %d applied and %q unfinished", d.Attempted, d.Applied, d.Unfinished)
 	}
-	if d.Status == Undeployed && len(c.nodes) > 0 {
-		c.violate(10, "undeployed, with node %q stored", c.nodes[0].ID)
+	if d.Status == Undeployed && len(c.entities) > 0 {
+		c.violate(10, "undeployed, with %s stored", c.entities[0].Address)
 	}
 }

@@ -27,14 +27,14 @@ const (
 
 // exportedRecords is the JSON form of a snapshot.
 type exportedRecords struct {
-	Deployment *Deployment    `json:"deployment"`
-	Revisions  []*Revision    `json:"revisions"`
-	Runs       []*Run         `json:"runs"`
-	Nodes      []exportedNode `json:"nodes"`
+	Deployment *Deployment      `json:"deployment"`
+	Revisions  []*Revision      `json:"revisions"`
+	Runs       []*Run           `json:"runs"`
+	Entities   []exportedEntity `json:"entities"`
 }
 
-type exportedNode struct {
-	Node
+type exportedEntity struct {
+	Entity
 	Spec []byte `json:"spec"`
 }
 
@@ -110,8 +110,8 @@ func (s *Store) addLogs(archive *tar.Writer) error {
 
 func addRecords(archive *tar.Writer, all snapshot) error {
 	records := exportedRecords{Deployment: all.deployment, Revisions: all.revisions, Runs: all.runs}
-	for _, node := range all.nodes {
-		records.Nodes = append(records.Nodes, exportedNode{*node, node.Spec})
+	for _, entity := range all.entities {
+		records.Entities = append(records.Entities, exportedEntity{*entity, entity.Spec})
 	}
 	data, err := marshal(records)
 	if err != nil {

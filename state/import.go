@@ -50,7 +50,7 @@ func badArchive(cause error) error {
 
 func (w *Writer) refuseLiveDeployment() error {
 	return w.store.View(func(r *Reader) error {
-		if r.tables != nil && r.tables.header.Counts[nodeTable] > 0 {
+		if r.tables != nil && r.tables.header.Counts[entityTable] > 0 {
 			return diag.Errorf(diag.Refused, "%s holds a deployment that has nodes", w.store.dir).With(diag.Undeploy, diag.OtherState)
 		}
 		return nil
@@ -148,11 +148,11 @@ func (in *importer) readRecords(header *tar.Header, r io.Reader) (snapshot, erro
 	for _, run := range all.runs {
 		run.interrupt()
 	}
-	for _, exported := range records.Nodes {
-		node := &exported.Node
-		node.Spec = exported.Spec
-		node.interrupt()
-		all.nodes = append(all.nodes, node)
+	for _, exported := range records.Entities {
+		entity := &exported.Entity
+		entity.Spec = exported.Spec
+		entity.interrupt()
+		all.entities = append(all.entities, entity)
 	}
 	return all, all.check(in.has)
 }

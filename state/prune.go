@@ -22,7 +22,7 @@ const (
 func allButLast[T any](items []T, n int) []T { return items[:max(0, len(items)-n)] }
 
 // Prune drops the oldest runs, revisions and logs, and the content that no
-// kept revision lists. It spares the revisions that the Deployment or a Node
+// kept revision lists. It spares the revisions that the Deployment or an Entity
 // names, and the newest logs.
 func (w *Writer) Prune() error {
 	return w.exclusively(func() error {
@@ -83,7 +83,7 @@ func (r *Reader) spareRevisions() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := listRecords[struct{ Revision int }](r, nodeTable)
+	entities, err := listRecords[Entity](r, entityTable)
 	if err != nil {
 		return nil, err
 	}
@@ -91,9 +91,12 @@ func (r *Reader) spareRevisions() ([]string, error) {
 	if deployment != nil {
 		named[numberKey(deployment.Attempted)] = true
 		named[numberKey(deployment.Applied)] = true
+		named[numberKey(deployment.Previous)] = true
 	}
-	for _, node := range nodes {
-		named[numberKey(node.Revision)] = true
+	for _, entity := range entities {
+		for _, revision := range entity.revisions() {
+			named[numberKey(revision)] = true
+		}
 	}
 	return slices.DeleteFunc(old, func(key string) bool { return named[key] }), nil
 }

@@ -2,13 +2,12 @@ package state
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
-	"slices"
-	"strings"
 
 	bolt "go.etcd.io/bbolt"
+
+	"opera/internal/addr"
 
 	"opera/internal/disk"
 )
@@ -57,24 +56,24 @@ func (r *Reader) Deployment() (*Deployment, error) {
 	return getRecord[Deployment](r, deploymentTable, deploymentKey)
 }
 
-// Node returns one node with its Spec.
-func (r *Reader) Node(id string) (*Node, error) {
+// Entity returns the live record of an entity, with its Spec.
+func (r *Reader) Entity(id addr.Entity) (*Entity, error) {
 	if r.tables == nil {
 		return nil, nil
 	}
-	key := r.tables.codec.Conceal(id)
-	node, err := getRecord[Node](r, nodeTable, key)
-	if node == nil {
+	key := r.tables.codec.Conceal(Key{Address: id}.text())
+	entity, err := getRecord[Entity](r, entityTable, key)
+	if entity == nil {
 		return nil, err
 	}
-	if node.Spec, err = r.tables.get(specTable, key); err != nil {
+	if entity.Spec, err = r.tables.get(specTable, key); err != nil {
 		return nil, err
 	}
-	return node, nil
+	return entity, nil
 }
 
-// Nodes returns all nodes with their Specs, by Order.
-func (r *Reader) Nodes() ([]*Node, error) {
+// Entities returns all entities with their Specs, in no order.
+func (r *Reader) Entities() ([]*Entity, error) {
 	specs := map[string][]byte{}
 	err := r.tables.each(specTable, func(key string, data []byte) error {
 		specs[key] = bytes.Clone(data)
@@ -83,17 +82,14 @@ func (r *Reader) Nodes() ([]*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := listRecords[Node](r, nodeTable)
+	entities, err := listRecords[Entity](r, entityTable)
 	if err != nil {
 		return nil, err
 	}
-	for _, node := range nodes {
-		node.Spec = specs[r.tables.codec.Conceal(node.ID)]
+	for _, entity := range entities {
+		entity.Spec = specs[r.tables.codec.Conceal(entity.text())]
 	}
-	slices.SortFunc(nodes, func(a, b *Node) int {
-		return cmp.Or(cmp.Compare(a.Order, b.Order), strings.Compare(a.ID, b.ID))
-	})
-	return nodes, nil
+	return entities, nil
 }
 
 // Revision returns one revision.
@@ -137,11 +133,11 @@ func decodeRecord[T any](r *Reader, name table, data []byte) (*T, error) {
 }
 
 // interrupt marks Running operations as Interrupted, and reports whether there were any.
-func (n *Node) interrupt() (found bool) {
-	for name, operation := range n.Operations {
+func (e *Entity) interrupt() (found bool) {
+	for name, operation := range e.Operations {
 		if operation.Outcome == Running {
 			operation.Outcome = Interrupted
-			n.Operations[name] = operation
+			e.Operations[name] = operation
 			found = true
 		}
 	}

@@ -3,6 +3,8 @@ package state
 import (
 	"encoding/json"
 	"time"
+
+	"opera/internal/addr"
 )
 
 // A Deployment is the record of the whole.
@@ -15,6 +17,10 @@ type Deployment struct {
 	// last one that was reached in full, or zero.
 	Attempted int `json:"attempted"`
 	Applied   int `json:"applied"`
+	// Previous is the one that was applied before that, or zero.
+	Previous int `json:"previous,omitempty"`
+	// Protected holds the templates whose nodes may not be deleted.
+	Protected []addr.Template `json:"protected,omitempty"`
 	// Unfinished names the command whose work a resume would finish.
 	Unfinished string `json:"unfinished,omitempty"`
 	// Behind says that a run left some of the applied revision's changes for later.
@@ -62,90 +68,6 @@ type Revision struct {
 	Workflows json.RawMessage `json:"workflows,omitempty"`
 }
 
-// A Node is the record of one instance and its outgoing relationships.
-type Node struct {
-	ID string `json:"id"`
-	// State is a TOSCA node state, such as initial, started or error.
-	State string `json:"state"`
-	// Exists says that a delete is owed, and Up that a stop is. Each is set
-	// before the operation that makes it so, which may fail half-way.
-	Exists bool `json:"exists,omitempty"`
-	Up     bool `json:"up,omitempty"`
-	// Finished says that no step of the node's lifecycle is left to take.
-	Finished bool `json:"finished,omitempty"`
-	// Order is the node's place in the template.
-	Order int `json:"order"`
-	// Revision is the one whose files Spec names.
-	Revision int `json:"revision"`
-	// Spec is the node as it was deployed. It is stored apart, since it is
-	// large and seldom changes.
-	Spec []byte `json:"-"`
-	// Links holds the relationships that have been begun, by their ID.
-	Links map[string]Link `json:"links,omitempty"`
-	// Notices holds the IDs of the relationships that are owed a target_changed
-	// because their target was replaced.
-	Notices map[string]bool `json:"notices,omitempty"`
-	// Operations holds the last attempt at each operation that is part of the
-	// node's life so far.
-	Operations map[string]Operation `json:"operations,omitempty"`
-	// Results holds what operations returned, by entity and attribute.
-	Results map[string]map[string]Result `json:"results,omitempty"`
-	// Seen holds what the teardown operations read from other nodes when this
-	// one was deployed, by entity and attribute.
-	Seen map[string]map[string]json.RawMessage `json:"seen,omitempty"`
-}
-
-// A Link is a relationship that has been begun.
-type Link struct {
-	Target string `json:"target"`
-	// Automatic says that opera chose the target.
-	Automatic bool `json:"automatic,omitempty"`
-	// Added says that the remove operations are owed.
-	Added bool `json:"added,omitempty"`
-	// TargetValues is a digest of the target's values as the source last knew them.
-	TargetValues string `json:"target_values,omitempty"`
-}
-
-// An Operation is the record of an attempt at one operation.
-type Operation struct {
-	Outcome Outcome `json:"outcome"`
-	Run     int     `json:"run"`
-	// Attempt is the ID under which an executor ran it.
-	// Place is set if that executor outlives opera. Both are kept only until the
-	// attempt's end is recorded.
-	Attempt     string      `json:"attempt,omitempty"`
-	Place       string      `json:"place,omitempty"`
-	Fingerprint Fingerprint `json:"fingerprint,omitzero"`
-}
-
-// A Fingerprint holds what an operation used when it ran.
-type Fingerprint struct {
-	Host   string                     `json:"host,omitempty"`
-	Use    Use                        `json:"use,omitzero"`
-	Inputs map[string]json.RawMessage `json:"inputs,omitempty"`
-	Reads  []Read                     `json:"reads,omitempty"`
-	// Settled says that the Reads have been given their Later values.
-	Settled bool `json:"settled,omitempty"`
-}
-
-// A Read is an attribute that went into a Fingerprint.
-type Read struct {
-	Entity string          `json:"entity"`
-	Name   string          `json:"name"`
-	Value  json.RawMessage `json:"value"`
-	// Later is what another operation of the same run wrote there afterwards.
-	// It does not count as a change, or a plan would never settle.
-	Later json.RawMessage `json:"later,omitempty"`
-}
-
-// A Result is an attribute's value as an operation returned it.
-type Result struct {
-	Value json.RawMessage `json:"value"`
-	// Entity and Operation name what returned it.
-	Entity    string `json:"entity"`
-	Operation string `json:"operation"`
-}
-
 // Outcome is how far an operation or a run has come.
 type Outcome string
 
@@ -163,7 +85,7 @@ type Change struct {
 	Deployment *Deployment
 	Revision   *Revision
 	Run        *Run
-	Nodes      []*Node
-	// Removed lists the IDs of nodes to drop. It is applied before Nodes.
-	Removed []string
+	Entities   []*Entity
+	// Removed lists the entities to drop. It is applied before Entities.
+	Removed []Key
 }

@@ -7,7 +7,7 @@ type snapshot struct {
 	deployment *Deployment
 	revisions  []*Revision
 	runs       []*Run
-	nodes      []*Node
+	entities   []*Entity
 }
 
 func (r *Reader) snapshot() (all snapshot, err error) {
@@ -20,7 +20,7 @@ func (r *Reader) snapshot() (all snapshot, err error) {
 	if all.runs, err = r.Runs(); err != nil {
 		return all, err
 	}
-	all.nodes, err = r.Nodes()
+	all.entities, err = r.Entities()
 	return all, err
 }
 
@@ -33,7 +33,7 @@ func (s *Store) snapshot() (all snapshot, err error) {
 }
 
 func (all snapshot) writeTo(t *tables) error {
-	err := t.apply(Change{Deployment: all.deployment, Nodes: all.nodes})
+	err := t.apply(Change{Deployment: all.deployment, Entities: all.entities})
 	for _, revision := range all.revisions {
 		err = errors.Join(err, t.apply(Change{Revision: revision}))
 	}

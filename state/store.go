@@ -24,7 +24,7 @@ import (
 )
 
 // Format is the version of the stored format that this package writes.
-const Format = 1
+const Format = 2
 
 // The state takes two names in its folder, which may also hold xOpera's files
 // or the user's own.

@@ -19,13 +19,13 @@ type table string
 
 const (
 	deploymentTable table = "deployment"
-	nodeTable       table = "nodes"
+	entityTable     table = "entities"
 	revisionTable   table = "revisions"
 	runTable        table = "runs"
 	specTable       table = "specs"
 )
 
-var allTables = []table{deploymentTable, nodeTable, revisionTable, runTable, specTable}
+var allTables = []table{deploymentTable, entityTable, revisionTable, runTable, specTable}
 
 const (
 	// metaBucket holds formatKey and headerKey, which are never encrypted.
@@ -259,34 +259,34 @@ func (t *tables) apply(change Change) error {
 			return err
 		}
 	}
-	for _, id := range change.Removed {
-		for _, name := range []table{nodeTable, specTable} {
-			if err := t.remove(name, t.codec.Conceal(id)); err != nil {
+	for _, key := range change.Removed {
+		for _, name := range []table{entityTable, specTable} {
+			if err := t.remove(name, t.codec.Conceal(key.text())); err != nil {
 				return err
 			}
 		}
 	}
-	return t.putNodes(change.Nodes)
+	return t.putEntities(change.Entities)
 }
 
-// putNodes inserts by key: bbolt splits pages only at commit, so any other
+// putEntities inserts by key: bbolt splits pages only at commit, so any other
 // order is quadratic.
-func (t *tables) putNodes(nodes []*Node) error {
+func (t *tables) putEntities(entities []*Entity) error {
 	type keyed struct {
 		key string
-		*Node
+		*Entity
 	}
-	sorted := make([]keyed, len(nodes))
-	for i, node := range nodes {
-		sorted[i] = keyed{t.codec.Conceal(node.ID), node}
+	sorted := make([]keyed, len(entities))
+	for i, entity := range entities {
+		sorted[i] = keyed{t.codec.Conceal(entity.text()), entity}
 	}
 	slices.SortStableFunc(sorted, func(a, b keyed) int { return strings.Compare(a.key, b.key) })
-	for _, node := range sorted {
-		if err := t.putJSON(nodeTable, node.key, node.Node); err != nil {
+	for _, entity := range sorted {
+		if err := t.putJSON(entityTable, entity.key, entity.Entity); err != nil {
 			return err
 		}
-		if node.Spec != nil {
-			if err := t.put(specTable, node.key, node.Spec); err != nil {
+		if entity.Spec != nil {
+			if err := t.put(specTable, entity.key, entity.Spec); err != nil {
 				return err
 			}
 		}

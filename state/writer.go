@@ -91,7 +91,7 @@ func (w *Writer) prepare() (err error) {
 	if err != nil {
 		return err
 	}
-	if len(left.runs)+len(left.nodes) > 0 {
+	if len(left.runs)+len(left.entities) > 0 {
 		if err := w.update(left.writeTo); err != nil {
 			return err
 		}
@@ -125,7 +125,7 @@ func (r *Reader) leftRunning() (left snapshot, err error) {
 	if left.runs, err = interruptAll[Run](r, runTable); err != nil {
 		return left, err
 	}
-	left.nodes, err = interruptAll[Node](r, nodeTable)
+	left.entities, err = interruptAll[Entity](r, entityTable)
 	return left, err
 }
 
@@ -148,7 +148,7 @@ func interruptAll[T any, P interface {
 }
 
 // Commit stores a change in one durable transaction, after the content that
-// was put. A Node with a nil Spec keeps the one it has.
+// was put. An Entity with a nil Spec keeps the one it has.
 //
 // When it fails on a full disk it frees the reserve, so a run that then stops
 // can commit once more to save its results.

@@ -14,7 +14,7 @@ func TestImportsFollowTheArchitecture(t *testing.T) {
 	manual, err := os.ReadFile("../docs/architecture.md")
 	check(t, err)
 	allowed := map[string][]string{}
-	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\|.*\\|(.*)\\|$").FindAllStringSubmatch(string(manual), -1) {
+	for _, row := range regexp.MustCompile("(?m)^\\| `([\\w/]+)` \\|.*\\|(.*)\\|$").FindAllStringSubmatch(string(manual), -1) {
 		allowed[row[1]] = append(regexp.MustCompile(`\w+`).FindAllString(row[2], -1), row[1], "internal")
 	}
 	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "opera/...").Output()

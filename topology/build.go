@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"opera/internal/addr"
 	"opera/internal/deadline"
 	"opera/internal/diag"
 	"opera/parser"
@@ -38,10 +39,10 @@ type builder struct {
 	nodes        []*node
 	dependencies dag.Graph
 	// byID holds the nodes that are in the graph.
-	byID map[string]*node
+	byID map[addr.Instance]*node
 
 	// chosenWithin holds the last revision's choices by the inner prefix of their node.
-	chosenWithin map[string][]string
+	chosenWithin map[string][]addr.Instance
 
 	// slots holds those that no node holds itself.
 	slots map[slotKey]*slot

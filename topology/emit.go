@@ -1,9 +1,9 @@
 package topology
 
 import (
-	"strconv"
 	"strings"
 
+	"opera/internal/addr"
 	"opera/parser"
 )
 
@@ -45,14 +45,14 @@ func (b *builder) emitNode(n *node) {
 
 // emitOutline names the nodes and relationships, which Refs need.
 func (b *builder) emitOutline(root *scope) {
-	b.byID = make(map[string]*node, len(b.nodes))
+	b.byID = make(map[addr.Instance]*node, len(b.nodes))
 	b.graph.Nodes = make([]*Node, 0, len(b.nodes))
 	for _, top := range root.nodes {
 		for _, n := range top.parts() {
-			if b.byID[n.id] != nil {
+			if b.byID[n.address()] != nil {
 				b.errorf(n.position(), "two nodes would both be called %q", n.id).Hint("take the / out of the template's name")
 			}
-			b.byID[n.id] = n
+			b.byID[n.address()] = n
 			n.emitted = b.newNode(n)
 			b.graph.Nodes = append(b.graph.Nodes, n.emitted)
 		}
@@ -69,20 +69,17 @@ func (b *builder) emitOutline(root *scope) {
 
 // numberRepeats tells apart a node's relationships that would have one ID.
 func numberRepeats(relationships []*Relationship) {
-	counts := map[string]int{}
+	counts := map[addr.Entity]int{}
 	for _, r := range relationships {
-		if counts[r.ID]++; counts[r.ID] > 1 {
-			r.ID += "#" + strconv.Itoa(counts[r.ID])
-		}
+		counts[r.ID]++
+		r.ID.Repeat = counts[r.ID] - 1
 	}
 }
 
 func (b *builder) newNode(n *node) *Node {
 	t := n.template
 	emitted := &Node{
-		Entity:     Entity{ID: n.id, Type: t.Type.Name},
-		Template:   n.name,
-		Index:      n.index,
+		Entity:     Entity{ID: n.address().Entity(), Type: t.Type.Name},
 		Metadata:   t.Metadata,
 		Compute:    t.Type.Is(parser.Compute),
 		Repeatable: b.repeatable(t.Type),
@@ -124,14 +121,11 @@ func emitRelationship(r *relationship) {
 	if r.heir != nil || source == nil || target.node == nil {
 		return
 	}
-	id := source.id + "--" + r.need.Name + "--" + target.node.id
+	id := addr.Entity{Node: source.address(), Requirement: r.need.Name, Target: target.node.address()}
 	r.emitted = &Relationship{
-		Entity:      Entity{ID: id, Type: defaultRelationship},
-		Requirement: r.need.Name,
-		Source:      source.id,
-		Target:      target.node.id,
-		Capability:  target.capability,
-		Automatic:   r.automatic,
+		Entity:     Entity{ID: id, Type: defaultRelationship},
+		Capability: target.capability,
+		Automatic:  r.automatic,
 	}
 	if r.kind != nil {
 		r.emitted.Type = r.kind.Name
@@ -146,9 +140,9 @@ func (b *builder) emitHost(n *node) {
 		return
 	}
 	host := r.landing().node.emitted
-	n.emitted.HostedOn, n.emitted.Host = host.ID, host.Host
+	n.emitted.HostedOn, n.emitted.Host = host.ID.Node, host.Host
 	if host.Compute {
-		n.emitted.Host = host.ID
+		n.emitted.Host = host.ID.Node
 	}
 }
 

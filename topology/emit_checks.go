@@ -54,7 +54,7 @@ func (b *builder) leftOpen(p place, source, clause *parser.Expr) bool {
 // checkUnread folds the values that nothing may have read, for their errors.
 func (b *builder) checkUnread(s *scope) {
 	for policy := range s.service.Policies.Values() {
-		b.emitValues(place{scope: s, template: &policy.Entity}, &Entity{})
+		b.emitPolicy(s, policy)
 	}
 	for group := range s.service.Groups.Values() {
 		b.emitValues(place{scope: s, template: &group.Entity}, &Entity{})

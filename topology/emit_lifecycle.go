@@ -93,7 +93,7 @@ func (b *builder) compileLifecycle(l lifecycle) Workflow {
 	for i, n := range nodes {
 		steps[i].Name = n.id
 		if spokesman := n.spokesman(); spokesman != nil {
-			steps[i].Actions = []Action{{Node: spokesman.id, Activities: b.delegate(n, way)}}
+			steps[i].Actions = []Action{{Node: spokesman.address(), Activities: b.delegate(n, way)}}
 		}
 	}
 	for _, edge := range b.dependenciesAmong(nodes) {

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 
+	"opera/internal/addr"
 	"opera/internal/value"
 	"opera/parser"
 )
@@ -15,7 +16,7 @@ import (
 type operationSource struct {
 	owner     *parser.Interface
 	operation *parser.Operation
-	host      string
+	host      addr.Instance
 }
 
 // implemented yields the operations that have something to run.
@@ -74,12 +75,12 @@ func (b *builder) emitOperations(p place, entity *Entity) {
 	}
 }
 
-// hostFor returns the ID of the Compute on which an operation of p runs, given
+// hostFor returns the Compute on which an operation of p runs, given
 // its operation_host.
-func hostFor(p place, operation, side string) string {
+func hostFor(p place, operation, side string) addr.Instance {
 	switch r := p.relationship; {
 	case side == "ORCHESTRATOR" || p.entity() == nil:
-		return ""
+		return addr.Instance{}
 	case r == nil:
 		return p.node.emitted.Host
 	case side == parser.Target || side != parser.Source && runsAtTarget(operation):

@@ -14,7 +14,7 @@ type wantedOutput struct {
 	shape           Shape
 }
 
-func (w wantedOutput) ref() Ref { return Ref{w.entity.ID, w.operation + ":" + w.name} }
+func (w wantedOutput) ref() Ref { return Ref{Entity: w.entity.ID, Name: w.operation + ":" + w.name} }
 
 func (b *builder) operationOutput(c context, call *parser.Expr, args []Expr) Expr {
 	return b.gather(b.resolve(c, call.Path), func(p place) Expr {
@@ -71,7 +71,7 @@ func (w wantedOutput) addTo(mappings []Mapping) []Mapping {
 	}
 	mapped := slices.ContainsFunc(mappings, func(m Mapping) bool { return m.Name == w.name })
 	if shape, ok := w.entity.Shapes[w.name]; ok && !mapped {
-		mappings = append(mappings, Mapping{w.name, Ref{w.entity.ID, w.name}, shape, true})
+		mappings = append(mappings, Mapping{w.name, Ref{Entity: w.entity.ID, Name: w.name}, shape, true})
 	}
 	return append(mappings, Mapping{w.name, w.ref(), w.shape, true})
 }

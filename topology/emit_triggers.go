@@ -41,13 +41,7 @@ func (b *builder) targetsOf(s *scope, policy *parser.Policy, trigger *parser.Tri
 	if named := s.service.Nodes.Get(trigger.Node); named != nil {
 		return []*parser.NodeTemplate{named}
 	}
-	templates := slices.Clone(policy.Nodes)
-	for _, group := range policy.Groups {
-		templates = append(templates, group.Members...)
-	}
-	if len(policy.Nodes)+len(policy.Groups) == 0 {
-		templates = slices.Collect(s.service.Nodes.Values())
-	}
+	templates := policyTargets(s, policy)
 	seen := map[*parser.NodeTemplate]bool{}
 	return slices.DeleteFunc(templates, func(template *parser.NodeTemplate) bool {
 		repeated := seen[template]

@@ -31,7 +31,7 @@ func (b *builder) compileWorkflow(s *scope, workflow *parser.Workflow) Workflow 
 	if s.outer != nil {
 		for _, mapping := range s.service.Substitution.Operations {
 			if mapping.Workflow == workflow {
-				compiled.Abstract, compiled.Implements = s.outer.id, append(compiled.Implements, mapping.Interface+"."+mapping.Operation)
+				compiled.Abstract, compiled.Implements = s.outer.address(), append(compiled.Implements, mapping.Interface+"."+mapping.Operation)
 			}
 		}
 	}
@@ -74,7 +74,7 @@ func (b *builder) compileInput(s *scope, definition *parser.Definition) Input {
 }
 
 func (b *builder) workflowInput(definition *parser.Definition, comparing bool) Expr {
-	e := Expr{Ref: &Ref{WorkflowInputs, definition.Name}, Secret: b.shapeOf(definition).HasSecret()}
+	e := Expr{Ref: &Ref{Entity: WorkflowInputs, Name: definition.Name}, Secret: b.shapeOf(definition).HasSecret()}
 	if definition.Type == nil {
 		return e
 	}
@@ -161,7 +161,7 @@ func (b *builder) actions(c context, conditions []Condition, activities []*parse
 	action := Action{Conditions: conditions}
 	n := c.self.owner()
 	if n != nil && n.spokesman() != nil {
-		action.Node = n.spokesman().id
+		action.Node = n.spokesman().address()
 	}
 	for _, activity := range activities {
 		var compiled []Activity

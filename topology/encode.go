@@ -1,6 +1,10 @@
 package topology
 
-import "opera/internal/value"
+import (
+	"encoding/json"
+
+	"opera/internal/value"
+)
 
 // An expression is stored as its constant is by value.Encode, or else as an
 // object with one of these keys.
@@ -28,7 +32,9 @@ func appendExpr(out []byte, e Expr) []byte {
 		e.Secret = false
 		return append(appendExpr(append(out, `{"`+secretTag+`":`...), e), '}')
 	case e.Ref != nil:
-		return append(value.Append(append(out, `{"`+refTag+`":`...), []any{e.Ref.Entity, e.Ref.Name}), '}')
+		entity, _ := e.Ref.Entity.MarshalJSON() // an address always encodes
+		out = append(append(append(out, `{"`+refTag+`":[`...), entity...), ',')
+		return append(value.Append(out, e.Ref.Name), "]}"...)
 	case e.Func != "":
 		out = value.Append(append(out, `{"`+callTag+`":[`...), e.Func)
 		for _, arg := range e.Args {
@@ -47,9 +53,12 @@ func reviveExpr(tree any) Expr {
 		return e
 	}
 	if parts, _ := tags[refTag].([]any); len(parts) == 2 {
-		entity, _ := parts[0].(string)
-		name, _ := parts[1].(string)
-		return Expr{Ref: &Ref{Entity: entity, Name: name}}
+		ref := &Ref{}
+		ref.Name, _ = parts[1].(string)
+		// What is no address reads as an input that has no value.
+		entity, _ := json.Marshal(parts[0])
+		_ = ref.Entity.UnmarshalJSON(entity)
+		return Expr{Ref: ref}
 	}
 	if parts, _ := tags[callTag].([]any); len(parts) > 0 {
 		function, _ := parts[0].(string)

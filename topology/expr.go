@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"opera/internal/addr"
 	"opera/internal/value"
 )
 
@@ -31,14 +32,10 @@ type Expr struct {
 type Shape = value.Shape
 
 // A Ref names an attribute of an Entity.
-type Ref struct {
-	// Entity is an ID, or WorkflowInputs.
-	Entity string `json:"entity"`
-	Name   string `json:"name"`
-}
+type Ref = addr.Attribute
 
 // WorkflowInputs stands as the Entity of a Ref to the running workflow's input.
-const WorkflowInputs = ""
+var WorkflowInputs addr.Entity
 
 // A Lookup returns an attribute's value, or nil if it has none yet.
 type Lookup func(Ref) (any, error)

@@ -54,14 +54,14 @@ func (b *builder) attribute(p place, name string) Expr {
 	case own && name == "tosca_name":
 		return Expr{Value: value.Jinja(n.template.Name)}
 	case own && name == "tosca_id" && entity != nil:
-		return Expr{Value: entity.ID}
+		return Expr{Value: entity.ID.String()}
 	case entity != nil:
-		return Expr{Ref: &Ref{entity.ID, p.key(name)}}
+		return Expr{Ref: &Ref{Entity: entity.ID, Name: p.key(name)}}
 	case own && name == "tosca_id":
 		return Expr{Value: n.id}
 	case n != nil && n.inner == nil:
 		// The graph is not written yet, or the node lacks its substitute.
-		return Expr{Func: firstFunc, Args: []Expr{{Ref: &Ref{n.id, name}}}}
+		return Expr{Func: firstFunc, Args: []Expr{{Ref: &Ref{Entity: n.address().Entity(), Name: name}}}}
 	case own && name == "state" && n.spokesman() != nil:
 		return b.attribute(n.spokesman().place(), name)
 	}
@@ -76,10 +76,11 @@ func (b *builder) orHostAddress(e Expr, n *node) Expr {
 	}
 	compute := n.emitted.Host
 	if n.emitted.Compute {
-		compute = n.id
+		compute = n.address()
 	}
-	if compute == "" {
+	if compute.IsZero() {
 		return e
 	}
-	return Expr{Func: firstFunc, Args: []Expr{e, {Ref: &Ref{compute, "private_address"}}, {Ref: &Ref{compute, "public_address"}}}}
+	read := func(name string) Expr { return Expr{Ref: &Ref{Entity: compute.Entity(), Name: name}} }
+	return Expr{Func: firstFunc, Args: []Expr{e, read("private_address"), read("public_address")}}
 }

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"opera/internal/addr"
 	"opera/internal/diag"
 	"opera/parser"
 )
@@ -22,6 +23,7 @@ type Graph struct {
 	Workflows []Workflow
 	// Triggers are in the order of their policies.
 	Triggers []Trigger
+	Policies []Policy
 	// Bounds holds the allowed instance counts of each scalable template.
 	Bounds map[string]Bounds
 	// OwnCounts holds what each template whose count was overridden asks for itself.
@@ -76,10 +78,8 @@ type Output struct {
 // The values of a capability stand among its node's, under the key
 // "capability/name". Maps hold only what has a value.
 type Entity struct {
-	// ID is "web_0" for a node and "web_0--database--db_0" for a relationship,
-	// with "#2" added to a second one that would have the same. It is the same
-	// for the same instance in every revision.
-	ID string `json:"id"`
+	// ID is the same for the same instance in every revision.
+	ID addr.Entity `json:"id"`
 	// Type is the most derived type's name, without a namespace prefix.
 	Type       string          `json:"type"`
 	Properties map[string]Expr `json:"properties,omitempty"`
@@ -97,25 +97,22 @@ type Entity struct {
 // A Node is an instance of a node template.
 type Node struct {
 	Entity
-	// Template is the template's name; inside a substitution, "outer/inner".
-	Template string `json:"template"`
-	Index    int    `json:"index,omitempty"`
 	// Metadata is the template's own, such as Winery's x, y and displayName.
 	Metadata map[string]string `json:"metadata,omitempty"`
 	Compute  bool              `json:"compute,omitempty"`
 	// Repeatable says whether create may run again on an existing instance. It is
 	// nil where the type does not say.
 	Repeatable *bool `json:"repeatable,omitempty"`
-	// HostedOn is the ID of the node that directly hosts this one.
-	HostedOn string `json:"hosted_on,omitempty"`
-	// Host is the ID of the nearest Compute below this node, if there is one.
-	Host string `json:"host,omitempty"`
+	// HostedOn is the node that directly hosts this one.
+	HostedOn addr.Instance `json:"hosted_on,omitzero"`
+	// Host is the nearest Compute below this node, if there is one.
+	Host addr.Instance `json:"host,omitzero"`
 	// Relationships are the outgoing ones, in the order of the requirements.
 	Relationships []*Relationship `json:"relationships,omitempty"`
 	// After lists the other nodes that this one waits for because it reads
 	// their attributes. With the relationships it forms no cycle.
-	After     []string   `json:"after,omitempty"`
-	Artifacts []Artifact `json:"artifacts,omitempty"`
+	After     []addr.Instance `json:"after,omitempty"`
+	Artifacts []Artifact      `json:"artifacts,omitempty"`
 	// Origin is not stored, so only a node that was just built has one.
 	Origin *Origin `json:"-"`
 }
@@ -123,13 +120,10 @@ type Node struct {
 // MayRepeat tells whether the node's type says that create may run again.
 func (n *Node) MayRepeat() bool { return n.Repeatable != nil && *n.Repeatable }
 
-// A Relationship fulfils one requirement of its Source.
+// A Relationship fulfils one requirement of a node.
 type Relationship struct {
 	Entity
-	Requirement string `json:"requirement"`
-	Source      string `json:"source"`
-	Target      string `json:"target"`
-	Capability  string `json:"capability,omitempty"`
+	Capability string `json:"capability,omitempty"`
 	// Automatic says that the template did not name the target.
 	Automatic bool `json:"automatic,omitempty"`
 }
@@ -150,8 +144,8 @@ type Operation struct {
 	// one, and are sensitive though their names do not say so.
 	UnsetSecrets []string  `json:"unset_secrets,omitempty"`
 	Outputs      []Mapping `json:"outputs,omitempty"`
-	// Host is the ID of the Compute to run on, or empty for this machine.
-	Host    string        `json:"host,omitempty"`
+	// Host is the Compute to run on, or zero for this machine.
+	Host    addr.Instance `json:"host,omitzero"`
 	Timeout time.Duration `json:"timeout,omitempty"`
 }
 

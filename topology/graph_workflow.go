@@ -1,6 +1,10 @@
 package topology
 
-import "time"
+import (
+	"time"
+
+	"opera/internal/addr"
+)
 
 // A Workflow is an imperative workflow, with its targets turned into instances.
 type Workflow struct {
@@ -12,9 +16,9 @@ type Workflow struct {
 	Steps   []Step   `json:"steps,omitempty"`
 	Outputs []Output `json:"outputs,omitempty"`
 	// Implements holds the operations, as "Interface.operation", that a
-	// substitution maps to this workflow, and Abstract the ID of their node.
-	Implements []string `json:"implements,omitempty"`
-	Abstract   string   `json:"abstract,omitempty"`
+	// substitution maps to this workflow, and Abstract their node.
+	Implements []string      `json:"implements,omitempty"`
+	Abstract   addr.Instance `json:"abstract,omitzero"`
 	// Unsupported says why the workflow cannot be run, if it cannot.
 	Unsupported string `json:"unsupported,omitempty"`
 }
@@ -35,8 +39,8 @@ type Step struct {
 
 // An Action is what a step or trigger does to one instance.
 type Action struct {
-	// Node is the target's ID or, for a relationship, its source's.
-	Node string `json:"node"`
+	// Node is the target or, for a relationship, its source.
+	Node addr.Instance `json:"node"`
 	// Conditions must all hold, or the action is passed over.
 	Conditions []Condition `json:"conditions,omitempty"`
 	Activities []Activity  `json:"activities"`
@@ -46,11 +50,11 @@ type Action struct {
 type Activity struct {
 	// Operation is a key of Entity's Operations. A declared operation without
 	// an implementation is absent there, and does nothing.
-	Operation string `json:"operation,omitempty"`
-	Entity    string `json:"entity,omitempty"`
+	Operation string      `json:"operation,omitempty"`
+	Entity    addr.Entity `json:"entity,omitzero"`
 	// Host overrides the operation's, where the step has an operation_host.
-	Host  *string `json:"host,omitempty"`
-	State string  `json:"state,omitempty"`
+	Host  *addr.Instance `json:"host,omitempty"`
+	State string         `json:"state,omitempty"`
 	// Inline names a workflow.
 	Inline string `json:"inline,omitempty"`
 	// Delegate is "deploy" or "undeploy": the node's default lifecycle.

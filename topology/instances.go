@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"opera/internal/addr"
 	"opera/internal/diag"
 	"opera/parser"
 )
@@ -48,6 +49,8 @@ type node struct {
 	// emitted is the node as the graph has it. An abstract one has none.
 	emitted *Node
 }
+
+func (n *node) address() addr.Instance { return addr.Template(n.name).At(n.index) }
 
 // label names the node in a message.
 func (n *node) label() string {

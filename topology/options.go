@@ -1,6 +1,9 @@
 package topology
 
-import "opera/parser"
+import (
+	"opera/internal/addr"
+	"opera/parser"
+)
 
 // Options is all that a Graph depends on besides the templates.
 type Options struct {
@@ -13,15 +16,15 @@ type Options struct {
 	// that neither it nor what depends on it is an error. Such a Graph is only
 	// good for looking at.
 	UnknownInputs bool
-	// Counts overrides the number of instances, by Node.Template. A template
+	// Counts overrides the number of instances, by template. A template
 	// that is gone, or no longer scales, is passed over.
 	Counts map[string]int
 	// OwnCounts is the Graph's from when Counts were set. A template that now asks
 	// for another number gets that.
 	OwnCounts map[string]int
-	// Chosen holds the IDs of the targets of the existing Automatic
+	// Chosen holds the targets of the existing Automatic
 	// relationships, in order. They stay for as long as they fit.
-	Chosen map[Choice][]string
+	Chosen map[Choice][]addr.Instance
 }
 
 // Given is a value for an input.
@@ -40,4 +43,7 @@ func (g Given) raw() parser.Raw {
 }
 
 // A Choice names a requirement of a node instance.
-type Choice struct{ Node, Requirement string }
+type Choice struct {
+	Node        addr.Instance
+	Requirement string
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"opera/internal/addr"
 	"opera/topology/dag"
 )
 
@@ -57,7 +58,7 @@ func (b *builder) orderReaders() {
 	}
 	for _, edge := range b.dependencies.AddAcyclic(w.edges) {
 		emitted := b.nodes[edge.From].emitted
-		emitted.After = append(emitted.After, b.nodes[edge.To].id)
+		emitted.After = append(emitted.After, b.nodes[edge.To].address())
 	}
 	for _, n := range b.graph.Nodes {
 		tidyAfter(n)
@@ -69,12 +70,12 @@ func tidyAfter(n *Node) {
 	if len(n.After) == 0 {
 		return
 	}
-	targets := make(map[string]bool, len(n.Relationships))
+	targets := make(map[addr.Instance]bool, len(n.Relationships))
 	for _, r := range n.Relationships {
-		targets[r.Target] = true
+		targets[r.ID.Target] = true
 	}
-	slices.Sort(n.After)
-	if n.After = slices.DeleteFunc(slices.Compact(n.After), func(id string) bool { return targets[id] }); len(n.After) == 0 {
+	slices.SortFunc(n.After, addr.Instance.Compare)
+	if n.After = slices.DeleteFunc(slices.Compact(n.After), func(id addr.Instance) bool { return targets[id] }); len(n.After) == 0 {
 		n.After = nil
 	}
 }
@@ -82,9 +83,7 @@ func tidyAfter(n *Node) {
 // waits collects which nodes should wait for which.
 type waits struct {
 	*builder
-	// sources holds each relationship's source, once one is asked for.
-	sources map[string]*node
-	edges   []dag.Edge
+	edges []dag.Edge
 }
 
 func (w *waits) add(reader, writer *node) {
@@ -147,25 +146,9 @@ func (w *waits) addValues(n *node, entity *Entity, _ *node) {
 func (w *waits) addRefs(reader *node, values map[string]Expr) {
 	for _, e := range values {
 		for ref := range e.Refs() {
-			w.add(reader, w.writerOf(ref.Entity))
+			w.add(reader, w.byID[ref.Entity.Node])
 		}
 	}
-}
-
-// writerOf returns the node in whose turn an entity's attributes are settled.
-func (w *waits) writerOf(entity string) *node {
-	if n := w.byID[entity]; n != nil {
-		return n
-	}
-	if w.sources == nil {
-		w.sources = map[string]*node{}
-		for _, n := range w.graph.Nodes {
-			for _, r := range n.Relationships {
-				w.sources[r.ID] = w.byID[n.ID]
-			}
-		}
-	}
-	return w.sources[entity]
 }
 
 // sortFrom undoes the chance order of maps in the edges added last.

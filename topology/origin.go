@@ -39,7 +39,7 @@ func (o *Origin) Position(property string) diag.Position {
 // that has several instances.
 func (n *Node) Label() string {
 	if n.Origin.several {
-		return n.ID
+		return n.ID.String()
 	}
-	return n.Template
+	return string(n.ID.Node.Template)
 }

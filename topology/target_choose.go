@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"opera/internal/addr"
 	"opera/parser"
 )
 
@@ -117,32 +118,32 @@ func (b *builder) fulfilAmong(d *need, targets *family) {
 
 func (c *chooser) satisfied() bool { return len(c.need.relationships) >= c.need.count }
 
-// chosenFor returns the IDs of the targets that a need had in the last revision.
+// chosenFor returns the targets that a need had in the last revision.
 // An abstract node's were recorded for its parts, under their own requirements.
-func (b *builder) chosenFor(d *need) []string {
+func (b *builder) chosenFor(d *need) []addr.Instance {
 	if !d.source.abstract() {
-		return b.options.Chosen[Choice{d.source.id, d.Name}]
+		return b.options.Chosen[Choice{d.source.address(), d.Name}]
 	}
 	if b.chosenWithin == nil {
-		b.chosenWithin = map[string][]string{}
+		b.chosenWithin = map[string][]addr.Instance{}
 		for _, choice := range slices.SortedFunc(maps.Keys(b.options.Chosen), compareChoices) {
-			for prefix := outerPrefix(choice.Node); prefix != ""; prefix = outerPrefix(prefix) {
+			for prefix := outerPrefix(string(choice.Node.Template)); prefix != ""; prefix = outerPrefix(prefix) {
 				b.chosenWithin[prefix] = append(b.chosenWithin[prefix], b.options.Chosen[choice]...)
 			}
 		}
 	}
-	return slices.Concat(b.options.Chosen[Choice{d.source.id, d.Name}], b.chosenWithin[d.source.innerPrefix()])
+	return slices.Concat(b.options.Chosen[Choice{d.source.address(), d.Name}], b.chosenWithin[d.source.innerPrefix()])
 }
 
 func compareChoices(x, y Choice) int {
-	return cmp.Or(cmp.Compare(x.Node, y.Node), cmp.Compare(x.Requirement, y.Requirement))
+	return cmp.Or(x.Node.Compare(y.Node), cmp.Compare(x.Requirement, y.Requirement))
 }
 
 // keepChosen tries the targets of the last revision, which no search may change.
 func (c *chooser) keepChosen(from *pool) {
 	free := c.free
 	for _, id := range c.chosenFor(c.need) {
-		for _, earlier := range from.withID(id) {
+		for _, earlier := range from.withID(id.String()) {
 			c.try(earlier)
 		}
 	}

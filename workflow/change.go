@@ -8,145 +8,277 @@ import (
 	"opera/internal/diag"
 	"opera/state"
 	"opera/workflow/plan"
+	"opera/workflow/report"
+	"opera/workflow/run"
+	"opera/workflow/source"
+	"opera/workflow/xopera"
 )
 
-// What Deployment.Unfinished may hold.
-const (
-	unfinishedDeploy   = "deploy"
-	unfinishedUpdate   = "update"
-	unfinishedScale    = "scale"
-	unfinishedUndeploy = "undeploy"
-	// unfinishedRecreate is the first half of a recreate; the second is a deploy.
-	unfinishedRecreate = "recreate"
-)
+// What Deployment.Unfinished may hold, beside the name of a command. It says only
+// what was under way: no later run takes any consent from it.
+const unfinishedRecreate = "recreate"
 
-// change carries out every command that moves a deployment to a revision.
-func (s *session) change() error {
-	if err := s.admit(); err != nil {
+// A change is a command that moves a deployment to a revision: deploy, update,
+// redeploy, rollback or scale.
+type change struct {
+	*command
+	mode    Mode
+	options plan.Options
+	// approved says that the user has seen the first plan and agreed to it.
+	approved bool
+	// done sums up the outcomes of all plans so far, and tally what they did to each node.
+	done  run.Outcome
+	tally map[tallied]plan.Action
+	// reran holds the nodes whose create may run again in place, and scope those that the first plan is limited to.
+	reran, scope plan.Set
+}
+
+func newChange(c *command) *change {
+	changing := &change{command: c, tally: map[tallied]plan.Action{}, done: run.Outcome{Created: plan.Set{}, Removed: plan.Set{}, Adopted: plan.Set{}}}
+	if redeploy, isRedeploy := c.request.(*RedeployRequest); isRedeploy {
+		changing.mode = redeploy.Mode
+	}
+	return changing
+}
+
+func (c *change) preview() (*Plan, error) {
+	if command := c.request.Command(); command != Deploy && command != Update && !c.Records.IsLive() {
+		return nil, report.NothingDeployed()
+	}
+	if err := c.prepare(); err != nil {
+		return nil, err
+	}
+	if c.startsAfresh() {
+		c.forgetAll()
+	}
+	_, shown, err := c.plan()
+	if err == nil {
+		shown.Warnings = c.goal.Warnings
+	}
+	return shown, err
+}
+
+func (c *change) carryOut() error {
+	if err := c.admit(); err != nil {
 		return err
 	}
-	options, err := s.prepare()
+	if err := c.prepare(); err != nil {
+		return err
+	}
+	if c.goal.Gone {
+		c.Note("%s is no longer there, so the stored copy is used.", c.goal.Path)
+	}
+	if len(c.goal.Warnings) > 0 {
+		c.Emit(Event{Kind: Warned, Problems: c.goal.Warnings})
+	}
+	if err := c.clean(); err != nil {
+		return err
+	}
+	first, shown, err := c.plan()
 	if err != nil {
 		return err
 	}
-	if len(s.goal.warnings) > 0 {
-		s.emit(Event{Kind: Warned, Problems: s.goal.warnings})
-	}
-	if s.request.CleanState {
-		if err := s.clean(); err != nil {
-			return err
-		}
-	}
-	c := &change{session: s, options: options, consented: plan.Set{}, handled: plan.Set{}, tally: map[Action]plan.Set{}}
-	first := plan.Make(s.world, s.wanted, options)
-	shown := s.show(first)
 	if err := c.approve(first, shown); err != nil {
 		return err
 	}
-	if s.isUpToDate(shown) {
-		s.report.Untouched = s.names(first.Untouched)
-		return s.done("Nothing to do: the service is up to date.")
+	c.Report.Untouched = c.Names.Of(first.Untouched)
+	if c.isUpToDate(first, shown) {
+		c.warnOfLeftOver()
+		return c.Done("Nothing to do: the service is up to date.")
 	}
-	err = c.apply(first, shown)
-	if err != nil && s.record != nil {
-		return c.failed(err)
+	before := c.Records.Deployment
+	c.reran, c.scope = plan.Union(c.options.Rerun, c.options.Repeat), first.Scope
+	if err = c.apply(first, shown); err != nil && c.Records.Deployment.Unfinished != "" && c.Begun() {
+		return c.failed(err, before)
 	}
 	return err
 }
 
 // admit refuses a command that does not suit the deployment's status.
-func (s *session) admit() error {
-	r, deployment := s.request, s.world.Deployment
-	switch {
-	case r.CleanState:
-		return s.confirmClean(s.world.Len() > 0 || deployment.Status == "" && hasXOperaNodes(s.dir))
-	case r.Command != Deploy && !s.isLive() && r.SavedPlan == "":
-		return nothingDeployed()
-	case deployment.Unfinished == unfinishedUndeploy && r.Command != Update:
-		return refuse(diag.Refused, "an undeploy has not finished").With(RetryWith(&UndeployRequest{}), UpdateWith(&UpdateRequest{}))
-	case r.Command == Scale && !canScale(deployment):
-		return refuse(diag.Refused, "other changes have yet to be applied, and scaling would apply them too").
-			With(UpdateWith(&UpdateRequest{}), diag.Rollback)
-	case r.Command == Deploy && deployment.Status == state.Errored && !r.Resume && r.Approved == "":
-		return refuse(diag.Refused, "the last run failed, and part of the service may be running").
-			With(RetryWith(&DeployRequest{Resume: true}), diag.Undeploy)
+func (c *change) admit() error {
+	deployment, command := c.Records.Deployment, c.request.Command()
+	deploy, _ := c.request.(*DeployRequest)
+	switch approved := Part[Consent](c.request).Approved != ""; {
+	case c.startsAfresh() && (!c.Records.Empty() || deployment.Status == "" && xopera.HasNodes(c.deployment.dir)):
+		return c.confirmClean()
+	case c.startsAfresh():
+	case command != Deploy && !c.Records.IsLive() && !approved:
+		return report.NothingDeployed()
+	case deployment.Unfinished == string(Undeploy) && command != Update:
+		return diag.Errorf(diag.Refused, "an undeploy has not finished").With(RetryWith(&UndeployRequest{}), UpdateWith(&UpdateRequest{}))
+	case command == Scale && (deployment.Behind || deployment.Unfinished != "" && deployment.Unfinished != string(Scale)):
+		return diag.Errorf(diag.Refused, "other changes have yet to be applied, and scaling would apply them too").With(UpdateWith(&UpdateRequest{}), diag.Rollback)
+	case command == Deploy && deployment.Status == state.Errored && !deploy.Resume && !approved:
+		return diag.Errorf(diag.Refused, "the last run failed, and part of the service may be running").With(RetryWith(&DeployRequest{Resume: true}), diag.Undeploy)
 	}
 	return nil
 }
 
-func (s *session) confirmClean(hasNodes bool) error {
-	if hasNodes && !s.request.Force {
-		return refuse(diag.NeedsForce, "This makes opera forget what is deployed, without taking it down. Go on?").With(diag.Force)
+// clean starts from an empty state if that is asked for, once the new source is known to be good.
+func (c *change) clean() error {
+	if !c.startsAfresh() {
+		return nil
 	}
-	return nil
-}
-
-// clean starts from an empty state, once the new source is known to be good.
-func (s *session) clean() error {
-	backup, err := s.writer.Reset()
-	if err != nil {
-		return err
-	}
+	backup, err := c.Writer.Reset()
 	if backup != "" {
-		s.note("The old state is kept in %s.", backup)
+		c.Note("The old state is kept in %s.", backup)
 	}
-	if err := s.load(); err != nil {
-		return err
-	}
-	s.goal.Wanted = s.world.Want(s.goal.Graph, s.goal.files, s.goal.revision.Number)
-	s.wanted = s.goal.Wanted
-	return nil
+	c.forgetAll()
+	return err
+}
+
+func (c *change) forgetAll() {
+	c.Clear()
+	c.goal.Want(c.Records)
+	c.Names.AddWanted(c.goal.Wanted)
+	c.options.Protected = c.goal.Protected()
 }
 
 // prepare loads the goal, and turns the request into the planner's options.
-func (s *session) prepare() (options plan.Options, err error) {
-	if err := s.loadGoal(); err != nil {
-		return options, err
+func (c *change) prepare() error {
+	order, err := c.order()
+	if err == nil {
+		err = c.load(order)
 	}
-	r, unfinished := &s.request, s.world.Deployment.Unfinished
-	if r.Command == Redeploy && unfinished == unfinishedRecreate {
-		r.Mode = ModeRecreate
+	if err == nil {
+		c.options.Consent, err = c.consent()
 	}
-	named := slices.DeleteFunc(slices.Clone(r.Rerun), func(name string) bool { return name == "all" })
-	var errs [4]error
-	options.Target, errs[0] = s.resolve(r.Target...)
-	options.Replace, errs[1] = s.resolve(r.Replace...)
-	options.Repeat, errs[2] = s.resolve(named...)
-	options.Keep, errs[3] = s.resolve(r.Keep...)
-	if err := cmp.Or(errs[:]...); err != nil {
-		return options, err
+	if err == nil {
+		err = cmp.Or(c.readChoices(), c.readScale())
 	}
-	for _, id := range sortedKeys(s.known) {
-		if options.Replace[id] && (options.Repeat[id] || options.Keep[id]) || options.Repeat[id] && options.Keep[id] {
-			return options, refuse(diag.Refused, "%s is named by more than one of replace, rerun and keep", s.name(id))
+	if err != nil {
+		return err
+	}
+	deployment := c.Records.Deployment
+	c.options.Protected = slices.Concat(deployment.Protected, c.goal.Protected())
+	c.options.Resume = c.request.Command() == Deploy && deployment.Unfinished != ""
+	switch c.mode {
+	case ModeHeal:
+		c.options.Again, c.options.WhyAgain = plan.Set{}, "it has drifted"
+	case ModeReapply:
+		c.options.Again = maps.Clone(c.Names.All())
+	case ModeRecreate:
+		c.options.Replace, c.options.Rerun, c.options.Consent.All = maps.Clone(c.Names.All()), nil, true
+		if c.options.Down, err = c.undeployProgram(); err != nil {
+			return err
 		}
 	}
-	if len(r.Target) == 0 {
-		options.Target = nil
+	if c.startsAfresh() || deployment.Applied == 0 || c.mode == ModeRecreate || deployment.Unfinished == unfinishedRecreate {
+		c.options.Up, err = c.program(c.goal.Programs(), string(Deploy))
 	}
-	if r.Command == Scale {
-		s.spareFromScale(options.Keep)
+	if c.options.Up != nil && c.options.Target != nil {
+		return diag.Errorf(diag.Refused, "the workflow \"deploy\" has yet to finish, and cannot be run for some nodes alone")
 	}
-	options.Again = maps.Clone(options.Repeat)
-	if len(named) < len(r.Rerun) {
-		options.Repeat = s.known
+	return err
+}
+
+// order says which goal the request aims for.
+func (c *change) order() (order source.Order, err error) {
+	desired := PartOrZero[Desired](c.request)
+	order = source.Order{Source: desired.Source, Inputs: desired.Inputs, Afresh: c.startsAfresh()}
+	order.MustExist = order.Afresh || c.request.Command() == Redeploy
+	switch request := c.request.(type) {
+	case *RollbackRequest:
+		order.Revision, err = c.rollbackTarget(request)
+	case *ScaleRequest:
+		order.Revision, order.Counts = c.Records.Deployment.Attempted, map[string]int{request.Node: request.Count}
 	}
-	switch r.Mode {
-	case ModeHeal:
-		options.Again, options.WhyAgain = plan.Set{}, "it has drifted"
-	case ModeReapply:
-		options.Again = maps.Clone(s.known)
-	case ModeRecreate:
-		options.Replace = maps.Clone(s.known)
+	return order, err
+}
+
+// rollbackTarget returns the revision asked for, or the one that an unfinished
+// rollback was on its way to, or else the last good one before the present.
+func (c *change) rollbackTarget(request *RollbackRequest) (int, error) {
+	switch deployment := c.Records.Deployment; {
+	case request.Revision != 0:
+		return request.Revision, nil
+	case deployment.Unfinished == string(Rollback):
+		return deployment.Attempted, nil
+	case deployment.Applied != 0 && deployment.Applied != deployment.Attempted:
+		return deployment.Applied, nil
+	case deployment.Previous != 0:
+		return deployment.Previous, nil
 	}
-	maps.DeleteFunc(options.Again, func(id string, _ bool) bool { return options.Keep[id] })
-	options.FinishOnly = r.Command == Deploy && unfinished == unfinishedDeploy && !r.CleanState
-	return options, nil
+	return 0, diag.Errorf(diag.NotFound, "there is no earlier revision to go back to")
+}
+
+// allNodes, among the nodes to rerun, stands for each whose create has changed.
+const allNodes = "all"
+
+func (c *change) readChoices() error {
+	choices, o := PartOrZero[Choices](c.request), &c.options
+	named := slices.DeleteFunc(slices.Clone(choices.Rerun), func(name string) bool { return name == allNodes })
+	var errs [4]error
+	o.Target, errs[0] = c.Names.Resolve(choices.Target...)
+	o.Replace, errs[1] = c.Names.Resolve(choices.Replace...)
+	o.Rerun, errs[2] = c.Names.Resolve(named...)
+	o.Keep, errs[3] = c.Names.Resolve(choices.Keep...)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return err
+	}
+	if len(choices.Target) == 0 {
+		o.Target = nil
+	}
+	if len(named) < len(choices.Rerun) {
+		o.Repeat = maps.Clone(c.Names.All())
+	}
+	for _, node := range plan.Sorted(o.Replace, o.Rerun, o.Keep) {
+		switch name := c.Names.Name(node); {
+		case o.Replace[node] && (o.Rerun[node] || o.Keep[node]) || o.Rerun[node] && o.Keep[node]:
+			return diag.Errorf(diag.Refused, "%s is named by more than one of replace, rerun and keep", name)
+		case o.Rerun[node] && c.goal.Wanted.Node(node) == nil:
+			return diag.Errorf(diag.Refused, "%s cannot run again, since the template no longer has it", name).With(diag.Keep.Of(name))
+		case o.Target != nil && !o.Keep[node]:
+			o.Target[node] = true // or what was asked for it would not be done
+		}
+		delete(o.Repeat, node)
+	}
+	return nil
+}
+
+// program returns the workflow that takes the place of a default way, or nil.
+func (c *command) program(programs source.Programs, name string) (*plan.Program, error) {
+	workflow := programs.Workflow(name)
+	if workflow == nil {
+		return nil, nil
+	}
+	inputs, err := new(Inputs).ForWorkflow(workflow, &c.Records.Secrets)
+	return &plan.Program{Workflow: workflow, Others: programs.Workflows, Inputs: inputs}, err
+}
+
+func (c *change) plan() (*plan.Plan, *Plan, error) {
+	p, err := plan.Make(c.Records, c.goal.Wanted, c.Names, c.options)
+	if err != nil {
+		return nil, nil, err
+	}
+	return p, c.show(p, c.notes()...), c.Records.Err()
+}
+
+// approve checks that the first plan is one that the user has agreed to.
+func (c *change) approve(first *plan.Plan, shown *Plan) (err error) {
+	if c.approved, err = c.isApproved(shown); err != nil {
+		return err
+	}
+	if err := c.askChoice(first, shown); err != nil || c.approved {
+		return err
+	}
+	if deploy, isDeploy := c.request.(*DeployRequest); isDeploy && c.isUpdateInDisguise(deploy) && !shown.Empty() {
+		refusal := report.Refuse(diag.NeedsConsent, "this differs from what is deployed, so nothing was done")
+		refusal.Plan = shown
+		return refusal.With(UpdateWith(&UpdateRequest{Desired: deploy.Desired, Consent: deploy.Consent, OnFailure: deploy.OnFailure, Execution: deploy.Execution}))
+	}
+	return c.askConsent(first, shown)
+}
+
+// isUpdateInDisguise reports whether a deploy would do other than finish a run.
+func (c *change) isUpdateInDisguise(deploy *DeployRequest) bool {
+	deployment := c.Records.Deployment
+	return deployment.Status == state.Deployed || deployment.Applied != 0 && c.goal.IsNew && !deploy.Resume
 }
 
 // isUpToDate reports whether there is nothing to run and nothing to store.
-func (s *session) isUpToDate(shown *Plan) bool {
-	deployment := s.world.Deployment
-	moved := s.goal.isNew || deployment.Path != s.goal.path || deployment.Behind
-	return shown.Empty() && deployment.Status == state.Deployed && s.request.Mode != ModeHeal && (s.request.Command == Deploy || !moved)
+func (c *change) isUpToDate(p *plan.Plan, shown *Plan) bool {
+	deployment := c.Records.Deployment
+	moved := c.goal.IsNew || deployment.Path != c.goal.Path || deployment.Behind || len(p.Tasks) > 0
+	return shown.Empty() && deployment.Status == state.Deployed && c.mode != ModeHeal && (c.request.Command() == Deploy || !moved)
 }

@@ -1,161 +1,209 @@
 package workflow
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
-	"opera/state"
+	"opera/internal/addr"
+	"opera/internal/diag"
 	"opera/workflow/plan"
+	"opera/workflow/report"
+	"opera/workflow/run"
 )
 
-// A change is a session on its way to a goal.
-type change struct {
-	*session
-	options plan.Options
-	// consented holds the nodes that may be deleted or replaced.
-	consented plan.Set
-	// handled holds the nodes that have had their steps.
-	handled plan.Set
-	tally   map[Action]plan.Set
-}
+// maxPlans bounds how often a run plans again.
+const maxPlans = 10
 
-// apply runs plan after plan, until nothing is left to do.
-func (c *change) apply(next *plan.Plan, shown *Plan) error {
-	if err := c.goal.files.Save(c.store, c.writer); err != nil {
-		return err
-	}
-	replan, err := c.prelude()
-	if err != nil {
-		return err
-	}
-	c.aim()
-	if replan {
-		next = plan.Make(c.world, c.wanted, c.options)
-		shown = c.show(next)
-	}
-	c.report.Untouched = c.names(next.Untouched)
-	fresh := c.world.Deployment.Applied == 0
-	if workflow := c.deployWorkflow(); workflow != nil {
-		err = c.deployByWorkflow(workflow)
-	} else {
-		err = c.converge(next, shown)
-	}
-	if err != nil {
-		return err
-	}
-	deployment := &c.world.Deployment
-	deployment.Status, deployment.Applied, deployment.Unfinished = state.Deployed, deployment.Attempted, ""
-	deployment.Behind = false
-	if c.options.FinishOnly || c.options.Target != nil {
-		if rest := plan.Make(c.world, c.wanted, plan.Options{Keep: c.options.Keep}); len(rest.Changes) > 0 {
-			deployment.Behind = true
-			c.warn("the source still differs from what is deployed in %s; `opera plan` shows how", count(len(rest.Changes), "node"))
-		}
-	}
-	if fresh {
-		return c.done("Deployed %s in %s.", count(c.world.Len(), "node"), c.took())
-	}
-	return c.done("%s", c.outcome())
-}
-
-// prelude does what a mode of redeploy does first, and reports whether that
-// calls for a new plan.
-func (c *change) prelude() (replan bool, err error) {
-	switch c.request.Mode {
-	case ModeHeal:
-		if err := c.findDrift(c.options.Target); err != nil {
-			return false, err
-		}
-		for _, drift := range c.report.Drift {
-			c.options.Again[drift.Node] = drift.Verdict == Drifted && !c.options.Keep[drift.Node]
-		}
-		return true, nil
-	case ModeRecreate:
-		err := c.takeDown(unfinishedRecreate)
-		c.options.Replace = nil
-		return true, err
-	}
-	return false, nil
-}
-
-func (c *change) converge(next *plan.Plan, shown *Plan) error {
-	var failure error
-	// Each round finishes at least one node, and settling keeps it finished.
-	for range len(c.known) + 1 {
-		before := len(c.report.Operations)
-		err := c.execute(next.Tracks, shown)
-		deferred := c.count(next)
-		if len(c.report.Operations) == before && !deferred {
-			return cmp.Or(err, failure)
-		}
-		c.settle()
-		if failure = cmp.Or(failure, err); err != nil && !c.mayGoOn(err) {
+// apply takes the deployment to the goal, and says how that went.
+func (c *change) apply(first *plan.Plan, shown *Plan) (err error) {
+	if c.mode == ModeHeal {
+		if first, shown, err = c.planHealing(first); err != nil {
 			return err
 		}
-		c.options.Target = next.Scope
-		if failure != nil {
-			c.options.Target = c.unaffected(next)
-		}
-		if next = plan.Make(c.world, c.wanted, c.options); len(next.Changes) == 0 {
-			return cmp.Or(failure, c.world.Err())
-		}
-		shown = c.show(next)
-		if err := c.consent(next, shown); err != nil {
-			return cmp.Or(failure, err)
-		}
 	}
-	return errors.New("the operations keep changing each other's inputs")
+	isFirst := c.Records.Deployment.Applied == 0
+	if err := c.reach(first, shown); err != nil {
+		return err
+	}
+	c.warnOfLeftOver()
+	if isFirst {
+		return c.Done("Deployed %s in %s.", report.Count(len(c.Records.Nodes())-len(first.Omitted), "node"), c.Took())
+	}
+	switch did := c.summary(); {
+	case did != "":
+		return c.Done("Updated in %s: %s.", c.Took(), did)
+	case c.Records.Deployment.Behind:
+		return c.Done("Nothing had to be run.")
+	case c.goal.IsNew || first.Acts():
+		return c.Done("The service is up to date. Its changes are recorded, and nothing had to be run.")
+	}
+	return c.Done("The service is up to date, and nothing had to be changed.")
 }
 
-// count notes what a plan has done, and reports whether it left any for later.
-func (c *change) count(done *plan.Plan) (deferred bool) {
-	for _, planned := range done.Changes {
-		id := planned.Node
-		deferred = deferred || planned.Deferred
-		// A replaced node has been deleted, even if it is created only later.
-		if planned.Deferred && (planned.Action != Replace || planned.Awaits != nil) {
-			continue
-		}
-		if !c.tally[Replace][id] && !c.tally[Create][id] {
-			if c.tally[planned.Action] == nil {
-				c.tally[planned.Action] = plan.Set{}
-			}
-			c.tally[planned.Action][id] = true
-		}
-		c.handled[id] = true
-		delete(c.options.Replace, id)
-		delete(c.options.Again, id)
+// planHealing looks for drift, and plans again with the nodes that have it.
+func (c *change) planHealing(first *plan.Plan) (*plan.Plan, *Plan, error) {
+	drifted, err := c.findDrift(first.Scope)
+	if err != nil {
+		return nil, nil, err
 	}
-	return deferred
+	c.options.Again = drifted
+	c.carryConsent(first)
+	next, shown, err := c.plan()
+	if c.approved = false; err != nil {
+		return nil, nil, err
+	}
+	c.Report.Untouched = c.Names.Of(next.Untouched)
+	return next, shown, c.askConsent(next, shown)
 }
 
-// settle makes the nodes of this run content with what the rest of it wrote.
-func (c *change) settle() {
-	c.world.Settle(c.record.Number)
-	for id := range c.handled {
-		if record, spec := c.world.Record(id), c.wanted.Spec(id); record != nil && spec != nil && record.Finished {
-			c.world.Conclude(c.wanted, spec)
+// carryConsent lets the later plans of a run delete what its approved one would.
+func (c *change) carryConsent(approved *plan.Plan) {
+	for _, planned := range approved.Changes {
+		if c.approved && planned.Retired.Node.IsZero() && (planned.Action == plan.Replace || planned.Action == plan.Delete) {
+			c.options.Consent.Implied[planned.Node] = true
 		}
 	}
 }
 
-func (c *change) outcome() string {
+// reach takes a plan's steps, and those of another if results call for more than it foresaw.
+func (c *change) reach(next *plan.Plan, shown *Plan) error {
+	if err := c.Aim(c.goal, c.unfinished()); err != nil {
+		return err
+	}
+	omitted := next.Omitted
+	for plans := 1; len(next.Tasks) > 0 || plans == 1; plans++ {
+		outcome, err := c.execute(next, run.Options{Shown: shown, Approved: c.approved})
+		if c.count(next, outcome); err != nil {
+			return err
+		}
+		if len(outcome.Deferred) == 0 && (!outcome.Returned || c.options.Up != nil) {
+			break
+		}
+		if plans == maxPlans {
+			return diag.Errorf(diag.Failed, "the operations keep changing each other's inputs")
+		}
+		if next, shown, err = c.planRest(next); err != nil {
+			return err
+		}
+	}
+	c.Arrive(c.goal)
+	if c.options.Up != nil {
+		c.warnOfOmitted(omitted)
+	} else if c.options.Target != nil || c.options.Resume {
+		c.warnOfRest()
+	}
+	return c.Records.Err()
+}
+
+func (c *change) unfinished() string {
+	switch deployment, command := c.Records.Deployment, c.request.Command(); {
+	case c.options.Up != nil && deployment.Applied != 0:
+		return unfinishedRecreate
+	case deployment.Applied == 0:
+		return string(Deploy)
+	case command == Scale || command == Rollback:
+		return string(command)
+	}
+	return string(Update)
+}
+
+// planRest plans what is left after some steps.
+func (c *change) planRest(taken *plan.Plan) (*plan.Plan, *Plan, error) {
+	c.options.Target, c.options.Down = taken.Scope, nil
+	next, err := plan.Make(c.Records, c.goal.Wanted, c.Names, c.options)
+	if err != nil || !next.Acts() {
+		return next, nil, err
+	}
+	shown := c.show(next)
+	if err := c.askChoice(next, shown); err != nil {
+		return nil, nil, err
+	}
+	if err := c.askConsent(next, shown); err != nil || !c.approved {
+		return next, shown, err
+	}
+	refusal := report.Refuse(diag.NeedsConsent, "the results call for more than the approved plan holds")
+	refusal.Plan = shown
+	return nil, nil, refusal.With(c.retry())
+}
+
+// tallied names what a Change is about.
+type tallied struct {
+	node    addr.Instance
+	retired addr.Generation
+}
+
+// count notes what a plan has done, and takes that out of what is asked for.
+func (c *change) count(taken *plan.Plan, outcome run.Outcome) {
+	for _, planned := range taken.Changes {
+		node, action := planned.Node, planned.Action
+		if action == plan.Replace && !outcome.Removed[node] {
+			action = plan.Rerun
+		}
+		happened := outcome.Busy[node] || action == plan.Create || action == plan.Delete || action == plan.Replace || action == plan.Complete
+		if key := (tallied{node, planned.Retired}); happened && c.tally[key] != plan.Create && c.tally[key] != plan.Replace {
+			c.tally[key] = action
+		}
+	}
+	for node, created := range outcome.Created {
+		c.done.Created[node] = c.done.Created[node] || created
+	}
+	maps.Copy(c.done.Removed, outcome.Removed)
+	maps.Copy(c.done.Adopted, outcome.Adopted)
+	maps.DeleteFunc(c.options.Replace, func(node addr.Instance, _ bool) bool {
+		recorded := c.Records.Node(node)
+		return outcome.Removed[node] || outcome.Created[node] || recorded == nil || !recorded.Exists
+	})
+	for node := range outcome.Adopted {
+		delete(c.options.Rerun, node)
+		delete(c.options.Again, node)
+	}
+}
+
+// summary says what has been done, such as "1 created, 2 changed".
+func (c *change) summary() string {
+	counts := map[plan.Action]int{}
+	for _, action := range c.tally {
+		counts[action]++
+	}
 	var parts []string
-	verbs := map[Action]string{Create: "created", Finish: "finished", Rerun: "changed", Replace: "replaced", Delete: "deleted"}
-	for _, action := range []Action{Create, Finish, Rerun, Replace, Delete} {
-		if n := len(c.tally[action]); n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", n, verbs[action]))
+	for _, did := range [][2]plan.Action{
+		{Create, "created"}, {Finish, "finished"}, {Rerun, "changed"}, {Restart, "restarted"}, {Replace, "replaced"}, {Delete, "deleted"},
+	} {
+		if counts[did[0]] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[did[0]], did[1]))
 		}
 	}
-	switch {
-	case parts != nil:
-		return fmt.Sprintf("Updated in %s: %s.", c.took(), strings.Join(parts, ", "))
-	case c.world.Deployment.Behind:
-		return "Nothing had to be run."
-	case c.goal.isNew:
-		return "The service is up to date. Its changes are recorded, and nothing had to be run."
+	return strings.Join(parts, ", ")
+}
+
+func (c *change) warnOfLeftOver() {
+	var names []string
+	for _, generation := range c.Records.LeftOver() {
+		names = append(names, c.Names.Generation(generation.Address.Node, generation.Retired))
 	}
-	return "The service is up to date, and nothing had to be changed."
+	if names != nil {
+		c.Warn("what an earlier create made is still there, and recorded as %s; it goes with your consent, or at undeploy", report.List(names))
+	}
+}
+
+// warnOfOmitted tells of the nodes for which a deploy workflow has made nothing.
+func (c *change) warnOfOmitted(omitted []addr.Instance) {
+	for _, recorded := range c.Records.Nodes() {
+		if !recorded.Exists && !slices.Contains(omitted, recorded.Address.Node) {
+			omitted = append(omitted, recorded.Address.Node)
+		}
+	}
+	if c.Records.Deployment.Behind = omitted != nil; omitted != nil {
+		c.Warn("the workflow \"deploy\" did not create %s; an update would", report.List(c.Names.Of(omitted)))
+	}
+}
+
+// warnOfRest tells of the changes that a target or a resume has left out.
+func (c *change) warnOfRest() {
+	rest, err := plan.Make(c.Records, c.goal.Wanted, c.Names, plan.Options{})
+	if c.Records.Deployment.Behind = err != nil || rest.Acts(); err == nil && rest.Acts() {
+		c.Warn("the source still differs from what is deployed in %s; a plan shows how", report.Count(len(rest.Changes), "node"))
+	}
 }

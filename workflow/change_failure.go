@@ -2,84 +2,206 @@ package workflow
 
 import (
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 
+	"opera/internal/addr"
 	"opera/internal/diag"
 	"opera/state"
 	"opera/workflow/plan"
+	"opera/workflow/record"
+	"opera/workflow/report"
+	"opera/workflow/run"
+	"opera/workflow/source"
 )
 
-// mayGoOn reports whether only operations failed, and the user wants the rest done.
-func (c *change) mayGoOn(err error) bool {
-	failure, known := errors.AsType[*Error](err)
-	return c.request.KeepGoing && known && failure.Kind == diag.Failed && failure.Remedies == nil
-}
-
-// unaffected returns the nodes that a plan left for later and that need no node
-// whose steps have failed or were not taken.
-func (c *change) unaffected(done *plan.Plan) plan.Set {
-	blocked := plan.Set{}
-	for _, track := range done.Tracks {
-		blocked[track.Node] = blocked[track.Node] || !track.Passed()
-	}
-	for _, spec := range plan.Ordered(c.wanted) {
-		blocked[spec.ID] = blocked[spec.ID] || slices.ContainsFunc(plan.NeedsOf(spec), func(id string) bool { return blocked[id] })
-	}
-	free := plan.Set{}
-	for _, planned := range done.Changes {
-		switch {
-		case !planned.Deferred:
-		case !blocked[planned.Node]:
-			free[planned.Node] = true
-		case !slices.Contains(c.report.NotStarted, c.name(planned.Node)):
-			c.report.NotStarted = append(c.report.NotStarted, c.name(planned.Node))
-		}
-	}
-	return free
-}
-
-// failed records a change that stopped, rolls it back if asked to, and names the
-// next command.
-func (c *change) failed(cause error) error {
-	failure, deployment := AsError(cause), &c.world.Deployment
-	if deployment.Unfinished == "" {
-		return failure // it stopped while it was only looking for drift
-	}
+// failed records a change that stopped, rolls it back if asked to, and names what
+// to do next. before is the deployment as the change found it.
+func (c *change) failed(cause error, before state.Deployment) error {
+	failure, deployment := AsError(cause), &c.Records.Deployment
 	if failure.Kind != diag.Interrupted {
 		deployment.Status = state.Errored
 	}
-	if failure.Remedies != nil {
-		return failure
-	}
 	switch {
-	case failure.Kind != diag.Interrupted && c.request.Rollback:
-		return c.rollBack(failure)
-	case failure.Kind != diag.Interrupted && deployment.Applied != 0 && deployment.Applied != deployment.Attempted:
-		return failure.With(c.retry(), diag.Rollback)
+	case failure.Plan != nil || errors.Is(cause, run.ErrUnsaved):
+		return failure
+	case failure.Kind == diag.Interrupted:
+	case PartOrZero[OnFailure](c.request).Rollback && deployment.Applied == 0:
+		return c.takeBack(failure)
+	case PartOrZero[OnFailure](c.request).Rollback:
+		return c.rollBack(failure, before)
+	case deployment.Applied != 0 && deployment.Applied != deployment.Attempted:
+		return c.withForget(failure.With(c.retry(), diag.Rollback))
 	}
-	return failure.With(c.retry(), diag.Undeploy)
+	return c.withForget(failure.With(c.retry(), diag.Undeploy))
 }
 
-// rollBack deletes what this run created.
-func (c *change) rollBack(failure *Error) error {
-	ids := plan.Set{}
-	for _, record := range c.world.Records() {
-		if c.created[record.ID] || !record.Exists && !record.Finished {
-			ids[record.ID] = true
+// withForget adds the way out for a node that cannot be reached or taken down.
+func (c *command) withForget(failure *Error) *Error {
+	for _, failed := range c.Report.Failures {
+		if failed.Cause == "unreachable" || failed.Operation == "delete" || c.request.Command() == Undeploy {
+			return failure.With(diag.Forget.Of(failed.Name))
 		}
 	}
-	c.note("Rolling back what this run created.")
-	if err := c.execute(plan.Removal(c.world, ids).Tracks, nil); err != nil {
-		failure.Message += ", and so did rolling it back"
-		return failure.With(diag.Undeploy)
+	return failure
+}
+
+// retry is the request that finishes what this one began, and repeats none of it.
+func (c *change) retry() diag.Remedy {
+	request := CopyOf(c.request)
+	if choices := Part[Choices](request); choices != nil {
+		choices.Replace, choices.Rerun = c.remaining(choices.Replace, c.options.Replace), c.remaining(choices.Rerun, c.options.Rerun)
+		choices.Keep = c.stillKnown(choices.Keep)
+		if c.scope != nil && len(c.done.Removed) > 0 {
+			// The dependants of what has gone would no longer come along by themselves.
+			choices.Target = c.stillKnown(c.Names.Of(plan.Sorted(c.scope)))
+		}
 	}
-	failure.Message += ", and what it had created has been deleted"
-	switch {
-	case c.world.Deployment.Applied != 0:
-		return failure.With(c.retry(), diag.Rollback)
-	case c.world.Len() > 0:
+	allowed := Part[AllowDelete](request)
+	allowed.Nodes = c.stillKnown(allowed.Nodes)
+	switch retry := request.(type) {
+	case *RollbackRequest:
+		retry.Revision = c.goal.Revision.Number
+	case *RedeployRequest:
+		if retry.Mode == ModeRecreate && len(c.options.Replace) == 0 {
+			retry.Mode = ""
+		}
+	case *DeployRequest:
+		retry.Resume = true
+	}
+	return RetryWith(request)
+}
+
+// remaining returns the names of those nodes that are still to be dealt with.
+func (c *change) remaining(names []string, left plan.Set) (remaining []string) {
+	for _, name := range names {
+		nodes, err := c.Names.Resolve(name)
+		all := plan.Sorted(nodes)
+		if rest := slices.DeleteFunc(slices.Clone(all), func(node addr.Instance) bool { return !left[node] }); err != nil || len(rest) == len(all) {
+			remaining = append(remaining, name)
+		} else {
+			remaining = append(remaining, c.Names.Of(rest)...)
+		}
+	}
+	return remaining
+}
+
+// stillKnown leaves out the names of nodes that have been deleted for good.
+func (c *change) stillKnown(names []string) []string {
+	known := c.Records.Names()
+	known.AddWanted(c.goal.Wanted)
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		_, _, err := known.ResolveConsent(name)
+		return err != nil
+	})
+}
+
+// again is the request as it was made, for after all that it did has been undone.
+func (c *change) again() diag.Remedy {
+	request := CopyOf(c.request)
+	if deploy, isDeploy := request.(*DeployRequest); isDeploy {
+		deploy.CleanState, deploy.Force = false, false
+	}
+	return proposal(diag.Retry, request)
+}
+
+// created returns the nodes that this run brought into being, and those for which nothing was made.
+func (c *change) created() plan.Set {
+	nodes := plan.Set{}
+	for _, recorded := range c.Records.Nodes() {
+		if node := recorded.Address.Node; (c.done.Created[node] || !recorded.Exists) && (c.done.Removed[node] || !slices.ContainsFunc(recorded.Earlier(), isWhole)) {
+			nodes[node] = true
+		}
+	}
+	return nodes
+}
+
+func isWhole(generation *record.Record) bool { return generation.Whole }
+
+// takeBack deletes what a first deploy has made.
+func (c *change) takeBack(failure *Error) error {
+	created := c.created()
+	c.Note("Rolling back: deleting what this run made.")
+	p, err := plan.Make(c.Records, nil, c.Names, plan.Options{Target: created, Consent: plan.Consent{Implied: created}, Protected: c.options.Protected})
+	if err == nil && len(p.Lacking()) > 0 {
+		err = errors.New("nodes of an earlier run use it")
+	}
+	if err != nil {
+		failure.Message += ", and what it made is still there: " + err.Error()
 		return failure.With(c.retry(), diag.Undeploy)
 	}
-	c.markUndeployed()
-	return failure.With(RetryWith(&DeployRequest{}))
+	if _, err := c.execute(p, run.Options{Shown: c.show(p)}); err != nil {
+		failure.Message += ", and so did deleting what it made"
+		return failure.With(diag.Undeploy)
+	}
+	if failure.Message += ", and what it made has been deleted"; !c.Records.Empty() {
+		failure.Message += "; what an earlier run made is still there"
+		return failure.With(c.retry(), diag.Undeploy)
+	}
+	c.Vacate()
+	return failure.With(RetryWith(&DeployRequest{OnFailure: OnFailure{Rollback: true}, Execution: PartOrZero[Execution](c.request)}))
+}
+
+// rollBack returns to the last good revision. What this run has made may go for that.
+func (c *change) rollBack(failure *Error, before state.Deployment) error {
+	good, again, failedAt := c.Records.Deployment.Applied, c.again(), c.Report.Revision
+	c.Note("Rolling back to revision %d.", good)
+	back := newChange(c.command)
+	back.options = plan.Options{Target: c.scope, Consent: c.options.Consent, Protected: c.options.Protected, Repeat: plan.Set{}}
+	back.options.Consent.Implied = c.created()
+	for node := range c.done.Adopted {
+		back.options.Repeat[node] = c.reran[node]
+	}
+	err := back.returnTo(good, before)
+	c.Report.Revision = failedAt
+	if err != nil {
+		c.Records.Deployment.Status = state.Errored
+		if diag.KindOf(err) == diag.Failed || diag.KindOf(err) == diag.Interrupted {
+			failure.Message += fmt.Sprintf(", and so did rolling back to revision %d", good)
+		} else {
+			failure.Message += fmt.Sprintf(", and revision %d is not back: %v", good, err)
+		}
+		return failure.With(diag.Remedy{Kind: diag.Rollback, Revision: good})
+	}
+	failure.Message += fmt.Sprintf(", and revision %d is back", good)
+	if did := back.summary(); did != "" {
+		failure.Message += " (" + did + ")"
+	}
+	lost := maps.Clone(c.done.Removed)
+	maps.DeleteFunc(lost, func(node addr.Instance, _ bool) bool { return c.Records.Node(node) == nil })
+	if len(lost) > 0 {
+		failure.Message += fmt.Sprintf("; %s had been deleted and was made anew, without what it held", report.List(c.Names.Of(plan.Sorted(lost))))
+	}
+	back.warnOfLeftOver()
+	return failure.With(again)
+}
+
+func (c *change) returnTo(revision int, before state.Deployment) error {
+	if err := c.load(source.Order{Revision: revision}); err != nil {
+		return err
+	}
+	c.goal.Name, c.goal.Path, c.request = before.Source, before.Path, &RollbackRequest{Execution: PartOrZero[Execution](c.request)}
+	p, err := plan.Make(c.Records, c.goal.Wanted, c.Names, c.options)
+	if err != nil {
+		return err
+	}
+	// What this run made from the new files holds nothing that would be missed.
+	c.options.Replace = plan.Set{}
+	for _, planned := range p.Changes {
+		if planned.Action == Undecided && c.options.Consent.Implied[planned.Node] {
+			c.options.Replace[planned.Node] = true
+		}
+	}
+	p, shown, err := c.plan()
+	if err == nil {
+		err = c.askChoice(p, shown)
+	}
+	if err == nil {
+		err = c.askConsent(p, shown)
+	}
+	if err != nil {
+		return err
+	}
+	return c.reach(p, shown)
 }

@@ -45,6 +45,10 @@ func TestResumeRepeatsNothingAndUsesTheMendedPlaybook(t *testing.T) {
 	if !strings.Contains(r.call("b configure").text, "mended") {
 		t.Error("the old playbook ran")
 	}
+	r.contains("the events", r.events, "still differs from what is deployed in 1 node")
+	r.must(update)
+	r.ran("a stop, a configure, a start")
+	r.settled()
 }
 
 func TestResultsAreKeptWhenTheOperationFails(t *testing.T) {
@@ -133,7 +137,7 @@ func TestRetriesKeepGoingAndRollback(t *testing.T) {
 	r := newRig(t)
 	r.service([]string{"a: { type: Part }", "b: { type: Part, requirements: [ dependency: a ] }", "c: { type: Part }"})
 	r.failing("a_0 configure")
-	r.mustFail(flatRequest{Command: Deploy, KeepGoing: true, Rollback: true, Retries: 1}, diag.Failed)
+	r.mustFail(asking{Command: Deploy, KeepGoing: true, Rollback: true, Retries: 1}, diag.Failed)
 	r.ran("a create, a configure, c create, c configure, c start, a configure, a delete, c stop, c delete")
 	if summary, _ := r.Summary(context.Background()); summary.Status != "undeployed" {
 		t.Errorf("status is %s", summary.Status)
@@ -165,7 +169,7 @@ func TestOneOperationAtATimeOnAHost(t *testing.T) {
 			time.Sleep(time.Millisecond)
 			return executor.Result{}
 		}
-		r.must(flatRequest{Command: Deploy, Workers: workers})
+		r.must(asking{Command: Deploy, Workers: workers})
 		if most.Load() != want || r.calls[0].Host.Address != "127.0.0.2" {
 			t.Errorf("with workers %d, %d ran at once on %s", workers, most.Load(), r.calls[0].Host.Address)
 		}
@@ -187,7 +191,7 @@ func TestDrainLetsTheRunningOperationFinish(t *testing.T) {
 		close(drain)
 		return executor.Result{}
 	}
-	_, err := r.Run(context.Background(), typed(flatRequest{Command: Deploy, Source: r.source()}), Controls{Drain: drain})
+	_, err := r.Run(context.Background(), typed(asking{Command: Deploy, Source: r.source()}), Controls{Drain: drain})
 	r.contains("the error", err, `"kind":"interrupted"`)
 	r.ran("db create")
 	r.failing()
@@ -200,9 +204,9 @@ func TestDrainLetsTheRunningOperationFinish(t *testing.T) {
 func TestCleanStateAsksAndKeepsTheInputs(t *testing.T) {
 	r := newRig(t)
 	r.service([]string{"a: { type: Part, properties: { size: { get_input: size } } }"}, "inputs: { size: { type: integer } }")
-	r.must(flatRequest{Command: Deploy, Inputs: Inputs{Values: map[string]string{"size": "5"}}})
-	r.mustFail(flatRequest{Command: Deploy, CleanState: true}, diag.NeedsForce)
-	r.must(flatRequest{Command: Deploy, CleanState: true, Force: true})
+	r.must(asking{Command: Deploy, Inputs: Inputs{Values: map[string]string{"size": "5"}}})
+	r.mustFail(asking{Command: Deploy, CleanState: true}, diag.NeedsForce)
+	r.must(asking{Command: Deploy, CleanState: true, Force: true})
 	r.ran("a create, a configure, a start")
 	if size := r.calls[0].input("size"); size != "5" {
 		t.Errorf("size is %s", size)
@@ -216,9 +220,9 @@ func TestSecretsShowOnlyInOutputs(t *testing.T) {
 			"inputs: { db_password: { type: string } }", "outputs: { greeting: { value: { get_property: [ a, greeting ] } } }")
 	}
 	template("")
-	r.must(flatRequest{Command: Deploy, Inputs: Inputs{Values: map[string]string{"db_password": "hunter-one"}}})
+	r.must(asking{Command: Deploy, Inputs: Inputs{Values: map[string]string{"db_password": "hunter-one"}}})
 	shown := []any{r.events}
-	next := flatRequest{Command: Update, Source: r.source(), Inputs: Inputs{Values: map[string]string{"db_password": "hunter-two"}}}
+	next := asking{Command: Update, Source: r.source(), Inputs: Inputs{Values: map[string]string{"db_password": "hunter-two"}}}
 	ctx := context.Background()
 	diff, _ := r.Diff(ctx, Desired{Source: next.Source, Inputs: next.Inputs}, false)
 	shown = append(shown, r.plan(next), diff)

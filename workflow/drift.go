@@ -2,108 +2,87 @@ package workflow
 
 import (
 	"fmt"
+	"slices"
 
 	"opera/executor"
+	"opera/internal/addr"
 	"opera/workflow/plan"
-	"opera/workflow/schedule"
-	"opera/workflow/world"
+	"opera/workflow/record"
+	"opera/workflow/report"
+	"opera/workflow/run"
 )
 
-// NodeDrift is what check mode found out about one node.
-type NodeDrift struct {
-	Node    string  `json:"node"`
-	Name    string  `json:"name"`
-	Verdict Verdict `json:"verdict"`
-	// Reasons names the tasks that would change, or that could not be judged.
-	Reasons []string `json:"reasons,omitempty"`
-}
-
-// A Verdict says whether a node has drifted.
-type Verdict string
-
-// The verdicts.
-const (
-	Unchanged  Verdict = "unchanged"
-	Drifted    Verdict = "drifted"
-	CannotTell Verdict = "cannot tell"
-)
-
-func (s *session) drift() error {
-	if !s.isLive() {
-		return nothingDeployed()
+func (c *command) drift(request *DriftRequest) error {
+	if err := c.needDeployment(); err != nil {
+		return err
 	}
-	only, err := s.resolve(s.request.Target...)
+	only, err := c.Names.Resolve(request.Target...)
 	if err != nil {
 		return err
 	}
 	if len(only) == 0 {
 		only = nil
 	}
-	if err := s.findDrift(only); err != nil {
+	if _, err := c.findDrift(only); err != nil {
 		return err
 	}
 	verdicts := map[Verdict]int{}
-	for _, drift := range s.report.Drift {
+	for _, drift := range c.Report.Drift {
 		verdicts[drift.Verdict]++
 	}
-	return s.done("Checked %s in %s: %d unchanged, %d drifted, %d cannot tell.",
-		count(len(s.report.Drift), "node"), s.took(), verdicts[Unchanged], verdicts[Drifted], verdicts[CannotTell])
+	return c.Done("Checked %s in %s: %d unchanged, %d drifted, %d cannot tell.",
+		report.Count(len(c.Report.Drift), "node"), c.Took(), verdicts[Unchanged], verdicts[Drifted], verdicts[CannotTell])
 }
 
-// findDrift runs the deployed playbooks of some nodes, or all, in check mode.
-func (s *session) findDrift(only plan.Set) error {
-	deployed := s.world.AsWanted()
-	var tracks []*schedule.Track
-	s.drifts = map[string]int{}
-	for _, spec := range deployed.Specs {
-		if only != nil && !only[spec.ID] {
+// findDrift runs the deployed playbooks of some nodes, or all, in check mode. It
+// reports its verdicts, and returns the nodes that have drifted.
+func (c *command) findDrift(only plan.Set) (drifted plan.Set, err error) {
+	deployed, places := c.Records.AsWanted(), map[addr.Instance]int{}
+	drifted = plan.Set{}
+	note := func(node addr.Instance, verdict Verdict, reason string) {
+		drift := &c.Report.Drift[places[node]]
+		if verdict == Drifted {
+			drifted[node] = true
+		}
+		if drift.Verdict != Drifted {
+			drift.Verdict = verdict
+		}
+		drift.Reasons = append(drift.Reasons, c.Records.Secrets.Text(reason))
+	}
+	var checked []*record.Spec
+	for _, spec := range deployed.Nodes {
+		node, lifecycle := spec.ID.Node, deployed.Lifecycle(spec)
+		if only != nil && !only[node] {
 			continue
 		}
-		s.drifts[spec.ID] = len(s.report.Drift)
-		s.report.Drift = append(s.report.Drift, NodeDrift{Node: spec.ID, Name: s.name(spec.ID), Verdict: Unchanged})
-		if !s.world.Record(spec.ID).Finished {
-			s.noteDrift(spec.ID, CannotTell, "it is not fully deployed")
+		places[node] = len(c.Report.Drift)
+		c.Report.Drift = append(c.Report.Drift, NodeDrift{Node: c.Names.ID(node), Name: c.Names.Name(node), Verdict: Unchanged})
+		if !c.Records.Node(node).Up || slices.ContainsFunc(lifecycle, func(call *record.Call) bool { return !c.Records.IsDone(call.Address()) }) {
+			note(node, CannotTell, "it is not fully deployed")
 			continue
 		}
-		track := &schedule.Track{Node: spec.ID, Order: spec.Order()}
-		for _, call := range deployed.Lifecycle(spec, world.Checking) {
-			if call.Kind == string(executor.Playbook) {
-				track.Steps = append(track.Steps, schedule.Step{Call: call})
-			} else {
-				s.noteDrift(spec.ID, CannotTell, call.Title(s.name)+" is not a playbook, so it was not run")
+		checked = append(checked, spec)
+		for _, call := range slices.DeleteFunc(lifecycle, isPlaybook) {
+			note(node, CannotTell, c.Names.Title(call.Address(), node)+" is not a playbook, so it was not run")
+		}
+	}
+	outcome, err := c.execute(plan.Checks(deployed, checked, isPlaybook), run.Options{FinishedAs: "checked"})
+	for _, result := range outcome.Checked {
+		about := func(task executor.Task) string {
+			if where := result.Where(task); where != "" {
+				return fmt.Sprintf("%s: task %q (%s)", result.Title, task.Name, where)
 			}
+			return fmt.Sprintf("%s: task %q", result.Title, task.Name)
 		}
-		tracks = append(tracks, track)
-	}
-	s.begin()
-	e := s.newExecution(tracks)
-	e.finishedAs = "checked"
-	return e.run(nil)
-}
-
-// judge adds what an operation found in check mode to its node's verdict.
-func (e *execution) judge(l *launch) {
-	about := func(task executor.Task) string {
-		if where := l.where(task); where != "" {
-			return fmt.Sprintf("%s: task %q (%s)", l.about.Operation, task.Name, where)
+		for _, task := range result.Changed {
+			note(result.Node, Drifted, about(task)+" would change something")
 		}
-		return fmt.Sprintf("%s: task %q", l.about.Operation, task.Name)
+		for _, task := range result.Unchecked {
+			note(result.Node, CannotTell, about(task)+" cannot run in check mode")
+		}
+		if result.Failure != nil {
+			note(result.Node, CannotTell, result.Title+" failed in check mode: "+result.Failure.Message)
+		}
 	}
-	for _, task := range l.result.Changed {
-		e.noteDrift(l.call.Node, Drifted, about(task)+" would change something")
-	}
-	for _, task := range l.result.Unchecked {
-		e.noteDrift(l.call.Node, CannotTell, about(task)+" cannot run in check mode")
-	}
-	if failure := l.result.Failure; failure != nil {
-		e.noteDrift(l.call.Node, CannotTell, l.about.Operation+" failed in check mode: "+failure.Message)
-	}
-}
-
-func (s *session) noteDrift(id string, verdict Verdict, reason string) {
-	drift := &s.report.Drift[s.drifts[id]]
-	if drift.Verdict != Drifted {
-		drift.Verdict = verdict
-	}
-	drift.Reasons = append(drift.Reasons, s.world.Secrets.Text(reason))
+	return drifted, err
 }

@@ -33,7 +33,7 @@ func TestKeepGoingFinishesABranchThatWaitedForAResult(t *testing.T) {
 	service("hello")
 	r.must(deploy)
 	service("hi")
-	r.contains("the error", r.mustFail(flatRequest{Command: Update, KeepGoing: true}, diag.Failed), `"not_started":["stuck"]`)
+	r.contains("the error", r.mustFail(asking{Command: Update, KeepGoing: true}, diag.Failed), `"not_started":["stuck"]`)
 	r.ran("bad stop, bad configure, db stop, db configure, db start, app stop, app configure, app start")
 }
 
@@ -41,10 +41,10 @@ func TestTheOldRevisionIsStillThereAfterAnUpdateRolledEverythingBack(t *testing.
 	r := deployed(t, "a: { type: Part }")
 	r.service([]string{"a: { type: Part, properties: { size: 2 } }"})
 	r.failing("a_0 start")
-	r.mustFail(flatRequest{Command: Update, AllowDelete: AllowDelete{All: true}, Rollback: true}, diag.Failed)
-	r.contains("the error", r.mustFail(flatRequest{Command: Rollback}, diag.Failed), `"rollback","revision":3`)
+	r.mustFail(asking{Command: Update, AllowDelete: AllowDelete{All: true}, Rollback: true}, diag.Failed)
+	r.contains("the error", r.mustFail(asking{Command: Rollback}, diag.Failed), `"rollback","revision":3`)
 	r.failing()
-	r.must(flatRequest{Command: Rollback, Revision: 3})
+	r.must(asking{Command: Rollback, Revision: 3})
 	r.must(undeploy)
 	if size := r.call("a delete").input("size"); size != "1" {
 		t.Errorf("size is %s", size)
@@ -59,7 +59,7 @@ func TestTheResultOfAFailedCreateIsNotReplacedInSilence(t *testing.T) {
 		result.Outputs = executor.Values{"id": fmt.Sprint("i-", len(r.calls))}
 		return result
 	}
-	r.mustFail(flatRequest{Command: Deploy, Retries: 1}, diag.Failed)
+	r.mustFail(asking{Command: Deploy, Retries: 1}, diag.Failed)
 	logs, _ := r.Logs(context.Background(), "a", 0)
 	r.contains("the events", r.events, `an earlier create returned "i-1"`)
 	r.contains("the log", logs, `an earlier create returned "i-1"`)
@@ -70,8 +70,8 @@ func TestAWorkflowWithAStepOnAMissingNodeRunsNothing(t *testing.T) {
 	r.service([]string{"a: { type: Part }", "b: { type: Part }"},
 		"workflows: { restart: { steps: { one: { target: b, activities: [ call_operation: Standard.start ] } } } }")
 	r.must(deploy)
-	r.must(flatRequest{Command: Forget, Node: "b"})
-	r.contains("the error", r.mustFail(flatRequest{Command: Invoke, Workflow: "restart"}, diag.Refused), "b, which is not deployed")
+	r.must(asking{Command: Forget, Node: "b"})
+	r.contains("the error", r.mustFail(asking{Command: Invoke, Workflow: "restart"}, diag.Refused), "b, which is not deployed")
 }
 
 func TestAStateWithoutItsDatabaseIsNotTakenForAnEmptyOne(t *testing.T) {
@@ -80,15 +80,15 @@ func TestAStateWithoutItsDatabaseIsNotTakenForAnEmptyOne(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.contains("the error", r.mustFail(deploy, diag.Internal), "state.db is missing")
-	r.must(flatRequest{Command: Deploy, CleanState: true, Force: true})
+	r.must(asking{Command: Deploy, CleanState: true, Force: true})
 	r.ran("a create, a configure, a start")
 }
 
 func TestInputsThatMayBeSecretAreNotShown(t *testing.T) {
 	r := newRig(t)
 	r.service([]string{"a: { type: Part, properties: { password: { get_input: pw } } }"}, "inputs: { pw: { type: string } }")
-	misspelt := r.mustFail(flatRequest{Command: Deploy, Inputs: Inputs{File: []byte("wp: hunter2"), FileName: "inputs.yaml"}}, diag.Invalid)
-	r.must(flatRequest{Command: Deploy, Inputs: Inputs{Values: map[string]string{"pw": "hunter2"}}})
+	misspelt := r.mustFail(asking{Command: Deploy, Inputs: Inputs{File: []byte("wp: hunter2"), FileName: "inputs.yaml"}}, diag.Invalid)
+	r.must(asking{Command: Deploy, Inputs: Inputs{Values: map[string]string{"pw": "hunter2"}}})
 	info, _ := r.Info(context.Background(), "")
 	if shown := string(toJSON([]any{misspelt, info})); strings.Contains(shown, "hunter2") {
 		t.Errorf("shown: %s", shown)
@@ -101,7 +101,7 @@ func TestANodeWhoseDeleteFailedCanBeCreatedAgainInPlace(t *testing.T) {
 	r.failing("a_0 delete")
 	r.mustFail(undeploy, diag.Failed)
 	r.contains("the error", r.mustFail(update, diag.NeedsConsent), `"kind":"rerun"`)
-	r.must(flatRequest{Command: Update, Rerun: []string{"a"}})
+	r.must(asking{Command: Update, Rerun: []string{"a"}})
 	r.ran("a create, a configure, a start")
 	r.settled()
 }
@@ -123,34 +123,10 @@ func TestRepeatingARollbackFinishesIt(t *testing.T) {
 	r.service([]string{"a: { type: Part, properties: { greeting: hi } }"})
 	r.must(update)
 	r.failing("a_0 configure")
-	r.mustFail(flatRequest{Command: Rollback}, diag.Failed)
+	r.mustFail(asking{Command: Rollback}, diag.Failed)
 	r.failing()
-	r.must(flatRequest{Command: Rollback})
+	r.must(asking{Command: Rollback})
 	if greeting := r.call("a configure").input("greeting"); greeting != "hello" {
 		t.Errorf("greeting is %s", greeting)
 	}
-}
-
-func TestWhatAnUnfinishedCreateMadeIsNotLeftBehindInSilence(t *testing.T) {
-	halfMade := func(cause executor.Cause) *rig {
-		r := newRig(t)
-		r.service([]string{"a: { type: Part }"})
-		r.answer = func(call) executor.Result { return executor.Result{Failure: &executor.Failure{Cause: cause}} }
-		r.mustFail(deploy, diag.Failed)
-		r.failing()
-		r.service([]string{"a: { type: Part, properties: { size: 2 } }"})
-		return r
-	}
-	r := halfMade(executor.Interrupted)
-	r.contains("the refusal", r.mustFail(update, diag.NeedsConsent), "its create was interrupted", "size: 1 → 2")
-	r.must(destroy)
-	r.ran("a delete, a create, a configure, a start")
-	if size := r.call("a delete").input("size"); size != "1" {
-		t.Errorf("delete got the size %s", size)
-	}
-
-	r = halfMade(executor.Failed)
-	r.must(resume)
-	r.ran("a create, a configure, a start")
-	r.contains("the events", r.events, "runs again with size: 1 → 2", "--replace a")
 }

@@ -1,24 +1,59 @@
 package workflow
 
-import "opera/workflow/plan"
+import (
+	"opera/internal/addr"
+	"opera/internal/diag"
+	"opera/state"
+	"opera/workflow/plan"
+	"opera/workflow/record"
+	"opera/workflow/report"
+)
 
-// forget drops a node that is gone, and those that it hosted.
-func (s *session) forget() error {
-	ids, err := s.resolve(s.request.Node)
+// forget drops what is gone for good, and all that it hosted.
+func (c *command) forget(request *ForgetRequest) error {
+	if c.Records.Deployment.Status == "" {
+		return report.NothingDeployed()
+	}
+	gone, err := c.forgotten(request.Node)
 	if err != nil {
 		return err
 	}
+	c.Begin()
 	var names []string
-	for _, spec := range plan.Ordered(s.world.AsWanted()) {
-		if ids[spec.ID] || ids[spec.HostedOn] {
-			ids[spec.ID] = true
-			names = append(names, s.name(spec.ID))
+	for _, recorded := range gone {
+		names = append(names, c.Names.Generation(recorded.Address.Node, recorded.Retired))
+		recorded.Remove()
+	}
+	if c.Records.Empty() && c.Records.Deployment.Unfinished == string(Undeploy) {
+		c.Vacate()
+	}
+	return c.Done("Forgot %s. Nothing was run.", report.List(names))
+}
+
+// forgotten returns the records that a name stands for. A node's name stands for
+// its left-over generations only if nothing else is left of it.
+func (c *command) forgotten(name string) (gone []*record.Record, err error) {
+	if generation, isRetired := c.Names.Retired(name); isRetired {
+		if recorded := c.Records.Find(state.Key{Address: generation.Node.Entity(), Retired: generation}); recorded != nil {
+			return []*record.Record{recorded}, nil
+		}
+		return nil, diag.Errorf(diag.NotFound, "nothing is left over as %q", name).With(diag.SeeStatus)
+	}
+	nodes, err := c.Names.Resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	isOnGone := func(host addr.Instance) bool { return nodes[host] }
+	ordered, _ := plan.Ordered(c.Records.AsWanted())
+	for _, spec := range ordered {
+		if node := spec.ID.Node; nodes[node] || isOnGone(spec.Node.HostedOn) {
+			nodes[node], gone = true, append(gone, c.Records.Node(node))
 		}
 	}
-	s.begin()
-	s.world.Drop(ids)
-	if s.world.Len() == 0 && s.world.Deployment.Unfinished == unfinishedUndeploy {
-		s.markUndeployed()
+	for _, generation := range c.Records.LeftOver() {
+		if node := generation.Address.Node; nodes[node] && c.Records.Node(node) == nil || isOnGone(generation.Applied().Node.HostedOn) {
+			gone = append(gone, generation)
+		}
 	}
-	return s.done("Forgot %s. Nothing was run.", list(names))
+	return gone, nil
 }

@@ -1,148 +1,173 @@
 package workflow
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"opera/internal/diag"
 	"opera/topology"
 	"opera/workflow/plan"
-	"opera/workflow/source/vault"
-	"opera/workflow/world"
+	"opera/workflow/record"
+	"opera/workflow/report"
+	"opera/workflow/run"
+	"opera/workflow/source"
 )
 
 // invoke runs an imperative workflow, or one operation.
-func (s *session) invoke() error {
-	if !s.isLive() {
-		return nothingDeployed()
+func (c *command) invoke(request *InvokeRequest) error {
+	invocation, err := c.invocation(request)
+	if err == nil {
+		err = c.runInvocation(invocation)
 	}
-	programs, err := storedPrograms(s.world.LastRevision())
 	if err != nil {
 		return err
 	}
-	script := s.newScript(s.world.AsWanted(), programs, world.Invoked)
-	if mapped := programs.implementing(s.request.Node, s.request.Operation); mapped != nil {
-		return s.invokeMapped(script, mapped)
+	if request.Workflow == "" {
+		return c.Done("Ran %s on %s in %s.", request.Operation, request.Node, c.Took())
 	}
-	if s.request.Operation != "" {
-		return s.invokeOperation(script)
+	view, program := c.Records.Current(), invocation.Programs[0]
+	view.Inputs = program.Inputs
+	c.Report.Outputs = report.Outputs(c.Records, view, program.Workflow.Outputs, true)
+	return c.Done("Ran %s in %s: %s.", request.Workflow, c.Took(), report.Count(len(c.Report.Operations), "operation"))
+}
+
+func (c *command) planInvoke(request *InvokeRequest) (*plan.Plan, *Plan, error) {
+	invocation, err := c.invocation(request)
+	if err != nil {
+		return nil, nil, err
 	}
-	name := s.request.Workflow
-	workflow := programs.workflow(name)
+	return c.planInvocation(invocation)
+}
+
+func (c *command) planInvocation(invocation plan.Invocation) (*plan.Plan, *Plan, error) {
+	consent, err := c.consent()
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := plan.Invoke(c.Records, c.Records.AsWanted(), c.Names, invocation, plan.Options{Consent: consent, Protected: c.Records.Deployment.Protected})
+	if err != nil {
+		return nil, nil, err
+	}
+	return p, c.show(p), c.Records.Err()
+}
+
+func (c *command) runInvocation(invocation plan.Invocation) error {
+	p, shown, err := c.planInvocation(invocation)
+	if err != nil {
+		return err
+	}
+	approved, err := c.isApproved(shown)
+	if err == nil && !approved {
+		err = c.askConsent(p, shown)
+	}
+	if err != nil {
+		return err
+	}
+	// The user knows what was asked for, and is shown a plan only if that deletes something.
+	if !slices.ContainsFunc(p.Changes, func(change *plan.Change) bool { return change.Destroys }) {
+		shown = nil
+	}
+	_, err = c.execute(p, run.Options{Shown: shown})
+	return err
+}
+
+// invocation finds what a request names.
+func (c *command) invocation(request *InvokeRequest) (invocation plan.Invocation, err error) {
+	if err := c.needDeployment(); err != nil {
+		return invocation, err
+	}
+	programs, err := source.ProgramsOf(c.Records.LastRevision())
+	if err != nil {
+		return invocation, err
+	}
+	invocation.Workflows = programs.Workflows
+	workflows, name := implementing(programs, request.Node, request.Operation), request.Workflow
 	switch {
 	case name == string(Deploy) || name == string(Undeploy):
-		return refuse(diag.Refused, "the workflow %q changes what is deployed, so it has its own command", name)
-	case workflow == nil:
-		return unknownName("workflow", name, programs.workflowNames())
+		return invocation, diag.Errorf(diag.Refused, "the workflow %q changes what is deployed, so it has its own command", name)
+	case name != "" && programs.Workflow(name) == nil:
+		return invocation, diag.UnknownName("workflow", name, programs.WorkflowNames())
+	case name != "":
+		workflows = append(workflows, programs.Workflow(name))
+	case workflows == nil:
+		actions, err := c.actionsFor(request)
+		invocation.Sequence = [][]topology.Action{actions}
+		return invocation, err
 	}
-	inputs, err := s.workflowInputs(workflow, s.request.Inputs)
+	for _, workflow := range workflows {
+		view := c.Records.Current()
+		if view.Inputs, err = request.Inputs.ForWorkflow(workflow, &c.Records.Secrets); err != nil {
+			return invocation, err
+		}
+		if unmet, err := view.Unmet(workflow.Preconditions); err != nil {
+			return invocation, diag.Errorf(diag.Refused, "%w", err)
+		} else if unmet != nil {
+			return invocation, diag.Errorf(diag.Refused, "the workflow %q was not run, since this does not hold: %s", workflow.Name, unmet.Text)
+		}
+		invocation.Programs = append(invocation.Programs, &plan.Program{Workflow: workflow, Inputs: view.Inputs})
+	}
+	return invocation, nil
+}
+
+// actionsFor returns an action for each instance on which one operation is to run.
+func (c *command) actionsFor(request *InvokeRequest) (actions []topology.Action, err error) {
+	nodes, err := c.Names.Resolve(request.Node)
 	if err != nil {
-		return err
-	}
-	view := s.world.Current()
-	view.Inputs = inputs
-	if unmet, err := plan.Unmet(view, workflow.Preconditions); err != nil {
-		return err
-	} else if unmet != nil {
-		return refuse(diag.Refused, "the workflow %q was not run, since this does not hold: %s", name, unmet.Text)
-	}
-	if _, err := script.Workflow(workflow, inputs, nil); err != nil {
-		return err
-	}
-	s.begin()
-	if err := s.execute(script.Tracks, nil); err != nil {
-		return err
-	}
-	view = s.world.Current()
-	view.Inputs = inputs
-	s.report.Outputs = evaluateOutputs(s.world, view, workflow.Outputs, true)
-	return s.done("Ran %s in %s: %s.", name, s.took(), count(len(s.report.Operations), "operation"))
-}
-
-func (s *session) newScript(nodes *world.Wanted, programs programs, purpose world.Purpose) *plan.Script {
-	return &plan.Script{
-		World: s.world, Nodes: nodes, Workflows: programs.Workflows, Purpose: purpose,
-		PassOver: func(node string, unmet topology.Condition) {
-			s.note("Skipped a step on %s, since this does not hold: %s", s.name(node), unmet.Text)
-		},
-	}
-}
-
-func (s *session) workflowInputs(workflow *topology.Workflow, inputs Inputs) (map[string]any, error) {
-	var declared []string
-	for _, input := range workflow.Inputs {
-		declared = append(declared, input.Name)
-	}
-	given, problems := inputs.given(declared, vault.Project{}.Decrypt)
-	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	values, err := topology.BindInputs(workflow.Inputs, given)
-	for _, input := range workflow.Inputs {
-		s.world.Secrets.Learn(input.Name, input.Shape.Secret || given[input.Name].Raw.Secrets().HasSecret(), values[input.Name])
-	}
-	return values, err
-}
-
-func (s *session) invokeOperation(script *plan.Script) error {
-	ids, err := s.resolve(s.request.Node)
-	if err != nil {
-		return err
-	}
-	given, problems := s.request.Inputs.given(nil, vault.Project{}.Decrypt)
-	if err := problems.Err(); err != nil {
-		return err
-	}
-	var actions []topology.Action
-	for _, spec := range script.Nodes.Specs {
-		if !ids[spec.ID] {
+	for _, recorded := range c.Records.Nodes() {
+		if !nodes[recorded.Address.Node] {
 			continue
 		}
-		name, err := operationOf(spec, s.request.Operation)
+		call, err := operationOf(recorded.Applied(), request.Operation)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		inputs, err := spec.Operations[name].Override(given)
+		inputs, err := request.Inputs.ForOperation(call.Operation)
+		if err == nil {
+			err = c.checkCall(recorded, call, inputs)
+		}
 		if err != nil {
-			return err
+			return nil, err
 		}
-		actions = append(actions, topology.Action{Node: spec.ID, Activities: []topology.Activity{{Entity: spec.ID, Operation: name, Inputs: inputs}}})
+		actions = append(actions, topology.Action{Node: recorded.Address.Node, Activities: []topology.Activity{{Entity: recorded.Address, Operation: call.Name, Inputs: inputs}}})
 	}
-	if _, err := script.Actions("run", actions, nil); err != nil {
-		return err
+	if actions == nil {
+		return nil, diag.Errorf(diag.Refused, "%s is not deployed", request.Node)
 	}
-	return s.runOperation(script)
+	return actions, nil
+}
+
+// checkCall refuses an input that the operation would not get to use, and a call
+// that would make the record untrue.
+func (c *command) checkCall(recorded *record.Record, call *record.Call, inputs map[string]topology.Expr) error {
+	name, title := c.Names.Name(recorded.Address.Node), c.Names.Title(call.Address(), recorded.Address.Node)
+	if !recorded.Exists && call.Name != record.Create && (record.Builds(call.Name) || record.Undoes(call.Name)) {
+		return diag.Errorf(diag.Refused, "%s has not been created, so %s was not run", name, title).With(UpdateWith(&UpdateRequest{}))
+	}
+	for _, input := range slices.Sorted(maps.Keys(inputs)) {
+		if !call.Takes(input) {
+			return diag.UnknownName("input of "+title+" called", input, slices.Sorted(maps.Keys(call.Inputs)))
+		}
+		if remover := recorded.Applied().Call(record.Delete); call.Name == record.Create && remover != nil && remover.Takes(input) {
+			return diag.Errorf(diag.Refused, "the delete of %s would not get this %s, and so miss what create makes with it", name, input).
+				Advise("Change the value in the template or its inputs.")
+		}
+	}
+	return nil
 }
 
 // implementing returns the workflow that an operation is mapped to, for each
 // instance of an abstract node.
-func (p programs) implementing(node, operation string) (mapped []*topology.Workflow) {
-	for i, workflow := range p.Workflows {
-		if (workflow.Abstract == node || world.Template(workflow.Abstract) == node) && matchingOperations(workflow.Implements, operation) != nil {
-			mapped = append(mapped, &p.Workflows[i])
+func implementing(programs source.Programs, node, operation string) (mapped []*topology.Workflow) {
+	for i, workflow := range programs.Workflows {
+		abstract := workflow.Abstract
+		if !abstract.IsZero() && (string(abstract.Template) == node || abstract.String() == node) && matchingOperations(workflow.Implements, operation) != nil {
+			mapped = append(mapped, &programs.Workflows[i])
 		}
 	}
 	return mapped
-}
-
-func (s *session) invokeMapped(script *plan.Script, mapped []*topology.Workflow) error {
-	for _, workflow := range mapped {
-		inputs, err := s.workflowInputs(workflow, s.request.Inputs)
-		if err != nil {
-			return err
-		}
-		if _, err := script.Workflow(workflow, inputs, nil); err != nil {
-			return err
-		}
-	}
-	return s.runOperation(script)
-}
-
-func (s *session) runOperation(script *plan.Script) error {
-	s.begin()
-	if err := s.execute(script.Tracks, nil); err != nil {
-		return err
-	}
-	return s.done("Ran %s on %s in %s.", s.request.Operation, s.request.Node, s.took())
 }
 
 func matchingOperations(all []string, name string) (matches []string) {
@@ -156,13 +181,13 @@ func matchingOperations(all []string, name string) (matches []string) {
 
 // operationOf finds an operation by its full name, or by its own if only one
 // interface has it.
-func operationOf(spec *world.Spec, name string) (string, error) {
-	all := sortedKeys(spec.Operations)
+func operationOf(spec *record.Spec, name string) (*record.Call, error) {
+	all := slices.Sorted(maps.Keys(spec.Operations))
 	matches := matchingOperations(all, name)
 	if len(matches) != 1 {
-		failure := unknownName("implemented operation", name, all)
-		failure.Message += " on " + spec.Template
-		return "", failure
+		failure := diag.UnknownName("implemented operation", name, all)
+		failure.Message += " on " + string(spec.ID.Node.Template)
+		return nil, failure
 	}
-	return matches[0], nil
+	return spec.Call(matches[0]), nil
 }

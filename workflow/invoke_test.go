@@ -18,12 +18,12 @@ func TestAFailureLeadsToItsHandlerOnly(t *testing.T) {
       mend: { target: a, activities: [ call_operation: Standard.start ] }
       never: { target: c, activities: [ call_operation: Standard.start ] }`)
 	r.must(deploy)
-	r.must(flatRequest{Command: Invoke, Workflow: "bounce"})
+	r.must(asking{Command: Invoke, Workflow: "bounce"})
 	r.ran("a stop, b start")
 	r.failing("a_0 stop")
-	r.mustFail(flatRequest{Command: Invoke, Workflow: "bounce"}, diag.Failed)
+	r.mustFail(asking{Command: Invoke, Workflow: "bounce"}, diag.Failed)
 	r.ran("a stop, a start")
-	r.contains("the error", r.mustFail(flatRequest{Command: Invoke, Workflow: "bonce"}, diag.NotFound), `did you mean "bounce"`)
+	r.contains("the error", r.mustFail(asking{Command: Invoke, Workflow: "bonce"}, diag.NotFound), `did you mean "bounce"`)
 	r.settled()
 }
 
@@ -46,8 +46,8 @@ func TestInputsFiltersAndInlining(t *testing.T) {
         filter: [ size: [ greater_than: 1 ] ]
         activities: [ call_operation: { operation: Standard.configure, inputs: { greeting: { get_input: word } } } ]`)
 	r.must(deploy)
-	r.mustFail(flatRequest{Command: Invoke, Workflow: "outer"}, diag.Invalid)
-	r.must(flatRequest{Command: Invoke, Workflow: "outer", Inputs: Inputs{Values: map[string]string{"word": "hi"}}})
+	r.mustFail(asking{Command: Invoke, Workflow: "outer"}, diag.Invalid)
+	r.must(asking{Command: Invoke, Workflow: "outer", Inputs: Inputs{Values: map[string]string{"word": "hi"}}})
 	r.ran("a stop, b stop, c start, a start, b start, b configure")
 	if greeting := r.call("b configure").input("greeting"); greeting != "hi" {
 		t.Errorf("greeting is %s", greeting)
@@ -93,7 +93,7 @@ func TestNotifySaysWhatItSkipped(t *testing.T) {
         untrue: { event: tick, condition: [ size: [ equal: 2 ] ], action: [ call_operation: Standard.stop ] }
         due: { event: tick, action: [ call_operation: Standard.start ] }`)
 	r.must(deploy)
-	r.must(flatRequest{Command: Notify, Trigger: "tick", Notification: new("{{ raw }}")})
+	r.must(asking{Command: Notify, Trigger: "tick", Notification: new("{{ raw }}")})
 	r.ran("a start")
 	r.contains("the events", r.events, "expired of policy care: its time window closed", "untrue of policy care on a: its condition does not hold")
 	if text := r.calls[0].Inputs["notification"]; text != "{{ raw }}" {
@@ -103,7 +103,7 @@ func TestNotifySaysWhatItSkipped(t *testing.T) {
 
 func TestAnOperatorCannotInventVariables(t *testing.T) {
 	r := deployed(t, "a: { type: Part }")
-	request := flatRequest{Command: Invoke, Node: "a", Operation: "configure", Inputs: Inputs{Untrusted: true}}
+	request := asking{Command: Invoke, Node: "a", Operation: "configure", Inputs: Inputs{Untrusted: true}}
 	request.Inputs.Values = map[string]string{"ansible_python_interpreter": "x"}
 	r.mustFail(request, diag.Invalid)
 	request.Inputs.Values = map[string]string{"greeting": "a {{ b }}"}
@@ -129,7 +129,7 @@ topology_template:
   node_templates: { a: { type: Part }, b: { type: Part } }
   workflows: { pause: { steps: { one: { target: b, activities: [ call_operation: Standard.stop ] } } } }`)
 	r.must(deploy)
-	r.must(flatRequest{Command: Invoke, Node: "pair", Operation: "Care.rest"})
+	r.must(asking{Command: Invoke, Node: "pair", Operation: "Care.rest"})
 	r.ran("pair/b stop")
 }
 
@@ -140,6 +140,6 @@ func TestOperationHostPicksMembersOfAGroup(t *testing.T) {
     steps:
       one: { target: all, operation_host: b, activities: [ call_operation: Standard.stop ] }`)
 	r.must(deploy)
-	r.must(flatRequest{Command: Invoke, Workflow: "pause"})
+	r.must(asking{Command: Invoke, Workflow: "pause"})
 	r.ran("b stop")
 }

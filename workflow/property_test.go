@@ -79,7 +79,7 @@ func (s sketches) edited(t *rapid.T, edits int) sketches {
 
 func (s sketches) lines() []string {
 	lines := []string{"z: { type: tosca.nodes.Root }"}
-	for _, name := range slices.Backward(sortedKeys(s)) {
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(s))) {
 		node := s[name]
 		properties, requirements := fmt.Sprintf("size: %d, greeting: g%d", node.size, node.greeting), ""
 		if node.seed != "" {
@@ -165,7 +165,7 @@ func (m *machines) act(c call) (result executor.Result) {
 func (m *machines) String() string { return fmt.Sprint(m.made, m.running, m.linked, m.faults) }
 
 func statusOf(r *rig, s sketches) (nodes []Node) {
-	for _, name := range sortedKeys(s) {
+	for _, name := range slices.Sorted(maps.Keys(s)) {
 		status, err := r.Status(context.Background(), name)
 		if err != nil {
 			r.t.Fatalf("%v", err)
@@ -181,11 +181,11 @@ func TestAnUpdateEndsWhereAFreshDeployWould(t *testing.T) {
 		r.answer = made.act
 		service := sketches{}.edited(t, 7)
 		r.service(service.lines())
-		r.must(flatRequest{Command: Deploy, Workers: byDefault})
+		r.must(asking{Command: Deploy, Workers: byDefault})
 		for range 2 {
 			next := service.edited(t, rapid.IntRange(0, 3).Draw(t, "edits"))
 			r.service(next.lines())
-			r.must(flatRequest{Command: Update, AllowDelete: AllowDelete{All: true}, Workers: byDefault})
+			r.must(asking{Command: Update, AllowDelete: AllowDelete{All: true}, Workers: byDefault})
 			touched := service.touched(next)
 			for _, c := range r.calls {
 				if !strings.Contains(c.name, ">") && !touched[c.name[:1]] {
@@ -249,7 +249,7 @@ func TestEveryCommitCanBeResumedFrom(t *testing.T) {
 	r := newRig(t)
 	for _, stage := range []struct {
 		service      sketches
-		first, again flatRequest
+		first, again asking
 	}{{before, deploy, resume}, {after, destroy, destroy}, {after, undeploy, undeploy}} {
 		r.service(stage.service.lines())
 		var crashes []*rig

@@ -11,9 +11,6 @@ type Request interface {
 	Check() error
 }
 
-// A Command names what a Request asks for.
-type Command string
-
 // The commands that act on a deployment.
 const (
 	Deploy   Command = "deploy"

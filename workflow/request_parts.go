@@ -3,7 +3,6 @@ package workflow
 import (
 	"encoding/json"
 	"reflect"
-	"time"
 )
 
 // Desired is a service with its inputs.
@@ -51,14 +50,6 @@ type Caller struct {
 	Wait bool `json:"wait,omitempty"`
 	// Booking is set by a daemon.
 	Booking Booking `json:"-"`
-}
-
-// A Booking is a request's place in a daemon's queue.
-type Booking struct {
-	ID string
-	// Schedule is the ID of the schedule whose turn it is.
-	Schedule string
-	Queued   time.Time
 }
 
 // A RequestPart is what Part can find in a request.

@@ -14,6 +14,7 @@ import (
 	"opera/executor"
 	"opera/internal/diag"
 	"opera/state"
+	"opera/workflow/report"
 )
 
 // The tests of this package use a fake executor, for speed. The tests of
@@ -58,7 +59,7 @@ func newRig(t tester) *rig {
 	}
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	r := &rig{t: t, dir: dir}
-	r.Deployment = Open(filepath.Join(dir, ".opera"), Options{Executor: fake{r}, committed: func(store *state.Store) {
+	r.Deployment = Open(filepath.Join(dir, ".opera"), Options{Executor: fake{r}, noSync: true, committed: func(store *state.Store) {
 		if err := store.View(state.Check); err != nil {
 			t.Fatalf("after a commit: %v", err)
 		}
@@ -208,7 +209,7 @@ func (r *rig) source() Source { return Source{Path: filepath.Join(r.dir, "source
 const byDefault = -1
 
 // try runs a request, one operation at a time unless it says otherwise.
-func (r *rig) try(request flatRequest) (*Report, *Error) {
+func (r *rig) try(request asking) (*Report, *Error) {
 	r.calls, r.events = nil, nil
 	if request.Command == Deploy || request.Command == Update {
 		request.Source = r.source()
@@ -225,14 +226,53 @@ func (r *rig) try(request flatRequest) (*Report, *Error) {
 	return report, refusal
 }
 
-func typed(request flatRequest) Request {
-	if request.SavedPlan != "" {
-		return &ApplyRequest{SavedPlan: request.SavedPlan}
-	}
-	return request.as(request.Command)
+// An asking is any request, in one shape that is short to write.
+type asking struct {
+	Command     Command     `json:"command"`
+	Source      Source      `json:"-"`
+	Inputs      Inputs      `json:"inputs,omitzero"`
+	Workers     int         `json:"workers,omitempty"`
+	Retries     int         `json:"retries,omitempty"`
+	KeepGoing   bool        `json:"keep_going,omitempty"`
+	Rollback    bool        `json:"rollback,omitempty"`
+	Resume      bool        `json:"resume,omitempty"`
+	CleanState  bool        `json:"clean_state,omitempty"`
+	Force       bool        `json:"force,omitempty"`
+	AllowDelete AllowDelete `json:"allow_delete,omitzero"`
+	Target      []string    `json:"target,omitempty"`
+	Replace     []string    `json:"replace,omitempty"`
+	Rerun       []string    `json:"rerun,omitempty"`
+	Keep        []string    `json:"keep,omitempty"`
+	Approved    string      `json:"approved,omitempty"`
+	SavePlan    bool        `json:"-"`
+	SavedPlan   string      `json:"saved_plan,omitempty"`
+	Mode        Mode        `json:"mode,omitempty"`
+	Revision    int         `json:"revision,omitempty"`
+	Node        string      `json:"node,omitempty"`
+	Count       int         `json:"count,omitempty"`
+	Workflow    string      `json:"workflow,omitempty"`
+	Operation   string      `json:"operation,omitempty"`
+	Trigger     string      `json:"trigger,omitempty"`
+
+	Notification *string `json:"notification,omitempty"`
 }
 
-func (r *rig) must(request flatRequest) *Report {
+var toJSON = report.JSON
+
+func typed(a asking) Request {
+	if a.Command == Forget {
+		a.Workers = 0
+	}
+	request, err := DecodeRequest(toJSON(a), nil)
+	if err != nil {
+		panic(err)
+	}
+	setPart(request, a.Source)
+	setPart(request, a.Inputs)
+	return request
+}
+
+func (r *rig) must(request asking) *Report {
 	r.t.Helper()
 	report, err := r.try(request)
 	if err != nil {
@@ -241,7 +281,7 @@ func (r *rig) must(request flatRequest) *Report {
 	return report
 }
 
-func (r *rig) mustFail(request flatRequest, kind diag.Kind) Error {
+func (r *rig) mustFail(request asking, kind diag.Kind) Error {
 	r.t.Helper()
 	_, err := r.try(request)
 	if err == nil || err.Kind != kind {
@@ -274,7 +314,7 @@ func (r *rig) call(name string) call {
 	return r.calls[i]
 }
 
-func (r *rig) plan(request flatRequest) *Plan {
+func (r *rig) plan(request asking) *Plan {
 	r.t.Helper()
 	request.Command, request.Source = Update, r.source()
 	plan, err := r.Plan(context.Background(), typed(request), PlanOptions{Save: request.SavePlan})
@@ -286,7 +326,7 @@ func (r *rig) plan(request flatRequest) *Plan {
 
 func (r *rig) settled() {
 	r.t.Helper()
-	if plan := r.plan(flatRequest{}); !plan.Empty() {
+	if plan := r.plan(asking{}); !plan.Empty() {
 		r.t.Fatalf("the plan is not empty: %s", toJSON(plan))
 	}
 }
@@ -315,9 +355,9 @@ func (r *rig) contains(what string, v any, parts ...string) {
 }
 
 var (
-	deploy   = flatRequest{Command: Deploy}
-	resume   = flatRequest{Command: Deploy, Resume: true}
-	update   = flatRequest{Command: Update}
-	destroy  = flatRequest{Command: Update, AllowDelete: AllowDelete{All: true}}
-	undeploy = flatRequest{Command: Undeploy}
+	deploy   = asking{Command: Deploy}
+	resume   = asking{Command: Deploy, Resume: true}
+	update   = asking{Command: Update}
+	destroy  = asking{Command: Update, AllowDelete: AllowDelete{All: true}}
+	undeploy = asking{Command: Undeploy}
 )

@@ -8,13 +8,13 @@ import (
 
 const scalableWeb = "web: { type: Part, capabilities: { scalable: { properties: { min_instances: 1, max_instances: 4 } } } }"
 
-func scaleWeb(count int) flatRequest { return flatRequest{Command: Scale, Node: "web", Count: count} }
+func scaleWeb(count int) asking { return asking{Command: Scale, Node: "web", Count: count} }
 
 func TestScalingDeletesOnlyInstancesAndTheirGuests(t *testing.T) {
 	guest := "guest: { type: Part, requirements: [ host: web ] }"
 	r := deployed(t, scalableWeb, guest, "db: { type: Part }")
 	r.service([]string{scalableWeb, guest})
-	r.must(flatRequest{Command: Update, Keep: []string{"db"}})
+	r.must(asking{Command: Update, Keep: []string{"db"}})
 	r.must(scaleWeb(2))
 	r.ran("web_1 create, web_1 configure, web_1 start, guest_1 create, guest_1 configure, guest_1 start")
 	r.must(scaleWeb(1))
@@ -24,7 +24,7 @@ func TestScalingDeletesOnlyInstancesAndTheirGuests(t *testing.T) {
 func TestScalingAppliesNoChangeThatWasHeldBack(t *testing.T) {
 	r := deployed(t, scalableWeb, "db: { type: Part }")
 	r.service([]string{scalableWeb, "db: { type: Part, properties: { greeting: hi } }"})
-	r.must(flatRequest{Command: Update, Target: []string{"web"}})
+	r.must(asking{Command: Update, Target: []string{"web"}})
 	r.mustFail(scaleWeb(2), diag.Refused)
 	r.failing("db_0 start")
 	r.mustFail(update, diag.Failed)
@@ -44,7 +44,7 @@ func TestANewCountInTheTemplateEndsAnEarlierScaling(t *testing.T) {
 	r.must(deploy)
 	r.must(scaleWeb(2))
 	r.settled()
-	r.must(flatRequest{Command: Update, Inputs: Inputs{Values: map[string]string{"n": "3"}}})
+	r.must(asking{Command: Update, Inputs: Inputs{Values: map[string]string{"n": "3"}}})
 	r.ran("web_2 create, web_2 configure, web_2 start")
 	r.settled()
 	r.must(scaleWeb(2))

@@ -85,7 +85,7 @@ func TestAPropertyThatAPlaybookReturnedIsNoEdit(t *testing.T) {
 func TestCleaningAsksBeforeForgettingXOperasNodes(t *testing.T) {
 	r := newRig(t)
 	leftByXOpera(t, r, "started")
-	r.mustFail(flatRequest{Command: Deploy, CleanState: true}, diag.NeedsForce)
+	r.mustFail(asking{Command: Deploy, CleanState: true}, diag.NeedsForce)
 }
 
 func TestATemplateThatXOperaNeverDeployedIsNoObstacle(t *testing.T) {
@@ -99,8 +99,8 @@ func TestATemplateThatXOperaNeverDeployedIsNoObstacle(t *testing.T) {
 func TestRollbackReturnsToWhatXOperaDeployed(t *testing.T) {
 	r := newRig(t)
 	leftByXOpera(t, r, "started")
-	r.must(flatRequest{Command: Update, Keep: []string{"db"}, Inputs: Inputs{Values: map[string]string{"size": "4"}}})
-	r.must(flatRequest{Command: Rollback, Rerun: []string{"db"}})
+	r.must(asking{Command: Update, Keep: []string{"db"}, Inputs: Inputs{Values: map[string]string{"size": "4"}}})
+	r.must(asking{Command: Rollback, Rerun: []string{"db"}})
 	if size := r.call("db create").input("size"); size != "3" {
 		t.Errorf("size is %s", size)
 	}

@@ -1,61 +1,89 @@
 package workflow
 
 import (
+	"errors"
+	"slices"
+
+	"opera/internal/addr"
 	"opera/internal/diag"
 	"opera/state"
 	"opera/workflow/plan"
+	"opera/workflow/report"
+	"opera/workflow/run"
+	"opera/workflow/source"
 )
 
-func (s *session) undeploy() error {
-	if !s.isLive() {
-		return s.done("Nothing is deployed here, so there is nothing to undeploy.")
+func (c *command) undeploy(request *UndeployRequest) error {
+	if !c.Records.IsLive() {
+		return c.Done("Nothing is deployed here, so there is nothing to undeploy.")
 	}
-	if s.request.Approved != "" && s.request.Approved != s.show(s.removal()).ID {
-		return refuse(diag.Stale, "the deployment has changed since this plan was made").With(diag.Replan)
-	}
-	nodes := s.world.Len()
-	err := s.takeDown(unfinishedUndeploy)
+	p, shown, err := c.planUndeploy()
 	if err == nil {
-		s.markUndeployed()
-		return s.done("Undeployed %s in %s.", count(nodes, "node"), s.took())
+		err = c.approveUndeploy(request, p, shown)
 	}
-	failure := AsError(err)
-	if failure.Kind == diag.Interrupted {
-		return failure.With(RetryWith(&UndeployRequest{}))
-	}
-	if s.record != nil {
-		s.world.Deployment.Status = state.Errored
-	}
-	if failures := s.report.Failures; failures != nil {
-		return failure.With(RetryWith(&UndeployRequest{Resume: true}), diag.Forget.Of(failures[0].Name))
-	}
-	return failure
-}
-
-func (s *session) removal() *plan.Plan { return plan.Removal(s.world, s.world.IDs()) }
-
-// takeDown deletes every node. unfinished names the work, should it stop.
-func (s *session) takeDown(unfinished string) error {
-	deployment := &s.world.Deployment
-	programs, err := storedPrograms(s.world.LastRevision())
 	if err != nil {
 		return err
 	}
-	s.mended.always = s.request.Resume && deployment.Status != state.Deployed || deployment.Unfinished == unfinishedUndeploy
-	s.begin()
-	deployment.Status, deployment.Unfinished = state.Undeploying, unfinished
-	if workflow := programs.workflow(string(Undeploy)); workflow != nil {
-		err = s.undeployByWorkflow(programs, workflow)
-	} else {
-		err = s.execute(s.removal().Tracks, nil)
+	deployment, nodes := &c.Records.Deployment, len(c.Records.Nodes())
+	deployment.Status, deployment.Unfinished = state.Undeploying, string(Undeploy)
+	if _, err = c.execute(p, run.Options{}); err == nil {
+		c.Vacate()
+		return c.Done("Undeployed %s in %s.", report.Count(nodes, "node"), c.Took())
 	}
-	if err == nil {
-		deployment.Applied, deployment.HostKeys = 0, nil
+	failure, retry := AsError(err), *request
+	if failure.Kind != diag.Interrupted {
+		deployment.Status, retry.Resume = state.Errored, true
 	}
-	return err
+	if errors.Is(err, run.ErrUnsaved) {
+		return failure
+	}
+	if len(retry.AllowDelete.Nodes) > 0 {
+		retry.AllowDelete = AllowDelete{All: true} // all that needed consent had it, and some may be gone
+	}
+	return c.withForget(failure.With(RetryWith(&retry)))
 }
 
-func (s *session) markUndeployed() {
-	deployment := &s.world.Deployment
-	deployment.Status, deployment.Applied, deployment.Unfinished = state.Undeployed, 0, ""
+func (c *command) planUndeploy() (*plan.Plan, *Plan, error) {
+	down, err := c.undeployProgram()
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := plan.Make(c.Records, nil, c.Names, plan.Options{Consent: plan.Consent{All: true}, Protected: c.Records.Deployment.Protected, Down: down})
+	if err != nil {
+		return nil, nil, err
+	}
+	return p, c.show(p), c.Records.Err()
+}
+
+// undeployProgram returns the workflow that takes the place of the default way down, or nil.
+func (c *command) undeployProgram() (*plan.Program, error) {
+	programs, err := source.ProgramsOf(c.Records.LastRevision())
+	if err != nil {
+		return nil, err
+	}
+	down, err := c.program(programs, string(Undeploy))
+	if down != nil && c.Records.Deployment.Status != state.Deployed {
+		// They speak of a whole service, and a part of one must still come down.
+		down.Workflow.Preconditions = nil
+	}
+	return down, err
+}
+
+// approveUndeploy asks about the nodes that an undeploy workflow may have spared on purpose.
+func (c *command) approveUndeploy(request *UndeployRequest, p *plan.Plan, shown *Plan) error {
+	approved, err := c.isApproved(shown)
+	if err != nil {
+		return err
+	}
+	consent, err := c.consent()
+	if err != nil || approved || request.Force || consent.All {
+		return err
+	}
+	spared := c.Names.Of(slices.DeleteFunc(slices.Clone(p.Spared), func(node addr.Instance) bool { return consent.Named[node] }))
+	if spared == nil {
+		return nil
+	}
+	refusal := report.Refuse(diag.NeedsConsent, "the workflow \"undeploy\" does not delete %s, and to do so needs your consent", report.List(spared))
+	refusal.Plan = shown
+	return refusal.With(diag.AllowDelete.Of(spared...), diag.Forget.Of(spared...))
 }

@@ -21,7 +21,7 @@ func deployed(t *testing.T, nodes ...string) *rig {
 func TestAChangedGreetingOnlyReconfigures(t *testing.T) {
 	r := deployed(t, "db: { type: Part }", "app: { type: Part, requirements: [ dependency: db ] }", "proxy: { type: Part, requirements: [ dependency: app ] }")
 	r.service([]string{"db: { type: Part }", "app: { type: Part, properties: { greeting: welcome }, requirements: [ dependency: db ] }", "proxy: { type: Part, requirements: [ dependency: app ] }"})
-	r.contains("the plan", r.plan(flatRequest{}), `greeting: "hello" → "welcome"`, `"unchanged":2`)
+	r.contains("the plan", r.plan(asking{}), `greeting: "hello" → "welcome"`, `"unchanged":2`)
 	r.contains("the error", r.mustFail(deploy, diag.NeedsConsent), `"kind":"update"`)
 	r.must(update)
 	r.ran("app stop, app configure, app start")
@@ -42,7 +42,7 @@ func TestOnlyFilesInUseCount(t *testing.T) {
 	r.must(update)
 	r.ran("")
 	r.write("templates/app.j2", "{{ greeting }}!")
-	r.contains("the plan", r.plan(flatRequest{}), "templates/app.j2 has changed")
+	r.contains("the plan", r.plan(asking{}), "templates/app.j2 has changed")
 	r.must(update)
 	r.ran("a stop, a configure, a start")
 	r.settled()
@@ -64,7 +64,7 @@ func TestANewReleasesPlaybooksChangeNothing(t *testing.T) {
 }
 
 func TestAChangedCreateNeedsAnAnswer(t *testing.T) {
-	answers := map[string]flatRequest{
+	answers := map[string]asking{
 		"guest stop, guest delete, vm stop, vm delete, vm create, vm configure, vm start, guest create, guest configure, guest start": {Replace: []string{"vm"}},
 		"vm stop, vm create, vm configure, vm start": {Rerun: []string{"vm"}},
 		"": {Keep: []string{"vm"}},
@@ -83,7 +83,7 @@ func TestAChangedCreateNeedsAnAnswer(t *testing.T) {
 }
 
 func TestRetryingAFailedUpdateFinishesIt(t *testing.T) {
-	for _, retry := range []flatRequest{update, resume, {Command: Redeploy}} {
+	for _, retry := range []asking{update, resume, {Command: Redeploy}} {
 		r := deployed(t, "a: { type: Part }")
 		r.service([]string{"a: { type: Part, properties: { greeting: hi } }"})
 		r.failing("a_0 start")
@@ -102,7 +102,7 @@ func TestRollbackAfterAFailedUpdate(t *testing.T) {
 	r.failing("a_0 configure")
 	r.mustFail(update, diag.Failed)
 	r.failing()
-	r.must(flatRequest{Command: Rollback})
+	r.must(asking{Command: Rollback})
 	r.ran("a configure, a start")
 	if greeting := r.calls[0].input("greeting"); greeting != "hello" {
 		t.Errorf("greeting is %s", greeting)
@@ -114,7 +114,7 @@ func TestInputsAreKeptAndLetGo(t *testing.T) {
 	node := "a: { type: Part, properties: { size: { get_input: size } } }"
 	r.service([]string{node}, "inputs: { size: { type: integer }, spare: { type: string } }", "outputs: { id: { value: { get_attribute: [ a, id ] } } }")
 	r.answer = func(call) executor.Result { return executor.Result{Outputs: executor.Values{"id": "i-1"}} }
-	r.must(flatRequest{Command: Deploy, Inputs: Inputs{File: []byte("size: 4\nspare: x\n"), FileName: "inputs.yaml"}})
+	r.must(asking{Command: Deploy, Inputs: Inputs{File: []byte("size: 4\nspare: x\n"), FileName: "inputs.yaml"}})
 	r.service([]string{node}, "inputs: { size: { type: integer } }", "outputs: { id: { value: { get_attribute: [ a, id ] } } }")
 	r.must(update)
 	r.ran("")
@@ -126,7 +126,7 @@ func TestInputsAreKeptAndLetGo(t *testing.T) {
 func TestAnInputThatWasUnsetStaysSo(t *testing.T) {
 	r := newRig(t)
 	r.service([]string{"a: { type: Part, properties: { seed: { get_input: seed } } }"}, "inputs: { seed: { type: string, required: false, default: x } }")
-	r.must(flatRequest{Command: Deploy, Inputs: Inputs{File: []byte("seed:")}})
+	r.must(asking{Command: Deploy, Inputs: Inputs{File: []byte("seed:")}})
 	if seed := r.call("a create").Inputs["seed"]; seed != nil {
 		t.Errorf("create got the seed %v", seed)
 	}
@@ -150,7 +150,7 @@ func TestADependantWaitsForTheValueThatItReads(t *testing.T) {
 		r.service([]string{app, "db: { type: Part }"})
 		r.must(deploy)
 		r.service([]string{app, "db: { type: Part, properties: { greeting: hi } }"})
-		r.contains("the plan", r.plan(flatRequest{}), `peer: "same" → (known after db runs)`)
+		r.contains("the plan", r.plan(asking{}), `peer: "same" → (known after db runs)`)
 		returned = url
 		r.must(update)
 		r.ran(want)
@@ -172,7 +172,7 @@ func TestAReplacementFoundOnTheWayStillNeedsConsent(t *testing.T) {
 	r.service([]string{app, "db: { type: Part, properties: { greeting: hi } }"})
 	refusal := r.mustFail(update, diag.NeedsConsent)
 	r.ran("db stop, db configure, db start")
-	r.must(flatRequest{Command: Update, Approved: refusal.Plan.ID})
+	r.must(asking{Command: Update, Approved: refusal.Plan.ID})
 	r.ran("app stop, app delete, app create, app configure, app start")
 	if seed := r.call("app delete").input("seed"); seed != "hello" {
 		t.Errorf("delete got %s, not what app was created with", seed)
@@ -190,7 +190,7 @@ func TestOwnResultsDoNotUnsettleThePlan(t *testing.T) {
 	r.service([]string{"a: { type: Part }"})
 	r.must(deploy)
 	r.settled()
-	r.must(flatRequest{Command: Invoke, Node: "a", Operation: "Standard.start"})
+	r.must(asking{Command: Invoke, Node: "a", Operation: "Standard.start"})
 	r.settled()
 }
 
@@ -199,10 +199,10 @@ func TestRelationshipsFollowTheirEnds(t *testing.T) {
 	r.service([]string{pairOfNodes[0], "db: { type: Part, properties: { greeting: hi } }"})
 	r.must(update)
 	r.ran("db stop, db configure, app>db post_target, db start, app>db changed")
-	r.must(flatRequest{Command: Update, Replace: []string{"db"}})
-	r.ran("app>db remove, db stop, db delete, db create, app>db pre_target, db configure, app>db post_target, db start, " +
-		"app>db pre_source, app>db post_source, app>db add, app>db changed")
-	r.must(flatRequest{Command: Update, Replace: []string{"app"}})
+	r.must(asking{Command: Update, Replace: []string{"db"}})
+	r.ran("app>db remove, app stop, db stop, db delete, db create, app>db pre_target, db configure, app>db post_target, db start, " +
+		"app>db pre_source, app>db post_source, app start, app>db add, app>db changed")
+	r.must(asking{Command: Update, Replace: []string{"app"}})
 	r.ran("app>db remove, app stop, app delete, app>db pre_target, app>db post_target, " +
 		"app create, app>db pre_source, app configure, app>db post_source, app start, app>db add")
 	r.service([]string{"app: { type: Part }"})
@@ -217,7 +217,7 @@ func TestAMovedHostIsTornDownWhereItWas(t *testing.T) {
 	}
 	r := deployed(t, service("127.0.0.2")...)
 	r.service(service("127.0.0.3"))
-	r.must(flatRequest{Command: Update, Target: []string{"vm"}})
+	r.must(asking{Command: Update, Target: []string{"vm"}})
 	r.ran("")
 	r.mustFail(update, diag.NeedsConsent)
 	r.must(destroy)
@@ -229,7 +229,7 @@ func TestAMovedHostIsTornDownWhereItWas(t *testing.T) {
 func TestASavedPlanAppliesExactlyOrNotAtAll(t *testing.T) {
 	r := deployed(t, "a: { type: Part }", "b: { type: Part }")
 	r.service([]string{"a: { type: Part }"})
-	saved := flatRequest{Command: Update, SavedPlan: r.plan(flatRequest{SavePlan: true}).ID}
+	saved := asking{Command: Update, SavedPlan: r.plan(asking{SavePlan: true}).ID}
 	r.service([]string{"a: { type: Part, properties: { greeting: hi } }"})
 	r.mustFail(saved, diag.Stale)
 	r.service([]string{"a: { type: Part }"})
@@ -241,14 +241,14 @@ func TestASavedPlanAppliesExactlyOrNotAtAll(t *testing.T) {
 func TestScale(t *testing.T) {
 	r := deployed(t, "web: { type: Part, capabilities: { scalable: { properties: { min_instances: 1, max_instances: 2 } } } }",
 		"lb: { type: Part, requirements: [ uses: web ] }")
-	if _, err := r.try(flatRequest{Command: Scale, Node: "web", Count: 3}); err == nil {
+	if _, err := r.try(asking{Command: Scale, Node: "web", Count: 3}); err == nil {
 		t.Error("scaled past the bound")
 	}
-	r.must(flatRequest{Command: Scale, Node: "web", Count: 2})
+	r.must(asking{Command: Scale, Node: "web", Count: 2})
 	r.ran("web_1 create, lb>web_1 pre_target, web_1 configure, lb>web_1 post_target, web_1 start, lb>web_1 pre_source, lb>web_1 post_source, lb>web_1 add")
-	r.must(flatRequest{Command: Redeploy})
+	r.must(asking{Command: Redeploy})
 	r.ran("")
-	r.must(flatRequest{Command: Scale, Node: "web", Count: 1})
+	r.must(asking{Command: Scale, Node: "web", Count: 1})
 	r.ran("lb>web_1 remove, web_1 stop, web_1 delete")
 	r.settled()
 }
@@ -262,23 +262,23 @@ func TestModesOfRedeploy(t *testing.T) {
 		return executor.Result{}
 	}
 	checks := "a create, a configure, a start, b create, b configure, b start"
-	r.contains("the drift", r.must(flatRequest{Command: Drift}).Drift, `"a","verdict":"unchanged"`, `"b","verdict":"drifted"`, "Write it")
-	r.contains("the report", r.must(flatRequest{Command: Redeploy, Mode: ModeHeal}), `"untouched":["b"]`)
+	r.contains("the drift", r.must(asking{Command: Drift}).Drift, `"a","verdict":"unchanged"`, `"b","verdict":"drifted"`, "Write it")
+	r.contains("the report", r.must(asking{Command: Redeploy, Mode: ModeHeal}), `"untouched":["b"]`)
 	r.ran(checks + ", b stop, b configure, b start")
-	r.must(flatRequest{Command: Redeploy, Mode: ModeReapply, Rerun: []string{"b"}})
+	r.must(asking{Command: Redeploy, Mode: ModeReapply, Rerun: []string{"b"}})
 	r.ran("a stop, a configure, a start, b stop, b create, b configure, b start")
-	r.must(flatRequest{Command: Redeploy, Mode: ModeRecreate})
+	r.must(asking{Command: Redeploy, Mode: ModeRecreate})
 	r.ran("a stop, a delete, b stop, b delete, " + checks)
 	if status, _ := r.Status(context.Background(), "b"); strings.Contains(string(toJSON(status)), "never stored") {
 		t.Error("a check stored a result")
 	}
 	r.must(undeploy)
-	r.mustFail(flatRequest{Command: Redeploy}, diag.NotFound)
+	r.mustFail(asking{Command: Redeploy}, diag.NotFound)
 }
 
 func TestForgetDropsANodeAndItsGuests(t *testing.T) {
 	r := deployed(t, "vm: { type: Part }", "guest: { type: Part, requirements: [ host: vm ] }", "app: { type: Part, requirements: [ uses: guest ] }")
-	r.must(flatRequest{Command: Forget, Node: "vm"})
+	r.must(asking{Command: Forget, Node: "vm"})
 	r.ran("")
 	r.must(undeploy)
 	r.ran("app stop, app delete")

@@ -8,8 +8,11 @@ import (
 
 	"opera/executor"
 	"opera/topology"
+	"opera/workflow/record"
+	"opera/workflow/report"
+	"opera/workflow/run"
+	"opera/workflow/source"
 	"opera/workflow/source/bundle"
-	"opera/workflow/world"
 )
 
 // A Validation says what to check.
@@ -25,77 +28,69 @@ type Validation struct {
 
 // Validate reports every problem that would stop a deployment.
 func Validate(ctx context.Context, validation Validation, options Options) (warnings []Problem, err error) {
-	s, err := openService(validation.Source, validation.Standard, options)
+	s, err := source.Open(validation.Source, validation.Standard, options.reading())
 	if err != nil {
-		return nil, err
+		return nil, report.Wrap(err)
 	}
-	defer s.close()
+	defer s.Close()
 	if validation.Standard {
-		s.parse(true)
-		return s.verdict(nil)
+		s.Parse(true)
+	} else {
+		s.Build(validation.Inputs, topology.Options{UnknownInputs: validation.Inputs == nil})
+		s.Check(validation.Executors && !s.Problems.HasErrors())
 	}
-	s.build(validation.Inputs, topology.Options{UnknownInputs: validation.Inputs == nil})
-	s.check(false)
-	if validation.Executors && !s.problems.HasErrors() {
-		s.checkSyntax(ctx, options.Executor)
+	if validation.Executors && !validation.Standard && !s.Problems.HasErrors() {
+		checkSyntax(ctx, s, options.Executor)
 	}
-	return s.verdict(validation.Inputs)
+	warnings, err = s.Verdict(validation.Inputs)
+	return warnings, report.Wrap(err)
 }
 
 // checkSyntax has Ansible read each distinct playbook, and run none.
-func (s *service) checkSyntax(ctx context.Context, run executor.Executor) {
-	s.problems = append(s.problems, s.files.Find(s.graph.Nodes, true)...)
-	files, problems := s.files.Capture()
-	if s.problems = append(s.problems, problems...); s.problems.HasErrors() {
+func checkSyntax(ctx context.Context, s *source.Service, by executor.Executor) {
+	files := s.Capture()
+	if s.Problems.HasErrors() {
 		return
 	}
-	w := world.New(nil)
-	wanted := w.Want(s.graph, files, 0)
+	records := record.New(nil)
+	wanted := records.Want(s.Graph, files, 0)
 	calls := distinctPlaybooks(wanted)
 	failures := make([]*executor.Failure, len(calls))
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU())
 	for i, call := range calls {
-		stage := call.Stage(files)
 		// What is not known before a run is left out; a syntax check seldom needs it.
-		inputs, _ := operationInputs(call, w.Toward(wanted))
+		inputs, _ := records.Toward(wanted).Values(call.Inputs)
 		operation := executor.Operation{
-			Kind: executor.Playbook, Mode: executor.SyntaxCheck, Primary: stage.Primary, Files: stage.Files,
+			Kind: executor.Playbook, Mode: executor.SyntaxCheck, Primary: call.Stage().Primary, Files: call.Stage().Files,
 			Inputs: inputs, Host: executor.Host{Address: executor.LocalAddress},
 		}
 		group.Go(func() error {
-			failures[i] = runGuarded(ctx, run, operation, files, func(executor.Line) {}).Failure
+			failures[i] = run.Guarded(ctx, by, operation, files.Contents(), func(executor.Line) {}).Failure
 			return nil
 		})
 	}
 	_ = group.Wait() // failures are collected above
 	for i, failure := range failures {
 		if failure != nil {
-			s.problems.Errorf(calls[i].Primary.At, "the playbook %s does not pass Ansible's syntax check", calls[i].Primary.Location).
-				Hint("%s", w.Secrets.Text(failure.Message))
+			s.Problems.Errorf(calls[i].Primary.At, "the playbook %s does not pass Ansible's syntax check", calls[i].Primary.Location).
+				Hint("%s", records.Secrets.Text(failure.Message))
 		}
 	}
 }
 
-func distinctPlaybooks(wanted *world.Wanted) (calls []*world.Call) {
+func distinctPlaybooks(wanted *record.Wanted) (calls []*record.Call) {
 	seen := map[*bundle.Stage]bool{}
-	add := func(spec *world.Spec, relationship *topology.Relationship, operations map[string]*topology.Operation) {
-		for name, operation := range operations {
-			if operation.Kind != string(executor.Playbook) {
-				continue
+	for _, node := range wanted.Nodes {
+		for _, spec := range append([]*record.Spec{node}, node.Links...) {
+			for _, call := range spec.Calls() {
+				if isPlaybook(call) && !seen[call.Stage()] {
+					seen[call.Stage()], calls = true, append(calls, call)
+				}
 			}
-			call := spec.Call(relationship, name, world.Checking)
-			if stage := call.Stage(spec.Bundle()); !seen[stage] {
-				seen[stage] = true
-				calls = append(calls, call)
-			}
-		}
-	}
-	for _, spec := range wanted.Specs {
-		add(spec, nil, spec.Operations)
-		for _, relationship := range spec.Relationships {
-			add(spec, relationship, relationship.Operations)
 		}
 	}
 	return calls
 }
+
+func isPlaybook(call *record.Call) bool { return call.Kind == string(executor.Playbook) }

@@ -64,3 +64,14 @@ func (d *Diagnostic) Suggest(name string, candidates iter.Seq[string]) *Diagnost
 	}
 	return d
 }
+
+// UnknownName refuses a name that a user gave, and suggests the nearest candidate.
+func UnknownName(kind, name string, candidates []string) *Error {
+	var suggestion Diagnostic
+	suggestion.Suggest(name, slices.Values(candidates))
+	refusal := Errorf(NotFound, "there is no %s %q", kind, name)
+	if suggestion.Remedy != "" {
+		refusal.Advise("%s", suggestion.Remedy)
+	}
+	return refusal
+}

@@ -2,236 +2,312 @@ package plan
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
+	"opera/internal/addr"
+	"opera/internal/diag"
 	"opera/state"
-	"opera/topology"
-	"opera/workflow/world"
+	"opera/workflow/record"
 )
 
 // A node is a wanted node while it is planned for. Its Action stays empty if
-// nothing is to happen to it.
+// nothing is to happen to it that a user would see.
 type node struct {
 	Change
-	spec   *world.Spec
-	record *state.Node
-	slots  []slot
-	// again says that it runs again as a whole, and restart that it is stopped first.
-	again, restart bool
-	// detach holds the relationships whose add operations are undone first.
-	detach Set
-	// notices are the target_changed operations to run at the end.
-	notices []*world.Call
-	// holdSpec keeps the deployed Spec, as that is what the node was made from.
-	holdSpec bool
+	spec   *record.Spec
+	record *record.Record
+	// whole says that all its operations run again in place.
+	whole bool
+	// mayGo says that it is replaced if a result calls for that, and doubtful that
+	// this may be one of its own values and not only its host's.
+	mayGo, doubtful bool
+	// paused says that it is stopped before a node that it uses is deleted, and
+	// mayPause that it is if that one is.
+	paused, mayPause bool
+	// settled says that it runs, and needs nothing that is yet to be made.
+	settled bool
+	// stale says that its record differs from what is wanted in nothing that shows.
+	stale bool
+
+	decision *Decision
+	redo     record.Redo
+	// builds are the operations that it may have to run, and notices its target_changed.
+	builds, notices []*record.Call
+	// unwanted are the recorded relationships that it is to lose.
+	unwanted []*record.Record
+	task     int
 }
 
-// A slot is one operation of a node's lifecycle.
-type slot struct {
-	*world.Call
-	run bool
-	// changed operations have run, but would now run differently.
-	changed bool
-	// accept records the operation as up to date without running it.
-	accept bool
-}
-
-// isMade reports whether anything has been done for the node.
-func (n *node) isMade() bool { return n.record != nil && (n.record.Exists || n.record.Finished) }
+// isNew reports whether the node is made from nothing.
+func (p *planner) isNew(n *node) bool { return n.record == nil || p.goes(n.Node) }
 
 func (p *planner) decide(n *node) {
 	if !p.inScope(n.Node) {
 		return
 	}
-	for _, call := range p.wanted.Lifecycle(n.spec, world.Deploying) {
-		if p.inScope(call.Spec.ID) || p.isLinked(call.Relationship) {
-			n.slots = append(n.slots, slot{Call: call})
+	if p.isNew(n) {
+		n.Action, n.Reasons = Create, p.going[n.Node]
+		if n.record != nil && n.record.Exists {
+			n.Action, n.Destroys = Replace, true
 		}
-	}
-	switch {
-	case p.going[n.Node]:
-		n.Action, n.Destroys = Replace, true
-		n.runAll()
-	case !n.isMade():
-		n.Action = Create
-		n.runAll()
-	default:
+		n.builds = p.lifecycle(n)
+	} else {
 		p.decideInPlace(n)
 	}
-	n.Deferred = n.Awaits != nil || slices.ContainsFunc(NeedsOf(n.spec), func(id string) bool { return p.byID[id].Deferred })
-	for _, s := range n.slots {
-		if s.run {
-			p.writes.add(s.Call, !p.world.IsDone(s.Call))
+	for _, call := range n.builds {
+		p.writes.add(call, p.isNew(n) || !p.records.IsDone(call.Address()))
+	}
+}
+
+// stays reports whether a relationship has been begun, and is not sure to be undone.
+func (p *planner) stays(link *record.Spec) bool {
+	return p.records.IsLinked(link) && !p.goes(link.ID.Node) && !p.goes(link.ID.Target)
+}
+
+// lifecycle lists the operations in a node's turn. Those that a new relationship
+// runs on its target are in the source's turn, unless the target is on its way up too.
+func (p *planner) lifecycle(n *node) []*record.Call {
+	var first []*record.Call
+	for _, link := range n.spec.Links {
+		if len(link.Operations) > 0 && (n.mayGo || !p.stays(link) && !p.takesNewLinks(p.byID[link.ID.Target])) {
+			onTarget, _ := link.Connection()
+			first = append(first, onTarget...)
 		}
 	}
+	return append(first, slices.DeleteFunc(p.Wanted.Lifecycle(n.spec), func(call *record.Call) bool {
+		return record.OnTarget(call.Name) && !p.stays(call.Spec) && (!p.takesNewLinks(n) || !p.inScope(call.Spec.ID.Node))
+	})...)
 }
 
-func (n *node) runAll() {
-	for i := range n.slots {
-		n.slots[i].run = true
-	}
-}
-
-// isLinked reports whether a relationship has been begun, and stays.
-func (p *planner) isLinked(relationship *topology.Relationship) bool {
-	source := p.world.Record(relationship.Source)
-	if source == nil || p.unlinked[relationship.ID] {
-		return false
-	}
-	_, linked := source.Links[relationship.ID]
-	return linked
-}
+func (p *planner) takesNewLinks(n *node) bool { return p.isNew(n) || n.mayGo || !n.record.Up }
 
 func (p *planner) decideInPlace(n *node) {
-	for i := range n.slots {
-		p.examine(n, &n.slots[i])
+	changed, undecided := p.examine(n)
+	p.followOthers(n)
+	lifecycle := p.lifecycle(n)
+	p.markAgain(n, lifecycle, changed)
+	n.redo = p.records.Redo(n.spec, lifecycle, changed, n.paused || n.mayPause)
+	for _, call := range lifecycle {
+		isLink := call.Spec.Node == nil
+		if n.mayGo || n.redo.Again[call.Address()] || !p.records.IsDone(call.Address()) || isLink && (!p.stays(call.Spec) || p.byID[call.Spec.ID.Target].mayGo) {
+			n.builds = append(n.builds, call)
+		}
 	}
-	if n.again || p.Again[n.Node] {
-		p.markAll(n)
-	}
-	n.follow()
+	create := addr.Operation{Entity: n.spec.ID, Name: record.Create}
+	n.Abandons = !n.mayGo && n.redo.Again[create] && n.record.WouldRetire(n.spec, p.Wanted)
 	p.findNotices(n)
-	if host := p.byID[n.spec.HostedOn]; host != nil && host.Action == Replace && !p.Keep[n.Node] {
-		n.Action, n.Awaits, n.Destroys = Replace, addAll(n.Awaits, host.Awaits...), host.Destroys
-		n.Reasons = append(n.Reasons, Reason{Text: "its host %s may be replaced", Node: host.Node})
-	}
-	switch {
-	case n.Action == Replace:
-		n.runAll()
-	case !n.record.Finished && !n.restart:
-		n.Action, n.Abandoned = Finish, p.abandoned(n)
-	case n.notices != nil, slices.ContainsFunc(n.slots, func(s slot) bool { return s.run }), p.losesLink(n):
+	relinks := p.explainLinks(n)
+	switch unfinished := p.isUnfinished(n); {
+	case undecided:
+		n.Action = Undecided
+	case n.mayGo:
+		n.Action = Replace
+	case !n.record.Exists:
+		n.Action = Create
+	case unfinished && (len(changed) == 0 || !n.record.Whole):
+		n.Action = Complete
+	case len(changed) == 0 && (n.paused || n.mayPause):
+		n.Action = Restart
+	case n.builds != nil, n.notices != nil, slices.ContainsFunc(n.unwanted, func(link *record.Record) bool { return lower(link, false) != nil && len(link.Applied().Lowering()) > 0 }):
 		n.Action = Rerun
-	case slices.ContainsFunc(n.slots, func(s slot) bool { return s.accept }),
-		!n.holdSpec && !p.world.IsCurrent(p.wanted, n.spec), p.hasUnlinked(n):
+	case relinks, unfinished, p.differsVisibly(n):
 		n.Action = Record
-	}
-	if n.Action != "" {
-		p.explainLinks(n)
+	default:
+		n.stale = slices.ContainsFunc(append([]*record.Spec{n.spec}, n.spec.Links...), func(spec *record.Spec) bool {
+			return !p.records.Get(spec.ID).IsCurrent(spec, p.Wanted)
+		})
 	}
 }
 
-// examine holds one operation against its record.
-func (p *planner) examine(n *node, s *slot) {
-	if s.Relationship != nil && !p.isLinked(s.Relationship) {
-		s.run = true
-		return
+// examine holds the node's operations against what they ran with. It returns
+// those that may have changed, and whether the user has to choose what follows.
+func (p *planner) examine(n *node) (changed map[addr.Operation]bool, undecided bool) {
+	changed = map[addr.Operation]bool{}
+	if n.decision = (&Decision{}); p.Keep[n.Node] {
+		n.decision.Keep = true
+		return changed, false
 	}
-	last, attempted := n.record.Operations[s.Key]
-	if last.Outcome != state.Done {
-		if attempted || p.FinishOnly || !p.isNewOperation(s.Call) {
-			s.run = true
-			return
+	stays := func(link *record.Spec) bool {
+		if !p.stays(link) && p.records.IsLinked(link) {
+			n.decision.Lapsing = append(n.decision.Lapsing, link.ID)
 		}
-		n.Reasons = append(n.Reasons, Reason{Text: "it has a new operation, " + s.Name})
-		s.accept, s.changed = p.Keep[n.Node], !p.Keep[n.Node]
-		return
+		return p.stays(link)
 	}
-	for _, difference := range p.world.Compare(s.Call, p.wanted, last.Fingerprint, p.awaited) {
-		if p.FinishOnly {
-			n.holdSpec = n.holdSpec || difference.Kind != world.InFile && (n.record.Finished || s.Name == world.Create)
-			continue
+	for _, difference := range p.records.Differences(n.spec, p.Wanted, stays, p.awaited) {
+		verdict := p.judge(n, difference)
+		n.decision.Foreseen = append(n.decision.Foreseen, Foreseen{difference.Operation, difference.Name, verdict})
+		if p.records.IsDone(difference.Operation) || difference.Part != state.PartFile {
+			n.Reasons, n.Awaits = addDifference(n.Reasons, difference), addAll(n.Awaits, difference.Awaits...)
 		}
-		n.Reasons = addDifference(n.Reasons, difference)
-		n.Awaits = addAll(n.Awaits, difference.Awaits...)
-		s.accept, s.changed = p.Keep[n.Node], !p.Keep[n.Node]
-		if p.forcesReplacement(n, s.Call, difference) {
+		switch verdict {
+		case InPlace:
+			changed[difference.Operation] = true
+		case Ask:
+			undecided = undecided || difference.Awaits == nil
+		case Anew:
 			// What a node that is made anew returns is all but sure to differ.
-			isNew := func(id string) bool { return p.going[id] || !p.byID[id].isMade() }
-			n.Action, n.Destroys = Replace, n.Destroys || slices.ContainsFunc(difference.Awaits, isNew)
+			n.mayGo, n.doubtful = true, true
+			n.Destroys = n.Destroys || slices.ContainsFunc(difference.Awaits, func(id addr.Instance) bool { return p.isNew(p.byID[id]) || p.byID[id].Destroys })
+		}
+	}
+	return changed, undecided
+}
+
+// followOthers works out what the fates of its host and its targets mean for a node.
+func (p *planner) followOthers(n *node) {
+	if host := p.byID[n.spec.Node.HostedOn]; host != nil && host.mayGo && n.record.Exists {
+		n.mayGo, n.Destroys, n.Awaits = true, n.Destroys || host.Destroys, addAll(n.Awaits, host.Awaits...)
+		n.Reasons = append(n.Reasons, because("its host %s may be replaced", host.Node))
+		if p.Keep[n.Node] {
+			p.refuse(diag.Errorf(diag.Refused, "%s cannot be kept, since its host %s may be replaced", p.names.Name(n.Node), p.names.Name(host.Node)).
+				With(diag.Keep.Of(p.names.Name(host.Node))))
+		}
+	}
+	n.settled = p.Up == nil && n.record.Up && !n.mayGo && !p.repeats(n) && !slices.ContainsFunc(n.spec.Needs(), func(id addr.Instance) bool { return p.byID[id] != nil && !p.byID[id].settled })
+	links := p.records.From(n.Node)
+	served, surelyServed := p.served(links, p.goes), p.served(links, p.mayBeLost)
+	for _, link := range links {
+		spec, target := p.Wanted.Get(link.Address), p.byID[link.Address.Target]
+		if link.Exists && (spec == nil || !p.records.IsLinked(spec)) {
+			n.unwanted = append(n.unwanted, link)
+		}
+		switch {
+		case !link.Exists || !n.record.Up || n.settled:
+		case p.goes(link.Address.Target):
+			n.paused = n.paused || !served[link.Address.Requirement]
+		case target != nil && target.mayGo && spec != nil && !surelyServed[link.Address.Requirement]:
+			n.mayPause, n.Awaits = true, addAll(n.Awaits, target.Awaits...)
 		}
 	}
 }
 
-// isNewOperation reports whether the deployed node or relationship was without
-// an operation that it now has.
-func (p *planner) isNewOperation(call *world.Call) bool {
-	record := p.world.Record(call.Spec.ID)
-	if record == nil || call.Spec.Matches(record) {
-		return false
+// served returns the requirements that have a running target which is not lost.
+func (p *planner) served(links []*record.Record, isLost func(addr.Instance) bool) map[string]bool {
+	served := map[string]bool{}
+	for _, link := range links {
+		if target := link.Address.Target; link.Up && !isLost(target) && p.records.Node(target).Up && p.Wanted.Get(link.Address) != nil {
+			served[link.Address.Requirement] = true
+		}
 	}
-	old := p.world.Deployed(call.Spec.ID)
-	if call.Relationship == nil {
-		return old.Call(nil, call.Name, call.Purpose) == nil
-	}
-	relationship := old.Relationship(call.Relationship.ID)
-	return relationship != nil && relationship.Operations[call.Name] == nil
+	return served
 }
 
-// markAll makes every operation run again that is safe to repeat.
-func (p *planner) markAll(n *node) {
-	marked := false
-	for i := range n.slots {
-		if s := &n.slots[i]; s.Name != world.Create || n.spec.MayRepeat() || p.Repeat[n.Node] {
-			s.changed, s.accept, marked = true, false, true
+func (p *planner) mayBeLost(node addr.Instance) bool {
+	return p.goes(node) || p.byID[node] == nil || p.byID[node].mayGo
+}
+
+// markAgain adds the operations that run again though they have not changed.
+func (p *planner) markAgain(n *node, lifecycle []*record.Call, changed map[addr.Operation]bool) {
+	whole := n.whole || p.Rerun[n.Node]
+	if !whole && (!p.Again[n.Node] || p.Keep[n.Node]) {
+		return
+	}
+	for _, call := range lifecycle {
+		if call.Name != record.Create || whole || n.spec.Node.MayRepeat() || p.Repeat[n.Node] {
+			changed[call.Address()], n.decision.Again = true, append(n.decision.Again, call.Address())
+		} else if !changed[call.Address()] && p.records.IsDone(call.Address()) {
+			p.Untouched = append(p.Untouched, n.Node)
 		}
 	}
-	if marked {
-		n.Reasons = append(n.Reasons, Reason{Text: cmp.Or(p.WhyAgain, "as asked")})
+	if !n.whole && n.decision.Again != nil {
+		n.Reasons = append(n.Reasons, because(cmp.Or(p.WhyAgain, "as asked")))
 	}
 }
 
-// follow makes the operations after a changed one run too. create is left out:
-// only its own change repeats it.
-func (n *node) follow() {
-	for i := range n.slots {
-		s := &n.slots[i]
-		afterStart := s.Adds() || s.Name == world.Deliver && n.spec.Compute
-		n.restart = n.restart || s.changed && !afterStart
-		s.run = s.run || s.changed || n.restart && s.Name != world.Create
-		if s.Adds() && (s.changed || n.restart) {
-			if n.detach == nil {
-				n.detach = Set{}
-			}
-			n.detach[s.Relationship.ID] = true
+// isUnfinished reports whether an earlier run has left the node short of started.
+func (p *planner) isUnfinished(n *node) bool {
+	if !n.record.Up || n.record.State == record.Errored || n.record.Trouble() != "" {
+		return true
+	}
+	for _, operation := range n.record.Operations {
+		if operation.Outcome == state.Due {
+			return true
 		}
 	}
-	for i := range n.slots {
-		if s := &n.slots[i]; s.Adds() && n.detach[s.Relationship.ID] {
-			s.run = true
-		}
-	}
+	return slices.ContainsFunc(n.spec.Links, func(spec *record.Spec) bool {
+		link := p.records.Get(spec.ID)
+		return p.stays(spec) && (!link.Up || link.Trouble() != "")
+	})
 }
 
 // findNotices tells a node of each target whose values are not what it knew.
 func (p *planner) findNotices(n *node) {
-	for _, relationship := range n.spec.Relationships {
-		call := n.spec.Call(relationship, world.TargetChanged, world.Deploying)
-		if call == nil || p.Keep[n.Node] {
-			continue
-		}
-		target := p.byID[relationship.Target]
-		link := n.record.Links[relationship.ID]
+	for _, spec := range n.spec.Links {
+		call, link, target := spec.Call(record.TargetChanged), p.records.Get(spec.ID), p.byID[spec.ID.Target]
 		switch {
-		case n.record.Notices[relationship.ID], link.Added && p.going[target.Node]:
-		case link.TargetValues == "" || p.unlinked[relationship.ID]:
+		case call == nil || link == nil || p.Keep[n.Node]:
 			continue
-		case link.TargetValues != p.world.TargetValues(target.spec):
-		case p.writes.busy[target.Node] && len(target.record.Results[target.Node]) > 0:
+		case link.IsOwed(record.TargetChanged):
+		case !link.Exists || link.Applied().Operations[record.TargetChanged] == nil:
+			continue
+		case p.goes(target.Node), link.Up && target.record.Edits(target.spec) != nil:
+		case target.mayGo, link.Up && p.writes.busy[target.Node] && len(target.record.Results) > 0:
 			n.Awaits = addAll(n.Awaits, target.Node)
 		default:
 			continue
 		}
 		n.notices = append(n.notices, call)
-		n.Reasons = append(n.Reasons, Reason{Text: "it is told of the change to %s", Node: target.Node})
+		n.Reasons = append(n.Reasons, because("it is told of the change to %s", target.Node))
 	}
 }
 
-// losesLink reports whether any remove operation runs for the node.
-func (p *planner) losesLink(n *node) bool {
-	for id := range n.record.Links {
-		if p.unlinked[id] && len(p.removal(n.record, id)) > 0 {
-			return true
+// explainLinks gives the relationships that come and go, and new operations, as
+// reasons. It reports whether there are any.
+func (p *planner) explainLinks(n *node) bool {
+	before := len(n.Reasons)
+	add := func(text string, node addr.Instance) {
+		if reason := because(text, node); len(n.Reasons) == before || !reflect.DeepEqual(n.Reasons[len(n.Reasons)-1], reason) {
+			n.Reasons = append(n.Reasons, reason)
 		}
 	}
-	return false
+	for _, link := range p.records.From(n.Node) {
+		if p.Wanted.Get(link.Address) == nil {
+			add("it no longer needs %s", link.Address.Target)
+		}
+	}
+	for _, link := range n.spec.Links {
+		switch target := link.ID.Target; {
+		case !n.record.Exists:
+		case p.goes(target):
+			add("%s is replaced", target)
+		case !p.stays(link):
+			add("it now needs %s", target)
+		case p.byID[target].mayGo && !n.mayGo:
+			add("%s may be replaced", target)
+		}
+	}
+	for _, call := range n.builds {
+		if owner := p.records.Get(call.Spec.ID); owner != nil && owner.Exists && owner.AppliedLike(call.Spec).Call(call.Name) == nil {
+			n.Reasons = append(n.Reasons, Reason{Text: "it has a new operation, " + call.Name})
+		}
+	}
+	return len(n.Reasons) > before
 }
 
-func (p *planner) hasUnlinked(n *node) bool {
-	for id := range n.record.Links {
-		if p.unlinked[id] {
-			return true
+// differsVisibly reports whether there is something to record that a user would look for in a plan.
+func (p *planner) differsVisibly(n *node) bool {
+	return slices.ContainsFunc(append([]*record.Spec{n.spec}, n.spec.Links...), func(spec *record.Spec) bool {
+		recorded := p.records.Get(spec.ID)
+		return recorded.Edits(spec) != nil || recorded.Revised(spec) != nil || recorded.KeepsMore(spec, p.Wanted) || p.Keep[n.Node] && recorded.Overdue() != nil
+	})
+}
+
+// addDifference adds a reason, unless another operation already gave it.
+func addDifference(reasons []Reason, difference record.Difference) []Reason {
+	if slices.ContainsFunc(reasons, func(r Reason) bool {
+		return r.Difference != nil && r.Difference.Name == difference.Name && reflect.DeepEqual(r.Difference.Old, difference.Old) && reflect.DeepEqual(r.Difference.New, difference.New)
+	}) {
+		return reasons
+	}
+	return append(reasons, Reason{Difference: &difference})
+}
+
+func addAll(nodes []addr.Instance, more ...addr.Instance) []addr.Instance {
+	for _, node := range more {
+		if !slices.Contains(nodes, node) {
+			nodes = append(nodes, node)
 		}
 	}
-	return false
+	return nodes
 }

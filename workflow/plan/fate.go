@@ -5,143 +5,224 @@ import (
 	"maps"
 	"slices"
 
+	"opera/internal/addr"
+	"opera/internal/diag"
 	"opera/state"
-	"opera/workflow/world"
+	"opera/workflow/record"
 )
 
-// This file decides which nodes and relationships go. That comes first, since a
-// node's own steps depend on which of its relationships are made anew.
-
-func (p *planner) order() {
-	p.byID = make(map[string]*node, len(p.wanted.Specs))
-	for _, spec := range Ordered(p.wanted) {
-		n := &node{spec: spec, record: p.world.Record(spec.ID), Change: Change{Node: spec.ID}}
-		p.nodes = append(p.nodes, n)
-		p.byID[spec.ID] = n
+// findFates decides which nodes are sure to go. That comes first, since a node's
+// own steps depend on which of its relationships are made anew.
+func (p *planner) findFates(wanted *record.Wanted) {
+	choices := record.Choices{Keep: p.Keep, Mended: p.mended(wanted), Release: Union(p.Replace, p.Rerun)}
+	for node := range p.Consent.Named {
+		choices.Release[node] = choices.Release[node] || wanted.Node(node) == nil && !p.Keep[node]
 	}
-}
-
-// Ordered lists the wanted nodes, each after those that it needs.
-func Ordered(wanted *world.Wanted) []*world.Spec {
-	specs, _ := inOrder(wanted.Specs, func(spec *world.Spec) string { return spec.ID }, NeedsOf)
-	return specs
-}
-
-// NeedsOf lists the nodes that must have started before this one does.
-func NeedsOf(spec *world.Spec) []string {
-	needs := slices.Clone(spec.After)
-	for _, relationship := range spec.Relationships {
-		needs = append(needs, relationship.Target)
-	}
-	return needs
-}
-
-func (p *planner) findReplaced() {
-	for _, n := range p.nodes {
-		if !n.isMade() || p.Keep[n.Node] {
-			continue
+	// What was kept of a node lapses when the node goes, which may make more go.
+	for released := true; released && p.err == nil; {
+		p.Wanted, p.going = p.records.Keep(wanted, choices), map[addr.Instance][]Reason{}
+		cyclic := p.order()
+		p.findDropped()
+		for _, n := range p.nodes {
+			if reasons := p.whyReplace(n); reasons != nil {
+				p.condemn(n.Node, reasons...)
+			}
 		}
-		if n.Reasons = p.whyReplace(n); n.Reasons != nil {
-			p.going[n.Node] = true
-		}
-	}
-}
-
-// whyReplace returns nil unless it is already certain that the node must go.
-func (p *planner) whyReplace(n *node) []Reason {
-	if p.Replace[n.Node] {
-		return []Reason{{Text: "as asked"}}
-	}
-	if p.going[n.spec.HostedOn] {
-		return []Reason{{Text: "its host %s is replaced", Node: n.spec.HostedOn}}
-	}
-	if _, begun := n.record.Operations[world.Delete]; begun {
-		return p.unlessRepeated(n, "an earlier delete did not finish")
-	}
-	if !n.spec.Matches(n.record) {
-		old := p.world.Deployed(n.Node)
-		if old.Type != n.spec.Type {
-			return p.unlessRepeated(n, fmt.Sprintf("type: %s → %s", old.Type, n.spec.Type))
-		}
-		if old.HostedOn != n.spec.HostedOn {
-			return p.unlessRepeated(n, fmt.Sprintf("host: %s → %s", hostName(old.HostedOn), hostName(n.spec.HostedOn)))
-		}
-	}
-	if p.FinishOnly {
-		return nil
-	}
-	if n.record.Operations[world.Create].Outcome == state.Interrupted {
-		// A create that failed is different: new values are how it gets mended.
-		if reasons := p.abandoned(n); reasons != nil {
-			return append(reasons, Reason{Text: "its create was interrupted, and may have made something with the old values"})
-		}
-	}
-	var reasons []Reason
-	for _, name := range []string{world.Create, world.Configure, world.Start} {
-		call, done := n.spec.Call(nil, name, world.Deploying), n.record.Operations[name]
-		if call == nil || done.Outcome != state.Done {
-			continue
-		}
-		for _, difference := range p.world.Compare(call, p.wanted, done.Fingerprint, p.awaitedAsNew) {
-			if difference.Awaits == nil && p.forcesReplacement(n, call, difference) {
-				reasons = addDifference(reasons, difference)
+		p.narrow()
+		released = false
+		for _, n := range p.nodes {
+			if n.spec.IsKept() && p.cannotKeep(n, cyclic) {
+				choices.Release[n.Node], released = true, true
 			}
 		}
 	}
-	return reasons
 }
 
-// abandoned returns the values that have changed since a create that did not
-// finish. A later delete would get the new ones, and miss what that made.
-func (p *planner) abandoned(n *node) (reasons []Reason) {
-	call, last := n.spec.Call(nil, world.Create, world.Deploying), n.record.Operations[world.Create]
-	if call == nil || last.Outcome == "" || last.Outcome == state.Done || p.world.Deployed(n.Node).Operations[world.Delete] == nil {
+// Union returns a new set of the nodes in any of some.
+func Union(sets ...Set) Set {
+	all := Set{}
+	for _, set := range sets {
+		for node, isIn := range set {
+			if isIn {
+				all[node] = true
+			}
+		}
+	}
+	return all
+}
+
+func (p *planner) order() (cyclic bool) {
+	specs, cyclic := Ordered(p.Wanted)
+	nodes := make([]node, len(specs))
+	p.nodes, p.byID = make([]*node, len(specs)), make(map[addr.Instance]*node, len(specs))
+	for i, spec := range specs {
+		nodes[i] = node{spec: spec, record: p.records.Get(spec.ID), Change: Change{Node: spec.ID.Node}, task: none}
+		p.nodes[i], p.byID[spec.ID.Node] = &nodes[i], &nodes[i]
+	}
+	return cyclic
+}
+
+// mended returns the finished operations whose only edited files are those of one
+// that failed. A resume does not repeat them.
+func (p *planner) mended(wanted *record.Wanted) map[addr.Operation]bool {
+	if !p.Resume {
 		return nil
 	}
-	for _, difference := range p.world.Compare(call, p.wanted, last.Fingerprint, p.awaitedAsNew) {
-		if difference.Kind != world.InFile && difference.Awaits == nil && p.forcesReplacement(n, call, difference) {
+	var specs []*record.Spec
+	for _, spec := range wanted.Nodes {
+		specs = append(append(specs, spec), spec.Links...)
+	}
+	files, operations := map[string]bool{}, map[addr.Operation]bool{}
+	for _, spec := range specs {
+		for _, location := range p.records.Mended(spec) {
+			files[location] = true
+		}
+	}
+	for _, spec := range specs {
+		if recorded := p.records.Get(spec.ID); recorded == nil || len(files) == 0 && recorded.Kept == nil {
+			continue
+		}
+		for _, d := range p.records.Compare(spec, wanted, nil) {
+			onlySoFar, seen := operations[d.Operation]
+			isMend := d.Part == state.PartFile && (files[d.Name] || p.records.Get(spec.ID).IsPutOff(d.Operation.Name))
+			operations[d.Operation] = isMend && (onlySoFar || !seen)
+		}
+	}
+	return operations
+}
+
+func (p *planner) goes(node addr.Instance) bool {
+	_, goes := p.going[node]
+	return goes
+}
+
+func (p *planner) findDropped() {
+	for _, recorded := range p.records.Nodes() {
+		if node := recorded.Address.Node; p.byID[node] == nil {
+			p.condemn(node)
+		}
+	}
+}
+
+// condemn makes a node go, and those that are on it.
+func (p *planner) condemn(node addr.Instance, reasons ...Reason) {
+	if p.goes(node) {
+		return
+	}
+	p.going[node] = reasons
+	for _, guest := range p.guestsOf(node) {
+		switch {
+		case p.byID[guest] == nil:
+			p.condemn(guest)
+		case p.byID[node] == nil:
+			p.condemn(guest, because("its host %s is deleted", node))
+		default:
+			p.condemn(guest, because("its host %s is replaced", node))
+		}
+	}
+}
+
+// guestsOf lists the nodes for which something has been made on a host.
+func (p *planner) guestsOf(host addr.Instance) (guests []addr.Instance) {
+	for _, link := range p.records.To(host) {
+		if guest := p.records.Node(link.Address.Node); guest.Exists && guest.Applied().Node.HostedOn == host && !slices.Contains(guests, link.Address.Node) {
+			guests = append(guests, link.Address.Node)
+		}
+	}
+	return guests
+}
+
+// whyReplace returns nil unless it is already certain that the node must go.
+func (p *planner) whyReplace(n *node) (reasons []Reason) {
+	switch {
+	case n.record == nil || p.goes(n.Node):
+		return nil
+	case n.record.IsDeleted():
+		return []Reason{because("it was deleted")}
+	case !n.record.Exists:
+		return nil
+	case p.Replace[n.Node]:
+		return []Reason{because("as asked")}
+	}
+	old := n.record.AppliedLike(n.spec)
+	switch {
+	case n.record.Operations[record.Delete].Outcome != "":
+		reasons = append(reasons, because("an earlier delete did not finish"))
+	case old.Type != n.spec.Type:
+		reasons = append(reasons, Reason{Text: fmt.Sprintf("type: %s → %s", old.Type, n.spec.Type)})
+	case old.Node.HostedOn != n.spec.Node.HostedOn:
+		reasons = append(reasons, because("host: %s → %s", old.Node.HostedOn, n.spec.Node.HostedOn))
+	}
+	if reasons != nil && (p.repeats(n) || p.triesAgain(n)) {
+		n.whole, n.Reasons = true, reasons
+		return nil
+	}
+	if p.Keep[n.Node] {
+		return reasons
+	}
+	for _, difference := range p.records.Compare(n.spec, p.Wanted, p.awaitedAsNew) {
+		// A value that comes from another place than before is not waited for, since the old place may be gone by then.
+		if (difference.Awaits == nil || difference.Rewritten) && p.judge(n, difference) == Anew {
 			reasons = addDifference(reasons, difference)
 		}
 	}
 	return reasons
 }
 
-// unlessRepeated gives a reason to replace a node, unless the user chose to run
-// its create again instead.
-func (p *planner) unlessRepeated(n *node, reason string) []Reason {
-	if p.Repeat[n.Node] {
-		n.again = true
-		return nil
-	}
-	return []Reason{{Text: reason}}
+func (p *planner) repeats(n *node) bool { return p.Rerun[n.Node] || p.Repeat[n.Node] }
+
+// triesAgain reports whether a create that never finished runs again without a
+// delete before it. What it made is then left over.
+func (p *planner) triesAgain(n *node) bool {
+	outcome := n.record.Operations[record.Create].Outcome
+	return !n.record.Whole && outcome != "" && outcome != state.Done && n.record.Operations[record.Delete].Outcome == "" && !p.allowed(n.Node)
 }
 
-func hostName(id string) string {
-	if id == "" {
-		return "none"
-	}
-	return world.Template(id)
-}
-
-// forcesReplacement reports whether a difference cannot be applied in place.
-func (p *planner) forcesReplacement(n *node, call *world.Call, difference world.Difference) bool {
+// judge says what a difference calls for.
+func (p *planner) judge(n *node, difference record.Difference) Verdict {
+	operation, repeatable := difference.Operation, n.spec.Node.Repeatable
 	switch {
-	case p.Repeat[n.Node], p.Keep[n.Node], call.Relationship != nil, call.Name == world.Deliver:
-		return false
-	case difference.Kind == world.InHost:
-		return true
-	case difference.Kind == world.InFile && n.spec.MayRepeat():
-		return false
+	case p.repeats(n), p.triesAgain(n), operation.Entity.IsRelationship(), operation.Name == record.Deliver:
+		return InPlace
+	case difference.Part == state.PartHost:
+		return Anew
+	case operation.Name != record.Create:
+		return InPlace
+	case difference.Part == state.PartInput:
+		return Anew
+	case !p.records.IsDone(operation):
+		return InPlace
+	case repeatable == nil:
+		return Ask
+	case *repeatable:
+		return InPlace
 	}
-	return call.Name == world.Create
+	return Anew
 }
 
-func (p *planner) findDeleted() {
-	for _, record := range p.records {
-		if p.byID[record.ID] == nil && !p.Keep[record.ID] && (!p.FinishOnly || !record.Exists) {
-			p.going[record.ID] = true
-		}
+// cannotKeep reports whether what was kept of a node has to lapse. If the user
+// has just asked to keep it, that is a refusal.
+func (p *planner) cannotKeep(n *node, cyclic bool) bool {
+	host := n.record.Applied().Node.HostedOn
+	var refusal *diag.Error
+	name := p.names.Name(n.Node)
+	switch missing := slices.IndexFunc(n.spec.Links, func(link *record.Spec) bool { return p.byID[link.ID.Target] == nil }); {
+	case p.goes(host):
+		refusal = diag.Errorf(diag.Refused, "%s cannot be kept, since its host %s is being deleted", name, p.names.Name(host)).With(diag.Keep.Of(p.names.Name(host)))
+	case p.goes(n.Node):
+		refusal = diag.Errorf(diag.Refused, "%s cannot be kept, since its delete has been begun", name).With(diag.Rerun.Of(name), diag.Replace.Of(name))
+	case missing >= 0:
+		target := p.names.Name(n.spec.Links[missing].ID.Target)
+		refusal = diag.Errorf(diag.Refused, "%s cannot be kept as it is, since it uses %s, which is being deleted", name, target).With(diag.Keep.Of(target))
+	case cyclic && n.spec.Asked() != nil:
+		refusal = diag.Errorf(diag.Refused, "%s cannot be kept, since its old requirements and the others' new ones form a cycle", name)
+	default:
+		return false
 	}
+	if p.Keep[n.Node] {
+		p.refuse(refusal)
+	}
+	return true
 }
 
 // narrow widens Target by what its nodes need, and by the nodes that need those
@@ -150,51 +231,25 @@ func (p *planner) narrow() {
 	if p.Target == nil {
 		return
 	}
-	dependants := map[string][]string{}
-	for _, record := range p.records {
-		for _, link := range record.Links {
-			dependants[link.Target] = append(dependants[link.Target], record.ID)
-		}
-	}
 	queue := slices.Collect(maps.Keys(p.Target))
-	for p.Target = (Set{}); len(queue) > 0; queue = queue[1:] {
-		id := queue[0]
-		if p.Target[id] {
+	for p.Scope = (Set{}); len(queue) > 0; queue = queue[1:] {
+		node := queue[0]
+		if p.Scope[node] {
 			continue
 		}
-		p.Target[id] = true
-		if n := p.byID[id]; n != nil {
-			queue = append(queue, NeedsOf(n.spec)...)
+		p.Scope[node] = true
+		if n := p.byID[node]; n != nil {
+			queue = append(queue, n.spec.Needs()...)
 		}
-		if p.going[id] {
-			queue = append(queue, dependants[id]...)
-		}
-	}
-	maps.DeleteFunc(p.going, func(id string, _ bool) bool { return !p.Target[id] })
-}
-
-func (p *planner) inScope(id string) bool { return p.Target == nil || p.Target[id] }
-
-func (p *planner) findUnlinked() {
-	for _, record := range p.records {
-		for id, link := range record.Links {
-			if p.going[record.ID] || p.going[link.Target] || p.isUnwanted(record, id) {
-				p.unlinked[id] = true
+		if p.goes(node) {
+			for _, link := range p.records.To(node) {
+				if link.Exists {
+					queue = append(queue, link.Address.Node)
+				}
 			}
 		}
 	}
+	maps.DeleteFunc(p.going, func(node addr.Instance, _ []Reason) bool { return !p.Scope[node] })
 }
 
-// isUnwanted reports whether a node that stays no longer has a relationship.
-func (p *planner) isUnwanted(record *state.Node, id string) bool {
-	spec := p.wanted.Spec(record.ID)
-	if spec == nil || !p.inScope(record.ID) {
-		return false
-	}
-	relationship := spec.Relationship(id)
-	if relationship == nil || spec.Matches(record) {
-		return relationship == nil
-	}
-	old := p.world.Deployed(record.ID).Relationship(id)
-	return old != nil && old.Type != relationship.Type
-}
+func (p *planner) inScope(node addr.Instance) bool { return p.Scope == nil || p.Scope[node] }

@@ -1,22 +1,26 @@
-// Package plan works out the steps from what is stored to what is wanted.
+// Package plan works out the steps from what is recorded to what is wanted.
 //
-// There is one planner: deploy, resume, update, scale and redeploy differ only
-// in their Options, and undeploy wants nothing. Planning changes no record and
-// runs nothing; the steps do, when they are taken.
+// There is one planner. Deploy, resume, update, scale, rollback and redeploy
+// differ only in their Options, undeploy wants nothing, and a deploy or undeploy
+// workflow only lays out the steps in another order. Planning changes no record
+// and runs nothing, and its steps are plain data.
 //
-// Whether a node must change can hang on a result that does not exist yet. Such
-// a node is listed with what it waits for, and gets no steps. The caller runs
-// the steps and plans again, until a plan has none.
+// Make goes through these files: fate.go finds the nodes that go, decide.go what
+// happens to each that is wanted, down.go and up.go lay out the steps, and
+// consent.go says which of them the user has yet to allow. Whether a node must
+// change can hang on a result that does not exist yet. It then gets the steps
+// for the worst case, behind one that decides.
 package plan
 
 import (
+	"opera/internal/addr"
 	"opera/state"
-	"opera/workflow/schedule"
-	"opera/workflow/world"
+	"opera/topology"
+	"opera/workflow/record"
 )
 
-// A Set holds node IDs.
-type Set = map[string]bool
+// A Set holds nodes.
+type Set = record.Set
 
 // Options are the user's answers to the questions that a change raises.
 type Options struct {
@@ -24,44 +28,69 @@ type Options struct {
 	Target Set
 	// Replace holds nodes to delete and create, changed or not.
 	Replace Set
-	// Again holds nodes to run again in place, changed or not.
-	Again Set
-	// WhyAgain is the reason to give for those, if not that the user asked.
-	WhyAgain string
-	// Repeat holds nodes whose create may run again in place.
+	// Rerun holds nodes to run again in place, create included.
+	Rerun Set
+	// Repeat holds nodes whose create runs again in place if it has changed.
 	Repeat Set
-	// Keep holds nodes whose changes are accepted without running anything.
+	// Again holds nodes that repeat what is safe to, for the reason WhyAgain.
+	Again    Set
+	WhyAgain string
+	// Keep holds nodes whose differences are accepted without running anything.
 	Keep Set
-	// FinishOnly repeats no finished operation and deletes nothing.
-	FinishOnly bool
+	// Resume takes an edit to the files of a failed operation for its mend, and not
+	// for a reason to repeat the finished ones that have the same files.
+	Resume bool
+
+	Consent Consent
+	// Protected holds the templates whose nodes may not be deleted.
+	Protected []addr.Template
+	// Up and Down, if set, lay out the way up or down in place of the default.
+	Up, Down *Program
 }
 
-// A Plan is the changes to make, and the steps that can be taken now.
+// A Program is a workflow, with those that it may inline.
+type Program struct {
+	Workflow *topology.Workflow
+	Others   []topology.Workflow
+	Inputs   map[string]any
+}
+
+// A Plan is the steps to take, and what they amount to.
 type Plan struct {
+	Tasks  []Task  `json:"tasks"`
+	Scopes []Scope `json:"scopes,omitempty"`
+
+	// Wanted is what the steps aim for, with the kept differences as they are applied.
+	Wanted *record.Wanted `json:"-"`
 	// Changes has the deletions first, then the rest in the order of their needs.
-	Changes   []*Change
-	Unchanged int
+	Changes   []*Change `json:"-"`
+	Unchanged int       `json:"-"`
+	// LeftOver holds the retired generations that stay.
+	LeftOver []*record.Record `json:"-"`
 	// Untouched holds the nodes of Options.Again whose create is not repeated.
-	Untouched []string
+	Untouched []addr.Instance `json:"-"`
+	// Omitted holds the nodes that Options.Up has no step for, and Spared those that
+	// Options.Down does not delete, so that the default way down does.
+	Omitted, Spared []addr.Instance `json:"-"`
 	// Scope is Options.Target with the nodes that had to be added to it.
-	Scope  Set
-	Tracks []*schedule.Track
+	Scope Set `json:"-"`
+	// Withheld holds the nodes that may turn out to need replacing, and lack consent.
+	Withheld Set `json:"-"`
 }
 
-// A Change is what is to happen to one node.
+// A Change is what is to happen to one node, or to a retired generation.
 type Change struct {
-	Node   string
-	Action Action
+	Node    addr.Instance
+	Retired addr.Generation
+	Action  Action
 	// Awaits holds the nodes whose results decide whether the change is needed.
-	Awaits []string
-	// Destroys says that the change needs consent before anything runs.
-	Destroys bool
-	// Deferred changes get their steps from a later plan.
-	Deferred bool
-	Calls    []*world.Call
+	Awaits []addr.Instance
+	// Destroys says that it deletes something, or is all but sure to, and
+	// Allowed that the user has consented.
+	Destroys, Allowed bool
+	// Abandons says that the present generation will be left over.
+	Abandons bool
 	Reasons  []Reason
-	// Abandoned holds the values with which an unfinished create ran, and will not run again.
-	Abandoned []Reason
 }
 
 // Action is the kind of a Change.
@@ -70,60 +99,110 @@ type Action string
 // The actions.
 const (
 	Create Action = "create"
-	// Finish runs what an earlier run left undone.
-	Finish  Action = "finish"
-	Rerun   Action = "change"
+	// Complete runs what an earlier run left undone.
+	Complete Action = "finish"
+	Rerun    Action = "change"
+	// Restart stops a node while one that it uses is deleted.
+	Restart Action = "restart"
 	Replace Action = "replace"
 	Delete  Action = "delete"
 	// Record stores new values and runs nothing.
 	Record Action = "record"
+	// Undecided needs the user to choose between rerun, keep and replace.
+	Undecided Action = "undecided"
 )
 
-// A Reason has a Text, with %s for Node if that is set, or a Difference.
+// A Reason has a Text, with %s for each of Nodes, or a Difference.
 type Reason struct {
 	Text       string
-	Node       string
-	Difference *world.Difference
+	Nodes      []addr.Instance
+	Difference *record.Difference
 }
+
+func because(text string, nodes ...addr.Instance) Reason { return Reason{Text: text, Nodes: nodes} }
 
 // planner holds what is known while one plan is made.
 type planner struct {
 	Options
-	world  *world.World
-	wanted *world.Wanted
-	// records are in template order.
-	records []*state.Node
+	*Plan
+	records *record.Records
+	names   *record.Names
 	// nodes are the wanted ones, each after those that it needs.
 	nodes []*node
-	byID  map[string]*node
-	// going holds the deployed nodes that will be deleted, for good or not.
-	going Set
-	// unlinked holds the relationships that will be undone.
-	unlinked Set
-	writes   writes
+	byID  map[addr.Instance]*node
+	// going holds the recorded nodes that are sure to be deleted, for good or not, and why.
+	going  map[addr.Instance][]Reason
+	writes writes
+	err    error
 }
 
-// Make plans the way from what exists to what is wanted.
-func Make(w *world.World, wanted *world.Wanted, options Options) *Plan {
-	p := &planner{Options: options, world: w, wanted: wanted, records: w.Records(), going: Set{}, unlinked: Set{}, writes: newWrites()}
-	p.order()
-	p.findReplaced()
-	p.findDeleted()
-	p.narrow()
-	p.findUnlinked()
+// Make plans the way from what exists to what is wanted, which may be nil for
+// nothing. names is for the messages of refusals.
+func Make(records *record.Records, wanted *record.Wanted, names *record.Names, options Options) (*Plan, error) {
+	p := newPlanner(records, names, options)
+	if wanted != nil {
+		p.findFates(wanted)
+	} else {
+		p.findDropped()
+		p.narrow()
+	}
 	for _, n := range p.nodes {
 		p.decide(n)
 	}
-	plan := &Plan{Scope: p.Target}
-	p.build(plan, p.tearDown(plan))
+	if p.err == nil {
+		p.layOut()
+		p.weigh()
+	}
+	return p.result()
+}
+
+func newPlanner(records *record.Records, names *record.Names, options Options) *planner {
+	return &planner{
+		Options: options, Plan: &Plan{Scopes: []Scope{{}}, Withheld: Set{}}, records: records, names: names,
+		going: map[addr.Instance][]Reason{}, writes: newWrites(),
+	}
+}
+
+func (p *planner) result() (*Plan, error) {
+	if err := p.records.Err(); err != nil {
+		return nil, err
+	}
+	if p.err != nil {
+		return nil, p.err
+	}
+	return p.Plan, nil
+}
+
+func (p *planner) refuse(err error) {
+	if p.err == nil {
+		p.err = err
+	}
+}
+
+// Acts reports whether the plan has any step that a user would see.
+func (p *Plan) Acts() bool { return len(p.Changes) > 0 }
+
+// Attachments plans to wait for the operations that a dead run left to workers.
+func Attachments(records *record.Records) *Plan {
+	plan := &Plan{Scopes: []Scope{{}}}
+	for _, left := range records.LeftToWorkers() {
+		step := Step{Do: Attach, Key: left.Key, Operation: left.Operation}
+		plan.add(Task{Node: left.Address.Node, Steps: []Step{step}})
+	}
 	return plan
 }
 
-// Removal plans the deletion of some nodes, and of nothing else.
-func Removal(w *world.World, ids Set) *Plan {
-	p := &planner{world: w, records: w.Records(), going: ids, unlinked: Set{}}
-	p.findUnlinked()
-	plan := &Plan{}
-	p.tearDown(plan)
+// Checks plans to run the deployed playbooks of some nodes in check mode.
+func Checks(deployed *record.Wanted, nodes []*record.Spec, isPlaybook func(*record.Call) bool) *Plan {
+	plan := &Plan{Scopes: []Scope{{}}, Wanted: deployed}
+	for _, spec := range nodes {
+		task := Task{Node: spec.ID.Node, Order: spec.Order}
+		for _, call := range deployed.Lifecycle(spec) {
+			if isPlaybook(call) {
+				task.Steps = append(task.Steps, Step{Do: Check, Key: state.Key{Address: call.Spec.ID}, Operation: call.Name})
+			}
+		}
+		plan.add(task)
+	}
 	return plan
 }

@@ -1,64 +1,65 @@
 package plan
 
 import (
+	"opera/internal/addr"
 	"opera/state"
-	"opera/topology"
-	"opera/workflow/world"
+	"opera/workflow/record"
 )
 
 // writes knows which attributes the steps planned so far may write. Each map
 // gives the node whose steps do.
 type writes struct {
-	operations map[operationID]string
-	outputs    map[topology.Ref]string
+	operations map[addr.Operation]addr.Instance
+	outputs    map[addr.Attribute]addr.Instance
 	// first holds the entities for which an operation runs for the first time,
 	// and so may write any attribute.
-	first map[string]string
+	first map[addr.Entity]addr.Instance
 	// busy holds the nodes that run any operation of their own.
 	busy Set
 }
 
-type operationID struct{ entity, name string }
-
 func newWrites() writes {
-	return writes{operations: map[operationID]string{}, outputs: map[topology.Ref]string{}, first: map[string]string{}, busy: Set{}}
+	return writes{map[addr.Operation]addr.Instance{}, map[addr.Attribute]addr.Instance{}, map[addr.Entity]addr.Instance{}, Set{}}
 }
 
-func (w writes) add(call *world.Call, firstTime bool) {
-	entity := call.Entity().ID
-	w.operations[operationID{entity, call.Name}] = call.Node
+func (w writes) add(call *record.Call, firstTime bool) {
+	node := call.Node()
+	w.operations[call.Address()] = node
 	for _, mapping := range call.Outputs {
-		w.outputs[mapping.To] = call.Node
+		w.outputs[mapping.To] = node
 	}
 	if firstTime {
-		w.first[entity] = call.Node
+		w.first[call.Spec.ID] = node
 	}
-	if call.Relationship == nil {
-		w.busy[call.Node] = true
+	if call.Spec.Node != nil {
+		w.busy[node] = true
 	}
 }
 
-// awaited returns the node whose planned steps may change an attribute, or "".
-func (p *planner) awaited(ref topology.Ref, result *state.Result) string {
-	if node := p.writes.outputs[ref]; node != "" {
+// awaited is the record.Pending of the steps planned so far.
+func (p *planner) awaited(attribute addr.Attribute, result *state.Result, isFixed bool) addr.Instance {
+	if node, found := p.writes.outputs[attribute]; found {
 		return node
 	}
-	if result == nil {
-		return p.writes.first[ref.Entity]
-	}
 	// A result also goes with its node, whatever wrote it.
-	if n := p.byID[ref.Entity]; n != nil && n.Action == Replace {
+	if n := p.byID[attribute.Entity.Node]; result != nil && n != nil && (n.mayGo || p.goes(n.Node)) {
 		return n.Node
 	}
-	return p.writes.operations[operationID{result.Entity, result.Operation}]
+	if result != nil {
+		return p.writes.operations[result.By]
+	}
+	if isFixed {
+		return addr.Instance{}
+	}
+	return p.writes.first[attribute.Entity]
 }
 
 // awaitedAsNew is awaited for the time before any steps are planned, when it is
 // known only which nodes will be made anew.
-func (p *planner) awaitedAsNew(ref topology.Ref, result *state.Result) string {
-	n := p.byID[ref.Entity]
-	if n != nil && (p.going[n.Node] && result != nil || !n.isMade() && len(n.spec.Operations) > 0) {
+func (p *planner) awaitedAsNew(attribute addr.Attribute, result *state.Result, isFixed bool) addr.Instance {
+	n := p.byID[attribute.Entity.Node]
+	if n != nil && !isFixed && (p.goes(n.Node) && result != nil || (n.record == nil || !n.record.Up) && len(n.spec.Operations) > 0) {
 		return n.Node
 	}
-	return ""
+	return addr.Instance{}
 }

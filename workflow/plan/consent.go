@@ -1,0 +1,63 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"opera/internal/addr"
+	"opera/internal/diag"
+)
+
+// Consent says what one run may delete.
+type Consent struct {
+	All bool
+	// Named holds the nodes that the user named for it, and Generations the retired ones.
+	Named       Set
+	Generations map[addr.Generation]bool
+	// Implied holds those whose deletion the user asked for, which covers their guests.
+	Implied Set
+}
+
+// allowed reports whether a recorded node may be deleted.
+func (p *planner) allowed(node addr.Instance) bool {
+	if p.Consent.All || p.Consent.Named[node] {
+		return true
+	}
+	for ; len(p.Consent.Implied)+len(p.Replace) > 0; node = p.records.Node(node).Applied().Node.HostedOn {
+		if p.Consent.Implied[node] || p.Replace[node] {
+			return true
+		}
+		if p.records.Node(node) == nil {
+			break
+		}
+	}
+	return false
+}
+
+// isProtected needs no look at hosts, since a node goes with its host.
+func (p *planner) isProtected(node addr.Instance) bool {
+	return slices.Contains(p.Protected, node.Template)
+}
+
+// weigh notes which deletions are allowed, and refuses those of protected nodes.
+func (p *planner) weigh() {
+	var protected []string
+	for _, change := range p.Changes {
+		if change.Action != Replace && change.Action != Delete {
+			continue
+		}
+		change.Allowed = change.Allowed || p.allowed(change.Node) || p.Consent.Generations[change.Retired]
+		if change.Destroys && p.isProtected(change.Node) {
+			protected = append(protected, p.names.Generation(change.Node, change.Retired))
+		}
+	}
+	if protected != nil {
+		p.refuse(diag.Errorf(diag.Protected, "this would delete %s, which a Protect policy forbids, so nothing was done", strings.Join(protected, ", ")).
+			Advise("To delete it, first take it out of that policy and update."))
+	}
+}
+
+// Lacking returns the changes that need consent before anything runs, and lack it.
+func (p *Plan) Lacking() []*Change {
+	return slices.DeleteFunc(slices.Clone(p.Changes), func(change *Change) bool { return !change.Destroys || change.Allowed })
+}

@@ -1,0 +1,234 @@
+package plan
+
+import (
+	"slices"
+
+	"opera/internal/addr"
+	"opera/workflow/record"
+)
+
+// undo returns the steps for some operations of the way down. Unless it is for
+// later, when more may be owed, it leaves out those that are not owed now.
+func undo(recorded *record.Record, later bool, calls ...*record.Call) (steps []Step) {
+	for _, call := range calls {
+		if call != nil && (later || recorded.IsOwed(call.Name)) {
+			steps = append(steps, Step{Do: Undo, Key: recorded.Key, Operation: call.Name})
+		}
+	}
+	return steps
+}
+
+// lower undoes a relationship's add operations, or a node's start.
+func lower(recorded *record.Record, later bool) []Step {
+	if !recorded.Up && !later {
+		return nil
+	}
+	return append(undo(recorded, later, recorded.Applied().Lowering()...), Step{Do: Lower, Key: recorded.Key})
+}
+
+// pause takes a node out of its relationships and stops it.
+func (p *planner) pause(recorded *record.Record, later bool) (steps []Step) {
+	for _, link := range recorded.Links() {
+		steps = append(steps, lower(link, later)...)
+	}
+	return append(steps, lower(recorded, later)...)
+}
+
+// destroy pauses a node and deletes it. Its record stays.
+func (p *planner) destroy(recorded *record.Record, later bool) []Step {
+	return append(p.pause(recorded, later), undo(recorded, later, recorded.Applied().Call(record.Delete))...)
+}
+
+func (p *planner) remove(recorded *record.Record, later bool) []Step {
+	return append(p.destroy(recorded, later), Step{Do: Remove, Key: recorded.Key})
+}
+
+// A descent is the way down: all that has to happen before anything is made, since
+// a new node may want the name, path or port of an old one.
+type descent struct {
+	// done ends after all of it, and unhindered after all that waits for no move.
+	done, unhindered int
+	// moves holds the nodes that change to another target first, with the tasks that wait for that.
+	moves map[addr.Instance][]int
+}
+
+// A waiter is what the teardown of a node has to wait for.
+type waiter struct {
+	task  int
+	mover addr.Instance
+}
+
+// descend adds the tasks that delete nodes, each after those that use it have
+// moved, stopped or gone.
+func (p *planner) descend(after int) descent {
+	d := descent{done: after, unhindered: after, moves: map[addr.Instance][]int{}}
+	leaving := p.findLeftOver()
+	if len(p.going) == 0 && len(leaving) == 0 {
+		return d
+	}
+	records, needs := p.teardownOrder()
+	waiting, hindered := map[addr.Instance][]waiter{}, map[int]bool{}
+	all, free := []int{after}, []int{after}
+	add := func(task Task, waiters []waiter, needs []addr.Instance) int {
+		index := p.need(p.add(task), OnSuccess, after)
+		for _, w := range waiters {
+			if p.need(index, OnSuccess, w.task); w.task == none {
+				d.moves[w.mover] = append(d.moves[w.mover], index)
+			}
+			hindered[index] = hindered[index] || w.task == none || hindered[w.task]
+		}
+		for _, need := range needs {
+			waiting[need] = append(waiting[need], waiter{task: index})
+		}
+		if all = append(all, index); !hindered[index] {
+			free = append(free, index)
+		}
+		return index
+	}
+	for _, generation := range leaving {
+		p.Changes = append(p.Changes, &Change{Node: generation.Address.Node, Retired: generation.Retired, Action: Delete, Destroys: true})
+		// That of a node which goes is deleted with the node.
+		if node := generation.Address.Node; !p.goes(node) {
+			add(Task{Node: node, Order: generation.Order, Steps: p.remove(generation, false)}, nil, generation.Needs)
+		}
+	}
+	for _, recorded := range slices.Backward(records) {
+		node := recorded.Address.Node
+		task := Task{Node: node, Order: recorded.Order, Steps: p.leave(recorded)}
+		if n := p.byID[node]; n != nil && n.settled {
+			for _, link := range n.unwanted {
+				if p.goes(link.Address.Target) {
+					waiting[link.Address.Target] = append(waiting[link.Address.Target], waiter{task: none, mover: node})
+				}
+			}
+		}
+		if task.Steps == nil {
+			task.Node = addr.Instance{} // it only passes the order on
+		}
+		if task.Steps != nil || waiting[node] != nil {
+			add(task, waiting[node], needs(recorded))
+		}
+		if p.goes(node) && p.byID[node] == nil {
+			p.Changes = append(p.Changes, &Change{Node: node, Action: Delete, Destroys: recorded.Exists})
+		}
+	}
+	if d.done = p.join(all...); len(d.moves) > 0 {
+		d.unhindered = p.join(free...)
+	}
+	return d
+}
+
+// teardownOrder returns the recorded nodes, each after those that it needs.
+func (p *planner) teardownOrder() (records []*record.Record, needs func(*record.Record) []addr.Instance) {
+	linked := func(recorded *record.Record) (targets []addr.Instance) {
+		for _, link := range recorded.Links() {
+			if link.Exists {
+				targets = append(targets, link.Address.Target)
+			}
+		}
+		return targets
+	}
+	needs = func(recorded *record.Record) []addr.Instance {
+		if !p.goes(recorded.Address.Node) {
+			return linked(recorded)
+		}
+		all := append(linked(recorded), recorded.Applied().Node.After...)
+		for _, generation := range recorded.Earlier() {
+			all = append(all, generation.Needs...)
+		}
+		return all
+	}
+	id := func(recorded *record.Record) addr.Instance { return recorded.Address.Node }
+	records, cyclic := inOrder(p.records.Nodes(), id, needs)
+	if cyclic {
+		// Nodes of different revisions can read each other; their relationships never form a cycle.
+		records, _ = inOrder(p.records.Nodes(), id, linked)
+		return records, linked
+	}
+	return records, needs
+}
+
+// leave returns a node's steps on the way down.
+func (p *planner) leave(recorded *record.Record) (steps []Step) {
+	node := recorded.Address.Node
+	n := p.byID[node]
+	switch {
+	case p.goes(node):
+		steps = p.destroy(recorded, false)
+		for _, generation := range recorded.Earlier() {
+			steps = append(steps, p.remove(generation, false)...)
+		}
+		return append(steps, Step{Do: Remove, Key: recorded.Key})
+	case n != nil && n.settled:
+		return nil
+	case n != nil && n.paused:
+		return p.pause(recorded, false)
+	}
+	for _, link := range recorded.Links() {
+		if p.goes(link.Address.Target) {
+			steps = append(steps, lower(link, false)...)
+		}
+	}
+	return steps
+}
+
+// findLeftOver returns the retired generations that go, and notes those that stay.
+func (p *planner) findLeftOver() (leaving []*record.Record) {
+	for _, generation := range p.records.LeftOver() {
+		node := generation.Address.Node
+		// One that was once whole may be the very thing that its node still is, so it must be named.
+		asked := p.inScope(node) && !p.Keep[node] && (p.Consent.Named[node] || p.Consent.Generations[generation.Retired] || p.Consent.All && !generation.Whole)
+		if asked || p.Wanted == nil && p.inScope(node) || p.goes(node) || slices.ContainsFunc(generation.Needs, p.goes) {
+			leaving = append(leaving, generation)
+		} else {
+			p.LeftOver = append(p.LeftOver, generation)
+		}
+	}
+	return leaving
+}
+
+// A clearing is the steps that take down a node that is not part of the descent.
+type clearing struct {
+	*planner
+	// spared says which dependants are left alone, and doomed which go though they are no guests.
+	spared, doomed func(addr.Instance) bool
+
+	steps []Step
+	// gone holds the nodes that the steps delete, and stopped those that they stop.
+	gone    []addr.Instance
+	visited Set
+	stopped Set
+}
+
+// clearWay adds the steps that leave a node unused: its guests go, and its other
+// dependants stop unless they have another target.
+func (c *clearing) clearWay(node addr.Instance) {
+	if c.visited[node] {
+		return
+	}
+	c.visited[node] = true
+	for _, link := range slices.Backward(c.records.To(node)) {
+		source := c.records.Node(link.Address.Node)
+		switch id := source.Address.Node; {
+		case !link.Exists || c.spared(id) || c.visited[id]:
+		case source.Applied().Node.HostedOn == node || c.doomed(id):
+			c.clearWay(id)
+			c.steps, c.gone = append(c.steps, c.remove(source, true)...), append(c.gone, id)
+		case c.hasFellow(link):
+			c.steps = append(c.steps, lower(link, true)...)
+		case !c.stopped[id]:
+			c.steps, c.stopped[id] = append(c.steps, c.pause(source, true)...), true
+		}
+	}
+}
+
+func (c *clearing) hasFellow(link *record.Record) bool {
+	if n := c.byID[link.Address.Node]; n != nil {
+		return !n.mayPause && !n.mayGo
+	}
+	return c.served(c.records.From(link.Address.Node), func(target addr.Instance) bool { return c.visited[target] || c.doomed(target) })[link.Address.Requirement]
+}
+
+func (p *planner) newClearing(spared, doomed func(addr.Instance) bool) *clearing {
+	return &clearing{planner: p, spared: spared, doomed: doomed, visited: Set{}, stopped: Set{}}
+}

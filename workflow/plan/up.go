@@ -1,0 +1,155 @@
+package plan
+
+import (
+	"slices"
+
+	"opera/internal/addr"
+	"opera/topology/dag"
+	"opera/workflow/record"
+)
+
+// layOut adds all the tasks.
+func (p *planner) layOut() {
+	after := none
+	if p.Down != nil {
+		after = p.downByWorkflow()
+	}
+	down := p.descend(after)
+	if p.Up != nil {
+		p.upByWorkflow(down)
+	} else {
+		p.ascend(down)
+	}
+	for _, n := range p.nodes {
+		if n.Action == "" {
+			p.Unchanged++
+		} else {
+			p.Changes = append(p.Changes, &n.Change)
+		}
+	}
+}
+
+// ascend adds the tasks that make and change nodes, each after those that it needs.
+func (p *planner) ascend(down descent) {
+	early := p.neededForMoves(down)
+	for _, n := range p.nodes {
+		task := Task{Order: n.spec.Order, Quiet: n.Action == ""}
+		if n.Action != "" || n.stale {
+			task.Node, task.Steps = n.Node, p.climb(n)
+		}
+		for _, id := range n.spec.Needs() {
+			if needed := p.byID[id]; needed != nil && needed.task != none {
+				task.Needs = append(task.Needs, Need{Task: needed.task})
+			}
+		}
+		// A node with no steps still passes the order on.
+		switch {
+		case task.Steps == nil && task.Needs == nil:
+		case task.Steps == nil:
+			n.task = p.add(task)
+		case early[n.Node]:
+			n.task = p.need(p.add(task), OnSuccess, down.unhindered)
+		default:
+			n.task = p.need(p.add(task), OnSuccess, down.done)
+		}
+	}
+	var preferred []dag.Edge
+	for _, n := range p.nodes {
+		for _, waiting := range down.moves[n.Node] {
+			p.need(waiting, OnSuccess, n.task)
+		}
+		for _, link := range n.unwanted {
+			if target := p.byID[link.Address.Target]; target != nil && target.mayGo {
+				for root := target; root != nil && root.mayGo; root = p.byID[root.spec.Node.HostedOn] {
+					preferred = append(preferred, dag.Edge{From: root.task, To: n.task})
+				}
+			}
+		}
+	}
+	p.prefer(preferred)
+}
+
+// neededForMoves returns the nodes that change before the way down has ended.
+func (p *planner) neededForMoves(down descent) Set {
+	early := Set{}
+	for _, n := range slices.Backward(p.nodes) {
+		if early[n.Node] = early[n.Node] || down.moves[n.Node] != nil; early[n.Node] {
+			for _, id := range n.spec.Needs() {
+				early[id] = true
+			}
+		}
+	}
+	return early
+}
+
+// climb returns all of a node's steps on the way up.
+func (p *planner) climb(n *node) []Step {
+	steps := p.prepare(n)
+	if n.Action == "" {
+		return steps
+	}
+	for _, call := range slices.Concat(n.builds, n.notices) {
+		steps = append(steps, run(Build, call))
+	}
+	return append(steps, mark(Finish, n.spec.ID))
+}
+
+// prepare returns the steps after which a node's record holds what is wanted, and
+// its operations that have to run count as not done.
+func (p *planner) prepare(n *node) []Step {
+	adopt := mark(Adopt, n.spec.ID)
+	if p.isNew(n) {
+		return []Step{adopt}
+	}
+	decide := mark(Decide, n.spec.ID)
+	decide.Decision = n.decision
+	steps := []Step{decide}
+	if n.doubtful {
+		steps = append(steps, only(IfReplaced, p.replaceLate(n))...)
+	}
+	for _, link := range n.unwanted {
+		steps = append(append(steps, lower(link, false)...), mark(Unlink, link.Address))
+	}
+	for _, link := range n.record.Links() {
+		if !slices.Contains(n.unwanted, link) && n.redo.Detach[link.Address] {
+			steps = append(steps, only(IfRedone, lower(link, false))...)
+		}
+	}
+	if n.redo.Stop {
+		steps = append(steps, only(IfRedone, lower(n.record, false))...)
+	}
+	steps = append(steps, adopt)
+	if p.Keep[n.Node] {
+		for _, recorded := range append(n.record.Links(), n.record) {
+			for _, name := range recorded.Overdue() {
+				steps = append(steps, Step{Do: Accept, Key: recorded.Key, Operation: name})
+			}
+		}
+	}
+	return steps
+}
+
+// replaceLate returns the steps that delete a node in its own turn, and notes
+// whether they may be taken.
+func (p *planner) replaceLate(n *node) []Step {
+	c := p.newClearing(p.goes, func(addr.Instance) bool { return false })
+	c.clearWay(n.Node)
+	steps := append(c.steps, p.remove(n.record, true)...)
+	// A node outside the target would stay stopped, and a left-over generation lose what it needs.
+	barred := slices.ContainsFunc(steps, func(step Step) bool { return !p.inScope(step.Address.Node) })
+	for _, node := range append(c.gone, n.Node) {
+		barred = barred || p.isProtected(node) || slices.ContainsFunc(p.LeftOver, func(generation *record.Record) bool {
+			return generation.Address.Node == node || slices.Contains(generation.Needs, node)
+		})
+		if !p.allowed(node) {
+			p.Withheld[n.Node] = true
+		}
+	}
+	if !barred {
+		return steps
+	}
+	for i := range n.decision.Foreseen {
+		n.decision.Foreseen[i].Then = min(n.decision.Foreseen[i].Then, Ask)
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+package plan
+
+import (
+	"slices"
+
+	"opera/internal/addr"
+	"opera/topology"
+	"opera/workflow/record"
+)
+
+// upByWorkflow lays out the way up as a deploy workflow has it. That is all the
+// lifecycle of the nodes that it acts on, so what it leaves out counts as done.
+func (p *planner) upByWorkflow(down descent) {
+	s := p.newScript(p.Wanted, p.Up.Others, record.Deploying)
+	begin := p.need(p.add(Task{Quiet: true}), OnSuccess, down.done)
+	for _, n := range p.nodes {
+		// Any step may read or write any node.
+		if p.isNew(n) {
+			p.Tasks[begin].Steps = append(p.Tasks[begin].Steps, mark(Adopt, n.spec.ID))
+		}
+	}
+	last := s.program(p.Up, begin)
+	for _, n := range p.nodes {
+		lifecycle := p.Wanted.Lifecycle(n.spec)
+		if !s.touched[n.Node] && slices.ContainsFunc(lifecycle, func(call *record.Call) bool { return call.Spec == n.spec }) && (p.isNew(n) || !n.record.Exists) {
+			p.Omitted = append(p.Omitted, n.Node)
+			if n.Action == Create {
+				n.Action = ""
+			}
+			continue
+		}
+		var steps []Step
+		for _, call := range lifecycle {
+			if call.Spec == n.spec || s.touched[call.Spec.ID.Node] && s.touched[call.Spec.ID.Target] || s.called[call.Address()] {
+				steps = append(steps, run(Accept, call))
+			}
+		}
+		steps = only(IfBegun, append(steps, mark(Finish, n.spec.ID)))
+		if !s.touched[n.Node] && n.Action != "" {
+			steps = p.climb(n)
+		} else {
+			steps = append(p.prepare(n), steps...)
+		}
+		last = p.need(p.add(Task{Node: n.Node, Order: n.spec.Order, Steps: steps, Quiet: s.touched[n.Node]}), OnSuccess, last)
+	}
+}
+
+// downByWorkflow lays out an undeploy workflow, and returns its end. The default way
+// down follows, for what it has left. A node that it never deletes may have been
+// left out on purpose, so that one is not deleted without a word.
+func (p *planner) downByWorkflow() int {
+	s := p.newScript(p.records.AsWanted(), p.Down.Others, record.TearingDown)
+	first := len(p.Tasks)
+	end := s.program(p.Down, none)
+	s.clearWays(first, func(addr.Instance) bool { return true })
+	for _, spec := range s.nodes.Nodes {
+		if spec.Call(record.Delete) != nil && !s.deletes(spec.ID.Node) && p.records.Get(spec.ID).Exists {
+			p.Spared = append(p.Spared, spec.ID.Node)
+		}
+	}
+	return end
+}
+
+func (s *script) deletes(node addr.Instance) bool {
+	return s.called[addr.Operation{Entity: node.Entity(), Name: record.Delete}]
+}
+
+// clearWays puts before each delete the steps that leave its node unused. The order
+// among the nodes that the script itself stops or deletes is its author's. It
+// returns the nodes that go besides.
+func (s *script) clearWays(first int, doomed func(addr.Instance) bool) (gone []addr.Instance, stopped Set) {
+	stopped = Set{}
+	for i := first; i < len(s.Tasks); i++ {
+		var steps []Step
+		for _, step := range s.Tasks[i].Steps {
+			if host := step.Address.Node; step.Operation == record.Delete {
+				c := s.newClearing(func(node addr.Instance) bool {
+					stops := s.called[addr.Operation{Entity: node.Entity(), Name: record.Stop}]
+					return s.deletes(node) || stops && s.nodes.Node(node).Node.HostedOn != host
+				}, doomed)
+				c.clearWay(host)
+				steps, gone, stopped = append(steps, c.steps...), addAll(gone, c.gone...), Union(stopped, c.stopped)
+			}
+			steps = append(steps, step)
+		}
+		s.Tasks[i].Steps = steps
+	}
+	return gone, stopped
+}
+
+// An Invocation is what a user or an event has asked to be run on the deployed nodes.
+type Invocation struct {
+	// Programs run side by side.
+	Programs []*Program
+	// Sequence holds actions that run one list after another.
+	Sequence [][]topology.Action
+	// Workflows may be inlined.
+	Workflows []topology.Workflow
+	// Extra inputs go to every operation.
+	Extra map[string]topology.Expr
+}
+
+// Invoke plans an Invocation. Of the Options only Consent and Protected count. To
+// call a delete is to consent to it, but not to that of the node's guests.
+func Invoke(records *record.Records, deployed *record.Wanted, names *record.Names, invocation Invocation, options Options) (*Plan, error) {
+	p := newPlanner(records, names, options)
+	p.Wanted = deployed
+	s := p.newScript(deployed, invocation.Workflows, record.Invoked)
+	s.extra = invocation.Extra
+	for _, program := range invocation.Programs {
+		s.program(program, none)
+	}
+	last := none
+	for _, actions := range invocation.Sequence {
+		last = s.actions(actions, place{}, s.task(place{}, addr.Instance{}, last))
+	}
+	gone, stopped := s.clearWays(0, func(addr.Instance) bool { return false })
+	for _, spec := range deployed.Nodes {
+		switch node := spec.ID.Node; {
+		case slices.Contains(gone, node):
+			p.Changes = append(p.Changes, &Change{Node: node, Action: Delete, Destroys: true, Reasons: []Reason{because("its host %s is deleted", spec.Node.HostedOn)}})
+		case s.deletes(node):
+			p.Changes = append(p.Changes, &Change{Node: node, Action: Delete, Destroys: true, Allowed: true})
+		case stopped[node]:
+			p.Changes = append(p.Changes, &Change{Node: node, Action: Rerun, Reasons: []Reason{because("it is stopped, since a node that it uses is deleted")}})
+		case s.touched[node]:
+			p.Changes = append(p.Changes, &Change{Node: node, Action: Rerun})
+		}
+	}
+	p.weigh()
+	return p.result()
+}

@@ -1,0 +1,80 @@
+package workflow
+
+import (
+	"opera/workflow/plan"
+	"opera/workflow/query"
+	"opera/workflow/report"
+	"opera/workflow/source"
+	"opera/workflow/xopera"
+)
+
+// The types that cross this package's front, so that a caller needs only it.
+// Each is described where it is declared.
+//
+//nolint:revive // see above
+type (
+	Source = source.Source
+	Inputs = source.Inputs
+
+	Action           = plan.Action
+	Booking          = report.Booking
+	Cause            = report.Cause
+	Change           = report.Change
+	Command          = report.Command
+	Error            = report.Error
+	Event            = report.Event
+	EventKind        = report.EventKind
+	Failure          = report.Failure
+	LeftOver         = report.LeftOver
+	NodeDrift        = report.NodeDrift
+	OperationRun     = report.OperationRun
+	Output           = report.Output
+	Plan             = report.Plan
+	PlannedOperation = report.PlannedOperation
+	Problem          = report.Problem
+	Report           = report.Report
+	Verdict          = report.Verdict
+
+	Entry       = query.Entry
+	History     = query.History
+	Input       = query.Input
+	Log         = query.Log
+	Node        = query.Node
+	Requirement = query.Requirement
+	Revision    = query.Revision
+	RunRecord   = query.RunRecord
+	Service     = query.Service
+	Summary     = query.Summary
+	Value       = query.Value
+
+	Info = xopera.Info
+)
+
+// The actions, the kinds of event, and the verdicts of drift.
+const (
+	Create    = plan.Create
+	Finish    = plan.Complete
+	Rerun     = plan.Rerun
+	Restart   = plan.Restart
+	Replace   = plan.Replace
+	Delete    = plan.Delete
+	Record    = plan.Record
+	Undecided = plan.Undecided
+
+	Planned           = report.Planned
+	Warned            = report.Warned
+	Noted             = report.Noted
+	OperationStarted  = report.OperationStarted
+	OperationFinished = report.OperationFinished
+	OperationFailed   = report.OperationFailed
+	TaskStarted       = report.TaskStarted
+	Printed           = report.Printed
+	NodeFinished      = report.NodeFinished
+
+	Unchanged  = report.Unchanged
+	Drifted    = report.Drifted
+	CannotTell = report.CannotTell
+)
+
+// AsError returns the *Error that err is, or else makes one.
+func AsError(err error) *Error { return report.AsError(err) }
