@@ -36,7 +36,7 @@ func (s *Stage) namer(m *mentions) func(string) bool {
 	if s.kind == playbook {
 		// Ansible itself reads those that start with ansible_, and a name that is no word cannot be told.
 		return func(name string) bool {
-			return m.words[name] || m.oddJinja && m.names[name] || strings.HasPrefix(name, "ansible_") || asWord(name) != name
+			return m.words[name] || m.anyName && m.hasWord(name) || strings.HasPrefix(name, "ansible_") || asWord(name) != name
 		}
 	}
 	return func(name string) bool { return m.words[asWord(name)] || m.words["_"+asWord(name)] || m.names[name] }

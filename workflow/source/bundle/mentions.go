@@ -3,6 +3,8 @@ package bundle
 import (
 	"io"
 	"maps"
+	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -17,9 +19,11 @@ const maxScanned = 16 << 20
 type mentions struct {
 	// words are the possible variables, and names the possible file names.
 	words, names map[string]bool
-	references   []reference
-	// oddJinja says that a template has delimiters of its own, so that any name may be a variable.
-	oddJinja bool
+	// parts holds the words within the names, once hasWord has needed them.
+	parts      map[string]bool
+	references []reference
+	// anyName says that any of the names may be a variable, as in a template with delimiters of its own.
+	anyName bool
 	// anyVariable says that a variable is looked up by a computed name. anyFile says
 	// that a file is looked for by one, and anyFolder that files are by a pattern.
 	anyVariable, anyFile, anyFolder bool
@@ -32,7 +36,7 @@ func (m *mentions) add(other *mentions) {
 	maps.Copy(m.names, other.names)
 	m.references = append(m.references, other.references...)
 	m.anyVariable = m.anyVariable || other.anyVariable
-	m.oddJinja = m.oddJinja || other.oddJinja
+	m.anyName = m.anyName || other.anyName
 	m.anyFile = m.anyFile || other.anyFile
 	m.anyFolder = m.anyFolder || other.anyFolder
 }
@@ -40,11 +44,30 @@ func (m *mentions) add(other *mentions) {
 // A scan is one way of reading one content.
 type scan struct {
 	digest string
-	asYAML bool
+	as     language
+}
+
+type language int
+
+const (
+	asScript language = iota
+	asYAML
+	// asTemplate is any other file of a playbook. Without Jinja it is mere data.
+	asTemplate
+)
+
+func (s *Stage) languageOf(file *placed) language {
+	switch folder := path.Base(path.Dir(file.Path)); {
+	case s.kind != playbook:
+		return asScript
+	case file.Path == s.Primary, isYAML(file.Path), folder == "tasks", folder == "handlers":
+		return asYAML
+	}
+	return asTemplate
 }
 
 func (s *Stage) mentionsOf(file *placed) *mentions {
-	key := scan{file.Digest, s.kind == playbook && (file.Path == s.Primary || isYAML(file.Path))}
+	key := scan{file.Digest, s.languageOf(file)}
 	if m := s.bundle.scanned[key]; m != nil {
 		return m
 	}
@@ -52,7 +75,7 @@ func (s *Stage) mentionsOf(file *placed) *mentions {
 	if text, err := s.bundle.text(file); err != nil {
 		m.anyVariable, m.anyFile = true, true
 	} else {
-		m.scan(text, key.asYAML)
+		m.scan(text, key.as)
 	}
 	s.bundle.scanned[key] = m
 	return m
@@ -60,7 +83,7 @@ func (s *Stage) mentionsOf(file *placed) *mentions {
 
 // text returns a file's content, or nothing if that is data.
 func (b *Bundle) text(file *placed) (string, error) {
-	if file.Size > maxScanned {
+	if file.Size > maxScanned && path.Ext(file.Path) != ".j2" {
 		return "", nil
 	}
 	content, err := b.Contents().Open(file.Digest)
@@ -92,11 +115,19 @@ var (
 	computedVariable = pattern(`['"](?:ansible\.builtin\.)?vars['"]\s*,|\bvar[:=]\s*['"]?\S*\{\{`)
 )
 
-func (m *mentions) scan(text string, asYAML bool) {
-	eachToken(text, ".-+", func(name string) { m.names[name], m.names[strings.TrimRight(name, ".")] = true, true })
+func (m *mentions) scan(text string, as language) {
+	has := func(word string) bool { return strings.Contains(text, word) }
+	eachToken(text, ".-+", func(name string) { note(m.names, strings.TrimRight(name, ".")) })
+	isPlugin := has("ansible.plugins") || has("pass_context")
+	m.anyVariable = strings.HasPrefix(text, "$ANSIBLE_VAULT;") || isPlugin && pluginScope().MatchString(text)
+	m.anyName = has("_start_string") || has("#jinja2:")
+	if as == asTemplate && !isPlugin && !has("{{") && !has("{%") {
+		return
+	}
 	values := text
-	if asYAML {
+	if as == asYAML {
 		m.references = referencesIn(text)
+		m.anyName = m.anyName || slices.ContainsFunc(m.references, reference.hasOddName)
 		values = jinjaOrProse().ReplaceAllStringFunc(text, func(match string) string {
 			if strings.HasSuffix(match, "}") {
 				return match
@@ -104,20 +135,29 @@ func (m *mentions) scan(text string, asYAML bool) {
 			return " "
 		})
 	}
-	eachToken(values, "", func(word string) { m.words[word] = true })
-	has := func(word string) bool { return strings.Contains(text, word) }
-	isPlugin := has("ansible.plugins") || has("pass_context")
-	m.anyVariable = namesAnyVariable(text) || strings.HasPrefix(text, "$ANSIBLE_VAULT;") || isPlugin && pluginScope().MatchString(text)
-	m.oddJinja = has("_start_string")
-	m.anyFile = has("{{") && (has("first_found") || has("ignore missing") || has("is exists") || has("is file") || has("errors="))
+	eachToken(values, "", func(word string) { note(m.words, word) })
+	m.anyVariable = m.anyVariable || as != asScript && namesAnyVariable(text)
+	m.anyFile = has("{{") && slices.ContainsFunc([]string{"first_found", "ignore missing", "is exists", "is file", "errors="}, has)
 	m.anyFolder = has("fileglob") || has("filetree")
+}
+
+// note copies a token, which would keep its whole text in memory.
+func note(set map[string]bool, token string) {
+	if !set[token] {
+		set[strings.Clone(token)] = true
+	}
+}
+
+// hasOddName reports a file of tasks that is not known for YAML by its name.
+func (r reference) hasOddName() bool {
+	return (r.kind == toYAML || r.kind == toPlaybook) && !isYAML(r.rest) && path.Ext(r.rest) != ""
 }
 
 func namesAnyVariable(text string) bool {
 	has := func(word string) bool { return strings.Contains(text, word) }
 	return has("varnames") || has("merge_variables") || has("with_vars") ||
-		(has(".j2") || has("lookup")) && outsideTemplate().MatchString(text) ||
-		has("var") && (computedVariable().MatchString(text) || wholeScope().MatchString(text))
+		(has(".j2") || has("template'") || has(`template"`)) && outsideTemplate().MatchString(text) ||
+		(has("vars") || has("var:") || has("var=")) && (computedVariable().MatchString(text) || wholeScope().MatchString(text))
 }
 
 // eachToken yields the runs of letters, digits, underscores and the bytes in also.
@@ -131,10 +171,21 @@ func isWordPart(r rune) bool {
 	return r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
 }
 
+// hasWord reports whether a word is part of any name.
+func (m *mentions) hasWord(word string) bool {
+	if m.parts == nil {
+		m.parts = map[string]bool{}
+		for name := range m.names {
+			eachToken(name, "", func(part string) { m.parts[part] = true })
+		}
+	}
+	return m.parts[word]
+}
+
 // hasName reports whether a file's name occurs. Of one with spaces or the like,
 // each part must.
 func (m *mentions) hasName(name string) bool {
 	found := true
-	eachToken(name, ".-+", func(part string) { found = found && m.names[part] })
+	eachToken(name, ".-+", func(part string) { found = found && m.names[strings.TrimRight(part, ".")] })
 	return found
 }

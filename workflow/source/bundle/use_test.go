@@ -167,6 +167,8 @@ func TestInputs(t *testing.T) {
 	s := newSite(t)
 	wantWords(t, s.stage().Inputs(state.Use{}, values), "a ansible_user b")
 	wantWords(t, s.stage().Inputs(s.stage().Observed(reads("templates/b.j2"), state.Use{}), values), "ansible_user b")
+	s.write("p/files/site/index.html", "a path, or vars[b]")
+	wantWords(t, s.stage().Inputs(s.stage().Observed(reads("files/site/index.html"), state.Use{}), values), "ansible_user")
 	s.write("p/templates/a.j2", "$ANSIBLE_VAULT;1.1;AES256\n3132")
 	wantWords(t, s.stage().Inputs(state.Use{}, values), all)
 }
