@@ -116,7 +116,8 @@ func TestAViewerNeverSeesASecret(t *testing.T) {
 func TestAnOperatorRunsOnlyWhatIsThere(t *testing.T) {
 	t.Parallel()
 	s := startServer(t)
-	s.run("deploy", "service", "--name", "shop", "--input", "greeting=sum {{ 1 + 1 }}")
+	s.write("inputs.yaml", "greeting: sum {{ 1 + 1 }}")
+	s.run("deploy", "service", "--name", "shop", "--inputs", "inputs.yaml")
 	operator := s.newToken(api.Operator)
 	s.awaitRun(s.startRun(operator, `{"command": "update", "inputs": {"values": {"greeting": "sum {{ 2 + 2 }}"}}}`), api.Done)
 	s.awaitRun(s.startRun(s.admin, `{"command": "redeploy", "mode": "reapply"}`), api.Done)

@@ -2,6 +2,7 @@ package tests
 
 import (
 	"bytes"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"os"
@@ -91,6 +92,29 @@ func TestAnEncryptedDataFolderOfFormat1IsMigratedAfterABackup(t *testing.T) {
 			t.Errorf("the backup lacks %s as it was: %v", name, err)
 		}
 	}
+}
+
+// The first release was killed during a deploy in testdata/daemon-format-1-killed. A drift had
+// been cancelled, and a redeploy and an undeploy with a target were waiting.
+func TestAHalfDoneRunOfFormat1IsInTheHistoryOnce(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	check(t, os.CopyFS(s.path(dataFolder), os.DirFS("testdata/daemon-format-1-killed")))
+	s.start()
+	s.connect()
+	list := func() []api.Run {
+		return decoded[api.Page[api.Run]](t, s.call(http.StatusOK, s.admin, "GET "+shop+"/runs", "")).Items
+	}
+	s.awaitRun(list()[0], api.Failed)
+	runs := list()
+	var got []string
+	for _, run := range runs {
+		got = append(got, fmt.Sprint(run.Command, " ", run.Number, " ", run.Status))
+	}
+	wantEqual(t, "runs", got, []string{"undeploy 0 failed", "redeploy 2 done", "drift 0 cancelled", "deploy 1 interrupted"})
+	wantContains(t, runs[0].Summary, `takes no "target"`)
+	wantContains(t, s.call(http.StatusOK, s.admin, "GET "+shop+"/runs/"+runs[3].ID+"/events", ""), "operation_started", "stopped in the middle")
+	wantContains(t, s.run("status", "--name", "shop").stdout, "deployed", "started")
 }
 
 func (s *server) wantTheFixture() {

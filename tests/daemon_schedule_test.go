@@ -90,7 +90,7 @@ func TestAKilledDaemonGoesOn(t *testing.T) {
 	s.awaitRun(queued, api.Done)
 	cut := deploy()
 	wantEqual(t, "the exit code of the run that was cut off", cut.code, 1)
-	wantContains(t, cut.text(), "the daemon stopped in the middle of this run")
+	wantContains(t, cut.text(), "The daemon stopped in the middle of this run")
 	runs := decoded[api.Page[api.Run]](t, s.call(http.StatusOK, s.admin, "GET "+shop+"/runs", "")).Items
 	wantEqual(t, "the first run", runs[1].Status, api.Interrupted)
 	// The second daemon was started with OPERA_TOKEN, which the playbook would have noted.

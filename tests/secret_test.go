@@ -54,7 +54,7 @@ func TestAPlantedSecretShowsOnlyInOutputs(t *testing.T) {
 					t.Errorf("others may read %s", path)
 				}
 				// Without a key, the records and saved plans have only their modes to guard them.
-				mayHold := inState && !encrypted && !strings.HasPrefix(path, w.path(".opera/state.d/logs"))
+				mayHold := inState && !encrypted && !strings.Contains(path, "state.d/logs") && !strings.Contains(path, "state.d/events")
 				if data, _ := os.ReadFile(path); !mayHold && strings.Contains(string(data), planted) {
 					t.Errorf("%s holds the secret", path)
 				}
@@ -62,4 +62,30 @@ func TestAPlantedSecretShowsOnlyInOutputs(t *testing.T) {
 			}))
 		}
 	}
+}
+
+func TestASecretThatIsLearntLateLeavesTheStoredEvents(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.write("create.yaml", `
+- hosts: all
+  gather_facts: false
+  tasks:
+    - debug: { msg: "made planted-late" }
+    - set_stats: { data: { api_key: planted-late } }
+`)
+	w.write("service.yaml", `
+tosca_definitions_version: tosca_simple_yaml_1_3
+node_types:
+  Issuer:
+    derived_from: tosca.nodes.Root
+    attributes: { api_key: { type: string } }
+    interfaces: { Standard: { operations: { create: create.yaml } } }
+topology_template:
+  node_templates: { issuer: { type: Issuer } }
+`)
+	w.run("deploy", "service.yaml")
+	w.shell("cat .opera/state.d/events/* > events")
+	wantContains(t, w.read("events"), "made (sensitive)", "node_finished")
+	wantEqual(t, "the events hold the secret", strings.Contains(w.read("events"), "planted-late"), false)
 }

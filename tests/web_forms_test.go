@@ -84,3 +84,37 @@ func TestWebPageTakesEveryKindOfSourceAndValue(t *testing.T) {
 	b.press("Remove")
 	b.sees("main", "No deployments yet")
 }
+
+// The answers are edited on their way, so that one small service shows every state of a node.
+func TestWebPageShowsWhatIsUndecidedKeptOrLeftOver(t *testing.T) {
+	t.Parallel()
+	w, b := newWorkspace(t), newTab(t)
+	w.write("service.yaml", idleService)
+	w.run("deploy", "service.yaml")
+	b.open(w.startUI())
+	b.find(".badge", "^deployed")
+	b.eval(`() => {
+		const real = fetch, left_over = [{ name: "idle@1", node: "idle_0", reasons: ["its create failed"] }];
+		window.fetch = async (url, options) => {
+			const response = await real(url, options);
+			if (!/\/(plan|diagram)/.test(url)) return response;
+			const answer = await response.json();
+			if (answer.service) {
+				answer.service.left_over = left_over;
+				Object.assign(answer.service.nodes[0], { protected: true, kept: ["size: 1 → 2"] });
+			} else if (answer.changes.length === 0) {
+				Object.assign(answer, { left_over, changes: [{ node: "idle_0", name: "idle", action: "undecided" }] });
+			}
+			return Response.json(answer);
+		};
+	}`)
+	b.press("Update")
+	b.sees(".plan", "First choose what to do about idle", "Left over from an earlier create: idle@1")
+	b.find("button:disabled", "Update local")
+	b.press("Replace it")
+	b.sees(".plan", "1 to replace", "Take that choice back")
+	b.press("Cancel")
+	b.sees(".news", "idle@1")
+	b.press("idle")
+	b.sees("aside", "A policy forbids deleting it", "size: 1 → 2")
+}

@@ -57,7 +57,7 @@ func (input Input) bind(all map[string]Given) (v any, problems diag.List) {
 	switch {
 	case problems.HasErrors():
 	case v == nil && input.Required:
-		problems.Errorf(diag.Position{}, "the required %s has no value", what).Hint("give it with --input %s=VALUE, or in a file with --inputs", input.Name)
+		problems.Errorf(diag.Position{}, "the required %s has no value", what).Hint("give it a value among the inputs").With(diag.GiveInput.Named(input.Name))
 	case v != nil:
 		for _, check := range input.Checks {
 			if holds, _ := check.Holds.Eval(func(Ref) (any, error) { return v, nil }); holds != true {

@@ -65,7 +65,7 @@ func parseCron(text string, zone *time.Location) (timing, error) {
 			text, cmp.Or[any](err, "it names no times"))
 	}
 	if spec.Hour&allHours == allHours {
-		// An hourly job follows the hours as they pass, whatever the clock calls them.
+		// An hourly schedule follows the hours as they pass, whatever the clock calls them.
 		spec.Location = zone
 		return func(_, now time.Time) time.Time { return spec.Next(now).UTC() }, nil
 	}

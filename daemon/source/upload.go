@@ -44,7 +44,7 @@ func (s *Store) CheckSize(size int64) error {
 }
 
 func (s *Store) tooLarge() error {
-	return diag.Errorf(api.TooLarge, "the source is larger than the limit of %d MiB; make it smaller, or raise --max-source of `opera serve`", s.maxBytes>>20)
+	return diag.Errorf(api.TooLarge, "the source is larger than the limit of %d MiB; make it smaller, or raise the daemon's max-source", s.maxBytes>>20)
 }
 
 // Limit returns a reader that fails once content has passed the limit.

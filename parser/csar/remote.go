@@ -15,7 +15,7 @@ import (
 const maxDownloadBytes = 8 << 30
 
 // ErrOffline is wrapped by the error of a URL that Options.Offline refused.
-var ErrOffline = errors.New("cannot be fetched while offline; go online, or copy the file into the service")
+var ErrOffline = errors.New("cannot be fetched, since opera was told to stay offline; drop that setting, or copy the file into the service")
 
 // remote is the tree of HTTP and HTTPS URLs. It fetches each of them once.
 type remote struct {

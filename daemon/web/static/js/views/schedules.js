@@ -76,12 +76,12 @@ function cells({ every, cron, tz, mode, workflow, allow_delete, webhook, paused,
 /** @param {string[]} workflows @param {(request: Api.ScheduleRequest) => Promise<unknown>} add */
 function addForm(workflows, add) {
   /** @type {[string, Api.ScheduleRequest][]} */
-  const jobs = Object.entries(modes).map(([mode, text]) => [text, { mode }]);
-  for (const workflow of workflows) jobs.push([`Run the workflow ${workflow}`, { workflow }]);
-  const job = h(
+  const purposes = Object.entries(modes).map(([mode, text]) => [text, { mode }]);
+  for (const workflow of workflows) purposes.push([`Run the workflow ${workflow}`, { workflow }]);
+  const purpose = h(
     "select",
     {},
-    jobs.map(([text]) => h("option", {}, text)),
+    purposes.map(([text]) => h("option", {}, text)),
   );
   const when = alternatives("When", "when", {
     "At an interval": [field("Every", h("input", { name: "every", required: true }), "Such as 15m, 12h or 7d.")],
@@ -97,7 +97,7 @@ function addForm(workflows, add) {
   const what = h(
     "div",
     { class: "fields" },
-    field("What", job),
+    field("What", purpose),
     may("admin") &&
       field("Webhook", h("input", { name: "webhook", type: "url" }), "Optional. A failed run is posted to this URL."),
     h(
@@ -109,7 +109,7 @@ function addForm(workflows, add) {
   );
   /** @param {Record<string, string>} values */
   async function send({ every, cron, tz, webhook, mayDelete }) {
-    await add({ every, cron, tz, webhook, allow_delete: Boolean(mayDelete), ...jobs[job.selectedIndex][1] });
+    await add({ every, cron, tz, webhook, allow_delete: Boolean(mayDelete), ...purposes[purpose.selectedIndex][1] });
     for (const input of fields.querySelectorAll("input")) [input.value, input.checked] = [input.defaultValue, false];
   }
   const fields = h("div", { class: "fields columns" }, when, what);
