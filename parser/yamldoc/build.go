@@ -18,6 +18,8 @@ type builder struct {
 	aliased  int  // values that aliases have stood for so far
 	json     bool // the text is JSON
 	refused  bool // a limit was passed
+	// disguised and markedAnchors say that the library reads a changed text.
+	disguised, markedAnchors bool
 }
 
 // An extent measures a node as if its aliases were written out.
@@ -30,6 +32,7 @@ type anchored struct {
 
 func (b *builder) build(node *Node, from *yaml.Node, depth int) extent {
 	size := extent{values: 1 + len(from.Value)/bytesPerValue}
+	from.Value = b.revealed(from.Value, from.Style&yaml.DoubleQuotedStyle != 0)
 	node.Position = b.position(from)
 	switch {
 	case b.stopped():

@@ -64,7 +64,13 @@ func (b *builder) parse(text string) *Node {
 	if root, isJSON := b.fromJSON(text); isJSON {
 		return root
 	}
-	return b.document(withoutVersion12(text))
+	if b.refuseWrapping(text) {
+		return nil
+	}
+	text = withoutVersion12(text)
+	hidden := disguised(text)
+	b.disguised = hidden != text
+	return b.document(hidden)
 }
 
 // document returns nil for an error.
@@ -77,6 +83,9 @@ func (b *builder) document(text string) *Node {
 		switch {
 		case errors.Is(err, io.EOF):
 			return root
+		case err != nil && !b.markedAnchors && strings.Contains(err.Error(), "alphabetic or numeric") && withPlainAnchors(text) != text:
+			b.markedAnchors = true
+			return b.document(withPlainAnchors(text))
 		case err != nil:
 			b.syntaxError(err)
 			return nil

@@ -1,6 +1,7 @@
 package yamldoc
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -12,10 +13,11 @@ import (
 // syntaxError reports one of the library's errors by its cause.
 func (b *builder) syntaxError(err error) {
 	line, message := splitLibraryError(err)
+	message = b.revealed(message, false)
 	at := func(line int) diag.Position { return diag.Position{File: b.file, Line: int32(line)} }
 	tabbed := b.lineNear(line, func(text string) bool { return strings.HasPrefix(strings.TrimLeft(text, " "), "\t") })
 	pasted := b.lineNear(line, func(text string) bool { return strings.ContainsRune(text, '\u00a0') })
-	commented := b.lineNear(line, func(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "//") })
+	foreign := cmp.Or(b.lineNear(line, func(text string) bool { return isForeign(strings.TrimSpace(text)) }), b.firstLine(isForeign))
 	switch {
 	case strings.Contains(message, "max depth"):
 		b.tooDeep(at(line))
@@ -34,11 +36,34 @@ func (b *builder) syntaxError(err error) {
 		b.problems.Errorf(tab, "this line is indented with a tab, which YAML does not allow").Hint("indent with spaces")
 	case pasted > 0:
 		b.problems.Errorf(at(pasted), "this is not valid YAML: this line has a no-break space").Hint("retype the spaces; such ones come from copying a web page")
-	case commented > 0:
-		b.problems.Errorf(at(commented), "neither YAML nor JSON has // comments").Hint("remove this line")
+	case foreign > 0:
+		b.refuseForeign(foreign)
 	default:
 		b.problems.Errorf(at(line), "this is not valid YAML: %s", message).Remedy = syntaxRemedy(message)
 	}
+}
+
+// isForeign reports whether a line is a comment of another language, or a Markdown fence.
+func isForeign(line string) bool {
+	return strings.HasPrefix(line, "//") || strings.HasPrefix(line, "/*") || strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")
+}
+
+func (b *builder) refuseForeign(line int) {
+	at, text := diag.Position{File: b.file, Line: int32(line)}, strings.TrimSpace(b.file.Line(line))
+	if strings.HasPrefix(text, "/") {
+		b.problems.Errorf(at, "neither YAML nor JSON has %.2s comments", text).Hint("remove the comment")
+		return
+	}
+	b.problems.Errorf(at, "this line is a Markdown code fence, which is no part of YAML or JSON").Hint("keep only what is between the fences")
+}
+
+// refuseWrapping refuses a text that starts with a foreign line, which YAML could take for part of a key.
+func (b *builder) refuseWrapping(text string) bool {
+	start := strings.TrimLeft(text, blanks)
+	if isForeign(start) {
+		b.refuseForeign(1 + strings.Count(text[:len(text)-len(start)], "\n"))
+	}
+	return isForeign(start)
 }
 
 // splitLibraryError returns the line counted from 1. The library leaves out the
@@ -93,6 +118,7 @@ func syntaxRemedy(message string) string {
 		{"could not find expected ':'", `write each entry as "key: value"`},
 		{"end of stream", "close the quote"},
 		{"cannot start any token", "quote a value that starts with @, % or `"},
+		{"invalid Unicode character escape", `write the character itself, or as \U with eight digits in place of a pair of \u`},
 		{"unknown escape", `use single quotes, or write each \ as \\`},
 	} {
 		if strings.Contains(message, known.cause) {

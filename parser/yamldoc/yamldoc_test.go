@@ -78,6 +78,11 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"file.yaml:2: this line has a control":       "a: 1\nb: \x1b",
 		"file.yaml:2: neither YAML nor JSON":         "{\n  // note\n  \"a\": 1\n}",
 		"file.yaml:1: neither YAML nor JSON":         "{ \"a\": [ 1, // 2,\n 3 ] }",
+		"file.yaml:1: neither YAML nor JSON has //":  "// from: the ticket\na: 1\n",
+		"file.yaml:2: neither YAML nor JSON has /*":  "\n/* note */\n{ \"a\": 1 }",
+		"file.yaml:1: this line is a Markdown":       "```json\n{ \"a\": 1 }\n```\n",
+		"file.yaml:2: this line is a Markdown":       "a: 1\n```\n",
+		"in place of a pair":                         `a: "\ud83d\ude00"`,
 		"no-break space":                             "a: 1\nb:\u00a02\nc: 3\n",
 		"second YAML document":                       "a: 1\n---\nb: 2",
 		"limit of 250000 keys":                       "{" + strings.Repeat("a,", maxEntries+1) + "}",
@@ -158,6 +163,36 @@ func FuzzParse(f *testing.F) {
 		root, problems := Parse(&diag.File{Text: text})
 		if problems.Reports(); root == nil && !problems.HasErrors() {
 			t.Error("it was refused without a reason")
+		}
+	})
+}
+
+func TestWhatOnlyYAML12AllowsIsRead(t *testing.T) {
+	for text, want := range map[string]string{
+		`{ u: http://h/x?full=1, a?: b ? c }`:               `{"u": "http://h/x?full=1", "a?": "b ? c"}`,
+		"[ ::1, :x, ?y, what?, {a: :b} ]":                   `["::1", ":x", "?y", "what?", {"a": ":b"}]`,
+		`a: [ "x\/y", "x\\/y", "x\\\/y", 'x\/y', x\/y ]`:    `{"a": ["x/y", "x\\/y", "x\\/y", "x\\/y", "x\\/y"]}`,
+		"a: |\n  s/\\//?/ :x\n? b\n: { ? c : d, \"e\" :f }": `{"a": "s/\\//?/ :x\n", "b": {"c": "d", "e": "f"}}`,
+		"a: &x.é 1\nb: [ *x.é, '*x.é', a&b.c ]":             `{"a": 1, "b": [1, "*x.é", "a&b.c"]}`,
+		"a: x\u2028y\u0085z":                                `{"a": "x\u2028y\u0085z"}`,
+		"a: \"\ufdd0 \\ufdd1 x?\"":                          `{"a": "\ufdd0 \ufdd1 x?"}`,
+	} {
+		if got := read(t, text).Flow(); got != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
+	if at := read(t, `a: [ "\/", x?y, :z, last ]`).Get("a").Children[3].Position; at.Column != 21 {
+		t.Errorf("the stand-ins moved a value to %s", at)
+	}
+}
+
+// Stand-ins may only ever turn a refusal or a misread flow scalar into a reading.
+func TestStandInsChangeNoQuotedOrBlockText(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := "x" + rapid.StringOf(rapid.RuneFrom([]rune(`a ?:/\,[{&*.`))).Draw(t, "text")
+		n, problems := Parse(&diag.File{Text: fmt.Sprintf("- &a.b %q\n- '%s'\n- |-\n  %s\n", text, text, text)})
+		if len(problems) > 0 || n.Flow() != fmt.Sprintf("[%[1]q, %[1]q, %[1]q]", text) {
+			t.Fatalf("read %v, %v", n, problems)
 		}
 	})
 }
