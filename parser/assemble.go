@@ -206,6 +206,7 @@ func (r reader) serviceParameter(name, body *yamldoc.Node, as use) *Definition {
 		}
 		return d
 	}
+	as.fromOutside = true
 	if r.pedantic() && body.Is(yamldoc.List) {
 		return &Definition{Header: r.headerOf(name, nil, Header{}), Required: true, Mapping: r.mapping(body)}
 	}
@@ -227,10 +228,15 @@ func (r serviceReader) entity(name, body *yamldoc.Node, g grammar, kind Kind) (E
 	if body != nil && r.fields(name, body, g) {
 		t = r.typeNamed(r.require(name, body, "type"), kind).complete()
 	}
+	t.markUsed()
+	settings := ""
+	if kind == NodeKind {
+		settings = settingsOf(t)
+	}
 	whole := t != nil && !t.broken
 	if whole {
 		r.onTime(name.Position)
 	}
 	r.service.Incomplete = r.service.Incomplete || !whole
-	return Entity{Header: r.headerOf(name, body, Header{}), Type: t}, whole
+	return Entity{Header: r.headerWith(settings, name, body, Header{}), Type: t}, whole
 }

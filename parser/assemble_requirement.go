@@ -38,7 +38,7 @@ func (r serviceReader) requirement(source *NodeTemplate, name, body *yamldoc.Nod
 		}
 		target = body.Get("node")
 	}
-	if !r.readTarget(a, target) || !r.readTargetCapability(a, body.Get("capability")) || !r.readAssignedRelationship(source, a, body) {
+	if !r.readTarget(source, a, target) || !r.readTargetCapability(source, a, body.Get("capability")) || !r.readAssignedRelationship(source, a, body) {
 		return nil
 	}
 	if t := a.relationshipType(); t != nil {
@@ -71,7 +71,7 @@ func (a *RequirementAssignment) relationshipType() *Type {
 	return a.Definition.Relationship
 }
 
-func (r serviceReader) readTarget(a *RequirementAssignment, n *yamldoc.Node) bool {
+func (r serviceReader) readTarget(source *NodeTemplate, a *RequirementAssignment, n *yamldoc.Node) bool {
 	switch {
 	case n == nil || n.Is(yamldoc.Null) && r.legacy():
 		return true
@@ -91,8 +91,8 @@ func (r serviceReader) readTarget(a *RequirementAssignment, n *yamldoc.Node) boo
 	const message = "%q needs a node of type %q, but %q is of type %q"
 	switch t, wanted := a.targetType(), a.Definition.Node; {
 	case t.DerivesFrom(wanted) || a.Target == nil && r.legacy() && wanted.DerivesFrom(t):
-	case a.Target != nil && a.Definition.looseNode:
-		r.advisef(slipTarget, n.Position, message, a.Name, wanted.Name, n.Text, t.Name).Hint(`give the requirement's definition a "node" of its own`)
+	case r.takesAnyTarget(source, a) || a.Target != nil && a.Definition.looseNode:
+		r.advisef(slipTarget, n.Position, message, a.Name, wanted.Name, n.Text, t.Name).Hint(linkedAnyway)
 	default:
 		r.errorf(n.Position, message, a.Name, wanted.Name, n.Text, t.Name).Hint("name another node").See(shown(a.Definition.Position), "required here")
 		return false
@@ -100,7 +100,7 @@ func (r serviceReader) readTarget(a *RequirementAssignment, n *yamldoc.Node) boo
 	return true
 }
 
-func (r serviceReader) readTargetCapability(a *RequirementAssignment, n *yamldoc.Node) bool {
+func (r serviceReader) readTargetCapability(source *NodeTemplate, a *RequirementAssignment, n *yamldoc.Node) bool {
 	if n == nil || n.Is(yamldoc.Null) && r.legacy() {
 		return true
 	}
@@ -114,10 +114,10 @@ func (r serviceReader) readTargetCapability(a *RequirementAssignment, n *yamldoc
 	node := a.targetType().complete()
 	if node != nil && node.Capabilities.Has(n.Text) {
 		a.Capability = n.Text
-		return r.checkCapabilityType(a, n, node.Capabilities.Get(n.Text).Type)
+		return r.checkCapabilityType(source, a, n, node.Capabilities.Get(n.Text).Type)
 	}
 	if a.CapabilityType = r.findType(CapabilityKind, n.Text).complete(); a.CapabilityType != nil {
-		return r.checkCapabilityType(a, n, a.CapabilityType)
+		return r.checkCapabilityType(source, a, n, a.CapabilityType)
 	}
 	if a.Target != nil || a.NodeType != nil && r.strict() {
 		r.errorf(n.Position, "%q has no capability %q", cmp.Or(a.Target.name(), node.Name), n.Text).Suggest(n.Text, node.Capabilities.Names())
@@ -134,15 +134,14 @@ func (n *NodeTemplate) name() string {
 	return n.Name
 }
 
-func (r serviceReader) checkCapabilityType(a *RequirementAssignment, n *yamldoc.Node, t *Type) bool {
+func (r serviceReader) checkCapabilityType(source *NodeTemplate, a *RequirementAssignment, n *yamldoc.Node, t *Type) bool {
 	wanted := a.Definition.Capability
 	if t.DerivesFrom(wanted) || a.CapabilityType != nil && r.legacy() && wanted.DerivesFrom(t) {
 		return true
 	}
 	const message = "%q needs a capability of type %q, but %q is of type %q"
-	if r.options.Winery {
-		// Winery offers any capability once a type has redefined the requirement.
-		r.slipf(slipTarget, n.Position, message, a.Name, wanted.Name, n.Text, t.Name)
+	if r.takesAnyTarget(source, a) {
+		r.advisef(slipCapability, n.Position, message, a.Name, wanted.Name, n.Text, t.Name).Hint(linkedAnyway)
 		return true
 	}
 	r.errorf(n.Position, message, a.Name, wanted.Name, n.Text, t.Name).Hint("name another capability").See(shown(a.Definition.Position), "required here")

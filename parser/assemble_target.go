@@ -6,6 +6,19 @@ import (
 	"opera/parser/yamldoc"
 )
 
+const linkedAnyway = "the relationship is made all the same; name another node, or correct the requirement's definition"
+
+// takesAnyTarget reports whether a named target need not fit, as in xOpera. A built-in
+// type on something other than the host that it asks for would act on this machine.
+func (r serviceReader) takesAnyTarget(source *NodeTemplate, a *RequirementAssignment) bool {
+	for t := source.Type; t != nil; t = t.Parent {
+		if t.unit.location == libraryLocation {
+			return false
+		}
+	}
+	return r.lenient() && a.Target != nil
+}
+
 // checkTarget chooses the capability of an explicit target, and checks that all
 // three parties allow the relationship.
 func (r serviceReader) checkTarget(source *NodeTemplate, a *RequirementAssignment, named *yamldoc.Node) bool {
@@ -21,7 +34,12 @@ func (r serviceReader) checkTarget(source *NodeTemplate, a *RequirementAssignmen
 			if wanted == nil {
 				return true
 			}
-			r.errorf(named.Position, "%q needs a capability of type %q, which %q lacks", a.Name, wanted.Name, a.Target.Name).
+			const message = "%q needs a capability of type %q, which %q lacks"
+			if r.takesAnyTarget(source, a) {
+				r.advisef(slipCapability, named.Position, message, a.Name, wanted.Name, a.Target.Name).Hint(linkedAnyway)
+				return true
+			}
+			r.errorf(named.Position, message, a.Name, wanted.Name, a.Target.Name).
 				Hint("name another node, or add the capability to the type %q", a.Target.Type.Name).See(shown(a.Definition.Position), "required here")
 			return false
 		}

@@ -23,6 +23,8 @@ type conformer struct {
 	unit      *unit // nil for a value from outside the templates
 	encrypted bool  // some of it was
 	given     bool  // the value is a Raw
+	// lenient lets harmless misfits pass, and reportedShape says that one has.
+	lenient, reportedShape bool
 	subject
 	trail []part // from the subject to the part at hand
 }
@@ -70,14 +72,18 @@ func (c *conformer) fail(e *Expr, format string, args ...any) *diag.Diagnostic {
 }
 
 func (c *conformer) mismatch(e *Expr, want string) *diag.Diagnostic {
-	got := value.Kind(e.Literal)
+	return c.fail(e, "must be %s, not %s", want, e.kind())
+}
+
+// kind says what a value is, with its article.
+func (e *Expr) kind() string {
 	switch e.Form {
 	case ListForm:
-		got = "a list"
+		return "a list"
 	case MapForm:
-		got = "a map"
+		return "a map"
 	}
-	return c.fail(e, "must be %s, not %s", want, got)
+	return value.Kind(e.Literal)
 }
 
 func (c *conformer) conform(e *Expr, s *Schema) {
@@ -94,6 +100,9 @@ func (c *conformer) conform(e *Expr, s *Schema) {
 	}
 	if s != nil && s.Type.complete() != nil && (s.Type.broken || s.Type.stage != completed && s.primitive() == Object) {
 		s = nil
+	}
+	if c.passesUnchanged(e, s) {
+		return
 	}
 	if c.given {
 		c.readGiven(e, s.primitive())

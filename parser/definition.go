@@ -17,6 +17,8 @@ type use struct {
 	incoming bool
 	// closed only refines what is already defined.
 	closed bool
+	// fromOutside marks the inputs of a service or a workflow.
+	fromOutside bool
 }
 
 const (
@@ -72,7 +74,8 @@ func (r reader) definitions(parent *yamldoc.Node, key string, inherited Table[*D
 
 // definition reads one definition, which refines inherited unless that is nil.
 func (r reader) definition(name, body *yamldoc.Node, inherited *Definition, as use) *Definition {
-	d := &Definition{Required: as.noun != attributeUse.noun}
+	d := &Definition{Required: as.noun != attributeUse.noun, fromOutside: as.fromOutside}
+	d.exact = name.Position.File.Location == libraryLocation || r.builtIn && hasWord(readByOpera, name.Text) || hasWord(hostSettings, name.Text)
 	// The built-in types take shell commands and the like, in which braces are common.
 	d.verbatim = as.noun == propertyUse.noun && name.Position.File.Location == libraryLocation && name.Text != "variables"
 	if inherited != nil {
@@ -144,7 +147,7 @@ func (r reader) shortDefinition(d *Definition, body *yamldoc.Node, as use) {
 	case as.incoming:
 		d.Mapping, d.fixed = r.mapping(body), true
 	case as.noun == attributeUse.noun || as.noun == propertyUse.noun && r.version < "1.3":
-		d.Default = r.valueFor(d, as.noun, body)
+		d.Default = r.defaultFor(d, as, body)
 	default:
 		d.Value, d.fixed = r.valueFor(d, as.noun, body), true
 	}
@@ -169,7 +172,7 @@ func (r reader) readValues(d *Definition, body *yamldoc.Node, as use) {
 		if r.legacy() && as.parameter {
 			d.Value = nil // xOpera's inputs take either key, and the derived type's wins
 		}
-	} else if d.Default != nil && d.Default.Form == LiteralForm && !d.Default.Invalid && given("value") == nil {
+	} else if d.Default != nil && d.Default.Form == LiteralForm && !d.Default.Invalid && d.Default.leeway&reportedShape == 0 && given("value") == nil {
 		r.recheckDefault(d, as)
 	}
 	fixed, mapping := given("value"), given("mapping")
@@ -180,6 +183,12 @@ func (r reader) readValues(d *Definition, body *yamldoc.Node, as use) {
 		d.Mapping, d.fixed = r.mapping(mapping), true
 	case fixed != nil && as.incoming && r.legacy():
 		d.Mapping = r.mapping(fixed)
+	case fixed != nil && as.noun == propertyUse.noun && r.version < "1.3":
+		key, _ := body.Entry("value")
+		r.slipf(slipStrayValue, key.Position, `a property has a fixed "value" only since TOSCA 1.3, and this file is %s`, r.version).Hint(`write "default"`)
+		if d.Default == nil {
+			d.Default = r.defaultFor(d, as, fixed)
+		}
 	case fixed != nil:
 		d.Value, d.fixed = r.valueFor(d, as.noun, fixed), true
 	}
@@ -188,6 +197,9 @@ func (r reader) readValues(d *Definition, body *yamldoc.Node, as use) {
 // defaultFor reads a default. Those of data types are filled into one another,
 // so that a few lines could stand for a vast value.
 func (r reader) defaultFor(d *Definition, as use, n *yamldoc.Node) *Expr {
+	if empty := r.misfitDefault(d, as, n); empty != nil {
+		return empty
+	}
 	e := r.valueFor(d, as.noun, n)
 	if e.size() > value.MaxSize {
 		r.errorf(n.Position, "with the defaults of its type, %v", value.ErrTooLarge).Hint("nest fewer defaults")

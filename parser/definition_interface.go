@@ -80,14 +80,16 @@ func (r reader) readInterfaceDefinitions(t *Type, parent *yamldoc.Node) {
 // typedInterface returns a copy of the interface that body refines, or a new one.
 func (r reader) typedInterface(name, body *yamldoc.Node, inherited *Interface, others Table[*Interface]) *Interface {
 	named, key := body.Get("type"), name.Text
-	if inherited == nil && named == nil && r.legacy() {
+	if inherited == nil && r.legacy() {
 		// The 1.x texts also call an interface by the name of its type.
-		if t := r.findType(InterfaceKind, name.Text); t != nil {
-			named = name
+		if t := r.findType(InterfaceKind, name.Text); t != nil && (named == nil || t.role == StandardInterface || t.role == ConfigureInterface) {
 			for other := range others.Values() {
-				if other.Type.DerivesFrom(t) {
-					inherited, key, named = other, other.Name, nil
+				if other.Type.DerivesFrom(t) && inherited == nil {
+					inherited, key = other, other.Name
 				}
+			}
+			if inherited == nil {
+				named = cmp.Or(named, name)
 			}
 		}
 	}

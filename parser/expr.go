@@ -49,8 +49,14 @@ func (e *Expr) verbatim() *Expr {
 // value reads n and conforms it to a schema.
 func (r reader) value(n *yamldoc.Node, s *Schema, of subject) *Expr {
 	e := r.expr(n)
-	c := conformer{problems: &r.problems, unit: r.unit, subject: of}
-	c.conform(e, s)
+	c := conformer{problems: &r.problems, unit: r.unit, subject: of, lenient: r.tolerates(of.definition) && !of.definition.fromOutside}
+	if c.conform(e, s); c.lenient {
+		e.leeway |= anotherShape
+	}
+	if c.reportedShape {
+		e.leeway |= reportedShape
+		s.misshapen = true
+	}
 	return e
 }
 

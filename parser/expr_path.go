@@ -83,6 +83,12 @@ func (r reader) readPath(e *Expr, modern bool) bool {
 	if modern && !r.readSteps(e) {
 		return false
 	}
+	// TOSCA 1.x has no way to say which instance, so it borrows that of 2.0.
+	if e.mayTakeIndex() && r.lenient() && e.Args[0].Form == LiteralForm {
+		p := pathReader{e.Args}
+		e.Path.Index = p.index()
+		e.Args = p.args
+	}
 	for _, arg := range e.Args {
 		if _, isFlag := arg.Literal.(bool); !isKey(arg) && (!isFlag || e.Function != "get_artifact") {
 			r.errorf(arg.Position, "%s takes names and indexes, not this", e.Function)
@@ -91,6 +97,12 @@ func (r reader) readPath(e *Expr, modern bool) bool {
 	}
 	return r.takesArguments(e, len(e.Args) > 0, "the name of what to read at the end of its path") &&
 		r.takesArguments(e, len(e.Args) == 1 || !modern || e.Function != "available_allocation", "one property after its path")
+}
+
+// mayTakeIndex reports whether the first argument of a 1.x call could pick among a template's instances.
+func (e *Expr) mayTakeIndex() bool {
+	return e.Path.Loose && e.Path.Index == Index{} && len(e.Args) > 1 &&
+		hasWord("get_property get_attribute", e.Function) && !hasWord("SELF HOST SOURCE TARGET", e.Path.Start)
 }
 
 // A pathReader takes the steps of a TOSCA path off the front of a call's arguments.

@@ -132,12 +132,18 @@ func (u *unit) sectionOrSequence(parent *yamldoc.Node, key string) iter.Seq2[*ya
 
 // headerOf reads the keys that all constructs share, over those inherited.
 func (u *unit) headerOf(name, body *yamldoc.Node, inherited Header) Header {
+	return u.headerWith("", name, body, inherited)
+}
+
+// headerWith is headerOf for a construct whose metadata may hold some of opera's settings.
+func (u *unit) headerWith(settings string, name, body *yamldoc.Node, inherited Header) Header {
 	h := inherited
 	h.Name, h.Position = name.Text, name.Position
 	if description := u.text(body, "description"); description != "" {
 		h.Description = description
 	}
 	if key, n := body.Entry("metadata"); u.expect(key, n, yamldoc.Map) {
+		u.checkSettings(n, settings)
 		h.Metadata = make(Metadata, n.Len())
 		for key, entry := range n.Entries() {
 			if u.isName(key) && entry.IsScalar() {
@@ -157,6 +163,7 @@ func (u *unit) checkHeader(body *yamldoc.Node) {
 	if u.strict() {
 		u.headerOf(body, body, Header{})
 	}
+	u.checkSettings(body.Get("metadata"), "")
 }
 
 // bounds reads a range of counts.

@@ -100,6 +100,7 @@ func (p *parser) readFile(location string, importedAt diag.Position) *yamldoc.No
 	}
 	p.deadline.Extend(time.Duration(values) * timePerValue)
 	root, problems := yamldoc.Parse(source)
+	p.omitted.omit(location, root)
 	if p.problems = append(p.problems, problems...); strings.Contains(text, "!") {
 		p.takeTags(root)
 	}
@@ -108,6 +109,9 @@ func (p *parser) readFile(location string, importedAt diag.Position) *yamldoc.No
 
 func (p *parser) newUnit(location string, root *yamldoc.Node, builtIn bool) *unit {
 	named := root.Get(versionKey)
+	if p.refuseDialect(named, versionMarks) || p.refuseDialect(root.Get("apiVersion"), versionMarks) {
+		return nil
+	}
 	if !named.IsScalar() {
 		p.errorf(root.Position, "this is not a TOSCA file, since it has no %s", versionKey).
 			Hint("start it with a line such as %q", versionKey+": tosca_simple_yaml_1_3")

@@ -80,6 +80,10 @@ func (u *unit) importFile(reference, repositoryName *yamldoc.Node) *unit {
 	}
 	var repository *Repository
 	if repositoryName != nil {
+		if repositoryName.Text == "unfurl" && len(u.lookup(symbol{repositoryKind, "unfurl"})) == 0 {
+			u.refuseDialect(&yamldoc.Node{Kind: yamldoc.String, Text: "unfurl:", Position: repositoryName.Position}, importMarks)
+			return nil
+		}
 		if repository = u.repository(repositoryName); repository == nil {
 			return nil
 		}
@@ -96,6 +100,9 @@ func (u *unit) importFile(reference, repositoryName *yamldoc.Node) *unit {
 	switch {
 	case reference.Text == libraryName && repository == nil && !u.strict():
 		location = libraryLocation
+	case repository == nil && dialectOf(reference.Text, importMarks) != "" && !u.exists(location):
+		u.refuseDialect(reference, importMarks)
+		return nil
 	case strings.HasPrefix(location, "../") && !u.exists(location):
 		// A URL's dots stop at the root (RFC 3986, 5.2.4).
 		location = location[strings.LastIndex(location, "../")+len("../"):]

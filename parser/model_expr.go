@@ -43,6 +43,7 @@ type Expr struct {
 	Invalid bool
 	// binary marks a !!binary, and ambiguous a given scalar that YAML 1.1 reads otherwise.
 	binary, ambiguous bool
+	leeway            leeway
 	Literal           any     // a value of package value
 	Args              []*Expr // a call's arguments, a list's items or a map's values
 	*Detail                   // nil for a literal or a list

@@ -159,6 +159,7 @@ type Schema struct {
 	Validation []*Expr
 
 	broken bool // its type is missing for a reported error
+	misfits
 }
 
 // A Definition declares a property, an attribute, an input or an output.
@@ -174,9 +175,11 @@ type Definition struct {
 	// workflow: a call of get_attribute that reads it.
 	Mapping *Expr
 
-	fixed    bool // Value may not be changed
-	assigned bool // by a template rather than a type
-	verbatim bool // what is written for it is text, not Jinja
+	fixed       bool // Value may not be changed
+	assigned    bool // by a template rather than a type
+	verbatim    bool // what is written for it is text, not Jinja
+	exact       bool // opera or a built-in type acts on its value, which may never misfit
+	fromOutside bool // it is an input of a service or a workflow
 	discretion
 }
 

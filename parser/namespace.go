@@ -122,7 +122,16 @@ func (u *unit) lookup(s symbol) []*declaration {
 		return nil
 	}
 	// xOpera and Winery use one namespace for all files, whatever they import.
-	return u.declarations[s]
+	if found := u.declarations[s]; len(found) > 0 || u.version == tosca2 {
+		return found
+	}
+	// They also know the same normative types whichever 1.x version a file names.
+	for _, other := range []version{"1.3", "1.2", "1.1", "1.0"} {
+		if strings.HasPrefix(s.name, "tosca") && u.normativeNames(other)[s] != nil {
+			return []*declaration{u.normativeNames(other)[s]}
+		}
+	}
+	return nil
 }
 
 // resolveName returns what name means as one of the kinds, or reports why not.
@@ -135,6 +144,10 @@ func (u *unit) resolveName(name *yamldoc.Node, kinds ...Kind) any {
 				See(found[0].position, "this one").See(found[1].position, "or this one")
 		}
 		if len(found) > 0 {
+			if from := found[0].unit; from.builtIn && u.version != tosca2 && from.version != tosca2 && from.version != u.version {
+				u.advisef(slipOtherVersion, name.Position, "%q is a type of TOSCA %s, and this file is %s", s.name, from.version, u.version).
+					Hint("correct the file's %s", versionKey)
+			}
 			return found[0].item
 		}
 	}
@@ -148,6 +161,10 @@ func (u *unit) explainUnknown(s symbol, at diag.Position) {
 	problem := u.errorf(at, "there is no %s %q", s.noun(), s.name)
 	if elsewhere := u.declarations[s]; len(elsewhere) > 0 {
 		problem.Hint("import its file, and write the import's prefix if it has one").See(shown(elsewhere[0].position), "defined here")
+		return
+	}
+	if dialect := dialectOf(s.name, typeMarks); dialect != "" {
+		problem.Hint("it is built into %s, whose dialect of TOSCA opera does not read; define it, or import the file that does", dialect)
 		return
 	}
 	if hint := u.builtinHint(s); hint != "" {
@@ -165,6 +182,7 @@ func (u *unit) explainUnknown(s symbol, at diag.Position) {
 		return
 	}
 	problem.Hint("define it, or import the file that does").Suggest(s.name, u.namesOf(s.kind))
+	u.absentTypes[problem] = !strings.HasPrefix(problem.Remedy, "did you mean")
 }
 
 // namesOf yields the names of one kind that a suggestion may draw on.

@@ -46,6 +46,12 @@ type parser struct {
 	slips    map[slip]*tally
 	vaults   vaults
 	usage
+	model *Definitions
+
+	// omitted is left out of the files, and dispensable may be next time; see unused.go.
+	omitted, dispensable omissions
+	// absentTypes holds the errors about a type that nothing resembles.
+	absentTypes map[*diag.Diagnostic]bool
 
 	entry      *unit
 	units      []*unit
@@ -68,19 +74,33 @@ type parser struct {
 // Parse reads the file at entry and all that it imports, and reports every
 // problem. The model is safe to walk even then: what is broken is left out.
 func Parse(files csar.Files, entry string, options Options) (*Definitions, diag.List) {
-	p := &parser{
+	limit := deadline.Start(TimeLimit)
+	defer limit.Stop()
+	p := newParser(files, options, limit)
+	p.parse(entry)
+	p = withoutUnusedFaults(p, entry)
+	p.model.TimeLimit, p.deadline = limit.Limit(), nil
+	p.countSlips()
+	return p.model, p.problems.Tidy()
+}
+
+func newParser(files csar.Files, options Options, limit *deadline.Deadline) *parser {
+	return &parser{
 		files:        files,
 		options:      options,
+		usage:        usage{deadline: limit},
 		vaults:       vaults{texts: map[string]string{}, unread: map[diag.Position]bool{}},
 		slips:        map[slip]*tally{},
+		absentTypes:  map[*diag.Diagnostic]bool{},
 		byLocation:   map[string]*unit{},
 		byFile:       map[*diag.File]*unit{},
 		declarations: map[symbol][]*declaration{},
 		normative:    map[version]map[symbol]*declaration{},
 	}
-	definitions := &Definitions{Location: entry, Service: &Service{Incomplete: true}}
-	p.deadline = deadline.Start(TimeLimit)
-	defer p.deadline.Stop()
+}
+
+func (p *parser) parse(entry string) {
+	p.model = &Definitions{Location: entry, Service: &Service{Incomplete: true}}
 	withinLimits(func() {
 		if !p.load(entry) {
 			return
@@ -88,17 +108,15 @@ func Parse(files csar.Files, entry string, options Options) (*Definitions, diag.
 		p.resolve()
 		services := p.assemble()
 		p.verify(services)
-		p.publish(definitions, services)
+		p.runPending()
+		p.findDispensable()
+		p.publish(p.model, services)
 		p.checkVaultsRead()
 	})
-	definitions.TimeLimit, p.deadline = p.deadline.Limit(), nil
-	p.countSlips()
-	return definitions, p.problems.Tidy()
 }
 
 // publish hands over the model, and lets go of the YAML trees.
 func (p *parser) publish(d *Definitions, services []*assembly) {
-	p.runPending()
 	d.entry, d.Types = p.entry, p.types
 	d.Version = p.entry.root.Get(versionKey).Text
 	d.Description, d.Metadata = p.entry.header.Description, p.entry.header.Metadata
@@ -113,6 +131,9 @@ func (p *parser) publish(d *Definitions, services []*assembly) {
 	}
 	for _, u := range p.units {
 		u.root = nil
+	}
+	for _, t := range p.types {
+		t.name, t.body = nil, nil
 	}
 }
 

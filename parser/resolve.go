@@ -33,6 +33,7 @@ type resolution struct {
 	// broken marks a type that lacks parts for a reported error. Its templates
 	// are left out, so that they cause no more.
 	broken bool
+	used   bool   // a template is of this type, or of one derived from it
 	scale  *scale // of a scalar type that a file defines
 }
 
@@ -154,13 +155,17 @@ func (t *Type) complete() *Type {
 	t.stage = completing
 	r := t.unit.about(t.Kind)
 	t.inherit()
-	t.Header = r.headerOf(t.name, t.body, Header{})
+	settings := ""
+	if t.Kind == NodeKind {
+		settings = typeSettings
+	}
+	t.Header = r.headerWith(settings, t.name, t.body, Header{})
 	if r.typeFields(t) {
 		r.readType(t, t.body)
 	} else {
 		t.broken = true
 	}
-	t.stage, t.name, t.body = completed, nil, nil
+	t.stage = completed
 	r.onTime(t.Position)
 	return t
 }
@@ -236,6 +241,11 @@ func (r reader) typeVersion(n *yamldoc.Node) {
 func (r reader) narrowed(body *yamldoc.Node, key string, inherited []*Type, kinds ...Kind) []*Type {
 	var types []*Type
 	for _, name := range r.names(body, key) {
+		if r.lenient() && !r.missingImport && !slices.ContainsFunc(kinds, func(kind Kind) bool { return r.findType(kind, name.Text) != nil }) {
+			r.advisef(slipAbsentType, name.Position, "there is no %s type %q, so nothing can be of it", kinds[0], name.Text).
+				Hint("remove it from %s, or import the file that defines it", key).Suggest(name.Text, r.namesOf(kinds[0]))
+			continue
+		}
 		t := r.typeNamed(name, kinds...)
 		if t == nil {
 			return nil

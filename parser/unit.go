@@ -1,7 +1,6 @@
 package parser
 
 import (
-	"fmt"
 	"strings"
 
 	"opera/internal/diag"
@@ -37,6 +36,9 @@ func (u *unit) legacy() bool { return u.version != tosca2 || u.draft }
 
 // strict reports whether the file is judged by the standard alone.
 func (u *unit) strict() bool { return u.options.Standard && !u.builtIn }
+
+// lenient reports whether what working 1.x templates get wrong harmlessly is only a warning.
+func (u *unit) lenient() bool { return u.legacy() && !u.options.Standard }
 
 // pedantic reports whether the file is judged by the letter of TOSCA 2.0. The
 // 1.x texts contradict their own examples too often to be held to theirs.
@@ -77,6 +79,13 @@ const (
 	slipUndeclaredInterface
 	slipAttributeDefault
 	slipGrammar
+	slipEmptyDefault
+	slipShape
+	slipOneEntry
+	slipCapability
+	slipAbsentType
+	slipOtherVersion
+	slipStrayValue
 )
 
 type tally struct {
@@ -117,8 +126,6 @@ func (u *unit) advisef(kind slip, at diag.Position, format string, args ...any) 
 
 func (p *parser) countSlips() {
 	for _, known := range p.slips {
-		if more := len(known.places) - 1; more > 0 {
-			known.first.Summary += fmt.Sprintf(" (and %d more like it)", more)
-		}
+		known.first.CountAlike(len(known.places) - 1)
 	}
 }

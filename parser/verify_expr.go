@@ -42,16 +42,29 @@ func (c checker) checkFor(e *Expr, d *Definition, as use) {
 		return
 	}
 	got := c.check(e)
+	if got != nil && e.leeway&anotherShape != 0 {
+		if got.emptyDefault != nil {
+			e.leeway |= emptyValue
+		}
+		if got.misshapen {
+			e.leeway |= reportedShape
+			return
+		}
+	}
 	if e.Form != CallForm || d.accepts(got) {
 		c.checkConstant(e, d, as)
 		return
 	}
 	const message = "the %s %q is of type %q, but this gives a value of type %q"
 	switch {
+	case !as.parameter && got.isCollection() != d.isCollection() && e.leeway&anotherShape != 0 && len(d.Validation) == 0:
+		u.advisef(slipShape, at, message, as.noun, d.Name, d.Type.Name, got.Type.Name).Hint("the value is passed unchanged")
+		e.leeway, d.misshapen = e.leeway|reportedShape, true
 	case u.pedantic() || !as.parameter && got.isCollection() != d.isCollection():
 		c.fail(e, at, message, as.noun, d.Name, d.Type.Name, got.Type.Name)
 	case as.noun == inputUse.noun:
 		u.advisef(slipInputType, at, message, as.noun, d.Name, d.Type.Name, got.Type.Name).Hint("the value is passed unchanged")
+		e.leeway |= reportedShape
 	}
 }
 
@@ -182,6 +195,8 @@ func (c checker) checkIndex(e, index *Expr) bool {
 func (c checker) pick(e *Expr, s *Schema, keys []*Expr) *Schema {
 	for _, key := range keys {
 		switch name := key.name(); {
+		case s != nil && s.misshapen:
+			return &Schema{misfits: misfits{misshapen: true}}
 		case s.primitive() == Any || s.primitive() == Range || !c.checkIndex(e, key):
 			return nil
 		case s.primitive() == Map || s.primitive() == List && name == "":

@@ -85,6 +85,9 @@ func (c checker) checkQuery(e *Expr) *Schema {
 	if c.service == nil || e.Function == "get_nodes_of_type" {
 		return nil
 	}
+	if e.mayTakeIndex() && !c.options.Standard && c.check(e.Args[0]).primitive() == Integer {
+		e.Path.Index.Expr, e.Args = e.Args[0], e.Args[1:]
+	}
 	all := c.checkPathIndex(e, e.Path.Index)
 	if e.Invalid {
 		return nil

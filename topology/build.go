@@ -60,6 +60,10 @@ type builder struct {
 	// hopeless holds the assignments that one instance could not have met.
 	hopeless map[assignmentKey]bool
 
+	// misfit is the one warning for the values at the places in misfits.
+	misfit  *diag.Diagnostic
+	misfits map[diag.Position]bool
+
 	used     usage
 	deadline *deadline.Deadline
 	// anyRefs says that something in the graph reads an attribute.

@@ -31,6 +31,7 @@ func (b *builder) emit(root *scope, order []*node) {
 		b.emitTriggers(s)
 	}
 	b.mapWantedOutputs()
+	b.checkAddresses()
 	b.orderReaders()
 	b.emitLifecycles(root)
 }
@@ -82,7 +83,7 @@ func (b *builder) newNode(n *node) *Node {
 		Entity:     Entity{ID: n.address().Entity(), Type: t.Type.Name},
 		Metadata:   t.Metadata,
 		Compute:    t.Type.Is(parser.Compute),
-		Repeatable: b.repeatable(t.Type),
+		Repeatable: repeatable(t.Type),
 	}
 	b.used.at = t.Position
 	b.grow(t.Artifacts.Len() * recordBytes)
@@ -97,17 +98,11 @@ func (b *builder) newNode(n *node) *Node {
 	return emitted
 }
 
-func (b *builder) repeatable(t *parser.Type) *bool {
-	const key = "opera.repeatable"
-	written := t.Meta(key)
-	if written == "" {
-		return nil
+func repeatable(t *parser.Type) *bool {
+	if written := t.Meta("opera.repeatable"); written != "" {
+		return new(strings.EqualFold(written, "true"))
 	}
-	repeatable := strings.EqualFold(written, "true")
-	if !repeatable && !strings.EqualFold(written, "false") {
-		b.errorf(t.Position, "%s of %q must be true or false, not %q", key, t.Name, written)
-	}
-	return &repeatable
+	return nil
 }
 
 // defaultRelationship is the type of a relationship for which none is named.

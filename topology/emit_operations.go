@@ -24,35 +24,12 @@ func implemented(interfaces parser.Table[*parser.Interface]) iter.Seq2[*parser.I
 	return func(yield func(*parser.Interface, *parser.Operation) bool) {
 		for owner := range interfaces.Values() {
 			for operation := range owner.Operations.Values() {
-				if operation.Implementation != nil && operation.Implementation.Primary != nil && !yield(owner, operation) {
+				if runs(operation) && !yield(owner, operation) {
 					return
 				}
 			}
 		}
 	}
-}
-
-// The names that the lifecycle interfaces have in a graph.
-const (
-	standard  = "Standard"
-	configure = "Configure"
-)
-
-// operationKey names an operation in an Entity. An interface of a lifecycle's
-// type is that lifecycle, unless another has the name.
-func operationKey(all parser.Table[*parser.Interface], owner *parser.Interface, operation *parser.Operation) string {
-	name := owner.Name
-	switch {
-	case owner.Type.Is(parser.StandardInterface) && !all.Has(standard):
-		name = standard
-	case owner.Type.Is(parser.ConfigureInterface) && !all.Has(configure):
-		name = configure
-	}
-	return name + "." + operation.Name
-}
-
-func isLifecycle(key string) bool {
-	return strings.HasPrefix(key, standard+".") || strings.HasPrefix(key, configure+".")
 }
 
 func (b *builder) emitOperations(p place, entity *Entity) {
@@ -62,6 +39,9 @@ func (b *builder) emitOperations(p place, entity *Entity) {
 		b.grow(entryBytes)
 		source := operationSource{owner, operation, hostFor(p, operation.Name, operation.Implementation.Host)}
 		key := operationKey(interfaces, owner, operation)
+		if !isLifecycle(key) {
+			b.noteRival(interfaces, owner, operation)
+		}
 		emitted := b.shared.operations[source]
 		if emitted == nil {
 			emitted = b.emitOperation(p, source, isLifecycle(key))

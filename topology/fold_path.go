@@ -123,8 +123,8 @@ func (b *builder) startAtNode(c context, path *parser.Path, f *family) selection
 		b.errorf(path.Position, "the count of %q depends on its own instances", f.name)
 		return selection{unknown: true}
 	}
-	// TOSCA 1.x has no indexes, and means the instance that the reader stands on.
-	if reader := c.self.owner(); reader != nil && path.Loose && f.leader != nil && f.leader == reader.leader && reader.index < len(members) {
+	// Without an index, TOSCA 1.x means the instance that the reader stands on.
+	if reader := c.self.owner(); reader != nil && path.Loose && path.Index == (parser.Index{}) && f.leader != nil && f.leader == reader.leader && reader.index < len(members) {
 		return only(members[reader.index].place())
 	}
 	return choose(b, c, path.Index, members, f.uncertain)

@@ -63,21 +63,27 @@ func (b *builder) interpret(c context, call *parser.Expr, p place, args []Expr) 
 
 // unreadable is the value of a call that names nothing.
 func (b *builder) unreadable(c context, call *parser.Expr, p place, args []Expr) Expr {
-	name := nameOf(args[0])
-	kind := p.kind()
-	through := call.Path.Loose && len(args) > 1 && kind.Requirements.Has(name)
-	if n := c.self.owner(); through && p.node.incomplete || call.Path.Start == parser.Host && n != nil && n.incomplete {
+	if n := c.self.owner(); call.Path.Start == parser.Host && n != nil && n.incomplete {
 		return unknown()
 	}
-	if through {
-		relationships := b.outgoing(p.node, name)
+	leadsOn := func() bool { return call.Path.Loose && len(args) > 1 && p.node != nil }
+	for ; leadsOn() && p.kind().Requirements.Has(nameOf(args[0])); args = args[1:] {
+		if p.node.incomplete {
+			return unknown()
+		}
+		relationships := b.outgoing(p.node, nameOf(args[0]))
 		if len(relationships) == 0 {
 			return Expr{}
 		}
-		p, name = relationships[0].target.place(), nameOf(args[1])
-	} else if call.Path.Loose && len(args) > 1 && kind.Capabilities.Has(name) {
-		p, name = p.node.capability(name), nameOf(args[1])
+		p = relationships[0].target.place()
 	}
+	if leadsOn() && p.kind().Capabilities.Has(nameOf(args[0])) {
+		p, args = p.node.capability(nameOf(args[0])), args[1:]
+	}
+	if isUnknown(args[0]) {
+		return unknown()
+	}
+	name := nameOf(args[0])
 	if c.mode != strict {
 		return c.mode.absent()
 	}
@@ -145,7 +151,7 @@ func (b *builder) subjects(c context, path *parser.Path, p place) iter.Seq[place
 
 // looseReadings takes the first argument for a capability or a requirement, as
 // TOSCA 1.x may. xOpera reads a requirement's target and the standard its
-// capability, so both are tried.
+// capability, so both are tried. From the target, the path may go on in the same way.
 func (b *builder) looseReadings(n *node, args []Expr) []reading {
 	via, name := nameOf(args[0]), nameOf(args[1])
 	var readings []reading
@@ -154,8 +160,9 @@ func (b *builder) looseReadings(n *node, args []Expr) []reading {
 	}
 	if relationships := b.outgoing(n, via); len(relationships) > 0 {
 		r := relationships[0]
-		if len(args) > 2 && r.target.template.Type.Capabilities.Has(name) {
-			readings = append(readings, reading{r.target.capability(name), nameOf(args[2]), args[3:]})
+		if len(args) > 2 {
+			b.onTime()
+			readings = append(readings, b.looseReadings(r.target, args[1:])...)
 		}
 		for _, p := range []place{r.target.place(), r.target.capability(r.capability), r.place()} {
 			readings = append(readings, reading{p, name, args[2:]})

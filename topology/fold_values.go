@@ -69,7 +69,7 @@ func (b *builder) stored(key slotKey, source *parser.Expr, definition *parser.De
 			return unknown()
 		}
 		if needsConverting(e, definition) {
-			e = b.conform(e, definition, source.Position, key.String())
+			e = b.conformResult(e, definition, source, key.String())
 		}
 		return markSecrets(e, b.shapeOf(definition))
 	})
@@ -95,7 +95,7 @@ func (b *builder) assigned(c context, source *parser.Expr, definition *parser.De
 	if source.Form == parser.LiteralForm {
 		return b.fold(c, source)
 	}
-	return b.conform(b.fold(c, source), definition, source.Position, what)
+	return b.conformResult(b.fold(c, source), definition, source, what)
 }
 
 // needsConverting spares the commonest values a look by the parser.
@@ -118,24 +118,44 @@ func needsConverting(e Expr, definition *parser.Definition) bool {
 // conform converts a folded value to its definition's type and checks it, if it
 // is known by now.
 func (b *builder) conform(e Expr, definition *parser.Definition, at diag.Position, what string) Expr {
+	return b.conformResult(e, definition, &parser.Expr{Position: at}, what)
+}
+
+// conformResult is conform for what source gives, which may have some leeway.
+func (b *builder) conformResult(e Expr, definition *parser.Definition, source *parser.Expr, what string) Expr {
 	if !needsConverting(e, definition) {
 		return e
 	}
-	converted, problems := b.convert(e, definition, at, what)
-	if b.adopt(at, problems); problems.HasErrors() {
+	converted, problems := b.convert(e, definition, source, what)
+	if problems.HasErrors() {
+		b.adopt(source.Position, problems)
 		return unknown()
+	}
+	if len(problems) > 0 {
+		b.noteMisfit(problems[0])
 	}
 	return withMarks(converted, e)
 }
 
+// noteMisfit keeps one warning for all the functions that give another type than was declared.
+func (b *builder) noteMisfit(warning *diag.Diagnostic) {
+	if b.misfit == nil {
+		b.misfit, b.misfits = warning, map[diag.Position]bool{}
+		b.problems = append(b.problems, warning)
+	}
+	if b.misfits[warning.Position] = true; len(b.misfits) > 1 {
+		b.misfit.CountAlike(len(b.misfits) - 1)
+	}
+}
+
 // convert checks a constant, showing in no message one that holds a secret.
-func (b *builder) convert(e Expr, definition *parser.Definition, at diag.Position, what string) (any, diag.List) {
+func (b *builder) convert(e Expr, definition *parser.Definition, source *parser.Expr, what string) (any, diag.List) {
 	v, _ := constantOf(e)
 	if e.HasSecret() {
 		sensitive := *definition
 		sensitive.Metadata, definition = parser.Metadata{"sensitive": "true"}, &sensitive
 	}
-	return definition.Convert(v, what, at)
+	return definition.Fit(source, v, what)
 }
 
 // parameter folds an input of an operation, or an output. A function may give
@@ -148,7 +168,7 @@ func (b *builder) parameter(c context, definition *parser.Definition, kind strin
 	e := b.fold(c, source)
 	if needsConverting(e, definition) {
 		what := fmt.Sprintf("%s %q", kind, definition.Name)
-		if _, problems := b.convert(e, definition, source.Position, what); problems.HasErrors() {
+		if _, problems := b.convert(e, definition, source, what); len(problems) > 0 {
 			b.reportParameter(e, definition, what, problems)
 		}
 	}
@@ -158,12 +178,12 @@ func (b *builder) parameter(c context, definition *parser.Definition, kind strin
 func (b *builder) reportParameter(e Expr, definition *parser.Definition, what string, problems diag.List) {
 	at := definition.Expr().Position
 	v, _ := constantOf(e)
-	if _, fits := b.shapeOf(definition).Convert(value.Bare(v)); fits && len(definition.Validation) > 0 {
+	if _, fits := b.shapeOf(definition).Convert(value.Bare(v)); fits && len(definition.Validation) > 0 && problems.HasErrors() {
 		b.adopt(at, problems)
 		return
 	}
-	b.warnf(at, "%s is declared as %s, but its function gives %s", what, definition.Type.Name, value.Kind(v)).
-		Hint("the value is passed on as it is")
+	b.noteMisfit(new(diag.List).Warnf(at, "%s is declared as %s, but its function gives %s", what, definition.Type.Name, value.Kind(v)).
+		Hint("the value is passed on as it is"))
 }
 
 // output returns the value of one of a scope's outputs.

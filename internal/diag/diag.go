@@ -41,7 +41,8 @@ type Diagnostic struct {
 	// Sensitive hides the value on the source line, whatever its key is called.
 	Sensitive bool
 
-	late bool // found after so many others that a suggestion is not worth its cost
+	alike int  // see CountAlike
+	late  bool // found after so many others that a suggestion is not worth its cost
 }
 
 // Related points to another place that helps to understand a problem.
@@ -60,6 +61,18 @@ func (d *Diagnostic) Hint(format string, args ...any) *Diagnostic {
 func (d *Diagnostic) With(offers ...Offer) *Diagnostic {
 	d.Remedies = appendOffers(d.Remedies, offers)
 	return d
+}
+
+const moreAlike = " (and %d more like it)"
+
+// CountAlike says how many more problems of its kind the diagnostic stands for.
+func (d *Diagnostic) CountAlike(more int) {
+	if d.alike > 0 {
+		d.Summary = strings.TrimSuffix(d.Summary, fmt.Sprintf(moreAlike, d.alike))
+	}
+	if d.alike = more; more > 0 {
+		d.Summary += fmt.Sprintf(moreAlike, more)
+	}
 }
 
 // See adds a related place, unless it is unknown.
