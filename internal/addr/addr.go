@@ -130,7 +130,10 @@ func (e Entity) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads what MarshalJSON wrote.
 func (e *Entity) UnmarshalJSON(data []byte) error {
 	if *e = (Entity{}); len(data) > 0 && data[0] == '[' {
-		return json.Unmarshal(data, &[]any{&e.Node, &e.Requirement, &e.Target, &e.Repeat})
+		if err := json.Unmarshal(data, &[]any{&e.Node, &e.Requirement, &e.Target, &e.Repeat}); err != nil || e.IsRelationship() {
+			return err
+		}
+		return fmt.Errorf("%s is not the address of a relationship", data)
 	}
 	return json.Unmarshal(data, &e.Node)
 }
