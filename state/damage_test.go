@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"reflect"
+	"strconv"
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
@@ -46,13 +47,15 @@ func TestDamagedOrNewerStateIsRefusedAndKept(t *testing.T) {
 			return bytes.ReplaceAll(b, []byte(`"order":1`), []byte(`"order":7`))
 		}), ErrDamaged},
 		"lost record": {func(s *Store) {
-			editDatabase(s, func(tx *bolt.Tx) error { return tx.Bucket([]byte(nodeTable)).Delete([]byte("app")) })
+			editDatabase(s, func(tx *bolt.Tx) error { return tx.Bucket([]byte(entityTable)).Delete([]byte(app.text())) })
 		}, ErrDamaged},
 		"another program's": {func(s *Store) {
 			editDatabase(s, func(tx *bolt.Tx) error { return tx.DeleteBucket([]byte(metaBucket)) })
 		}, ErrDamaged},
 		"newer": {func(s *Store) {
-			editDatabase(s, func(tx *bolt.Tx) error { return tx.Bucket([]byte(metaBucket)).Put([]byte(formatKey), []byte("2")) })
+			editDatabase(s, func(tx *bolt.Tx) error {
+				return tx.Bucket([]byte(metaBucket)).Put([]byte(formatKey), []byte(strconv.Itoa(Format+1)))
+			})
 		}, ErrNewer},
 	}
 	for name, c := range cases {
@@ -64,7 +67,7 @@ func TestDamagedOrNewerStateIsRefusedAndKept(t *testing.T) {
 			c.damage(s)
 			before := tree(s.dir)
 
-			wantError(t, s.View(func(r *Reader) error { _, err := r.Node("app"); return err }), c.want)
+			wantError(t, s.View(func(r *Reader) error { _, err := r.Entity(app.Address); return err }), c.want)
 			wantError(t, s.View(Check), c.want)
 			w := lock(t, s)
 			wantError(t, w.Commit(Change{Run: &Run{Number: 2}}), c.want)
@@ -77,7 +80,7 @@ func TestDamagedOrNewerStateIsRefusedAndKept(t *testing.T) {
 			delete(before, ".gitignore")
 			delete(before, privateName+"/"+disk.LockName)
 			equal(t, "raw backup", untar(must(os.ReadFile(must(w.Reset())))), before)
-			equal(t, "after Reset", must(s.snapshot()), snapshot{})
+			equal(t, "after Reset", records(s), snapshot{})
 			ok(w.Commit(Change{Deployment: &Deployment{}}))
 		})
 	}
@@ -101,7 +104,7 @@ func TestNoChangedByteChangesAnAnswer(t *testing.T) {
 	plainAndEncrypted(t, func(t *testing.T, s *Store) {
 		deploy(t, s)
 		w := lock(t, s)
-		ok(w.Commit(Change{Nodes: manyNodes(12)}))
+		ok(w.Commit(Change{Entities: manyNodes(12)}))
 		ok(w.Close())
 		want := must(s.snapshot())
 		data := must(os.ReadFile(s.databasePath()))
@@ -117,7 +120,7 @@ func TestNoChangedByteChangesAnAnswer(t *testing.T) {
 			must(file.WriteAt([]byte{original ^ 1<<random.IntN(8)}, int64(offset)))
 			s.database.Recheck()
 			got, err := s.snapshot()
-			if errors.Is(err, ErrDamaged) {
+			if errors.Is(err, ErrDamaged) || errors.Is(err, ErrNewer) {
 				refused++
 			} else if err != nil || !reflect.DeepEqual(got, want) {
 				t.Fatalf("a change at %d gave other records, with error %v", offset, err)
@@ -151,7 +154,7 @@ func TestRearrangedPagesAreRefused(t *testing.T) {
 			s := Open(newDir(t), Options{})
 			deploy(t, s)
 			w := lock(t, s)
-			ok(w.Commit(Change{Nodes: manyNodes(200)}))
+			ok(w.Commit(Change{Entities: manyNodes(200)}))
 			ok(w.Close())
 			pages := fullestPages(s)
 			editBytes(func(b []byte) []byte {
@@ -184,19 +187,22 @@ func fullestPages(s *Store) map[string]pageInfo {
 
 func TestEachInvariantIsChecked(t *testing.T) {
 	running := map[string]Operation{"create": {Outcome: Running, Run: 1}}
+	back := &Entity{Key: link(vm, app), Revision: 1, Spec: []byte("back"), Exists: true}
 	cases := map[string]func(*snapshot){
-		`invariant 2: node "app" has no spec`:      func(s *snapshot) { s.nodes[1].Spec = nil },
-		`invariant 2: node "app" names revision 9`: func(s *snapshot) { s.nodes[1].Revision = 9 },
-		`invariant 3:`:                              func(s *snapshot) { s.nodes = s.nodes[1:] },
-		`invariant 4: links form a cycle: vm-`:      func(s *snapshot) { s.nodes[0].Links = map[string]Link{"r": {Target: "app"}} },
-		`invariant 5:`:                              func(s *snapshot) { s.revisions[0].Files[0].Digest = disk.Digest(nil) },
-		`invariant 6:`:                              func(s *snapshot) { s.deployment.Applied = 9 },
-		`invariant 7:`:                              func(s *snapshot) { s.runs[0].Number = 2 },
-		`invariant 8: runs [0 1] are all running`:   func(s *snapshot) { s.runs = []*Run{{Outcome: Running}, {Number: 1, Outcome: Running}} },
-		`invariant 8: create of node "app" is runn`: func(s *snapshot) { s.nodes[1].Operations = running },
-		`invariant 9:`:                              func(s *snapshot) { s.deployment.Unfinished = "update" },
-		`invariant 10:`:                             func(s *snapshot) { s.deployment.Status = Undeployed },
-		`invariant 11:`:                             func(s *snapshot) { s.deployment = nil },
+		`invariant 2: app_0 names revision 8`:          func(s *snapshot) { s.entities[1].Pinned = map[string]int{"create": 8} },
+		`invariant 6: the deployment names revision 8`: func(s *snapshot) { s.deployment.Previous = 8 },
+		`invariant 2: app_0 has no spec`:               func(s *snapshot) { s.entities[1].Spec = nil },
+		`invariant 2: app_0 names revision 9`:          func(s *snapshot) { s.entities[1].Revision = 9 },
+		`invariant 3:`:                                 func(s *snapshot) { s.entities = s.entities[1:] },
+		`invariant 4: relationships lead from`:         func(s *snapshot) { s.entities = append(s.entities, back) },
+		`invariant 5:`:                                 func(s *snapshot) { s.revisions[0].Files[0].Digest = disk.Digest(nil) },
+		`invariant 6:`:                                 func(s *snapshot) { s.deployment.Applied = 9 },
+		`invariant 7:`:                                 func(s *snapshot) { s.runs[0].Number = 2 },
+		`invariant 8: runs [0 1] are all running`:      func(s *snapshot) { s.runs = []*Run{{Outcome: Running}, {Number: 1, Outcome: Running}} },
+		`invariant 8: create of app_0 is running`:      func(s *snapshot) { s.entities[1].Operations = running },
+		`invariant 9:`:                                 func(s *snapshot) { s.deployment.Unfinished = "update" },
+		`invariant 10:`:                                func(s *snapshot) { s.deployment.Status = Undeployed },
+		`invariant 11:`:                                func(s *snapshot) { s.deployment = nil },
 	}
 	for want, edit := range cases {
 		t.Run(want, func(t *testing.T) {

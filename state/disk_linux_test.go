@@ -50,12 +50,12 @@ func TestFullDisk(t *testing.T) {
 
 	w := lock(t, s)
 	fillDisk(t, mount)
-	results := Change{Nodes: []*Node{{ID: "new", Order: 2, Revision: 1, Spec: bytes.Repeat([]byte("x"), 100_000)}}}
+	results := Change{Entities: []*Entity{{Key: node("new"), Order: 3, Revision: 1, Spec: bytes.Repeat([]byte("x"), 100_000)}}}
 	wantMessage(t, w.Commit(results), "the disk is full")
 	wantDeployed(t, s, want)
 
 	ok(w.Commit(results))
-	equal(t, "saved in the reserve", must(s.snapshot()).nodes[2], results.Nodes[0])
+	equal(t, "saved in the reserve", records(s).entities[3], results.Entities[0])
 }
 
 func TestReadOnlyDisk(t *testing.T) {

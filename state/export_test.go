@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"os"
+	"strconv"
 	"testing"
 
 	"opera/internal/disk"
@@ -29,7 +30,7 @@ func TestExportCarriesAWholeDeployment(t *testing.T) {
 		ok(w.Import(bytes.NewReader(archive)))
 		wantDeployed(t, to, want)
 		equal(t, "old content", to.HasFile(disk.Digest([]byte("old"))), false)
-		wantMessage(t, w.Import(bytes.NewReader(archive)), "undeploy it first")
+		wantMessage(t, w.Import(bytes.NewReader(archive)), "holds a deployment that has nodes")
 	}
 }
 
@@ -37,7 +38,7 @@ func TestARunningExportIsImportedAsInterrupted(t *testing.T) {
 	from, to := Open(newDir(t), Options{}), Open(newDir(t), Options{})
 	ok(lock(t, from).Commit(Change{Deployment: &Deployment{LastRun: 1}, Run: &Run{Number: 1, Outcome: Running}}))
 	ok(lock(t, to).Import(bytes.NewReader(export(from))))
-	equal(t, "outcome", must(to.snapshot()).runs[0].Outcome, Interrupted)
+	equal(t, "outcome", records(to).runs[0].Outcome, Interrupted)
 }
 
 func TestResetKeepsABackup(t *testing.T) {
@@ -49,7 +50,7 @@ func TestResetKeepsABackup(t *testing.T) {
 		want := deploy(t, s)
 		w = lock(t, s)
 		backup := must(w.Reset())
-		equal(t, "records", must(s.snapshot()), snapshot{})
+		equal(t, "records", records(s), snapshot{})
 		equal(t, "logs", len(must(s.Logs(0))), 0)
 		ok(w.Import(must(os.Open(backup))))
 		wantDeployed(t, s, want)
@@ -76,7 +77,7 @@ func archiveOf(entries ...string) []byte {
 }
 
 func archiveOfRecords(records string) []byte {
-	return archiveOf(formatEntry, "1", recordsPrefix+disk.Digest([]byte(records)), records)
+	return archiveOf(formatEntry, strconv.Itoa(Format), recordsPrefix+disk.Digest([]byte(records)), records)
 }
 
 func TestBadArchivesChangeNothing(t *testing.T) {
@@ -93,8 +94,8 @@ func TestBadArchivesChangeNothing(t *testing.T) {
 		wantMessage(t, w.Import(bytes.NewReader(archive)), message)
 		equal(t, "files", tree(s.dir), before)
 	}
-	refuse([]byte("hello"), "not written by")
-	refuse(archiveOf(formatEntry, "2"), "upgrade opera")
+	refuse([]byte("hello"), "not an exported state")
+	refuse(archiveOf(formatEntry, strconv.Itoa(Format+1)), "upgrade opera")
 	refuse(archiveOf(formatEntry, "1", "../escape", ""), "unknown entry")
 	refuse(archiveOf(formatEntry, "1", filesPrefix+"../../escape", ""), "is damaged")
 	refuse(bytes.Replace(good, []byte("playbook"), []byte("Playbook"), 1), "is damaged")
@@ -108,7 +109,7 @@ func TestBadArchivesChangeNothing(t *testing.T) {
 
 func FuzzImportRecords(f *testing.F) {
 	f.Add(`{"deployment":{"last_run":1},"revisions":[{"number":1}],"runs":[{"number":1,"outcome":"running"}],` +
-		`"nodes":[{"id":"a","revision":1,"spec":"eA==","links":{"r":{"target":"b"}}},{"id":"b","revision":1,"spec":"eA=="}]}`)
+		`"entities":[{"address":"a_0","revision":1,"spec":"eA=="},{"address":["a_0","r","b_0",0],"revision":1,"spec":"eA=="}]}`)
 	f.Fuzz(func(t *testing.T, records string) {
 		s := Open(newDir(t), Options{})
 		if lock(t, s).Import(bytes.NewReader(archiveOfRecords(records))) != nil {

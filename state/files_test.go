@@ -97,7 +97,7 @@ func TestPrune(t *testing.T) {
 		const last = keptRuns + 5
 		all := snapshot{
 			deployment: &Deployment{Attempted: 2, Applied: 3, LastRun: last},
-			nodes:      []*Node{{ID: "old", Revision: 1, Spec: []byte("spec")}},
+			entities:   []*Entity{{Key: node("old"), Revision: 1, Spec: []byte("spec")}},
 		}
 		for n := 1; n <= last; n++ {
 			all.runs = append(all.runs, &Run{Number: n})
@@ -113,7 +113,7 @@ func TestPrune(t *testing.T) {
 
 		ok(w.Prune())
 		ok(s.View(Check))
-		pruned := must(s.snapshot())
+		pruned := records(s)
 		equal(t, "runs", pruned.runs, all.runs[5:])
 		equal(t, "revisions", pruned.revisions, append(all.revisions[:3:3], all.revisions[5:]...))
 		equal(t, "unlisted content", s.HasFile(disk.Digest([]byte("4"))), false)

@@ -51,7 +51,7 @@ func commitForEver(w *Writer) {
 			Deployment: &Deployment{Status: Deploying, Attempted: number, LastRun: run},
 			Revision:   revision(number, put(w, strconv.Itoa(number))),
 			Run:        &Run{Number: run, Outcome: Running},
-			Nodes:      nodes,
+			Entities:   nodes,
 		}))
 		fmt.Println(number)
 		ok(w.Prune())
@@ -107,14 +107,14 @@ func TestKillLosesNoCommit(t *testing.T) {
 			if durable > 0 && all.deployment.Attempted < durable {
 				t.Fatalf("commit %d was lost", durable)
 			}
-			for _, node := range all.nodes {
+			for _, node := range all.entities {
 				equal(t, "revision", node.Revision, all.deployment.Attempted)
 				equal(t, "outcome", node.Operations["create"].Outcome, Interrupted)
 			}
 		}
-		unlocked := must(s.snapshot())
+		unlocked := records(s)
 		w := lock(t, s)
-		equal(t, "records once locked", must(s.snapshot()), unlocked)
+		equal(t, "records once locked", records(s), unlocked)
 		equal(t, "temporary files", len(tree(s.path(tempName))), 1)
 		ok(w.Close())
 	}
@@ -146,7 +146,7 @@ func TestReadersSeeWholeCommitsAndStarveNone(t *testing.T) {
 			for seen := 0; seen < 15; {
 				all := must(s.snapshot())
 				seen = all.deployment.Attempted
-				for _, node := range all.nodes {
+				for _, node := range all.entities {
 					if node.Revision != seen || node.Operations["create"].Outcome != Running {
 						t.Errorf("commit %d shows %+v", seen, node)
 					}

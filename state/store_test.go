@@ -10,17 +10,34 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"filippo.io/age"
 
+	"opera/internal/addr"
 	"opera/internal/disk"
 )
 
 // secret is planted in every kind of thing that is stored.
 const secret = "hunter2-planted"
+
+var vm, app = node("vm-" + secret), node("app")
+
+func node(template string) Key { return Key{Address: addr.Template(template).At(0).Entity()} }
+
+func link(source, target Key) Key {
+	return Key{Address: addr.Entity{Node: source.Address.Node, Requirement: "host", Target: target.Address.Node}}
+}
+
+// records returns all that is stored, with the entities by their Order.
+func records(s *Store) snapshot {
+	all := must(s.snapshot())
+	slices.SortStableFunc(all.entities, func(a, b *Entity) int { return a.Order - b.Order })
+	return all
+}
 
 func must[T any](value T, err error) T {
 	ok(err)
@@ -96,26 +113,28 @@ func revision(number int, files ...File) *Revision {
 func deploy(t testing.TB, s *Store) snapshot {
 	w := lock(t, s)
 	defer w.Close()
-	done := map[string]Operation{"create": {Outcome: Done, Run: 1, Fingerprint: Fingerprint{Inputs: map[string]json.RawMessage{"a": json.RawMessage(`"<&>"`)}}}}
+	done := map[string]Operation{"create": {Outcome: Done, Run: 1}}
+	seen := []Seen{{Attribute: addr.Attribute{Entity: vm.Address, Name: "a"}, Value: json.RawMessage(`"<&>"`)}}
 	change := Change{
 		Deployment: &Deployment{Status: Deployed, Attempted: 1, Applied: 1, LastRun: 1},
 		Revision:   revision(1, put(w, "playbook "+secret)),
 		Run:        &Run{Number: 1, Command: "deploy", Revision: 1, Outcome: Done, Started: time.Unix(1e9, 0).UTC()},
-		Nodes: []*Node{
-			{ID: "vm-" + secret, Order: 0, Revision: 1, Spec: []byte("vm " + secret), Operations: done},
-			{ID: "app", Order: 1, Revision: 1, Spec: []byte("app"), Links: map[string]Link{"host": {Target: "vm-" + secret}}},
+		Entities: []*Entity{
+			{Key: vm, Order: 0, Revision: 1, Spec: []byte("vm " + secret), Operations: done},
+			{Key: app, Order: 1, Revision: 1, Spec: []byte("app"), Seen: seen},
+			{Key: link(app, vm), Order: 2, Revision: 1, Spec: []byte("host"), Exists: true},
 		},
 	}
 	ok(w.Commit(change))
 	writeLog(w, 1, "vm-"+secret, "log "+secret)
 	ok(s.SavePlan("plan", []byte(secret)))
-	return snapshot{change.Deployment, []*Revision{change.Revision}, []*Run{change.Run}, change.Nodes}
+	return snapshot{change.Deployment, []*Revision{change.Revision}, []*Run{change.Run}, change.Entities}
 }
 
 // wantDeployed checks that s holds all that deploy stored, but for the plan.
 func wantDeployed(t *testing.T, s *Store, want snapshot) {
 	t.Helper()
-	equal(t, "records", must(s.snapshot()), want)
+	equal(t, "records", records(s), want)
 	ok(s.View(Check))
 	equal(t, "content", must(content(s, want.revisions[0].Files[0].Digest)), "playbook "+secret)
 	logs := must(s.Logs(0))
@@ -137,9 +156,9 @@ func tree(dir string) map[string]string {
 
 func TestNoStateReadsAsEmptyAndCreatesNothing(t *testing.T) {
 	plainAndEncrypted(t, func(t *testing.T, s *Store) {
-		equal(t, "records", must(s.snapshot()), snapshot{})
+		equal(t, "records", records(s), snapshot{})
 		ok(s.View(func(r *Reader) error {
-			equal(t, "node", must(r.Node("a")), (*Node)(nil))
+			equal(t, "node", must(r.Entity(app.Address)), (*Entity)(nil))
 			equal(t, "run", must(r.Run(1)), (*Run)(nil))
 			return Check(r)
 		}))
@@ -156,8 +175,9 @@ func TestRecordsComeBackAsStored(t *testing.T) {
 		want := deploy(t, s)
 		wantDeployed(t, s, want)
 		ok(s.View(func(r *Reader) error {
-			equal(t, "node", must(r.Node("app")), want.nodes[1])
-			equal(t, "absent node", must(r.Node("db")), (*Node)(nil))
+			equal(t, "node", must(r.Entity(app.Address)), want.entities[1])
+			equal(t, "relationship", must(r.Entity(link(app, vm).Address)), want.entities[2])
+			equal(t, "absent node", must(r.Entity(node("db").Address)), (*Entity)(nil))
 			equal(t, "revision", must(r.Revision(1)), want.revisions[0])
 			equal(t, "run", must(r.Run(1)), want.runs[0])
 			return nil
@@ -170,19 +190,31 @@ func TestCommit(t *testing.T) {
 		want := deploy(t, s)
 		w := lock(t, s)
 
-		bad := &Node{ID: "zz", Results: map[string]map[string]Result{"": {"": {Value: json.RawMessage("{")}}}}
-		wantMessage(t, w.Commit(Change{Removed: []string{"app"}, Nodes: []*Node{bad}}), "cannot store")
-		equal(t, "after a failed commit", must(s.snapshot()), want)
+		bad := &Entity{Key: node("zz"), Results: map[string]Result{"": {Value: json.RawMessage("{")}}}
+		wantMessage(t, w.Commit(Change{Removed: []Key{app}, Entities: []*Entity{bad}}), "cannot store")
+		equal(t, "after a failed commit", records(s), want)
 
-		ok(w.Commit(Change{Nodes: []*Node{{ID: "app", Order: 1, State: "error"}}}))
-		equal(t, "a nil spec is kept", must(s.snapshot()).nodes[1], &Node{ID: "app", Order: 1, State: "error", Spec: []byte("app")})
+		ok(w.Commit(Change{Entities: []*Entity{{Key: app, Order: 1, State: "error"}}}))
+		equal(t, "a nil spec is kept", records(s).entities[1], &Entity{Key: app, Order: 1, State: "error", Spec: []byte("app")})
 
-		again := &Node{ID: "app", Spec: []byte("new")}
-		ok(w.Commit(Change{Removed: []string{"app", want.nodes[0].ID, "absent"}, Nodes: []*Node{again}}))
-		equal(t, "removal comes first", must(s.snapshot()).nodes, []*Node{again})
+		again := &Entity{Key: app, Spec: []byte("new")}
+		ok(w.Commit(Change{Removed: []Key{app, vm, link(app, vm), node("absent")}, Entities: []*Entity{again}}))
+		equal(t, "removal comes first", records(s).entities, []*Entity{again})
 
 		ok(w.Close())
 		wantError(t, w.Commit(Change{}), errClosed)
+	})
+}
+
+func TestARetiredGenerationIsARecordOfItsOwn(t *testing.T) {
+	plainAndEncrypted(t, func(t *testing.T, s *Store) {
+		want := deploy(t, s)
+		w := lock(t, s)
+		retired := &Entity{Key: Key{app.Address, addr.Generation{Node: app.Address.Node, Number: 1}}, Order: 3, Revision: 1, Spec: []byte("old")}
+		ok(w.Commit(Change{Entities: []*Entity{retired}}))
+		equal(t, "beside the live one", records(s).entities, append(want.entities, retired))
+		ok(w.Commit(Change{Removed: []Key{retired.Key}}))
+		equal(t, "after its removal", records(s), want)
 	})
 }
 
@@ -227,11 +259,11 @@ func TestOtherFilesInTheFolderAreLeftAlone(t *testing.T) {
 	}
 }
 
-func manyNodes(n int) []*Node {
-	nodes := make([]*Node, n)
+func manyNodes(n int) []*Entity {
+	nodes := make([]*Entity, n)
 	for i := range nodes {
-		nodes[i] = &Node{
-			ID: fmt.Sprintf("node_%d", i*7919%n), Order: i, Revision: 1, State: "started", Spec: bytes.Repeat([]byte("s"), 500),
+		nodes[i] = &Entity{
+			Key: node(fmt.Sprintf("node%d", i*7919%n)), Order: i, Revision: 1, State: "started", Spec: bytes.Repeat([]byte("s"), 500),
 			Operations: map[string]Operation{"create": {Outcome: Done, Run: 1}},
 		}
 	}
@@ -243,7 +275,7 @@ func BenchmarkNodes(b *testing.B) {
 		nodes := manyNodes(n)
 		s := Open(newDir(b), Options{})
 		w := lock(b, s)
-		ok(w.Commit(Change{Nodes: nodes}))
+		ok(w.Commit(Change{Entities: nodes}))
 		measure := func(name string, do func()) {
 			b.Run(fmt.Sprintf("%s/%d", name, n), func(b *testing.B) {
 				for b.Loop() {
@@ -253,20 +285,20 @@ func BenchmarkNodes(b *testing.B) {
 		}
 		measure("commit-one", func() {
 			nodes[0].Order--
-			ok(w.Commit(Change{Nodes: nodes[:1]}))
+			ok(w.Commit(Change{Entities: nodes[:1]}))
 		})
 		measure("read-all", func() { must(s.snapshot()) })
 		measure("lock", func() {
 			ok(w.Close())
 			w = lock(b, s)
 		})
-		var ids []string
+		var ids []Key
 		for _, node := range nodes {
-			ids = append(ids, node.ID)
+			ids = append(ids, node.Key)
 		}
 		measure("remove-and-add-all", func() {
 			ok(w.Commit(Change{Removed: ids}))
-			ok(w.Commit(Change{Nodes: nodes}))
+			ok(w.Commit(Change{Entities: nodes}))
 		})
 	}
 }
@@ -290,7 +322,7 @@ func TestWithoutSyncAllIsStoredButTheReserve(t *testing.T) {
 
 func BenchmarkWithoutSync(b *testing.B) {
 	s := Open(newDir(b), Options{NoSync: true})
-	node := deploy(b, s).nodes[1]
+	node := deploy(b, s).entities[1]
 	b.Run("lock", func(b *testing.B) {
 		for b.Loop() {
 			ok(must(s.Lock(b.Context(), Holder{}, false)).Close())
@@ -305,7 +337,7 @@ func BenchmarkWithoutSync(b *testing.B) {
 	b.Run("commit", func(b *testing.B) {
 		for b.Loop() {
 			node.Order++
-			ok(w.Commit(Change{Nodes: []*Node{node}}))
+			ok(w.Commit(Change{Entities: []*Entity{node}}))
 		}
 	})
 }

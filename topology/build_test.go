@@ -91,7 +91,7 @@ func TestLongChain(t *testing.T) {
 		t.Fatal(problems)
 	}
 	first := graph.Nodes[0]
-	if depth := first.Properties["depth"].Value; depth != int64(length-2) || first.HostedOn != "n1_0" || first.Relationships[1].Target != "n2_0" {
+	if depth := first.Properties["depth"].Value; depth != int64(length-2) || first.HostedOn.String() != "n1_0" || first.Relationships[1].ID.Target.String() != "n2_0" {
 		t.Errorf("the first node is %s", asJSON(first))
 	}
 }

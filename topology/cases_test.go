@@ -13,6 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"opera/internal/addr"
 	"opera/internal/diag"
 	"opera/parser"
 	"opera/parser/csar"
@@ -127,7 +128,7 @@ func matches(pattern, fact string) bool {
 
 func optionsIn(t *testing.T, text string) topology.Options {
 	options := topology.Options{
-		Inputs: map[string]topology.Given{}, Kept: map[string]topology.Expr{}, Counts: map[string]int{}, Chosen: map[topology.Choice][]string{},
+		Inputs: map[string]topology.Given{}, Kept: map[string]topology.Expr{}, Counts: map[string]int{}, Chosen: map[topology.Choice][]addr.Instance{},
 	}
 	for _, line := range marked(text, "#> ") {
 		words := strings.SplitN(line, " ", 3)
@@ -145,13 +146,23 @@ func optionsIn(t *testing.T, text string) topology.Options {
 			options.Counts[words[1]], err = strconv.Atoi(words[2])
 		case "chosen":
 			rest := strings.Fields(words[2])
-			options.Chosen[topology.Choice{Node: words[1], Requirement: rest[0]}] = rest[1:]
+			choice := topology.Choice{Node: instance(t, words[1]), Requirement: rest[0]}
+			for _, target := range rest[1:] {
+				options.Chosen[choice] = append(options.Chosen[choice], instance(t, target))
+			}
 		}
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
 	return options
+}
+
+func instance(t *testing.T, text string) (node addr.Instance) {
+	if err := node.UnmarshalText([]byte(text)); err != nil {
+		t.Fatal(err)
+	}
+	return node
 }
 
 func asJSON(v any) string {
@@ -177,7 +188,7 @@ func facts(graph *topology.Graph, problems diag.List) []string {
 		}
 	}
 	for _, n := range graph.Nodes {
-		ids = append(ids, n.ID)
+		ids = append(ids, n.ID.String())
 		l.addNode(n)
 	}
 	l.add("nodes %s", strings.Join(ids, " "))
@@ -206,7 +217,7 @@ func (l *listing) addNode(n *topology.Node) {
 	l.add("%s after %v", n.ID, n.After)
 	var targets []string
 	for _, r := range n.Relationships {
-		targets = append(targets, r.Requirement+":"+r.Target)
+		targets = append(targets, r.ID.Requirement+":"+r.ID.Target.String())
 		l.add("%s to %s automatic=%t", r.ID, r.Capability, r.Automatic)
 		l.addEntity(r.Entity)
 	}
@@ -218,8 +229,8 @@ func (l *listing) addNode(n *topology.Node) {
 
 func (l *listing) addEntity(e topology.Entity) {
 	l.add("%s is %s", e.ID, e.Type)
-	l.addValues(e.ID+" property", e.Properties)
-	l.addValues(e.ID+" attribute", e.Attributes)
+	l.addValues(e.ID.String()+" property", e.Properties)
+	l.addValues(e.ID.String()+" attribute", e.Attributes)
 	for name, shape := range e.Shapes {
 		l.add("%s shape %s = %s", e.ID, name, asJSON(shape))
 	}
@@ -227,7 +238,7 @@ func (l *listing) addEntity(e topology.Entity) {
 		l.add("%s %s runs %s %s on %q%s", e.ID, key, operation.Kind, operation.Primary.Location, operation.Host, operation.Unsupported)
 		l.add("%s %s with %s", e.ID, key, asJSON(operation.Dependencies))
 		l.add("%s %s may be given the secrets %v", e.ID, key, operation.UnsetSecrets)
-		l.addValues(e.ID+" "+key, operation.Inputs)
+		l.addValues(e.ID.String()+" "+key, operation.Inputs)
 		for _, m := range operation.Outputs {
 			l.add("%s %s stores %s in %s %s optional=%t", e.ID, key, m.Name, m.To.Entity, m.To.Name, m.Optional)
 		}

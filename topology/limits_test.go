@@ -75,7 +75,7 @@ func TestNodesThatAreWrittenOutMayEachSearchTheOthers(t *testing.T) {
 	if len(problems) > 0 {
 		t.Fatalf("%.500s", problems.Error())
 	}
-	if got := graph.Nodes[2*pairs-1].Relationships[0].Target; got != "room1399_0" {
+	if got := graph.Nodes[2*pairs-1].Relationships[0].ID.Target; got.String() != "room1399_0" {
 		t.Errorf("the last guest is in %s", got)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"opera/internal/addr"
 	"opera/topology"
 )
 
@@ -87,12 +88,12 @@ func checkPeers(t *testing.T, peers []peer, want bool) {
 	if !want {
 		return
 	}
-	targets, chosen := make([][]int, len(peers)), map[topology.Choice][]string{}
+	targets, chosen := make([][]int, len(peers)), map[topology.Choice][]addr.Instance{}
 	for i, n := range graph.Nodes {
 		for _, r := range n.Relationships {
-			targets[i] = append(targets[i], slices.IndexFunc(graph.Nodes, func(n *topology.Node) bool { return n.ID == r.Target }))
-			choice := topology.Choice{Node: n.ID, Requirement: r.Requirement}
-			chosen[choice] = append(chosen[choice], r.Target)
+			targets[i] = append(targets[i], slices.IndexFunc(graph.Nodes, func(n *topology.Node) bool { return n.ID.Node == r.ID.Target }))
+			choice := topology.Choice{Node: n.ID.Node, Requirement: r.ID.Requirement}
+			chosen[choice] = append(chosen[choice], r.ID.Target)
 		}
 		if len(targets[i]) != peers[i].wants {
 			t.Fatalf("%s has the targets %v", n.ID, targets[i])
