@@ -66,7 +66,8 @@ type importer struct {
 }
 
 func (in *importer) read(archive *tar.Reader) (snapshot, error) {
-	if err := readFormat(archive); err != nil {
+	format, err := readFormat(archive)
+	if err != nil {
 		return snapshot{}, err
 	}
 	for {
@@ -81,7 +82,7 @@ func (in *importer) read(archive *tar.Reader) (snapshot, error) {
 		case strings.HasPrefix(header.Name, logsPrefix):
 			err = in.readLog(header, archive)
 		case strings.HasPrefix(header.Name, recordsPrefix):
-			return in.readRecords(header, archive)
+			return in.readRecords(format, header, archive)
 		default:
 			err = fmt.Errorf("it has an unknown entry, %q", header.Name)
 		}
@@ -91,19 +92,18 @@ func (in *importer) read(archive *tar.Reader) (snapshot, error) {
 	}
 }
 
-func readFormat(archive *tar.Reader) error {
-	var format int
+func readFormat(archive *tar.Reader) (format int, err error) {
 	if header, err := archive.Next(); err == nil && header.Name == formatEntry {
 		text, _ := io.ReadAll(io.LimitReader(archive, 16))
 		format, _ = strconv.Atoi(string(text))
 	}
 	if format > Format {
-		return newer("it", format)
+		return 0, newer("it", format)
 	}
-	if format != Format {
-		return errors.New("it is not an exported state")
+	if format < 1 {
+		return 0, errors.New("it is not an exported state")
 	}
-	return nil
+	return format, nil
 }
 
 func (in *importer) readContent(header *tar.Header, r io.Reader) error {
@@ -133,7 +133,7 @@ func (in *importer) readLog(header *tar.Header, r io.Reader) error {
 	return errors.Join(disk.From(r)(in.writer.codec.Writer(file)), file.Close())
 }
 
-func (in *importer) readRecords(header *tar.Header, r io.Reader) (snapshot, error) {
+func (in *importer) readRecords(format int, header *tar.Header, r io.Reader) (snapshot, error) {
 	if header.Size > maxRecordsSize {
 		return snapshot{}, fmt.Errorf("its records are larger than the limit of %d GiB", maxRecordsSize>>30)
 	}
@@ -144,15 +144,21 @@ func (in *importer) readRecords(header *tar.Header, r io.Reader) (snapshot, erro
 		return snapshot{}, errors.New("its records are cut short or damaged")
 	}
 	all := snapshot{deployment: records.Deployment, revisions: records.Revisions, runs: records.Runs}
+	for _, exported := range records.Entities {
+		exported.Entity.Spec = exported.Spec
+		all.entities = append(all.entities, &exported.Entity)
+	}
+	if format == 1 {
+		if all, err = upgradeExport(all, data); err != nil {
+			return snapshot{}, fmt.Errorf("its records are damaged (%w)", err)
+		}
+	}
 	// Whatever was running when the archive was made is not running here.
 	for _, run := range all.runs {
 		run.interrupt()
 	}
-	for _, exported := range records.Entities {
-		entity := &exported.Entity
-		entity.Spec = exported.Spec
+	for _, entity := range all.entities {
 		entity.interrupt()
-		all.entities = append(all.entities, entity)
 	}
 	return all, all.check(in.has)
 }

@@ -31,6 +31,9 @@ func (s *Store) View(read func(*Reader) error) error {
 			return err
 		}
 		t, err := s.openTables(tx, c)
+		if err == nil && t.header.format == 1 {
+			err = t.showUpgraded()
+		}
 		if err != nil {
 			return err
 		}

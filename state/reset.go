@@ -31,8 +31,12 @@ func (w *Writer) Reset() (backupPath string, err error) {
 	return backupPath, w.refusal
 }
 
+func (s *Store) backupStem() string {
+	return s.path(backupsName, time.Now().UTC().Format("2006-01-02T15-04-05.000000Z"))
+}
+
 func (w *Writer) backUp() (string, error) {
-	stem := w.store.path(backupsName, time.Now().UTC().Format("2006-01-02T15-04-05.000000Z"))
+	stem := w.store.backupStem()
 	if w.refusal == nil {
 		all, err := w.store.snapshot()
 		if err == nil && all.check(w.store.HasFile) == nil {

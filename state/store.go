@@ -8,7 +8,7 @@
 // A state that is damaged or of a newer format is refused, never replaced and
 // never read as empty. With an age key everything is encrypted at rest. The
 // format and the order of writes are in docs/state.md; the invariants are in
-// check.go. The package knows nothing of TOSCA.
+// check.go. Only the upgrade of format 1, in format1*.go, knows of TOSCA.
 package state
 
 import (
@@ -17,6 +17,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"syscall"
 
 	"opera/internal/diag"
@@ -68,6 +69,8 @@ type Store struct {
 	dataKey  *disk.DataKey
 	staging  disk.Staging
 	database *disk.Database
+	// lastUpgrade spares a reader of format 1 the same work in each View.
+	lastUpgrade atomic.Pointer[cachedUpgrade]
 }
 
 // Open returns the Store in dir, which need not exist. It does no I/O.

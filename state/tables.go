@@ -40,6 +40,8 @@ type header struct {
 	Encrypted bool `json:"encrypted"`
 	// Counts tells a record that damage has hidden from one that never was.
 	Counts map[table]int `json:"counts"`
+
+	format int
 }
 
 // tables gives checked access to the records in one transaction. A nil
@@ -52,6 +54,8 @@ type tables struct {
 	buckets map[table]*bolt.Bucket
 	// whole holds the tables in which every record was found intact.
 	whole map[table]bool
+	// upgraded answers in place of the buckets of a format-1 database.
+	upgraded upgradedTables
 }
 
 func numberKey(n int) string { return string(binary.BigEndian.AppendUint64(nil, uint64(n))) }
@@ -81,7 +85,11 @@ func (s *Store) openTables(tx *bolt.Tx, c disk.Codec) (*tables, error) {
 		if err := t.readHeader(); err != nil {
 			return err
 		}
-		for _, name := range allTables {
+		names := allTables
+		if t.header.format == 1 {
+			names = formerTables
+		}
+		for _, name := range names {
 			if t.buckets[name] = tx.Bucket([]byte(name)); t.buckets[name] == nil {
 				return s.damaged("its %s are missing", name)
 			}
@@ -110,9 +118,10 @@ func (t *tables) readHeader() error {
 		return newer("the state in "+t.store.dir, format)
 	}
 	data, ok := disk.Codec{}.Open(meta.Get([]byte(headerKey)), headerKey)
-	if format != Format || !ok || json.Unmarshal(data, &t.header) != nil {
+	if format < 1 || !ok || json.Unmarshal(data, &t.header) != nil {
 		return t.store.damaged("its format cannot be told")
 	}
+	t.header.format = format
 	return nil
 }
 
@@ -139,6 +148,9 @@ func (t *tables) get(name table, key string) (data []byte, err error) {
 	if t == nil {
 		return nil, nil
 	}
+	if records, isUpgraded := t.upgraded[name]; isUpgraded {
+		return bytes.Clone(records[key]), nil
+	}
 	err = t.store.database.Guard(func() error {
 		stored := t.buckets[name].Get([]byte(key))
 		if stored == nil {
@@ -155,6 +167,9 @@ func (t *tables) get(name table, key string) (data []byte, err error) {
 func (t *tables) each(name table, visit func(key string, data []byte) error) error {
 	if t == nil {
 		return nil
+	}
+	if _, isUpgraded := t.upgraded[name]; isUpgraded {
+		return t.upgraded.each(name, visit)
 	}
 	return t.store.database.Guard(func() error {
 		left := t.header.Counts[name]

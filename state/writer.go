@@ -46,9 +46,9 @@ type Writer struct {
 // Lock takes the deployment's lock, or fails with a *LockedError unless wait
 // is set. It fills in the holder's PID, Host and Since where they are zero.
 //
-// What a dead run left Running becomes Interrupted, and a plain state is
-// encrypted if there is a key. A damaged or newer state can be locked, but
-// only Reset and Close then work.
+// A state of format 1 is migrated, what a dead run left Running becomes
+// Interrupted, and a plain state is encrypted if there is a key. A damaged or
+// newer state can be locked, but only Reset and Close then work.
 func (s *Store) Lock(ctx context.Context, holder Holder, wait bool) (*Writer, error) {
 	if err := s.key.Check(); err != nil {
 		return nil, err
@@ -78,6 +78,9 @@ func (w *Writer) prepare() (err error) {
 		return err
 	}
 	w.store.database.Recheck()
+	if err := w.migrate(); err != nil {
+		return err
+	}
 	var left snapshot
 	var encrypted bool
 	err = w.store.View(func(r *Reader) error {

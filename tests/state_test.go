@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"opera/state"
@@ -64,6 +66,80 @@ func TestEveryStateFormatUndeploys(t *testing.T) {
 		w.run("plan", "--detailed-exitcode") // a new release must not see changes where there are none
 		w.run("undeploy")
 		wantEqual(t, "deleted", w.read("~/deleted"), "north/i-42\n")
+	}
+}
+
+// openFormat1 unpacks a state that the release of format 1 wrote, as the script beside it says.
+func openFormat1(t *testing.T, name string) *workspace {
+	cases, err := filepath.Abs("testdata/state-format-1-cases")
+	check(t, err)
+	w := newWorkspace(t)
+	w.setenv("CASES", cases)
+	if name == "encrypted" {
+		w.setenv("OPERA_AGE_KEY_FILE", cases+"/age-key")
+	}
+	w.shell(`mkdir .opera; tar -C .opera -xzf "$CASES/` + name + `.tar.gz"; : >~/log`)
+	return w
+}
+
+// calls returns the operations that have run since it was last called, with their values.
+func (w *workspace) calls() string {
+	defer w.write("~/log", "")
+	return w.read("~/log")
+}
+
+func TestFormat1GoesOnWhereItStopped(t *testing.T) {
+	t.Parallel()
+	// The app has two relationships to the database.
+	link := func(names ...string) (calls string) {
+		for _, name := range names {
+			value := "db create/i-42"
+			if strings.HasSuffix(name, "source") {
+				value = "link pre_configure_target/i-42"
+			}
+			calls += "link " + name + ": " + value + "\n"
+		}
+		return calls + calls
+	}
+	var (
+		stopApp   = link("remove_target", "remove_source") + "app stop:\n"
+		deleteApp = "app delete: app create/i-42 db create/i-42\n"
+		deleteDB  = "db delete: north db create/i-42\n"
+		dropDB    = func(size string) string { return "db stop: " + size + "\n" + deleteDB }
+		startApp  = func(greeting string) string {
+			return "app configure: " + greeting + "\n" + link("post_configure_source") + "app start:\n" + link("add_target", "add_source")
+		}
+		update, resume = []string{"update"}, []string{"deploy", "--resume"}
+	)
+	for name, c := range map[string]struct {
+		goOn           []string
+		runs, undeploy string
+	}{
+		"finished":        {update, "", stopApp + deleteApp + dropDB("medium")},
+		"encrypted":       {update, "", stopApp + deleteApp + dropDB("small")},
+		"failed-create":   {resume, "app create: db create/i-42\n" + link("pre_configure_source") + startApp("hello"), deleteApp + dropDB("small")},
+		"killed":          {resume, startApp("hello"), deleteApp + dropDB("small")},
+		"failed-update":   {update, "db start:\n" + link("target_changed"), stopApp + deleteApp + dropDB("large")},
+		"failed-rollback": {[]string{"rollback"}, startApp("hello"), deleteApp + dropDB("small")},
+		"behind":          {update, stopApp + startApp("welcome"), stopApp + deleteApp + dropDB("small")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := openFormat1(t, name)
+			before := listTree(t, w.dir)
+			wantEqual(t, "id", w.output("id"), "db create/i-42")
+			wantEqual(t, "grant", w.output("grant"), "link pre_configure_target/i-42")
+			w.run("status")
+			wantEqual(t, "the plan is empty", w.try("plan", "--detailed-exitcode").code == 0, c.runs == "")
+			wantEqual(t, "reading changes nothing", slices.Equal(listTree(t, w.dir), before), true)
+			w.run("undeploy", "--force")
+			wantEqual(t, "undeploy", w.calls(), c.undeploy)
+
+			w = openFormat1(t, name)
+			w.run(c.goOn...)
+			wantEqual(t, c.goOn[0], w.calls(), c.runs)
+			w.run("plan", "--detailed-exitcode")
+		})
 	}
 }
 

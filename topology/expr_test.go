@@ -30,14 +30,14 @@ func TestEval(t *testing.T) {
 	const unset = `{"$ref":["a_0","unset"]}`
 	for stored, want := range map[string]string{
 		`{"$call":["concat","http://",{"$ref":["a_0","ip"]},":",80]}`:                     `"http://10.0.0.1:80"`,
-		`{"$call":["concat","http://",` + unset + `]}`:                                  `null`,
-		`{"$call":["join",{"$call":["list","a",` + unset + `]},","]}`:                   `null`,
-		`{"$call":["map","k",` + unset + `]}`:                                           `{"k":null}`,
-		`{"$call":["pick",` + unset + `,0,"n"]}`:                                        `null`,
+		`{"$call":["concat","http://",` + unset + `]}`:                                    `null`,
+		`{"$call":["join",{"$call":["list","a",` + unset + `]},","]}`:                     `null`,
+		`{"$call":["map","k",` + unset + `]}`:                                             `{"k":null}`,
+		`{"$call":["pick",` + unset + `,0,"n"]}`:                                          `null`,
 		`{"$call":["pick",{"$ref":["a_0","crates"]},0,"n"]}`:                              `3`,
-		`{"$call":["or",` + unset + `,true]}`:                                           `true`,
-		`{"$call":["not",{"$call":["holds",{"$call":["equal",` + unset + `,1]}]}]}`:     `true`,
-		`{"$call":["first",` + unset + `,false,"c"]}`:                                   `false`,
+		`{"$call":["or",` + unset + `,true]}`:                                             `true`,
+		`{"$call":["not",{"$call":["holds",{"$call":["equal",` + unset + `,1]}]}]}`:       `true`,
+		`{"$call":["first",` + unset + `,false,"c"]}`:                                     `false`,
 		`{"$call":["less_than","1.9",{"$call":["as_version",{"$ref":["a_0","build"]}]}]}`: `true`,
 		`{"$secret":{"$call":["as_version",{"$ref":["a_0","build"]}]}}`:                   `"1.10"`,
 	} {
