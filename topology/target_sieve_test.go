@@ -40,7 +40,7 @@ func TestASieveChangesNoChoice(t *testing.T) {
 			}
 			for _, n := range graph.Nodes {
 				for _, r := range n.Relationships {
-					choices[i] = append(choices[i], r.ID)
+					choices[i] = append(choices[i], r.ID.String())
 				}
 			}
 		}
