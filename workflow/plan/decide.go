@@ -87,7 +87,7 @@ func (p *planner) decideInPlace(n *node) {
 	p.followOthers(n)
 	lifecycle := p.lifecycle(n)
 	p.markAgain(n, lifecycle, changed)
-	n.redo = p.records.Redo(n.spec, lifecycle, changed, n.paused || n.mayPause)
+	n.redo = p.records.Redo(n.spec, n.decision.Ordered(p.records, lifecycle), changed, n.paused || n.mayPause)
 	for _, call := range lifecycle {
 		isLink := call.Spec.Node == nil
 		if n.mayGo || n.redo.Again[call.Address()] || !p.records.IsDone(call.Address()) || isLink && (!p.stays(call.Spec) || p.byID[call.Spec.ID.Target].mayGo) {
@@ -124,7 +124,7 @@ func (p *planner) decideInPlace(n *node) {
 // those that may have changed, and whether the user has to choose what follows.
 func (p *planner) examine(n *node) (changed map[addr.Operation]bool, undecided bool) {
 	changed = map[addr.Operation]bool{}
-	if n.decision = (&Decision{}); p.Keep[n.Node] {
+	if n.decision = (&Decision{ByWorkflow: p.Up != nil}); p.Keep[n.Node] {
 		n.decision.Keep = true
 		return changed, false
 	}

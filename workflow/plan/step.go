@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"opera/internal/addr"
 	"opera/state"
 	"opera/topology"
@@ -124,6 +126,17 @@ type Decision struct {
 	Lapsing []addr.Entity `json:"lapsing,omitempty"`
 	// Keep says that no difference counts.
 	Keep bool `json:"keep,omitempty"`
+	// ByWorkflow says that a deploy workflow calls the operations.
+	ByWorkflow bool `json:"by_workflow,omitempty"`
+}
+
+// Ordered returns the operations of a lifecycle to which its order applies. A workflow
+// has its own, so what it has yet to call, or never will, repeats nothing that is done.
+func (d *Decision) Ordered(records *record.Records, lifecycle []*record.Call) []*record.Call {
+	if !d.ByWorkflow {
+		return lifecycle
+	}
+	return slices.DeleteFunc(slices.Clone(lifecycle), func(call *record.Call) bool { return !records.IsDone(call.Address()) })
 }
 
 // Foreseen is a difference, and what follows from it.

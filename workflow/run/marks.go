@@ -132,7 +132,7 @@ func (l *loop) decide(node addr.Instance, planned *plan.Decision) ending {
 	}
 	l.decided[node] = &decision{replaced: verdict == plan.Anew}
 	if verdict != plan.Anew {
-		l.decided[node].Redo = l.Records.Redo(spec, wanted.Lifecycle(spec), changed, false)
+		l.decided[node].Redo = l.Records.Redo(spec, planned.Ordered(l.Records, wanted.Lifecycle(spec)), changed, false)
 	}
 	return 0
 }
