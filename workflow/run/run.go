@@ -121,7 +121,7 @@ func (r *Run) Aim(goal *source.Goal, unfinished string) error {
 // Arrive records that the goal has been reached.
 func (r *Run) Arrive(goal *source.Goal) {
 	deployment := &r.Records.Deployment
-	if applied := r.Records.Revision(deployment.Applied); applied != nil && applied.Digest != goal.Revision.Digest {
+	if applied := r.Records.Revision(deployment.Applied); applied != nil && !r.Records.SameRevision(applied, goal.Revision) {
 		deployment.Previous = deployment.Applied
 	}
 	deployment.Status, deployment.Applied, deployment.Unfinished, deployment.Behind = state.Deployed, deployment.Attempted, "", false
