@@ -139,6 +139,9 @@ func TestWhatFormat1Becomes(t *testing.T) {
 		{addr.Attribute{Entity: machine, Name: "public_address"}, json.RawMessage(`"localhost"`), true},
 	})
 
+	told := entityIn(records(openFormer(t, "killed-update")), formerUses).Operations[targetChangedName]
+	equal(t, "a notice", told.Outcome, Due)
+
 	app := entityIn(records(openFormer(t, "failed-create")), formerApp)
 	equal(t, "half-made", []any{app.Exists, app.Whole, app.Generation}, []any{true, false, 1})
 

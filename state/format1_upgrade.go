@@ -211,7 +211,7 @@ func (u *upgrade) readHistory() {
 	changes := slices.DeleteFunc(slices.Clone(u.runs), func(run *Run) bool {
 		return !slices.Contains([]string{"deploy", "update", "redeploy", "rollback", "scale", "take over", "undeploy"}, run.Command)
 	})
-	if d.Unfinished == "recreate" {
+	if d.Unfinished == "recreate" && !u.deploysByWorkflow() {
 		d.Unfinished = "update"
 	}
 	if last := len(changes) - 1; d.Unfinished != "" && last >= 0 && changes[last].Command == "rollback" && changes[last].Outcome != Done {
@@ -226,6 +226,13 @@ func (u *upgrade) readHistory() {
 			return
 		}
 	}
+}
+
+// deploysByWorkflow tells whether a recreate is still owed a deploy workflow, which is all that the word now means.
+func (u *upgrade) deploysByWorkflow() bool {
+	var programs struct{ Workflows []struct{ Name string } }
+	revision := u.revision(u.deployment.Attempted)
+	return revision != nil && json.Unmarshal(revision.Workflows, &programs) == nil && slices.Contains(programs.Workflows, struct{ Name string }{"deploy"})
 }
 
 func (u *upgrade) revision(number int) *Revision {

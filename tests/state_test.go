@@ -119,7 +119,8 @@ func TestFormat1GoesOnWhereItStopped(t *testing.T) {
 		"encrypted":       {update, "", stopApp + deleteApp + dropDB("small")},
 		"failed-create":   {resume, "app create: db create/i-42\n" + link("pre_configure_source") + startApp("hello"), deleteApp + dropDB("small")},
 		"killed":          {resume, startApp("hello"), deleteApp + dropDB("small")},
-		"failed-update":   {update, "db start:\n" + link("target_changed"), stopApp + deleteApp + dropDB("large")},
+		"failed-update":   {update, "db start:\n", stopApp + deleteApp + dropDB("large")},
+		"killed-update":   {update, "db start:\n" + link("target_changed"), stopApp + deleteApp + dropDB("large")},
 		"failed-rollback": {[]string{"rollback"}, startApp("hello"), deleteApp + dropDB("small")},
 		"behind":          {update, stopApp + startApp("welcome"), stopApp + deleteApp + dropDB("small")},
 	} {
@@ -139,6 +140,47 @@ func TestFormat1GoesOnWhereItStopped(t *testing.T) {
 			w.run(c.goOn...)
 			wantEqual(t, c.goOn[0], w.calls(), c.runs)
 			w.run("plan", "--detailed-exitcode")
+		})
+	}
+}
+
+func TestFormat1InOtherPlights(t *testing.T) {
+	t.Parallel()
+	const deleteDB = "db delete: north db create/i-42\n"
+	for name, test := range map[string]func(*testing.T, *workspace){
+		"stopped-recreate": func(t *testing.T, w *workspace) {
+			w.run("update")
+			wantEqual(t, "the database was deleted", strings.Contains(w.calls(), "db delete"), false)
+		},
+		"behind-in-files": func(t *testing.T, w *workspace) {
+			wantContains(t, w.try("plan").text(), "step.sh has changed")
+		},
+		"half-deployed-by-workflow": func(t *testing.T, w *workspace) {
+			w.run("deploy", "--resume")
+			wantEqual(t, "the first call", strings.SplitAfter(w.calls(), "\n")[0], "app configure: hello\n")
+			w.run("plan", "--detailed-exitcode")
+			w.run("undeploy", "--force")
+			wantContains(t, w.calls(), "app delete: app create/i-42 db create/i-42\ndb stop: small\n"+deleteDB)
+		},
+		"half-undeployed-by-workflow": func(t *testing.T, w *workspace) {
+			w.run("undeploy", "--force")
+			wantEqual(t, "undeploy", w.calls(), deleteDB)
+		},
+		"built-in": func(t *testing.T, w *workspace) {
+			w.run("plan", "--detailed-exitcode")
+			w.run("update")
+			w.run("undeploy", "--force")
+			wantEqual(t, "calls", w.calls(), "undid\n")
+		},
+		"finished": func(t *testing.T, w *workspace) {
+			w.run("update") // stores the same service anew, which is no step to roll back
+			w.run("rollback")
+			wantContains(t, w.calls(), "db stop: medium\ndb configure: small\n")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, openFormat1(t, name))
 		})
 	}
 }
