@@ -36,6 +36,8 @@ type Executor struct {
 	playbooks *ansible.Runner
 	scripts   *script.Runner
 	observer  observer
+	// toldQueues holds the worker queues of which the user has been warned.
+	toldQueues sync.Map
 
 	lifetime context.Context
 	end      context.CancelFunc
@@ -136,6 +138,11 @@ func (e *Executor) runRouted(ctx context.Context, op executor.Operation, content
 	}
 	if op.Mode == executor.SyntaxCheck {
 		op.Host = executor.Host{Address: executor.LocalAddress} // the real one may not exist yet
+	}
+	if queue := op.Host.Queue; queue != "" {
+		if _, told := e.toldQueues.LoadOrStore(queue, true); !told {
+			watch(executor.Line{Kind: executor.WarningLine, Text: fmt.Sprintf("its host names the worker queue %q, but without --temporal it runs from this machine", queue)})
+		}
 	}
 	route, err := e.routes.Lease(op.Host, op.KnownHosts)
 	if err != nil {

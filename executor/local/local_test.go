@@ -134,6 +134,15 @@ func TestConfigurationIsFoundWhereAnsibleLooks(t *testing.T) {
 	expect(start(t, local.Options{}, "ANSIBLE_CONFIG=named.cfg"), "named", "warm")
 }
 
+func TestAWorkerQueueIsNotIgnoredInSilence(t *testing.T) {
+	t.Parallel()
+	sample, e := contracttest.NewSample(executor.Shell, "run.sh", "true"), start(t, local.Options{})
+	sample.Host.Queue = "dmz"
+	if first, second := sample.Run(t, e).Text(executor.WarningLine), sample.Run(t, e).Text(executor.WarningLine); !strings.Contains(first, "dmz") || second != "" {
+		t.Errorf("warned %q, and then %q", first, second)
+	}
+}
+
 func TestPWDIsWhereOperaWasStarted(t *testing.T) {
 	eachPath(t, func(t *testing.T, options local.Options) {
 		started, _ := os.Getwd()

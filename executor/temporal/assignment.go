@@ -91,6 +91,7 @@ func (a *assignment) perform(ctx context.Context) (o outcome) {
 		_, err := a.ask(ctx, request{Log: &batch})
 		return err
 	})
+	op.Host.Queue = "" // it has arrived
 	o.Result = a.options.Executor.Run(ctx, op, files, log.add)
 	end := "finished"
 	if failure := o.Result.Failure; failure != nil {

@@ -70,7 +70,10 @@ func Lines(reader io.Reader) iter.Seq[string] {
 			end := cmp.Or(bytes.LastIndexAny(data, " \t\r\",")+1, len(data))
 			return end, data[:end], nil
 		})
-		for scanner.Scan() && yield(strings.ToValidUTF8(scanner.Text(), "\uFFFD")) {
+		for scanner.Scan() {
+			if !yield(strings.ToValidUTF8(scanner.Text(), "\uFFFD")) {
+				return
+			}
 		}
 	}
 }

@@ -30,6 +30,11 @@ type Login struct {
 	Folder string `json:"-"`
 }
 
+func (l Login) key() string {
+	l.Folder = ""
+	return fmt.Sprintf("%#v", l)
+}
+
 func (l Login) destination() []string {
 	args := slices.Clone(l.Args)
 	if l.User != "" {
@@ -56,14 +61,32 @@ type Access struct {
 
 // Access works out how to make a login. It is safe for concurrent use.
 func (r *Route) Access(ctx context.Context, login Login) (Access, error) {
-	key := fmt.Sprintf("%#v", login)
 	r.mu.Lock()
-	if r.granted[key] == nil {
-		r.granted[key] = sync.OnceValues(func() (Access, error) { return r.grant(ctx, login) })
+	granted := r.granted[login.key()]
+	if granted == nil {
+		granted = sync.OnceValues(func() (Access, error) { return r.renew(ctx, login) })
+		r.granted[login.key()] = granted
 	}
-	granted := r.granted[key]
 	r.mu.Unlock()
 	return granted()
+}
+
+// renew spares an operation the lookups, if it can use an earlier one's connection.
+func (r *Route) renew(ctx context.Context, login Login) (Access, error) {
+	r.mu.Lock()
+	access, found := r.earlier[login.key()]
+	r.mu.Unlock()
+	if found && r.claim(ctx, access.Socket, login.Host) {
+		return access, nil
+	}
+	access, err := r.grant(ctx, login)
+	// These may name files of the operation, which the next one has anew.
+	if err == nil && login.Config == "" && !strings.Contains(strings.ToLower(fmt.Sprint(login.Args)), "knownhosts") {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.earlier[login.key()] = access
+	}
+	return access, err
 }
 
 func (r *Route) grant(ctx context.Context, login Login) (Access, error) {
@@ -109,8 +132,7 @@ func (r *Route) grant(ctx context.Context, login Login) (Access, error) {
 	}
 	trust := lookup.trust(ctx, target, filedAs)
 	// Ansible's own name for a socket would let a wrong key use an open connection.
-	login.Folder = ""
-	socket := r.nameFor(".ssh", login, file, trust, lookup.seen)
+	socket := r.nameFor(".ssh", login.key(), file, trust, lookup.seen)
 	r.claim(ctx, socket, login.Host)
 	for _, setting := range append(trust, "ControlMaster=auto", fmt.Sprintf("ControlPersist=%.0f", idleLimit.Seconds()), "ControlPath="+socket) {
 		options = append(options, "-o", setting)

@@ -31,8 +31,10 @@ type Route struct {
 	mu sync.Mutex
 	// granted lasts for one lease, since an operation may edit what ssh reads.
 	granted map[string]func() (Access, error)
-	// hosts holds the host of each socket.
-	hosts map[string]string
+	// earlier holds what other leases were granted, which stands while its connection is open.
+	earlier map[string]Access
+	// connections are found by their sockets.
+	connections map[string]connection
 }
 
 func (p *Pool) open(id identity, knownHosts []string) (*Route, error) {
@@ -42,7 +44,7 @@ func (p *Pool) open(id identity, knownHosts []string) (*Route, error) {
 	}
 	route := &Route{
 		Host: id.host, Folder: folder, env: p.env, watchdog: p.watchdog, id: id, trusted: slices.Clone(knownHosts),
-		granted: map[string]func() (Access, error){}, hosts: map[string]string{},
+		granted: map[string]func() (Access, error){}, earlier: map[string]Access{}, connections: map[string]connection{},
 	}
 	if err := writeLines(route.knownHostsFile(), knownHosts); err != nil {
 		p.watchdog.Discard(folder)

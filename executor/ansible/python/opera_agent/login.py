@@ -10,22 +10,26 @@ import sys
 
 from .stamp import Stamp
 
-# What Python, the C library and sudo read as they start.
+# What Python and the C library read as they start, and what sudo does.
 _FILES = """
-    /etc/passwd /etc/group /etc/environment /etc/default/locale /etc/locale.conf /etc/localtime /etc/ld.so.cache
-    /etc/os-release /etc/nsswitch.conf /etc/login.defs /etc/sudo.conf /etc/sudoers ~/.pam_environment ~/.ssh/rc
+    /etc/passwd /etc/group /etc/localtime /etc/ld.so.cache /etc/os-release /etc/nsswitch.conf ~/.ssh/rc
 """
-_FOLDERS = "/etc/sudoers.d /etc/pam.d /etc/security /etc/security/limits.d"
-_SHELL_SECONDS = 5
+_SUDO_FILES = """
+    /etc/environment /etc/default/locale /etc/locale.conf /etc/login.defs /etc/sudo.conf /etc/sudoers ~/.pam_environment
+"""
+_SUDO_FOLDERS = "/etc/sudoers.d /etc/pam.d /etc/security /etc/security/limits.d"
+_SHOW = "export -p; umask; ulimit -a"
 
 
 class Login:
     """The files are watched. The shell is asked, since what it reads may read anything else."""
 
     def __init__(self) -> None:
-        folders = _FOLDERS.split()
-        entries = [entry for folder in folders for entry in glob.glob(folder + "/*")]
-        self._stamp = Stamp([*sys.path, *_FILES.split(), *folders, *entries])
+        self._stamp = Stamp([*sys.path, *_FILES.split()])
+        if "SUDO_UID" in os.environ:
+            self._stamp.watch(_SUDO_FILES.split())
+            for folder in _SUDO_FOLDERS.split():
+                self._stamp.watch([folder, *glob.glob(folder + "/*")])
         self._shell: bytes | None = None
 
     def watch_shell(self) -> None:
@@ -47,13 +51,13 @@ def _what_the_shell_sets() -> bytes:
             os.setgid(account.pw_gid)
             os.setuid(account.pw_uid)
 
+        shell = account.pw_shell or "/bin/sh"
         home = os.path.expanduser("~") if is_self else account.pw_dir
-        names = {"USER": account.pw_name, "LOGNAME": account.pw_name, "SHELL": account.pw_shell, "SSH_CLIENT": "0 0 0"}
+        names = {"USER": account.pw_name, "LOGNAME": account.pw_name, "SHELL": shell, "SSH_CLIENT": "0 0 0"}
         return subprocess.check_output(
-            [account.pw_shell or "/bin/sh", "-c", "exec /bin/sh -c 'export -p; umask; ulimit -a'"],
+            [shell, "-c", _SHOW if shell.endswith(("/bash", "/sh")) else f"exec /bin/sh -c '{_SHOW}'"],
             env={**names, "HOME": home, "PATH": "/usr/local/bin:/usr/bin:/bin"},
             preexec_fn=None if is_self else leave_root,
-            timeout=_SHELL_SECONDS,
         )
     except (KeyError, OSError, ValueError, subprocess.SubprocessError):
         return os.urandom(8)  # unlike any other answer

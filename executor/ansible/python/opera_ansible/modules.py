@@ -42,9 +42,8 @@ def install() -> None:
 def _execute_module(original: Function, action: Any, *args: Any, **kwargs: Any) -> Any:
     try:
         _check_task(action, kwargs.get("wrap_async", False))
-        # Or the module would make remote_tmp itself, as root, and lock the SSH user out of it.
-        if action._connection.become and not (action._connection._shell.tmpdir or action._is_pipelining_enabled("new")):
-            action._make_tmp_path()
+        if _root_would_make_remote_tmp(action):
+            action._make_tmp_path()  # as the SSH user, whom root would lock out of it
         with replaced(action, "_opera_warm", True):
             return original(action, *args, **kwargs)
     except Unavailable as reason:
@@ -60,6 +59,15 @@ def _check_task(action: Any, is_async: bool) -> None:
         raise Unavailable("the task is asynchronous")
     if constants.DEFAULT_KEEP_REMOTE_FILES:
         raise Unavailable("keep_remote_files is set")
+
+
+def _root_would_make_remote_tmp(action: Any) -> bool:
+    """A module that is given no folder makes one in remote_tmp. In root's own home that does no harm."""
+    become = action._connection.become
+    if not become or action._connection._shell.tmpdir or action._is_pipelining_enabled("new"):
+        return False
+    sets_home = become.name == "sudo" and "-H" in (become.get_option("become_flags") or "").split()
+    return not (sets_home and action.get_shell_option("remote_tmp", "").startswith("~/"))
 
 
 def _is_pipelining_enabled(original: Function, action: Any, module_style: str, wrap_async: bool = False) -> Any:
