@@ -1,6 +1,7 @@
 package local_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -13,7 +14,7 @@ import (
 
 func TestCentOSIsTheLastResort(t *testing.T) {
 	eachAnsible(t, func(t *testing.T, path string) {
-		server, e := sshtest.Start(t, "127.0.0.2"), start(t, local.Options{}, path)
+		server, e := sshtest.Start(t, "127.0.0.2", "127.0.0.3"), start(t, local.Options{}, path)
 		sampleWith := func(keyword string) *contracttest.Sample {
 			sample := contracttest.NewSample(executor.Playbook, "play.yaml", "- hosts: all\n  gather_facts: false\n  "+keyword+
 				"\n  tasks: [{set_stats: {data: {user: '{{ ansible_user }}'}}}, {raw: 'true'}]")
@@ -24,6 +25,10 @@ func TestCentOSIsTheLastResort(t *testing.T) {
 		me := executor.Values{"user": server.User}
 		sampleWith(`remote_user: "{{ ansible_user }}"`).Run(t, e).Failed(executor.Unreachable, "centos@").Returned(executor.Values{"user": "centos"})
 		sampleWith(`remote_user: "{{ me }}"`).Run(t, e).Succeeded().Returned(me)
+
+		jumping := sampleWith("remote_user: stranger")
+		jumping.Host.JumpHost = fmt.Sprintf("127.0.0.3:%d", server.Port)
+		jumping.Run(t, e).Failed(executor.Unreachable, "stranger@127.0.0.3")
 
 		configured := sampleWith("")
 		configured.Add("ansible.cfg", "[defaults]\nremote_user = "+server.User)

@@ -27,7 +27,7 @@ type Server struct {
 	User    string
 	KeyFile string
 	Port    int
-	// Home is the HOME of its sessions, and TempDir their TMPDIR.
+	// Home is the HOME of its logins, and TempDir their TMPDIR.
 	Home, TempDir string
 
 	t         testing.TB

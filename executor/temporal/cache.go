@@ -19,7 +19,7 @@ import (
 	"opera/internal/disk"
 )
 
-// A cache keeps files by digest, and drops those longest unused. Jobs hold
+// A cache keeps files by digest, and drops those longest unused. Assignments hold
 // their files open, so dropping one harms nobody, and workers may share a cache.
 type cache struct {
 	dir   string
@@ -47,7 +47,7 @@ func (c *cache) content() disk.Content {
 	return disk.Content{Staging: disk.Staging{Dir: c.dir, NoSync: true}, Damaged: fmt.Errorf}
 }
 
-// heldFiles are a job's open, verified files. They implement executor.Contents.
+// heldFiles are an assignment's open, verified files. They implement executor.Contents.
 type heldFiles map[string]*os.File
 
 func (h heldFiles) Open(digest string) (io.ReadCloser, error) {
@@ -87,7 +87,7 @@ func (c *cache) open(file executor.File) *os.File {
 	return kept.File
 }
 
-// awaitTurn makes jobs that lack the same large file fetch one after the
+// awaitTurn makes assignments that lack the same large file fetch one after the
 // other, so that all but the first find it in the cache.
 func (c *cache) awaitTurn(ctx context.Context, missing []executor.File) (done func(), err error) {
 	largest := slices.MaxFunc(missing, func(a, b executor.File) int { return cmp.Compare(a.Size, b.Size) })
@@ -119,7 +119,7 @@ func (c *cache) add(file executor.File, source io.Reader, held heldFiles) error 
 	return nil
 }
 
-// release closes a job's files, and brings the cache back within its limit.
+// release closes an assignment's files, and brings the cache back within its limit.
 func (c *cache) release(held heldFiles) {
 	for _, file := range held {
 		file.Close()

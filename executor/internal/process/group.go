@@ -13,7 +13,7 @@ type Group struct {
 	watchdog *Watchdog
 }
 
-// Start starts cmd as the leader of a new session. The program reports itself
+// Start starts cmd as the leader of a new POSIX session. The program reports itself
 // to the watchdog before it runs, so that no kill falls between the two.
 func (w *Watchdog) Start(cmd *exec.Cmd) (Group, error) {
 	if err := w.ready(); err != nil {

@@ -1,6 +1,6 @@
 // Package process starts programs so that nothing outlives opera by accident.
 //
-// Each program gets a session of its own, out of reach of the terminal's
+// Each program gets a POSIX session of its own, out of reach of the terminal's
 // Ctrl-C. A watchdog process holds one end of a pipe; when the other end
 // closes, because opera finished or was killed, it kills the process groups
 // that were still running, here and on their hosts, closes the SSH connections

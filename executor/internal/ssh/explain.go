@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-
-	"opera/executor"
 )
 
 var (
@@ -15,7 +13,7 @@ var (
 		return regexp.MustCompile(`(?s)sent by the remote host is\s+(\S+?)\.\s.*Offending \S+ key in ([^\r\n]+):\d+\s.*[Hh]ost key for (\S+) has changed`)
 	})
 	noise = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\r|Warning: Permanently added .*\n?`)
+		return regexp.MustCompile(`\r|(Warning: Permanently added|no such identity: \S*/id_(rsa|ecdsa|ed25519):) .*\n?`)
 	})
 	neverConnected = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`ssh: connect to host|Could not resolve hostname|Permission denied \(|` +
@@ -28,7 +26,7 @@ var (
 func (r *Route) Explain(ctx context.Context, printed string) (message string, neverAnswered bool) {
 	// With a control socket, ssh hides the errors of a jump host behind these.
 	hidden := strings.Contains(printed, "UNKNOWN port 65535") || strings.Contains(printed, "kex_exchange_identification")
-	if hidden && r.Host.Address != executor.LocalAddress {
+	if hidden && r.latest.Host == r.Host.Address {
 		printed = r.probe(ctx) + printed
 	}
 	message = strings.TrimSpace(noise().ReplaceAllString(printed, ""))
@@ -49,9 +47,9 @@ func (r *Route) Explain(ctx context.Context, printed string) (message string, ne
 	return message, neverConnected().MatchString(printed)
 }
 
-// probe connects without a control socket and returns what ssh prints.
+// probe repeats the latest login without a control socket and returns what ssh prints.
 func (r *Route) probe(ctx context.Context) string {
-	cmd, err := r.onHost(ctx, []string{"-o", "ControlPath=none"}, "exit")
+	cmd, err := r.logIn(ctx, r.latest, []string{"-o", "ControlPath=none"}, "exit")
 	if err == nil {
 		_, err = r.output(ctx, cmd)
 	}

@@ -62,6 +62,7 @@ type Access struct {
 // Access works out how to make a login. It is safe for concurrent use.
 func (r *Route) Access(ctx context.Context, login Login) (Access, error) {
 	r.mu.Lock()
+	r.latest = login
 	granted := r.granted[login.key()]
 	if granted == nil {
 		granted = sync.OnceValues(func() (Access, error) { return r.renew(ctx, login) })

@@ -31,6 +31,8 @@ type Route struct {
 	mu sync.Mutex
 	// granted lasts for one lease, since an operation may edit what ssh reads.
 	granted map[string]func() (Access, error)
+	// latest is the last login that was asked for.
+	latest Login
 	// earlier holds what other leases were granted, which stands while its connection is open.
 	earlier map[string]Access
 	// connections are found by their sockets.
@@ -57,11 +59,10 @@ func (r *Route) knownHostsFile() string { return filepath.Join(r.Folder, "known_
 
 // Shell prepares a POSIX shell on the host that reads its standard input.
 func (r *Route) Shell(ctx context.Context) (*exec.Cmd, error) {
-	return r.onHost(ctx, nil, "exec", "sh")
+	return r.logIn(ctx, Login{Host: r.Host.Address, User: r.Host.User, Port: r.Host.Port, KeyFile: r.Host.KeyFile}, nil, "exec", "sh")
 }
 
-func (r *Route) onHost(ctx context.Context, options []string, remote ...string) (*exec.Cmd, error) {
-	login := Login{Host: r.Host.Address, User: r.Host.User, Port: r.Host.Port, KeyFile: r.Host.KeyFile}
+func (r *Route) logIn(ctx context.Context, login Login, options []string, remote ...string) (*exec.Cmd, error) {
 	access, err := r.Access(ctx, login)
 	if err != nil {
 		return nil, err

@@ -25,7 +25,7 @@ def install() -> None:
 
 
 def _keep_workers_in_group() -> None:
-    """From 2.19 on each worker starts a session, which a time-out would miss."""
+    """From 2.19 on each worker calls setsid, which a time-out would miss."""
     if not hasattr(WorkerProcess, "_detach"):
         return
 
