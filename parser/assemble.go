@@ -86,6 +86,7 @@ func (p *parser) assembleService(root *unit) *assembly {
 	a.bodies = nil
 	a.Incomplete = a.Incomplete || p.missingImport
 	a.checkInlining()
+	a.assignKeys()
 	if _, body := root.serviceTemplate(); body.Is(yamldoc.Map) {
 		a.Header = root.headerOf(&yamldoc.Node{Text: root.location, Position: body.Position}, body, root.header)
 		serviceReader{root.about(NodeKind), a}.readSubstitution(body.Entry("substitution_mappings"))

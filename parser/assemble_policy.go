@@ -53,6 +53,7 @@ func (r serviceReader) readPolicy(p *Policy, body *yamldoc.Node) {
 			p.Groups = append(p.Groups, s.Group)
 		}
 	}
+	p.untargeted = body.Get("targets").Len() == 0 && len(p.Nodes)+len(p.Groups) == 0
 	p.Triggers = r.triggers(body, p.Type.Triggers)
 	if len(p.Nodes)+len(p.Groups) == body.Get("targets").Len() {
 		r.later(func() {

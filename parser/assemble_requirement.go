@@ -3,6 +3,7 @@ package parser
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"opera/internal/diag"
 	"opera/parser/yamldoc"
@@ -41,7 +42,7 @@ func (r serviceReader) requirement(source *NodeTemplate, name, body *yamldoc.Nod
 	if !r.readTarget(source, a, target) || !r.readTargetCapability(source, a, body.Get("capability")) || !r.readAssignedRelationship(source, a, body) {
 		return nil
 	}
-	if t := a.relationshipType(); t != nil {
+	if t := a.RelationshipType(); t != nil {
 		r.onTime(a.Position)
 	}
 	if a.Target != nil && !r.checkTarget(source, a, target) {
@@ -52,6 +53,7 @@ func (r serviceReader) requirement(source *NodeTemplate, name, body *yamldoc.Nod
 	a.Directives = r.directives(body, "internal external")
 	r.readOccurrences(a, body)
 	r.readAllocation(a, body)
+	r.checkAllTargets(a)
 	return a
 }
 
@@ -63,9 +65,9 @@ func (a *RequirementAssignment) targetType() *Type {
 	return cmp.Or(a.NodeType, a.Definition.Node)
 }
 
-// relationshipType returns the type of the relationships to be made, or nil.
-func (a *RequirementAssignment) relationshipType() *Type {
-	if a.Relationship != nil {
+// RelationshipType returns the type of the relationships to be made, or nil.
+func (a *RequirementAssignment) RelationshipType() *Type {
+	if a.Relationship != nil && a.Relationship.Type != nil {
 		return a.Relationship.Type
 	}
 	return a.Definition.Relationship
@@ -75,8 +77,8 @@ func (r serviceReader) readTarget(source *NodeTemplate, a *RequirementAssignment
 	switch {
 	case n == nil || n.Is(yamldoc.Null) && r.legacy():
 		return true
-	case n.Is(yamldoc.List) && n.Len() == 2 && r.version == tosca2:
-		a.TargetIndex = r.about(NodeKind).countOf(&n.Children[1])
+	case n.Is(yamldoc.List) && n.Len() == 2 && (r.version == tosca2 || !r.strict()):
+		r.readTargetIndex(a, &n.Children[1])
 		n = &n.Children[0]
 		a.Target = r.node(n)
 	case !r.isName(n):
@@ -98,6 +100,28 @@ func (r serviceReader) readTarget(source *NodeTemplate, a *RequirementAssignment
 		return false
 	}
 	return true
+}
+
+// readTargetIndex reads the index in [ node, index ]. Beyond the standard, it may be a key or ALL.
+func (r serviceReader) readTargetIndex(a *RequirementAssignment, n *yamldoc.Node) {
+	switch {
+	case r.strict() || !n.Is(yamldoc.String) || strings.HasPrefix(n.Text, "$"):
+		a.TargetIndex = r.about(NodeKind).countOf(n)
+	case n.Text == "ALL":
+		a.AllTargets = true
+	default:
+		a.TargetIndex = literal(n.Position, n.Text)
+	}
+}
+
+// checkAllTargets refuses ALL where there can be only so many.
+func (r serviceReader) checkAllTargets(a *RequirementAssignment) {
+	switch {
+	case a.AllTargets && a.Count != nil:
+		r.errorf(a.Count.Position, "%q names ALL instances of %q, so it cannot say how many", a.Name, a.Target.Name).Hint("remove this line, or ALL")
+	case a.AllTargets && a.Hosts():
+		r.errorf(a.Position, "a node has one host, so %q cannot name ALL instances of %q", a.Name, a.Target.Name).Hint("remove ALL")
+	}
 }
 
 func (r serviceReader) readTargetCapability(source *NodeTemplate, a *RequirementAssignment, n *yamldoc.Node) bool {

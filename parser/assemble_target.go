@@ -49,7 +49,7 @@ func (r serviceReader) checkTarget(source *NodeTemplate, a *RequirementAssignmen
 		r.slipf(slipSource, named.Position, "the capability %q of %q is for nodes of type %s, which %q is not",
 			c.Name, a.Target.Name, typeNames(c.Type.ValidSources), source.Name)
 	}
-	if t := a.relationshipType(); t != nil {
+	if t := a.RelationshipType(); t != nil {
 		if reason := t.refusal(source.Type, a.Target.Type, c.Type); reason != "" {
 			r.refinementf(named.Position, "a relationship of type %q cannot join %q to %q: %s", t.Name, source.Name, a.Target.Name, reason)
 		}
@@ -66,7 +66,7 @@ func (a *RequirementAssignment) chooseCapability(source *NodeTemplate) (best *Ca
 			continue
 		}
 		score := 1
-		if t := a.relationshipType(); source.Type.DerivesFromAny(c.Type.ValidSources) && (t == nil || t.refusal(source.Type, a.Target.Type, c.Type) == "") {
+		if t := a.RelationshipType(); source.Type.DerivesFromAny(c.Type.ValidSources) && (t == nil || t.refusal(source.Type, a.Target.Type, c.Type) == "") {
 			score += 2
 		}
 		if name == a.Name {

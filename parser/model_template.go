@@ -59,8 +59,9 @@ func (e *Entity) Attribute(name string) *Expr {
 type NodeTemplate struct {
 	Entity
 	Directives   []string
-	Count        *Expr // nil unless written; see also the Scalable role
-	Filter       *Expr // boolean; SELF is the candidate node
+	Count        *Expr   // nil unless written; see also the Scalable role
+	Keys         *Policy // the opera.policies.Keys that targets it or its NamedHost, or nil
+	Filter       *Expr   // boolean; SELF is the candidate node
 	Capabilities Table[*CapabilityAssignment]
 	Requirements []*RequirementAssignment // only those written, in order
 	Interfaces   Table[*Interface]        // complete: the type's, with the template's merged in
@@ -107,7 +108,8 @@ type RequirementAssignment struct {
 	Definition *RequirementDefinition
 
 	Target      *NodeTemplate // nil if the requirement is open
-	TargetIndex *Expr         // which instance of Target; nil unless written
+	TargetIndex *Expr         // the index or key of an instance of Target; nil unless written
+	AllTargets  bool          // ALL stands in place of the index
 	NodeType    *Type         // set if a type was named in place of a template
 	// Capability is the name of the target's capability. With a Target, Parse has
 	// chosen it; it is empty only where a mismatch is tolerated.
@@ -147,6 +149,8 @@ type Policy struct {
 	Nodes    []*NodeTemplate
 	Groups   []*Group
 	Triggers Table[*Trigger] // complete: the type's, then its own
+
+	untargeted bool // no target is written, right or wrong
 }
 
 // A Substitution says how a service stands in for a node of a type.

@@ -14,7 +14,7 @@ const settingPrefix = "opera."
 // The settings, by whose metadata opera reads them from.
 const (
 	typeSettings     = "repeatable reload"
-	templateSettings = "moved_from"
+	templateSettings = "reload moved_from"
 	hostSettings     = "ssh_user ssh_port ssh_key_file ssh_jump_host worker_queue"
 )
 
@@ -49,7 +49,7 @@ func (u *unit) checkSettings(metadata *yamldoc.Node, allowed string) {
 		case hasWord(hostSettings, name):
 			u.errorf(key.Position, misplaced, key.Text).Hint("move it to the metadata of a Compute's node template")
 		default:
-			known := strings.Fields(typeSettings + " " + templateSettings + " " + hostSettings)
+			known := slices.Compact(strings.Fields(typeSettings + " " + templateSettings + " " + hostSettings))
 			meant := diag.Closest(name, slices.Values(known))
 			problem := u.errorf(key.Position, "opera has no setting %q", key.Text)
 			if problem.Hint("choose from: %s%s", settingPrefix, strings.Join(known, ", "+settingPrefix)); meant != "" {

@@ -27,7 +27,7 @@ func nodePlace(n *NodeTemplate) *place {
 
 func relationshipPlace(source *NodeTemplate, a *RequirementAssignment) *place {
 	return &place{
-		kind: RelationshipKind, t: a.relationshipType(), exact: true, node: source,
+		kind: RelationshipKind, t: a.RelationshipType(), exact: true, node: source,
 		requirement: a.Definition, assignment: a, target: a.targetType(),
 	}
 }
@@ -87,6 +87,9 @@ func (c checker) checkQuery(e *Expr) *Schema {
 	}
 	if e.mayTakeIndex() && !c.options.Standard && c.check(e.Args[0]).primitive() == Integer {
 		e.Path.Index.Expr, e.Args = e.Args[0], e.Args[1:]
+	}
+	if c.takeKey(e); e.Invalid {
+		return nil
 	}
 	all := c.checkPathIndex(e, e.Path.Index)
 	if e.Invalid {
@@ -236,6 +239,9 @@ func (c checker) readThrough(e *Expr, at *place) (s *Schema, through bool) {
 		return nil, false
 	}
 	last := places[len(places)-1]
+	if picks := name == "ALL" || last.node != nil && last.node.Keys != nil; picks && len(e.Args) > 2 && !c.options.Standard {
+		return nil, true // Only the instances tell what it reads.
+	}
 	for _, p := range places {
 		if d := p.definition(e.Function, name); d != nil && (p == last || len(e.Args) == 2) {
 			return c.pick(e, &d.Schema, e.Args[2:]), true
@@ -253,6 +259,9 @@ func (c checker) lacks(e *Expr, at *place, named *Expr) {
 	name, function := named.name(), e.Function
 	if !at.exact || function == "get_attribute" && hasWord("state tosca_id tosca_name", name) {
 		return
+	}
+	if name == InstanceKey && at.kind == NodeKind && !c.options.Standard {
+		return // Only the instances tell whether it is keyed.
 	}
 	if step := at.t.stepTo(name); step != "" && !e.Path.Loose && len(e.Args) > 1 {
 		c.fail(e, named.Position, "%q is a capability or requirement of %q, not a value", name, at.t.Name).

@@ -44,6 +44,11 @@ type builder struct {
 	// chosenWithin holds the last revision's choices by the inner prefix of their node.
 	chosenWithin map[string][]addr.Instance
 
+	// rollouts holds the Rollout policy of each template.
+	rollouts map[string]*Policy
+	// keySets holds the first list of each set of keys.
+	keySets map[string]*keyList
+
 	// slots holds those that no node holds itself.
 	slots map[slotKey]*slot
 	// folding is the chain of values that are being worked out.
@@ -78,7 +83,7 @@ func newBuilder(definitions *parser.Definitions, options Options, guide guidance
 		options:     options,
 		deadline:    limit,
 		guide:       guide,
-		graph:       &Graph{Bounds: map[string]Bounds{}, OwnCounts: map[string]int{}},
+		graph:       &Graph{Bounds: map[string]Bounds{}, OwnCounts: map[string]int{}, Counts: map[string]int{}, Gaps: map[string][]int{}},
 		reported:    map[complaint]bool{},
 		slots:       map[slotKey]*slot{},
 		hopeless:    map[assignmentKey]bool{},
@@ -99,6 +104,7 @@ type scope struct {
 	// nodes are those made from this service's templates, in their order.
 	nodes []*node
 	pools map[poolKey]*pool
+	keys  map[*parser.Policy]*keyList
 	// uses holds the relationships made from each named template.
 	uses map[*parser.RelationshipTemplate][]*relationship
 	// firstOfType remembers what a function that names a type reads.
@@ -115,6 +121,7 @@ func (b *builder) newScope(service *parser.Service, outer *node) *scope {
 		outer:       outer,
 		families:    make(map[*parser.NodeTemplate]*family, service.Nodes.Len()),
 		pools:       map[poolKey]*pool{},
+		keys:        map[*parser.Policy]*keyList{},
 		uses:        map[*parser.RelationshipTemplate][]*relationship{},
 		firstOfType: map[*parser.Type][]place{},
 	}

@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"cmp"
 	"strings"
 
 	"opera/internal/addr"
@@ -11,6 +12,7 @@ import (
 // so that most values are ready by the time they are read.
 func (b *builder) emit(root *scope, order []*node) {
 	b.checkInputNames(root)
+	b.checkMoves()
 	b.emitOutline(root)
 	// Filters and counts folded values in an unfinished graph, so start afresh.
 	clear(b.slots)
@@ -39,6 +41,9 @@ func (b *builder) emit(root *scope, order []*node) {
 func (b *builder) emitNode(n *node) {
 	b.begin(n.position())
 	b.emitEntity(n.place())
+	if n.keys != nil {
+		b.emitKey(n)
+	}
 	for r := range n.relationships() {
 		b.emitEntity(r.place())
 	}
@@ -77,11 +82,15 @@ func numberRepeats(relationships []*Relationship) {
 	}
 }
 
+const reloadKey = "opera.reload"
+
 func (b *builder) newNode(n *node) *Node {
 	t := n.template
 	emitted := &Node{
 		Entity:     Entity{ID: n.address().Entity(), Type: t.Type.Name},
-		Metadata:   t.Metadata,
+		Metadata:   storedMetadata(t),
+		MovedFrom:  addr.Template(n.former),
+		Reload:     strings.EqualFold(cmp.Or(t.Metadata[reloadKey], t.Type.Meta(reloadKey)), "true"),
 		Compute:    t.Type.Is(parser.Compute),
 		Repeatable: repeatable(t.Type),
 	}

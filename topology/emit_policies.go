@@ -37,6 +37,28 @@ func (b *builder) emitPolicy(s *scope, policy *parser.Policy) {
 	slices.Sort(emitted.Targets)
 	emitted.Targets = slices.Compact(emitted.Targets)
 	b.graph.Policies = append(b.graph.Policies, emitted)
+	if policy.Type.Named(rolloutPolicy) {
+		b.checkRollout(place{scope: s, template: &policy.Entity}, emitted)
+	}
+}
+
+const rolloutPolicy = "opera.policies.Rollout"
+
+// checkRollout refuses a Rollout that a plan could not be made from.
+func (b *builder) checkRollout(p place, rollout Policy) {
+	for name := range p.kind().Properties.Names() {
+		if e := b.property(p, name); !b.unavailable(e) && !isConstant(e) {
+			b.errorf(p.propertySource(name).Position, "property %q of the rollout %q must be known before the run, so it cannot read an attribute", name, rollout.Name).
+				Hint("write it out, or take it from an input")
+		}
+	}
+	for _, target := range rollout.Targets {
+		if other, taken := b.rollouts[string(target)]; taken {
+			b.errorf(rollout.At, "%q is a target of two rollouts, %q and %q", target, other.Name, rollout.Name).
+				Hint("list it in the targets of only one; a policy without targets applies to every node").See(other.At, "the other one")
+		}
+		put(&b.rollouts, string(target), &rollout)
+	}
 }
 
 // policyTargets returns the templates that a policy names, or all if it names none.
@@ -44,9 +66,5 @@ func policyTargets(s *scope, policy *parser.Policy) []*parser.NodeTemplate {
 	if len(policy.Nodes)+len(policy.Groups) == 0 {
 		return slices.Collect(s.service.Nodes.Values())
 	}
-	templates := slices.Clone(policy.Nodes)
-	for _, group := range policy.Groups {
-		templates = append(templates, group.Members...)
-	}
-	return templates
+	return policy.Targets()
 }

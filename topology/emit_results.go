@@ -87,11 +87,14 @@ func (b *builder) mapping(c context, output *parser.Definition) (Mapping, bool) 
 	if len(found.places) == 0 {
 		return Mapping{}, false
 	}
-	r, _ := b.interpret(c, call, found.places[0], b.foldAll(c, call.Args))
-	if r.name == "" {
+	r, instead := b.interpret(c, call, found.places[0], b.foldAll(c, call.Args))
+	if r.name == "" && (isNil(instead) || isUnknown(instead)) {
 		return Mapping{}, false
 	}
-	to := b.attribute(r.place, r.name)
+	var to Expr
+	if r.name != "" {
+		to = b.attribute(r.place, r.name)
+	}
 	if to.Ref == nil || found.many || len(r.nested) > 0 {
 		b.errorf(call.Position, "output %q cannot be stored there", output.Name).
 			Hint("map it to one whole attribute of a node, capability or relationship that operations may set")

@@ -35,6 +35,9 @@ func (b *builder) attributePart(c context, call *parser.Expr, r reading) Expr {
 // attribute returns a Ref to an attribute. For a place that is not in the graph
 // it returns what stands for the attribute.
 func (b *builder) attribute(p place, name string) Expr {
+	if p.hasKey(name) {
+		return p.node.keyValue()
+	}
 	n := p.owner()
 	if n != nil && n.inner != nil {
 		if e, ok := b.mappedAttribute(n, p, name); ok {

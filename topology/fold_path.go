@@ -118,16 +118,11 @@ func (b *builder) hostsOf(n *node) iter.Seq[*node] {
 }
 
 func (b *builder) startAtNode(c context, path *parser.Path, f *family) selection {
-	members := b.instances(f)
-	if f.stage != done {
+	if b.instances(f); f.stage != done {
 		b.errorf(path.Position, "the count of %q depends on its own instances", f.name)
 		return selection{unknown: true}
 	}
-	// Without an index, TOSCA 1.x means the instance that the reader stands on.
-	if reader := c.self.owner(); reader != nil && path.Loose && path.Index == (parser.Index{}) && f.leader != nil && f.leader == reader.leader && reader.index < len(members) {
-		return only(members[reader.index].place())
-	}
-	return choose(b, c, path.Index, members, f.uncertain)
+	return b.chooseMember(c, path, f)
 }
 
 func (b *builder) startAtRelationship(c context, path *parser.Path, template *parser.RelationshipTemplate) selection {

@@ -18,23 +18,23 @@ type reading struct {
 
 // read folds get_property and get_attribute.
 func (b *builder) read(c context, call *parser.Expr, args []Expr) Expr {
-	attribute := call.Function == "get_attribute"
-	readAt := func(p place) Expr {
-		r, instead := b.interpret(c, call, p, args)
-		switch {
-		case r.name == "":
-			return instead
-		case !attribute:
-			return b.pick(c, call, b.property(r.place, r.name), r.nested)
-		case c.mode == filtering:
-			return b.pick(c, call, b.initial(r.place, r.name), r.nested)
-		}
-		return b.attributePart(c, call, r)
-	}
 	if call.Path.Start == parser.Self && len(call.Path.Steps) == 0 {
-		return readAt(c.self)
+		return b.readAt(c, call, c.self, args)
 	}
-	return b.gather(b.resolve(c, call.Path), readAt)
+	return b.gather(b.resolve(c, call.Path), func(p place) Expr { return b.readAt(c, call, p, args) })
+}
+
+func (b *builder) readAt(c context, call *parser.Expr, p place, args []Expr) Expr {
+	r, instead := b.interpret(c, call, p, args)
+	switch {
+	case r.name == "":
+		return instead
+	case call.Function != "get_attribute":
+		return b.pick(c, call, b.property(r.place, r.name), r.nested)
+	case c.mode == filtering:
+		return b.pick(c, call, b.initial(r.place, r.name), r.nested)
+	}
+	return b.attributePart(c, call, r)
 }
 
 // interpret returns the reading that a call means at p, or else the value that
@@ -48,7 +48,7 @@ func (b *builder) interpret(c context, call *parser.Expr, p place, args []Expr) 
 		if !r.place.declares(r.name, attribute) {
 			continue
 		}
-		if attribute || r.place.propertySource(r.name) != nil {
+		if attribute || r.place.propertySource(r.name) != nil || r.place.hasKey(r.name) {
 			return r, instead
 		}
 		if found.name == "" {
@@ -57,6 +57,12 @@ func (b *builder) interpret(c context, call *parser.Expr, p place, args []Expr) 
 	}
 	if found.name != "" {
 		return found, instead
+	}
+	if isPicked(call.Path, p) {
+		p = p.relationship.target.place()
+	}
+	if picked, ok := b.readPicked(c, call, p.node, args); ok {
+		return found, picked
 	}
 	return found, b.unreadable(c, call, p, args)
 }
@@ -95,6 +101,8 @@ func (b *builder) unreadable(c context, call *parser.Expr, p place, args []Expr)
 	problem := b.errorf(call.Position, "%s has no %s %q", p, what, name).Suggest(name, slices.Values(names))
 	if kind.Attributes.Has(name) {
 		problem.Hint("it is an attribute, so read it with get_attribute")
+	} else if name == parser.InstanceKey {
+		problem.Hint("only a node that has keys from an opera.policies.Keys has it")
 	}
 	return unknown()
 }
@@ -128,6 +136,9 @@ func (b *builder) subjects(c context, path *parser.Path, p place) iter.Seq[place
 	return func(yield func(place) bool) {
 		direct := len(path.Steps) == 0
 		switch {
+		case isPicked(path, p):
+			r := p.relationship
+			_ = yield(r.target.place()) && yield(r.target.capability(r.capability)) && yield(p)
 		case direct && path.Start == parser.Host:
 			for host := range b.hostsOf(c.self.owner()) {
 				if !yield(host.place()) {

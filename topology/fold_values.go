@@ -18,6 +18,9 @@ func (b *builder) property(p place, name string) Expr {
 
 // ownProperty is property without a look into a substitution.
 func (b *builder) ownProperty(p place, name string) Expr {
+	if p.hasKey(name) {
+		return p.node.keyValue()
+	}
 	source := p.propertySource(name)
 	if fixed := p.fixedCapability(); fixed != nil && fixed.Properties.Has(name) {
 		source = fixed.Properties.Get(name)
@@ -39,7 +42,7 @@ func (b *builder) initial(p place, name string) Expr {
 	if fixed := p.fixedCapability(); fixed != nil && fixed.Attributes.Has(name) {
 		source = fixed.Attributes.Get(name)
 	}
-	if source == nil {
+	if source == nil || p.hasKey(name) {
 		return b.property(p, name)
 	}
 	return b.stored(slotKey{p, attributeSlot, name}, source, definitionOf(p.kind(), name))

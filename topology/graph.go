@@ -16,7 +16,8 @@ import (
 //
 // A Graph is read-only, so its parts may share maps and slices.
 type Graph struct {
-	// Nodes are in template order, instances of one template by index.
+	// Nodes are in template order, instances of one template by index, which for
+	// keyed ones is the order of the keys.
 	Nodes     []*Node
 	Inputs    []Input
 	Outputs   []Output
@@ -28,6 +29,9 @@ type Graph struct {
 	Bounds map[string]Bounds
 	// OwnCounts holds what each template whose count was overridden asks for itself.
 	OwnCounts map[string]int
+	// Counts and Gaps are those of the Options that took effect, under the templates' present names.
+	Counts map[string]int
+	Gaps   map[string][]int
 }
 
 // Bounds limits a count. A negative Max means no upper limit.
@@ -103,6 +107,11 @@ type Node struct {
 	// Repeatable says whether create may run again on an existing instance. It is
 	// nil where the type does not say.
 	Repeatable *bool `json:"repeatable,omitempty"`
+	// Reload says that a changed configure runs with no stop and start.
+	Reload bool `json:"reload,omitempty"`
+	// MovedFrom is the name that its template had: by opera.moved_from or, inside a
+	// substitution, because the abstract node was renamed or given a key. It is not stored.
+	MovedFrom addr.Template `json:"-"`
 	// HostedOn is the node that directly hosts this one.
 	HostedOn addr.Instance `json:"hosted_on,omitzero"`
 	// Host is the nearest Compute below this node, if there is one.

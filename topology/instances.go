@@ -2,7 +2,6 @@ package topology
 
 import (
 	"slices"
-	"strconv"
 
 	"opera/internal/addr"
 	"opera/internal/diag"
@@ -14,12 +13,18 @@ type family struct {
 	template *parser.NodeTemplate
 	scope    *scope
 	name     string
+	// former is the name that it may have been deployed under, if that is another.
+	former string
 	// members of a "select" template belong to another family.
 	members []*node
 	stage   stage
 	// leader is the family whose scalable capability sets this one's count: the
 	// family itself, or one that hosts it. Other families have none.
 	leader *family
+	// gaps are the indexes that the members leave out, in order.
+	gaps []int
+	// keys is nil unless the members are known by key.
+	keys *keyList
 	// uncertain says that the count is unknown, so that one member stands for all.
 	uncertain bool
 }
@@ -36,7 +41,7 @@ const (
 // A node is an instance of a family.
 type node struct {
 	*family
-	id            string
+	id, key       string
 	index, vertex int
 	needs         []*need
 	incoming      []*relationship
@@ -50,11 +55,19 @@ type node struct {
 	emitted *Node
 }
 
-func (n *node) address() addr.Instance { return addr.Template(n.name).At(n.index) }
+func (n *node) address() addr.Instance {
+	if n.key != "" {
+		return addr.Template(n.name).Keyed(n.key)
+	}
+	return addr.Template(n.name).At(n.index)
+}
+
+// several tells whether the template's name would not say which node is meant.
+func (n *node) several() bool { return len(n.members) > 1 || n.key != "" }
 
 // label names the node in a message.
 func (n *node) label() string {
-	if len(n.members) > 1 {
+	if n.several() {
 		return n.id
 	}
 	return n.name
@@ -67,7 +80,7 @@ func (b *builder) makeInstances(s *scope) {
 	families := make([]family, 0, s.service.Nodes.Len())
 	b.dependencies.Grow(cap(families))
 	for template := range s.service.Nodes.Values() {
-		families = append(families, family{template: template, scope: s, name: s.prefix + template.Name})
+		families = append(families, family{template: template, scope: s, name: s.prefix + template.Name, former: s.formerName(template)})
 		s.families[template] = &families[len(families)-1]
 	}
 	for i := range families {
@@ -88,44 +101,63 @@ func (b *builder) instances(f *family) []*node {
 	for _, link := range slices.Backward(chain) {
 		b.used.at = link.template.Position
 		if !link.template.Selects() || !b.selectNodes(link) {
-			b.addMembers(link, b.count(link))
+			b.addMembers(link, b.memberIndexes(link))
 		}
 		link.stage = done
 	}
 	return f.members
 }
 
-// namedHost returns the family that the template names as its host, if that
-// has instances of its own.
-func (f *family) namedHost() *family {
-	for _, assignment := range f.template.Requirements {
-		if assignment.Target != nil && !assignment.Target.Selects() && assignment.TargetIndex == nil && hosts(assignment) {
-			return f.scope.families[assignment.Target]
-		}
-	}
-	return nil
-}
+// namedHost returns the family of the template's NamedHost, or nil.
+func (f *family) namedHost() *family { return f.scope.families[f.template.NamedHost()] }
 
-func (b *builder) addMembers(f *family, count int) {
-	if count > maxNodes-len(b.nodes) {
-		b.exceed(f.template.Position, lowerCounts, "with %q the service would have %d nodes, past the limit of %d", f.name, uint(len(b.nodes))+uint(count), maxNodes)
-	}
-	b.grow(count*nodeBytes + (count+1)*len(f.name))
-	members := make([]node, count)
+func (b *builder) addMembers(f *family, indexes []int) {
+	members := make([]node, len(indexes))
 	first := len(b.nodes)
-	for i := range members {
-		members[i] = node{family: f, id: f.name + "_" + strconv.Itoa(i), index: i, vertex: b.dependencies.AddVertex()}
-		b.nodes = append(b.nodes, &members[i])
+	for i, index := range indexes {
+		n := &members[i]
+		*n = node{family: f, index: index, vertex: b.dependencies.AddVertex()}
+		if f.keys != nil && !f.uncertain {
+			n.key = f.keys.keys[index]
+		}
+		n.id = n.address().String()
+		b.nodes = append(b.nodes, n)
 		if outer := f.scope.outer; outer != nil {
-			b.dependencies.Add(outer.vertex, members[i].vertex)
+			b.dependencies.Add(outer.vertex, n.vertex)
 		}
 	}
 	f.members = slices.Clone(b.nodes[first:])
 }
 
-// count works out how many members a family has.
-func (b *builder) count(f *family) int {
-	var count int
+// memberIndexes works out which members a family has.
+func (b *builder) memberIndexes(f *family) []int {
+	if f.template.Keys != nil {
+		return b.keyedIndexes(f)
+	}
+	count, gaps := b.count(f)
+	return b.indexes(f, count, gaps)
+}
+
+// indexes returns the first indexes that are no gaps, if the limits allow as many members.
+func (b *builder) indexes(f *family, count int, gaps []int) []int {
+	if count > maxNodes-len(b.nodes) {
+		b.exceed(f.template.Position, lowerCounts, "with %q the service would have %d nodes, past the limit of %d", f.name, uint(len(b.nodes))+uint(count), maxNodes)
+	}
+	b.grow(count*nodeBytes + (count+1)*len(f.name))
+	indexes := make([]int, 0, count)
+	gaps = slices.Sorted(slices.Values(gaps))
+	for index := 0; len(indexes) < count; index++ {
+		if _, isGap := slices.BinarySearch(gaps, index); isGap {
+			f.gaps = append(f.gaps, index)
+		} else {
+			indexes = append(indexes, index)
+		}
+	}
+	return indexes
+}
+
+// count works out how many members a family without keys has, and which indexes they leave out.
+func (b *builder) count(f *family) (count int, gaps []int) {
 	bounds, scales := Bounds{Max: -1}, true
 	if f.template.Count != nil {
 		count = b.countOf(f, f.template.Count)
@@ -135,24 +167,43 @@ func (b *builder) count(f *family) int {
 	if !scales {
 		if host := f.namedHost(); host != nil && host.leader != nil && host.stage == done {
 			f.leader, f.uncertain = host.leader, host.uncertain
-			return len(host.members)
+			return len(host.members), host.gaps
 		}
-		return 1
+		return 1, nil
 	}
 	b.graph.Bounds[f.name] = bounds
-	earlier, known := b.options.OwnCounts[f.name]
-	if wanted, ok := b.options.Counts[f.name]; ok && (!known || earlier == count) {
-		b.graph.OwnCounts[f.name] = count
-		count, f.uncertain = wanted, false
-	}
+	count, gaps = b.scaled(f, count)
 	if !f.uncertain && (count < bounds.Min || bounds.Max >= 0 && count > bounds.Max) {
 		b.errorf(f.template.Position, "%q cannot have %d instances: it allows %s", f.name, count, bounds)
 		f.uncertain = true
 	}
 	if f.uncertain {
-		return 1
+		return 1, nil
 	}
-	return count
+	return count, gaps
+}
+
+// scaled applies the Options to the count that a template asks for. Those under
+// its former name hold until it has its own.
+func (b *builder) scaled(f *family, own int) (count int, gaps []int) {
+	name := f.name
+	if _, has := b.options.Counts[name]; !has && b.options.Gaps[name] == nil && f.former != "" {
+		name = f.former
+	}
+	count, overridden := b.options.Counts[name]
+	gaps = b.options.Gaps[name]
+	if earlier, known := b.options.OwnCounts[name]; known && earlier != own || !overridden && len(gaps) == 0 {
+		return own, nil
+	}
+	if !overridden {
+		count = own
+	}
+	b.graph.OwnCounts[f.name], b.graph.Counts[f.name] = own, count
+	if len(gaps) > 0 {
+		b.graph.Gaps[f.name] = gaps
+	}
+	f.uncertain = f.uncertain && !overridden
+	return count, gaps
 }
 
 // countOf evaluates one of a family's counts, which may prove uncertain.
@@ -193,19 +244,22 @@ func (b *builder) scalable(f *family) (count int, bounds Bounds, ok bool) {
 // natural evaluates a count or an index. It is false if that cannot be done,
 // for a reported error or an unknown input.
 func (b *builder) natural(c context, e *parser.Expr, what string) (int, bool) {
-	folded := b.fold(c, e)
+	return b.naturalOf(b.fold(c, e), e.Position, what)
+}
+
+func (b *builder) naturalOf(folded Expr, at diag.Position, what string) (int, bool) {
 	if b.unavailable(folded) {
 		return 0, false
 	}
 	v, constant := constantOf(folded)
 	if !constant {
-		b.errorf(e.Position, "%s must be known before the run, so it cannot read an attribute", what)
+		b.errorf(at, "%s must be known before the run, so it cannot read an attribute", what)
 		return 0, false
 	}
 	converted, _ := Shape{Kind: "integer"}.Convert(v)
 	number, ok := converted.(int64)
 	if !ok || number < 0 {
-		b.errorf(e.Position, "%s must be a whole number from 0 up, not %s", what, show(folded))
+		b.errorf(at, "%s must be a whole number from 0 up, not %s", what, show(folded))
 		return 0, false
 	}
 	return int(number), true

@@ -19,6 +19,9 @@ type Options struct {
 	// Counts overrides the number of instances, by template. A template
 	// that is gone, or no longer scales, is passed over.
 	Counts map[string]int
+	// Gaps holds the indexes that a template leaves out: with a count of 2 and the
+	// gap 0 it has the instances 1 and 2. It is passed over when Counts is.
+	Gaps map[string][]int
 	// OwnCounts is the Graph's from when Counts were set. A template that now asks
 	// for another number gets that.
 	OwnCounts map[string]int

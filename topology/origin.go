@@ -15,7 +15,7 @@ type writtenProperty struct {
 }
 
 func originOf(n *node) *Origin {
-	origin := &Origin{at: n.position(), several: len(n.members) > 1}
+	origin := &Origin{at: n.position(), several: n.several()}
 	for name := range n.template.Type.Properties.Names() {
 		if source := n.place().propertySource(name); source != nil {
 			origin.properties = append(origin.properties, writtenProperty{name, source.Position})

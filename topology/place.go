@@ -137,7 +137,7 @@ func (p place) String() string {
 // Every property is an attribute too.
 func (p place) declares(name string, attribute bool) bool {
 	kind := p.kind()
-	if kind.Properties.Has(name) {
+	if kind.Properties.Has(name) || p.hasKey(name) {
 		return true
 	}
 	return attribute && (kind.Attributes.Has(name) || p.capability == "" && p.owner() != nil && keptByOpera(name))

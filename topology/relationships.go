@@ -2,6 +2,7 @@ package topology
 
 import (
 	"iter"
+	"slices"
 
 	"opera/parser"
 )
@@ -23,34 +24,11 @@ type relationship struct {
 	emitted *Relationship
 }
 
-// relationshipType returns the type that an assignment's relationships have.
-func relationshipType(assignment *parser.RequirementAssignment) *parser.Type {
-	if assignment.Relationship != nil && assignment.Relationship.Type != nil {
-		return assignment.Relationship.Type
-	}
-	return assignment.Definition.Relationship
-}
-
-// hosts tells whether an assignment's target hosts its node. Where no type
-// says so, the name of the requirement does.
-func hosts(assignment *parser.RequirementAssignment) bool {
-	kind := relationshipType(assignment)
-	if kind == nil {
-		return assignment.Name == "host"
-	}
-	for ancestor := kind; ancestor != nil; ancestor = ancestor.Parent {
-		if ancestor.Name == "HostedOn" {
-			return true
-		}
-	}
-	return kind.Is(parser.HostedOn)
-}
-
 // propose returns the next relationship that a need would have, to c.
 func (d *need) propose(c candidate) *relationship {
 	return &relationship{
 		need: d, target: c.node, capability: c.capability, index: d.first + len(d.relationships),
-		template: d.Relationship, kind: relationshipType(d.RequirementAssignment), scope: d.source.scope,
+		template: d.Relationship, kind: d.RelationshipType(), scope: d.source.scope,
 	}
 }
 
@@ -78,7 +56,11 @@ func (b *builder) outgoing(n *node, requirement string) []*relationship {
 		if d.Name == requirement {
 			b.fulfil(d)
 			d.consulted = true
-			found = append(found, d.relationships...)
+			if found == nil {
+				found = slices.Clip(d.relationships) // A copy for each of them would be quadratic.
+			} else {
+				found = append(found, d.relationships...)
+			}
 		}
 	}
 	return found
@@ -88,7 +70,7 @@ func (b *builder) outgoing(n *node, requirement string) []*relationship {
 func (b *builder) hosting(n *node) *relationship {
 	b.onTime()
 	for _, d := range n.needs {
-		if hosts(d.RequirementAssignment) {
+		if d.Hosts() {
 			if b.fulfil(d); len(d.relationships) > 0 {
 				d.consulted = true
 				return d.relationships[0]

@@ -1,6 +1,10 @@
 package topology
 
-import "opera/parser"
+import (
+	"slices"
+
+	"opera/parser"
+)
 
 // A need is a requirement assignment of one node, written or automatic.
 type need struct {
@@ -51,17 +55,21 @@ func (b *builder) listNeeds(n *node) {
 	add := func(assignment *parser.RequirementAssignment, count int) {
 		d := &need{RequirementAssignment: assignment, source: n, index: len(n.needs), count: count, first: totals[assignment.Name]}
 		n.needs = append(n.needs, d)
-		totals[assignment.Name] += count
+		made := count
 		if targets := n.scope.families[assignment.Target]; d.reachesAll(targets) {
-			count = len(targets.members)
+			made, count = len(targets.members), d.countOfAll(targets)
 		}
-		b.countRelationships(max(count, 1), assignment.Position)
+		totals[assignment.Name] += count
+		b.countRelationships(max(made, 1), assignment.Position)
 	}
 	for _, assignment := range n.template.Requirements {
 		add(assignment, b.assignmentCount(n, assignment))
-		if bound := assignment.Definition.Count.Max; assignment.Count != nil && totals[assignment.Name] > bound {
-			b.errorf(assignment.Count.Position, "%q has %d assignments of requirement %q, and its type allows %d",
-				n.label(), totals[assignment.Name], assignment.Name, bound)
+		switch total, bound := totals[assignment.Name], assignment.Definition.Count.Max; {
+		case total > bound && assignment.Count != nil:
+			b.errorf(assignment.Count.Position, "%q has %d assignments of requirement %q, and its type allows %d", n.label(), total, assignment.Name, bound)
+		case total > bound && assignment.AllTargets && assignment.Filter == nil:
+			b.errorf(assignment.Position, "requirement %q of %q would have %d targets, and its type allows %d", assignment.Name, n.label(), total, bound).
+				Hint("raise the upper bound in the requirement's definition, such as to UNBOUNDED").See(assignment.Definition.Position, "defined here")
 		}
 	}
 	for definition := range n.template.Type.Requirements.Values() {
@@ -85,9 +93,24 @@ func (b *builder) assignmentCount(n *node, assignment *parser.RequirementAssignm
 	return min(count, maxRelationships+1)
 }
 
-// reachesAll tells whether a need has every instance as a target, as in TOSCA 1.x.
+// reachesAll tells whether a need has every instance as a target: by ALL, or by
+// naming a template that has other keys or, in TOSCA 1.x, is scalable.
 func (d *need) reachesAll(targets *family) bool {
-	return targets != nil && targets.leader != nil && d.Count == nil && d.TargetIndex == nil && !hosts(d.RequirementAssignment)
+	if targets == nil || d.Count != nil || d.TargetIndex != nil || d.Hosts() {
+		return false
+	}
+	return d.AllTargets || targets.leader != nil || targets.keys != nil && !targets.sharesKeys(d.source.family)
+}
+
+// countOfAll is what a need that reaches all counts as against its definition's bounds.
+func (d *need) countOfAll(targets *family) int {
+	switch {
+	case !d.AllTargets && targets.keys == nil:
+		return 1
+	case targets.uncertain || targets.stage != done:
+		return max(d.Definition.Count.Min-d.first, 1)
+	}
+	return max(len(targets.members), 1)
 }
 
 // fulfil makes a need's relationships, unless that has begun already.
@@ -113,36 +136,60 @@ func (b *builder) fulfilNamed(d *need) {
 		return
 	}
 	members := b.instances(targets)
-	switch {
+	switch partner := targets.partner(d.source); {
 	case d.TargetIndex != nil:
 		b.fulfilIndexed(d, targets)
 	case d.reachesAll(targets):
-		for _, member := range members {
-			b.insist(d, member)
-		}
-	case targets.leader != nil && targets.leader == d.source.leader && d.source.index < len(members):
-		b.insist(d, members[d.source.index])
-	case len(members) == 1 && d.count == 1:
+		b.fulfilAll(d, targets)
+	case partner != nil && (targets.keys == nil || d.count == 1):
+		b.insist(d, partner)
+	case targets.keys != nil && d.source.keys != nil && d.Hosts():
+		b.hostByKey(d, targets)
+	case len(members) == 1 && d.count == 1 && targets.keys == nil:
 		b.insist(d, members[0])
 	default:
 		b.fulfilAmong(d, targets)
 	}
 }
 
+// fulfilAll takes the instances that pass the need's filters, of which there must be some.
+func (b *builder) fulfilAll(d *need, targets *family) {
+	passing := slices.DeleteFunc(slices.Clone(targets.members), func(member *node) bool {
+		return b.failsFilters(d.propose(candidate{member, d.Capability})) != nil
+	})
+	if len(passing) == 0 {
+		passing = targets.members // Each then says why it does not.
+	}
+	for _, member := range passing {
+		b.insist(d, member)
+	}
+	d.source.incomplete = d.source.incomplete || targets.uncertain
+}
+
+// hostByKey puts a keyed node on the instance with its key, of a host that has other keys too.
+func (b *builder) hostByKey(d *need, hosts *family) {
+	if host := hosts.withKey(d.source.key); host != nil {
+		b.insist(d, host)
+		return
+	}
+	if d.source.incomplete = true; !d.source.uncertain {
+		b.errorf(d.Position, "%q has no host, since %q has no instance with that key", d.source.label(), hosts.name).
+			Hint("give the host that key too, or name one of its instances, like [ %s, KEY ]", hosts.template.Name)
+	}
+}
+
 func (b *builder) fulfilIndexed(d *need, targets *family) {
 	for range d.count {
 		// The index may ask for that of the relationship, which has no target yet.
-		index, known := b.natural(context{self: d.propose(candidate{}).place()}, d.TargetIndex, "the index")
-		switch {
-		case !known || index >= len(targets.members) && targets.uncertain:
+		switch target, why := b.member(context{self: d.propose(candidate{}).place()}, targets, d.TargetIndex); {
+		case target != nil:
+			b.insist(d, target)
+		case why == nil:
 			d.source.incomplete = true
 			return
-		case index < len(targets.members):
-			b.insist(d, targets.members[index])
 		case !d.Optional:
 			d.source.incomplete = true
-			b.errorf(d.TargetIndex.Position, "requirement %q of %q names instance %d of %q, which has %d, counted from 0",
-				d.Name, d.source.label(), index, targets.name, len(targets.members))
+			b.errorf(d.TargetIndex.Position, "requirement %q of %q names %s", d.Name, d.source.label(), why())
 		}
 	}
 }

@@ -20,18 +20,21 @@ func (b *builder) substitute(n *node) {
 		return
 	}
 	s := b.newScope(service, n)
-	s.prefix, s.nesting = n.innerPrefix(), n.scope.nesting+1
+	s.prefix, s.nesting = innerPrefix(n.name, n.index, n.key), n.scope.nesting+1
 	b.handOver(s)
 	n.inner = s
 	b.populate(s)
 }
 
-// innerPrefix leads the names of the nodes that stand in for n.
-func (n *node) innerPrefix() string {
-	if n.index == 0 {
-		return n.name + "/"
+// innerPrefix leads the names of the nodes that stand in for an instance.
+func innerPrefix(template string, index int, key string) string {
+	switch {
+	case key != "":
+		return template + "[" + key + "]/"
+	case index == 0:
+		return template + "/"
 	}
-	return n.name + "#" + strconv.Itoa(n.index) + "/"
+	return template + "#" + strconv.Itoa(index) + "/"
 }
 
 // outerPrefix returns the inner prefix that leads an ID or a longer prefix, if any.

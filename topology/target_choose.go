@@ -121,9 +121,22 @@ func (c *chooser) satisfied() bool { return len(c.need.relationships) >= c.need.
 // chosenFor returns the targets that a need had in the last revision.
 // An abstract node's were recorded for its parts, under their own requirements.
 func (b *builder) chosenFor(d *need) []addr.Instance {
-	if !d.source.abstract() {
-		return b.options.Chosen[Choice{d.source.address(), d.Name}]
+	if len(b.options.Chosen) == 0 {
+		return nil
 	}
+	for _, alias := range d.source.aliases() {
+		chosen := b.options.Chosen[Choice{alias, d.Name}]
+		if d.source.abstract() {
+			chosen = slices.Concat(chosen, b.chosenByParts(alias))
+		}
+		if len(chosen) > 0 {
+			return chosen
+		}
+	}
+	return nil
+}
+
+func (b *builder) chosenByParts(abstract addr.Instance) []addr.Instance {
 	if b.chosenWithin == nil {
 		b.chosenWithin = map[string][]addr.Instance{}
 		for _, choice := range slices.SortedFunc(maps.Keys(b.options.Chosen), compareChoices) {
@@ -132,7 +145,7 @@ func (b *builder) chosenFor(d *need) []addr.Instance {
 			}
 		}
 	}
-	return slices.Concat(b.options.Chosen[Choice{d.source.address(), d.Name}], b.chosenWithin[d.source.innerPrefix()])
+	return b.chosenWithin[innerPrefix(string(abstract.Template), abstract.Index, abstract.Key)]
 }
 
 func compareChoices(x, y Choice) int {

@@ -31,9 +31,12 @@ func (p *pool) withID(id string) []candidate {
 	if p.byID == nil {
 		p.byID = make(map[string][]candidate, len(p.candidates))
 		for _, c := range p.candidates {
-			p.byID[c.node.id] = append(p.byID[c.node.id], c)
-			if c.node.abstract() {
-				p.byID[c.node.innerPrefix()] = p.byID[c.node.id]
+			for _, alias := range c.node.aliases() {
+				name := alias.String()
+				p.byID[name] = append(p.byID[name], c)
+				if c.node.abstract() {
+					p.byID[innerPrefix(string(alias.Template), alias.Index, alias.Key)] = p.byID[name]
+				}
 			}
 		}
 	}
@@ -58,7 +61,7 @@ func (b *builder) demandBy(d *need) (demand, bool) {
 		conditions.WriteString(property)
 		general = general && sign(&conditions, amount)
 	}
-	return demand{d.source.template.Type, relationshipType(d.RequirementAssignment), d.source.scope, conditions.String()}, general
+	return demand{d.source.template.Type, d.RelationshipType(), d.source.scope, conditions.String()}, general
 }
 
 // sign writes a text that is the same for expressions that are. It is false for
