@@ -89,7 +89,7 @@ policy_types:
     derived_from: tosca.policies.Root
     description: Its targets have an instance for each key, which is known by that key and not by its index.
     properties:
-      keys: { type: list, entry_schema: { type: string }, description: The keys. An instance has its own as instance_key. }
+      keys: { type: list, description: Distinct strings or whole numbers. An instance has its own as the string instance_key. }
 
 node_types:
   opera.nodes.Host:

@@ -17,12 +17,13 @@ import (
 	"opera/internal/diag"
 	"opera/parser"
 	"opera/parser/csar"
+	"opera/playbooks"
 	"opera/topology"
 )
 
 // TestCases builds each file of testdata/*.txtar that has lines starting with #:
 //
-//	#> input NAME TEXT    an option; also untrusted, blank, kept, count, chosen, unknown
+//	#> input NAME TEXT    an option; also untrusted, blank, kept, count, own, gaps, chosen, unknown
 //	#= FACT               a line that facts must give, where * is any text
 //	#! FACT               one that it must not
 //
@@ -75,7 +76,7 @@ func runCase(t *testing.T, path, text string) {
 }
 
 func parse(t testing.TB, path string) (*parser.Definitions, diag.List) {
-	source, err := csar.Open(path, csar.Options{Offline: true})
+	source, err := csar.Open(path, csar.Options{Offline: true, Builtin: playbooks.FS})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -129,6 +130,7 @@ func matches(pattern, fact string) bool {
 func optionsIn(t *testing.T, text string) topology.Options {
 	options := topology.Options{
 		Inputs: map[string]topology.Given{}, Kept: map[string]topology.Expr{}, Counts: map[string]int{}, Chosen: map[topology.Choice][]addr.Instance{},
+		OwnCounts: map[string]int{}, Gaps: map[string][]int{},
 	}
 	for _, line := range marked(text, "#> ") {
 		words := strings.SplitN(line, " ", 3)
@@ -144,6 +146,12 @@ func optionsIn(t *testing.T, text string) topology.Options {
 			options.Kept[words[1]] = exprOf(t, words[2])
 		case "count":
 			options.Counts[words[1]], err = strconv.Atoi(words[2])
+		case "own":
+			options.OwnCounts[words[1]], err = strconv.Atoi(words[2])
+		case "gaps":
+			var gaps []int
+			err = json.Unmarshal([]byte("["+strings.ReplaceAll(words[2], " ", ",")+"]"), &gaps)
+			options.Gaps[words[1]] = gaps
 		case "chosen":
 			rest := strings.Fields(words[2])
 			choice := topology.Choice{Node: instance(t, words[1]), Requirement: rest[0]}
@@ -214,6 +222,12 @@ func facts(graph *topology.Graph, problems diag.List) []string {
 func (l *listing) addNode(n *topology.Node) {
 	l.addEntity(n.Entity)
 	l.add("%s on %q in %q", n.ID, n.HostedOn, n.Host)
+	if n.MovedFrom != "" {
+		l.add("%s moved from %s", n.ID, n.MovedFrom)
+	}
+	if n.Reload {
+		l.add("%s reloads", n.ID)
+	}
 	l.add("%s after %v", n.ID, n.After)
 	var targets []string
 	for _, r := range n.Relationships {

@@ -101,10 +101,13 @@ func (b *builder) readKeys(list *keyList, e Expr, at diag.Position) bool {
 	list.places = make(map[string]int, len(entries))
 	for i, entry := range entries {
 		key, scalar := value.Print(entry)
+		_, isFloat := entry.(float64)
 		_, repeated := list.places[key]
 		switch {
 		case !scalar:
-			b.errorf(at, "a key must be a string, a number or a boolean, but entry %d is %s", i+1, value.Kind(entry))
+			b.errorf(at, "a key must be a string or a whole number, but entry %d is %s", i+1, value.Kind(entry))
+		case isFloat:
+			b.errorf(at, "entry %d of the keys is read as the number %s, which may not be how it is written", i+1, key).Hint("put it in quotes")
 		case strings.TrimSpace(key) == "":
 			b.errorf(at, "entry %d of the keys is empty", i+1).Hint("remove it, or give it a name")
 		case len(key) > maxKeyLength || strings.ContainsFunc(key, unicode.IsControl):
