@@ -211,7 +211,11 @@ func (p *planner) markAgain(n *node, lifecycle []*record.Call, changed map[addr.
 		}
 	}
 	if !n.whole && n.decision.Again != nil {
-		n.Reasons = append(n.Reasons, because(cmp.Or(p.WhyAgain, "as asked")))
+		why := "as asked"
+		if !whole {
+			why = cmp.Or(p.WhyAgain, why)
+		}
+		n.Reasons = append(n.Reasons, because(why))
 	}
 }
 
@@ -242,7 +246,7 @@ func (p *planner) findNotices(n *node) {
 		case !link.Exists || link.Applied().Operations[record.TargetChanged] == nil:
 			continue
 		case p.goes(target.Node), link.Up && target.record.Edits(target.spec) != nil:
-		case target.mayGo, link.Up && p.writes.busy[target.Node] && len(target.record.Results) > 0:
+		case target.mayGo, link.Up && call.IsBuiltin() && target.builds != nil, link.Up && p.writes.busy[target.Node] && len(target.record.Results) > 0:
 			n.Awaits = addAll(n.Awaits, target.Node)
 		default:
 			continue

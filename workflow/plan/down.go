@@ -194,8 +194,8 @@ type clearing struct {
 	spared, doomed func(addr.Instance) bool
 
 	steps []Step
-	// gone holds the nodes that the steps delete, and stopped those that they stop.
-	gone    []addr.Instance
+	// gone holds what the steps delete, and stopped those that they stop.
+	gone    []*record.Record
 	visited Set
 	stopped Set
 }
@@ -207,13 +207,18 @@ func (c *clearing) clearWay(node addr.Instance) {
 		return
 	}
 	c.visited[node] = true
+	for _, generation := range c.records.LeftOver() {
+		if slices.Contains(generation.Needs, node) && (generation.Applied().Node.HostedOn == node || c.doomed(generation.Address.Node)) {
+			c.steps, c.gone = append(c.steps, c.remove(generation, true)...), append(c.gone, generation)
+		}
+	}
 	for _, link := range slices.Backward(c.records.To(node)) {
 		source := c.records.Node(link.Address.Node)
 		switch id := source.Address.Node; {
 		case !link.Exists || c.spared(id) || c.visited[id]:
 		case source.Applied().Node.HostedOn == node || c.doomed(id):
 			c.clearWay(id)
-			c.steps, c.gone = append(c.steps, c.remove(source, true)...), append(c.gone, id)
+			c.steps, c.gone = append(c.steps, c.remove(source, true)...), append(c.gone, source)
 		case c.hasFellow(link):
 			c.steps = append(c.steps, lower(link, true)...)
 		case !c.stopped[id]:

@@ -146,8 +146,8 @@ func Make(records *record.Records, wanted *record.Wanted, names *record.Names, o
 		p.findDropped()
 		p.narrow()
 	}
-	for _, n := range p.nodes {
-		p.decide(n)
+	for i := 0; i < len(p.nodes) && p.err == nil; i++ {
+		p.decide(p.nodes[i])
 	}
 	if p.err == nil {
 		p.layOut()

@@ -254,7 +254,10 @@ func (s *script) activity(node addr.Instance, activity topology.Activity, in pla
 		}
 		step := run(Call, call)
 		if activity.Delegate != "" && record.Undoes(call.Name) {
-			step.Do = Undo
+			if step.Do = Undo; s.purpose == record.TearingDown && !s.records.Get(call.Spec.ID).IsOwed(call.Name) {
+				s.called[call.Address()] = true
+				continue
+			}
 		} else if activity.Delegate != "" && s.purpose == record.Deploying {
 			step.Do = Build
 		}

@@ -107,16 +107,19 @@ func (p *planner) prepare(n *node) []Step {
 	if n.doubtful {
 		steps = append(steps, only(IfReplaced, p.replaceLate(n))...)
 	}
-	for _, link := range n.unwanted {
-		steps = append(append(steps, lower(link, false)...), mark(Unlink, link.Address))
-	}
 	for _, link := range n.record.Links() {
-		if !slices.Contains(n.unwanted, link) && n.redo.Detach[link.Address] {
+		if slices.Contains(n.unwanted, link) {
+			steps = append(steps, lower(link, false)...)
+		} else if n.redo.Detach[link.Address] {
 			steps = append(steps, only(IfRedone, lower(link, false))...)
 		}
 	}
 	if n.redo.Stop {
 		steps = append(steps, only(IfRedone, lower(n.record, false))...)
+	}
+	// Until now the node has run with its old targets, which must outlive that.
+	for _, link := range n.unwanted {
+		steps = append(steps, mark(Unlink, link.Address))
 	}
 	steps = append(steps, adopt)
 	if p.Keep[n.Node] {
@@ -137,7 +140,8 @@ func (p *planner) replaceLate(n *node) []Step {
 	steps := append(c.steps, p.remove(n.record, true)...)
 	// A node outside the target would stay stopped, and a left-over generation lose what it needs.
 	barred := slices.ContainsFunc(steps, func(step Step) bool { return !p.inScope(step.Address.Node) })
-	for _, node := range append(c.gone, n.Node) {
+	for _, gone := range append(c.gone, n.record) {
+		node := gone.Address.Node
 		barred = barred || p.isProtected(node) || slices.ContainsFunc(p.LeftOver, func(generation *record.Record) bool {
 			return generation.Address.Node == node || slices.Contains(generation.Needs, node)
 		})

@@ -67,19 +67,25 @@ func (s *script) deletes(node addr.Instance) bool {
 
 // clearWays puts before each delete the steps that leave its node unused. The order
 // among the nodes that the script itself stops or deletes is its author's. It
-// returns the nodes that go besides.
-func (s *script) clearWays(first int, doomed func(addr.Instance) bool) (gone []addr.Instance, stopped Set) {
+// returns what goes besides.
+func (s *script) clearWays(first int, doomed func(addr.Instance) bool) (gone []*record.Record, stopped Set) {
 	stopped = Set{}
 	for i := first; i < len(s.Tasks); i++ {
 		var steps []Step
+		deleted := Set{}
 		for _, step := range s.Tasks[i].Steps {
-			if host := step.Address.Node; step.Operation == record.Delete {
+			deleted[step.Address.Node] = deleted[step.Address.Node] || step.Operation == record.Delete
+		}
+		for _, step := range s.Tasks[i].Steps {
+			// A guest cannot be reached once its host has stopped.
+			if host := step.Address.Node; deleted[host] && record.Undoes(step.Operation) {
+				delete(deleted, host)
 				c := s.newClearing(func(node addr.Instance) bool {
 					stops := s.called[addr.Operation{Entity: node.Entity(), Name: record.Stop}]
 					return s.deletes(node) || stops && s.nodes.Node(node).Node.HostedOn != host
 				}, doomed)
 				c.clearWay(host)
-				steps, gone, stopped = append(steps, c.steps...), addAll(gone, c.gone...), Union(stopped, c.stopped)
+				steps, gone, stopped = append(steps, c.steps...), append(gone, c.gone...), Union(stopped, c.stopped)
 			}
 			steps = append(steps, step)
 		}
@@ -115,10 +121,15 @@ func Invoke(records *record.Records, deployed *record.Wanted, names *record.Name
 		last = s.actions(actions, place{}, s.task(place{}, addr.Instance{}, last))
 	}
 	gone, stopped := s.clearWays(0, func(addr.Instance) bool { return false })
+	for i, guest := range gone {
+		if !slices.Contains(gone[:i], guest) {
+			reason := because("its host %s is deleted", guest.Applied().Node.HostedOn)
+			p.Changes = append(p.Changes, &Change{Node: guest.Address.Node, Retired: guest.Retired, Action: Delete, Destroys: true, Reasons: []Reason{reason}})
+		}
+	}
 	for _, spec := range deployed.Nodes {
 		switch node := spec.ID.Node; {
-		case slices.Contains(gone, node):
-			p.Changes = append(p.Changes, &Change{Node: node, Action: Delete, Destroys: true, Reasons: []Reason{because("its host %s is deleted", spec.Node.HostedOn)}})
+		case slices.Contains(gone, records.Node(node)):
 		case s.deletes(node):
 			p.Changes = append(p.Changes, &Change{Node: node, Action: Delete, Destroys: true, Allowed: true})
 		case stopped[node]:

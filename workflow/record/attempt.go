@@ -101,6 +101,9 @@ func (a *Attempt) presume() {
 	default:
 		a.Creates = !record.Exists && !record.Address.IsRelationship()
 		record.Exists, record.Up = true, record.Up || name == Start || Adds(name)
+		if name == Create && a.Purpose == Invoked {
+			record.invalidateAllBut(Create)
+		}
 		// What had been taken down is owed again.
 		maps.DeleteFunc(record.Operations, func(earlier string, _ state.Operation) bool {
 			if earlier == Delete {
@@ -191,6 +194,17 @@ func (a *Attempt) succeeded() {
 	}
 }
 
+// invalidateAllBut makes a node's way up due again, with that of its relationships.
+func (e *Record) invalidateAllBut(operation string) {
+	for _, part := range slices.Concat(e.Links(), e.records.To(e.Address.Node), []*Record{e}) {
+		for name := range part.Operations {
+			if Builds(name) && name != operation {
+				part.Invalidate(name)
+			}
+		}
+	}
+}
+
 // deleted takes a node back to before its create. Its record stays until it is
 // removed, so that a workflow can create it again.
 func (e *Record) deleted(purpose Purpose) {
@@ -199,12 +213,8 @@ func (e *Record) deleted(purpose Purpose) {
 		return
 	}
 	e.forgetHostKey()
+	e.invalidateAllBut(Delete)
 	for _, link := range slices.Concat(r.From(node), r.To(node)) {
-		for name := range link.Operations {
-			if Builds(name) {
-				link.Invalidate(name)
-			}
-		}
 		// Nothing is left to remove it from, or to remove from it.
 		link.edit().Up = link.Up && purpose != TearingDown
 	}

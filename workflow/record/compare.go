@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -239,7 +240,10 @@ func (e *Record) Revised(spec *Spec) (names []string) {
 	old := e.AppliedLike(spec)
 	for _, name := range unionKeys(old.Operations, spec.Operations) {
 		was, is := old.Call(name), spec.Call(name)
-		if was == nil || is == nil || old.Entity != spec.Entity && !maps.EqualFunc(was.Inputs, is.Inputs, sameExpr) || e.records.stageChanges(was, is) != nil {
+		if cmp.Or(is, was).IsBuiltin() && (was == nil || is == nil || !Builds(name)) {
+			continue // a new opera may bring new ones, which is no change in the service
+		}
+		if was == nil || is == nil || old.Entity != spec.Entity && slices.ContainsFunc(unionKeys(was.Inputs, is.Inputs), func(input string) bool { return !sameExpr(was.Inputs[input], is.Inputs[input]) }) || e.records.stageChanges(was, is) != nil {
 			names = append(names, name)
 		}
 	}

@@ -49,7 +49,7 @@ func (e *Record) supersede(earlier *Record) {
 	e.records.index(earlier.Entity).edit()
 	// Until its create begins, the new generation has made nothing that a delete could take.
 	e.edit().Generation++
-	e.Whole, e.Exists = false, e.Operations[Create].Outcome == state.Running
+	e.Whole, e.Up, e.Exists = false, false, e.Operations[Create].Outcome == state.Running
 }
 
 // reclaim takes back the retired generations that the live one now stands for.

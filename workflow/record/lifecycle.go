@@ -216,7 +216,9 @@ func (r *Records) Redo(node *Spec, lifecycle []*Call, changed map[addr.Operation
 			restarts := call.Name == node.restarter()
 			// A start that is merely undone is finished, and needs no stop.
 			isChanged = isChanged || (paused && restarts || !r.IsDone(call.Address())) && call.Name != Start
-			redo.Again[call.Address()] = paused && restarts
+			if paused && restarts {
+				redo.Again[call.Address()] = true
+			}
 		}
 		follow = follow || isChanged && !call.running
 		if isChanged || follow && call.Name != Create || paused && Adds(call.Name) {

@@ -19,13 +19,19 @@ func (r *Records) NextPlan() { r.readers = nil }
 func (r *Records) Adopt(node *Spec, wanted *Wanted, again map[addr.Operation]bool) {
 	record := r.ensure(node, wanted)
 	earlier := record.beforeNewCreate(node, wanted, again)
-	for operation, isAgain := range again {
-		if owner := r.Get(operation.Entity); isAgain && owner != nil {
+	for operation := range again {
+		if owner := r.Get(operation.Entity); owner != nil {
 			owner.Invalidate(operation.Name)
 		}
 	}
 	if record.Edits(node) != nil {
 		r.notify(node.ID.Node)
+	}
+	for _, link := range r.to[node.ID.Node] {
+		// A built-in Wait waits again after any change.
+		if len(again) > 0 && link.Up && link.Applied().Call(TargetChanged) != nil && link.Applied().Call(TargetChanged).IsBuiltin() {
+			link.notify()
+		}
 	}
 	record.adopt(node, wanted)
 	record.supersede(earlier)

@@ -9,6 +9,7 @@ import (
 
 	"opera/executor"
 	"opera/internal/addr"
+	"opera/parser/csar"
 	"opera/state"
 	"opera/topology"
 	"opera/workflow/source/bundle"
@@ -242,6 +243,9 @@ func (s *Spec) delivery() *topology.Operation {
 
 // Address names the operation.
 func (c *Call) Address() addr.Operation { return addr.Operation{Entity: c.Spec.ID, Name: c.Name} }
+
+// IsBuiltin reports whether it is one of opera's own playbooks.
+func (c *Call) IsBuiltin() bool { return strings.HasPrefix(c.Primary.Location, csar.BuiltinRoot) }
 
 // Node is the one in whose lifecycle it runs.
 func (c *Call) Node() addr.Instance {

@@ -9,7 +9,6 @@ import (
 
 	"opera/internal/addr"
 	"opera/internal/value"
-	"opera/parser/csar"
 	"opera/state"
 	"opera/topology"
 	"opera/workflow/plan"
@@ -183,9 +182,8 @@ func (t Teller) difference(d record.Difference, recorded *record.Record, spec *r
 // propertyBehind names the input of a built-in playbook, which the user has never
 // seen, after the property that it copies.
 func propertyBehind(d record.Difference, recorded *record.Record, spec *record.Spec) string {
-	operation := spec.Operations[d.Operation.Name]
-	if _, isProperty := spec.Shapes[d.Name]; isProperty || d.Part == state.PartHost || d.Operation.Entity != spec.ID || operation == nil ||
-		!strings.HasPrefix(operation.Primary.Location, csar.BuiltinRoot) {
+	operation := spec.Call(d.Operation.Name)
+	if _, isProperty := spec.Shapes[d.Name]; isProperty || d.Part == state.PartHost || d.Operation.Entity != spec.ID || operation == nil || !operation.IsBuiltin() {
 		return d.Name
 	}
 	edits := recorded.Edits(spec)
