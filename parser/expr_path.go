@@ -2,6 +2,7 @@ package parser
 
 import (
 	"cmp"
+	"slices"
 
 	"opera/internal/value"
 	"opera/parser/yamldoc"
@@ -29,9 +30,25 @@ func (r reader) readQuery(e *Expr, modern bool) bool {
 		e.Path, e.Args = &Path{Position: named.Position, Type: r.typeNamed(named, NodeKind)}, nil
 		return e.Path.Type != nil
 	case "get_operation_output":
-		return r.takesArguments(e, len(e.Args) == 4, "a node, an interface, an operation and an output") && r.readPath(e, false)
+		return r.readOperationOutput(e)
 	}
 	return r.readPath(e, modern)
+}
+
+// readOperationOutput also takes an index, a key or ALL after a template's name, which the standard does not.
+func (r reader) readOperationOutput(e *Expr) bool {
+	var index Index
+	if len(e.Args) == 5 && !r.strict() && isKey(e.Args[1]) && !hasWord("SELF HOST SOURCE TARGET", e.Args[0].name()) {
+		if index.All = e.Args[1].name() == "ALL"; !index.All {
+			index.Expr = e.Args[1]
+		}
+		e.Args = slices.Delete(e.Args, 1, 2)
+	}
+	if !r.takesArguments(e, len(e.Args) == 4, "a node, an interface, an operation and an output") || !r.readPath(e, false) {
+		return false
+	}
+	e.Path.Index = index
+	return true
 }
 
 // isKey reports whether e could name something or pick a part of a value.
