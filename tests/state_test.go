@@ -167,8 +167,9 @@ func TestFormat1InOtherPlights(t *testing.T) {
 			wantEqual(t, "undeploy", w.calls(), deleteDB)
 		},
 		"built-in": func(t *testing.T, w *workspace) {
-			w.run("plan", "--detailed-exitcode")
-			w.run("update")
+			w.shell(`cp "$CASES/built-in.yaml" service.yaml`) // the stored copy has the built-in types as they were
+			w.run("plan", "--detailed-exitcode", "service.yaml")
+			w.run("update", "service.yaml")
 			w.run("undeploy", "--force")
 			wantEqual(t, "calls", w.calls(), "undid\n")
 		},
