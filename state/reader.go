@@ -8,7 +8,6 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"opera/internal/addr"
-
 	"opera/internal/disk"
 )
 
