@@ -243,7 +243,11 @@ func (e *Record) Revised(spec *Spec) (names []string) {
 		if cmp.Or(is, was).IsBuiltin() && (was == nil || is == nil || !Builds(name)) {
 			continue // a new opera may bring new ones, which is no change in the service
 		}
-		if was == nil || is == nil || old.Entity != spec.Entity && slices.ContainsFunc(unionKeys(was.Inputs, is.Inputs), func(input string) bool { return !sameExpr(was.Inputs[input], is.Inputs[input]) }) || e.records.stageChanges(was, is) != nil {
+		differs := func(input string) bool {
+			before, had := was.Inputs[input]
+			return (had || !is.IsBuiltin()) && !sameExpr(before, is.Inputs[input])
+		}
+		if was == nil || is == nil || old.Entity != spec.Entity && slices.ContainsFunc(unionKeys(was.Inputs, is.Inputs), differs) || e.records.stageChanges(was, is) != nil {
 			names = append(names, name)
 		}
 	}
