@@ -53,8 +53,28 @@ func (r reader) readInterfaceType(t *Type, body *yamldoc.Node) {
 		i = *t.Interface
 	}
 	i.Header, i.Type = t.Header, t
+	if r.strict() {
+		r.checkDeclaredInputs(body, i.Inputs)
+	}
 	r.readInterface(&i, body, inInterfaceType)
 	t.Interface = &i
+}
+
+// checkDeclaredInputs applies the standards' rules for "inputs" in an interface type.
+// No operation may have that name, and in TOSCA 1.x its entries are property definitions.
+func (r reader) checkDeclaredInputs(body *yamldoc.Node, inherited Table[*Definition]) {
+	const reserved = `"inputs" is reserved, and cannot be the name of an operation`
+	if key, _ := body.Get("operations").Entry("inputs"); key != nil {
+		r.errorf(key.Position, reserved).Hint(`rename it, or move it out of "operations"`)
+	}
+	for name, n := range body.Get("inputs").Entries() {
+		switch {
+		case n.IsScalar() && hasWord("description implementation", name.Text):
+			r.errorf(name.Position, reserved).Hint("rename the operation, or declare this input with a map")
+		case r.legacy() && !inherited.Has(name.Text) && n.Get("type") == nil:
+			r.errorf(name.Position, "an interface type declares its input %q with a type", name.Text).Hint("write it like { type: string }")
+		}
+	}
 }
 
 func (r reader) readInterfaceDefinitions(t *Type, parent *yamldoc.Node) {

@@ -139,6 +139,9 @@ func (u *unit) headerOf(name, body *yamldoc.Node, inherited Header) Header {
 func (u *unit) headerWith(settings string, name, body *yamldoc.Node, inherited Header) Header {
 	h := inherited
 	h.Name, h.Position = name.Text, name.Position
+	if key, n := body.Entry("description"); u.strict() && u.legacy() && n.IsScalar() {
+		u.expect(key, n, yamldoc.String)
+	}
 	if description := u.text(body, "description"); description != "" {
 		h.Description = description
 	}
@@ -148,6 +151,8 @@ func (u *unit) headerWith(settings string, name, body *yamldoc.Node, inherited H
 		for key, entry := range n.Entries() {
 			if u.isName(key) && entry.IsScalar() {
 				h.Metadata[key.Text] = entry.Text
+			} else if u.strict() && u.legacy() {
+				u.expect(key, entry, yamldoc.String) // only 2.0 takes any YAML here
 			}
 		}
 		// A refinement cannot make a secret public.

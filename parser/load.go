@@ -139,21 +139,7 @@ func (u *unit) readHeader() {
 	u.fields(u.root, u.root, fileGrammar)
 	u.header = u.headerOf(&yamldoc.Node{Text: u.location, Position: u.root.Position}, u.root, Header{})
 	u.isName(u.root.Get("profile"))
-	if !u.pedantic() {
-		return
-	}
-	if key, _ := u.root.Entry(versionKey); key != &u.root.Children[0] {
-		u.errorf(key.Position, "%s must be the first key of the file", versionKey).Hint("move it to the top")
-	}
-	if key, n := u.root.Entry("dsl_definitions"); n != nil {
-		u.expect(key, n, yamldoc.Map)
-	}
-	if key, n := u.root.Get("metadata").Entry("template_name"); n.IsScalar() {
-		u.expect(key, n, yamldoc.String)
-	}
-	// A profile may come with the services that implement its types, and no other.
-	key, service := u.root.Entry("service_template")
-	if service != nil && u.root.Get("profile") != nil && service.Get("substitution_mappings") == nil {
-		u.errorf(key.Position, "a file that defines a profile may not have a service template").Hint("move it to a file that imports the profile")
+	if u.strict() {
+		u.checkTop()
 	}
 }

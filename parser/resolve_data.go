@@ -35,12 +35,12 @@ func (r reader) checkDataType(t *Type, body *yamldoc.Node) {
 	case t.broken:
 	case t.Primitive != Object && properties.Len() > 0:
 		r.errorf(key.Position, "%q derives from a built-in type, so it cannot have properties", t.Name).Hint("remove them, or its derived_from")
-	case !r.pedantic():
+	case !r.strict() || t.Normative():
 	case properties.Is(yamldoc.Map) && properties.Len() == 0:
 		r.errorf(key.Position, `"properties" of a data type may not be empty`).Hint("add a property, or remove the key")
 	case properties == nil && t.Parent == nil:
 		r.errorf(t.Position, "the data type %q needs derived_from or properties", t.Name)
-	case (t.Primitive == List || t.Primitive == Map) && t.Schema.Entry == nil:
+	case (t.Primitive == List || t.Primitive == Map) && t.Schema.Entry == nil && r.pedantic():
 		r.errorf(t.Position, "the data type %q needs an entry_schema", t.Name).Hint("say what type its entries have")
 	}
 }

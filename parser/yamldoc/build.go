@@ -52,7 +52,7 @@ func (b *builder) build(node *Node, from *yaml.Node, depth int) extent {
 	if node.Tag = tagOf(from, node.Kind); node.Tag == Unsafe {
 		node.passOnUnsafe()
 	}
-	if from.Anchor != "" {
+	if node.Anchored = from.Anchor != ""; node.Anchored {
 		if b.anchors == nil {
 			b.anchors = map[*yaml.Node]anchored{}
 		}

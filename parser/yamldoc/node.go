@@ -36,6 +36,7 @@ type Node struct {
 	Kind     Kind
 	Quoted   bool // a string that was quoted, tagged or written as a block
 	Explicit bool // a scalar whose kind is beyond doubt: it is quoted, tagged or JSON
+	Anchored bool // it has an anchor, or is an alias
 	Tag      Tag
 	Text     string // a scalar as written, so that 1.10 is not 1.1
 	Children []Node // a list's items, or a map's keys and values in turn
