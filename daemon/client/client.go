@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"opera/daemon/api"
-	"opera/daemon/source"
 	"opera/internal/diag"
 	"opera/internal/download"
 	"opera/workflow"
@@ -28,7 +27,7 @@ type Client struct {
 // New returns a client of the daemon at server. It does no I/O.
 func New(server, token string) (*Client, error) {
 	address, err := url.Parse(server)
-	if err != nil || !source.IsWebURL(server) || address.User != nil || address.RawQuery != "" {
+	if err != nil || !download.IsWebURL(server) || address.User != nil || address.RawQuery != "" {
 		return nil, diag.Errorf(diag.Invalid, "the server's URL is not valid; write it like http://127.0.0.1:8080, and put the token in OPERA_TOKEN")
 	}
 	c := &Client{base: strings.TrimSuffix(strings.TrimRight(server, "/"), api.Prefix), token: strings.TrimSpace(token)}

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"opera/daemon/api"
-	"opera/daemon/source"
 	"opera/internal/diag"
+	"opera/internal/download"
 	"opera/workflow"
 )
 
@@ -48,7 +48,7 @@ func checkAction(request api.ScheduleRequest) error {
 	switch {
 	case request.Workflow != "" && (request.Mode != "" || len(request.Rerun) > 0):
 		return diag.Errorf(diag.Invalid, "a schedule that runs a workflow has no mode, and reruns no nodes; leave those out")
-	case request.Webhook != "" && !source.IsWebURL(request.Webhook):
+	case request.Webhook != "" && !download.IsWebURL(request.Webhook):
 		return diag.Errorf(diag.Invalid, "the webhook is not valid; write it like https://host/path")
 	}
 	return request.Request().Check()

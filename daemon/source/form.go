@@ -6,10 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"opera/daemon/api"
 	"opera/internal/diag"
+	"opera/internal/download"
+	"opera/internal/git"
 )
 
 // normal takes a git URL that is written as on the command line, git+URL#REF:PATH, apart.
@@ -62,59 +63,14 @@ func checkForm(from api.Source) error {
 		return diag.Errorf(diag.Invalid, "a source needs exactly one of upload, url and git")
 	case from.Git == "" && from.Ref+from.Path != "":
 		return diag.Errorf(diag.Invalid, "only a git source has a ref and a path; leave them out")
-	case from.URL != "" && !IsWebURL(from.URL):
+	case from.URL != "" && !download.IsWebURL(from.URL):
 		return diag.Errorf(diag.Invalid, "the source's URL is not valid; write it like https://host/service.csar")
-	case from.Git != "" && !isGitURL(from.Git):
+	case from.Git != "" && !git.IsURL(from.Git):
 		return diag.Errorf(diag.Invalid, "the git URL is not valid; write it like https://host/repo.git, ssh://user@host/repo.git, user@host:repo.git or /srv/repo.git")
-	case !isRef(from.Ref):
+	case !git.IsRef(from.Ref):
 		return diag.Errorf(diag.Invalid, "%.80q is not a git ref; give a branch, a tag or a commit", from.Ref)
 	case from.Path != "" && !filepath.IsLocal(from.Path):
 		return diag.Errorf(diag.Invalid, "the path %.80q leads outside the repository; give it from the repository's top", from.Path)
 	}
 	return nil
-}
-
-// IsWebURL reports whether text is an HTTP or HTTPS URL.
-func IsWebURL(text string) bool {
-	address, err := url.Parse(text)
-	return err == nil && (address.Scheme == "http" || address.Scheme == "https") && address.Hostname() != ""
-}
-
-// isGitURL refuses what git or ssh could take for an option or a helper to run,
-// and credentials that could not be kept out of their arguments.
-func isGitURL(text string) bool {
-	if strings.ContainsFunc(text, unicode.IsControl) {
-		return false
-	}
-	if filepath.IsAbs(text) {
-		return true
-	}
-	if !strings.Contains(text, "://") {
-		host, path, found := strings.Cut(text, ":")
-		return found && isHost(host) && !strings.HasPrefix(path, ":") && !strings.HasPrefix(path, "-") && !strings.Contains(path, "@")
-	}
-	address, err := url.Parse(text)
-	if err != nil || address.RawQuery != "" || address.Fragment != "" {
-		return false
-	}
-	password, hasPassword := address.User.Password()
-	switch address.Scheme {
-	case "http", "https":
-		return address.Hostname() != "" && !strings.ContainsFunc(address.User.Username()+password, unicode.IsControl)
-	case "ssh", "git":
-		return !hasPassword && isHost(address.Host) && !strings.HasPrefix(address.User.Username(), "-")
-	case "file":
-		return address.User == nil
-	}
-	return false
-}
-
-func isHost(text string) bool {
-	return text != "" && !strings.HasPrefix(text, "-") && !strings.Contains(text, "@-") && !strings.ContainsAny(text, "/ ")
-}
-
-// isRef refuses options and refspecs. git judges the rest.
-func isRef(text string) bool {
-	return !strings.HasPrefix(text, "-") && !strings.HasPrefix(text, "+") &&
-		!strings.ContainsAny(text, ` :*^~?[\`) && !strings.ContainsFunc(text, unicode.IsControl)
 }

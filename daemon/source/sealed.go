@@ -9,6 +9,8 @@ import (
 	"os"
 	"strings"
 	"sync"
+
+	"opera/internal/disk"
 )
 
 // With an age key, a version is an encrypted tar archive. While it is in use, its
@@ -20,7 +22,7 @@ const sealedSuffix = ".tar.age"
 // An unsealed is the temporary copy of one version.
 type unsealed struct {
 	users int
-	open  func() (scratch, error)
+	open  func() (disk.Scratch, error)
 }
 
 // Encrypt converts the versions that were kept without an age key. None may be in use.
@@ -50,7 +52,7 @@ func (s *Store) unseal(revision string) (release func(), err error) {
 	s.unsealing.Lock()
 	u := s.unsealed[revision]
 	if u == nil {
-		u = &unsealed{open: sync.OnceValues(func() (scratch, error) { return s.copyOut(revision) })}
+		u = &unsealed{open: sync.OnceValues(func() (disk.Scratch, error) { return s.copyOut(revision) })}
 		s.unsealed[revision] = u
 	}
 	u.users++
@@ -64,9 +66,9 @@ func (s *Store) unseal(revision string) (release func(), err error) {
 			return
 		}
 		delete(s.unsealed, revision)
-		if copied.dir != "" {
+		if copied.Dir != "" {
 			os.Remove(s.path(revision))
-			copied.remove()
+			copied.Remove()
 		}
 	}
 	if err != nil {
@@ -76,7 +78,7 @@ func (s *Store) unseal(revision string) (release func(), err error) {
 	return release, nil
 }
 
-func (s *Store) copyOut(revision string) (copied scratch, err error) {
+func (s *Store) copyOut(revision string) (copied disk.Scratch, err error) {
 	file, err := os.Open(s.path(revision + sealedSuffix))
 	if err != nil {
 		return copied, err
@@ -84,13 +86,13 @@ func (s *Store) copyOut(revision string) (copied scratch, err error) {
 	defer file.Close()
 	archive, err := s.folder.ReadSealed("the source", file)
 	if err == nil {
-		copied, err = newTemporary()
+		copied, err = disk.NewScratch()
 	}
 	if err == nil {
-		err = extract(tar.NewReader(archive), copied.dir)
+		err = extract(tar.NewReader(archive), copied.Dir)
 	}
 	if err == nil {
-		err = os.Symlink(copied.dir, s.path(revision))
+		err = os.Symlink(copied.Dir, s.path(revision))
 	}
 	return copied, err
 }

@@ -19,8 +19,8 @@ func (s *Store) Add(content io.Reader) (upload api.Upload, err error) {
 	if err != nil {
 		return upload, err
 	}
-	defer scratch.remove()
-	staging := disk.Staging{Dir: scratch.dir}
+	defer scratch.Remove()
+	staging := disk.Staging{Dir: scratch.Dir}
 	spooled, err := disk.Content{Staging: staging}.Spool(s.Limit(content))
 	if err != nil {
 		return upload, err
@@ -29,10 +29,10 @@ func (s *Store) Add(content io.Reader) (upload api.Upload, err error) {
 	if spooled.Size == 0 {
 		return upload, diag.Errorf(diag.Invalid, "the source is empty; send a CSAR or a template as the body")
 	}
-	if err := staging.Install(spooled.File.Name(), filepath.Join(scratch.dir, fileName)); err != nil {
+	if err := staging.Install(spooled.File.Name(), filepath.Join(scratch.Dir, fileName)); err != nil {
 		return upload, err
 	}
-	return api.Upload{ID: spooled.Digest, Size: spooled.Size}, s.keep(scratch.dir, spooled.Digest)
+	return api.Upload{ID: spooled.Digest, Size: spooled.Size}, s.keep(scratch.Dir, spooled.Digest)
 }
 
 // CheckSize refuses a size over the limit.

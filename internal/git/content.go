@@ -1,4 +1,4 @@
-package source
+package git
 
 import (
 	"bytes"
@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -26,30 +25,6 @@ const (
 )
 
 var lfsPointer = regexp.MustCompile(`\Aversion https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n(?:.*\n)*?size (\d{1,15})\s`)
-
-// scopeOf returns the part of tree that a service at path can read. What a
-// repository's other parts point to may be large, or closed to the daemon.
-func scopeOf(tree, path string) string {
-	path = filepath.Clean(path)
-	root, rootErr := filepath.EvalSymlinks(tree)
-	resolved, linkErr := filepath.EvalSymlinks(filepath.Join(root, path))
-	info, statErr := os.Stat(resolved)
-	switch {
-	case cmp.Or(rootErr, linkErr, statErr) != nil || resolved != filepath.Join(root, path):
-		return "." // It may lie in a submodule, or behind a link.
-	case info.IsDir(), slices.Contains([]string{".csar", ".zip", ".tar", ".gz", ".tgz"}, filepath.Ext(path)):
-		return path
-	}
-	// A template reads its folder, or the unpacked CSAR around it.
-	scope := filepath.Dir(path)
-	for dir := scope; dir != "."; {
-		dir = filepath.Dir(dir)
-		if disk.Exists(filepath.Join(root, dir, "TOSCA.meta")) || disk.Exists(filepath.Join(root, dir, "TOSCA-Metadata")) {
-			scope = dir
-		}
-	}
-	return scope
-}
 
 // fetchSubmodules checks out the submodules within scope, with their own, and reports whether there are any.
 func (r repository) fetchSubmodules(ctx context.Context, scope string) (found bool, err error) {
@@ -114,7 +89,7 @@ func findPointers(root string) (pointers []pointer, err error) {
 
 func (r repository) smudge(ctx context.Context, p pointer) error {
 	if _, err := exec.LookPath("git-lfs"); err != nil {
-		return errors.New("git-lfs is not installed where the daemon runs; install it")
+		return errors.New("git-lfs is not installed where opera runs; install it")
 	}
 	file, err := os.OpenFile(p.path, os.O_WRONLY|os.O_TRUNC, 0)
 	if err != nil {

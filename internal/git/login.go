@@ -1,4 +1,4 @@
-package source
+package git
 
 import (
 	"context"
@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"opera/internal/download"
@@ -19,34 +18,29 @@ const loginHelper = `!f() { printf 'username=%s\npassword=%s\n' "$OPERA_GIT_USER
 
 var tracedLocation = regexp.MustCompile(`(?i)<= Recv header: location: *(\S+)`)
 
-// settings returns the options and variables that make git use a login. Submodules and
+// loginSettings returns the options and variables that make git use a login. Submodules and
 // LFS files on its server get it when they ask. The remote itself gets it at once, as a
 // header, which git would send on to wherever a redirect leads.
-func (l login) settings(remote string) (options, environment []string) {
-	if l.origins == nil {
+func loginSettings(l download.URLLogin, remote string) (options, environment []string) {
+	if l.Origins == nil {
 		return nil, nil
 	}
-	environment = []string{"OPERA_GIT_USER=" + l.user, "OPERA_GIT_PASSWORD=" + l.password}
-	for _, origin := range l.origins {
+	environment = []string{"OPERA_GIT_USER=" + l.User, "OPERA_GIT_PASSWORD=" + l.Password}
+	for _, origin := range l.Origins {
 		// The empty helper turns the user's own off, which would store the login.
 		helper := "credential." + origin + ".helper="
 		options = append(options, "-c", helper, "-c", helper+loginHelper)
 	}
-	if l.appliesTo(remote) {
-		environment = append(environment, "OPERA_GIT_HEADER=Authorization: "+download.Basic(l.user, l.password), "OPERA_GIT_FOLLOW=false")
+	if l.AppliesTo(remote) {
+		environment = append(environment, "OPERA_GIT_HEADER=Authorization: "+download.Basic(l.User, l.Password), "OPERA_GIT_FOLLOW=false")
 		options = append(options, "--config-env=http."+remote+".extraHeader=OPERA_GIT_HEADER", "--config-env=http."+remote+".followRedirects=OPERA_GIT_FOLLOW")
 	}
 	return options, environment
 }
 
-func (l login) appliesTo(remote string) bool {
-	address, err := url.Parse(remote)
-	return err == nil && slices.Contains(l.origins, originOf(address.Scheme, address))
-}
-
 // followRedirects moves to where the remote leads, for as long as the login keeps git from that.
 func (r *repository) followRedirects(ctx context.Context) error {
-	for hops := 0; r.login.appliesTo(r.remote); hops++ {
+	for hops := 0; r.login.AppliesTo(r.remote); hops++ {
 		location, err := r.probe(ctx)
 		if location == "" {
 			return err
@@ -89,7 +83,7 @@ func redirected(remote, location string) (string, error) {
 	target.User, target.RawQuery, target.Fragment = nil, "", ""
 	next, isRepository := strings.CutSuffix(target.String(), firstRequest)
 	switch {
-	case !isRepository || !IsWebURL(next):
+	case !isRepository || !download.IsWebURL(next):
 		return "", errors.New("it redirects to something other than a repository, such as a page for signing in; check the URL and its login")
 	case asked.Scheme == "https" && target.Scheme != "https":
 		return "", errors.New("it redirects from HTTPS to an unencrypted URL")

@@ -1,4 +1,4 @@
-package source
+package git
 
 import (
 	"bytes"
@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"opera/internal/download"
 )
 
 const maxMessageBytes = 2000
@@ -23,12 +25,12 @@ var urlLogin = regexp.MustCompile(`://[^/\s]*@`)
 // A repository is a scratch clone. Its own files in dir stay outside its work tree.
 type repository struct {
 	dir, tree, remote string
-	login             login
+	login             download.URLLogin
 }
 
 func newRepository(dir, tree, remote string) repository {
 	r := repository{dir: dir, tree: tree}
-	r.login, r.remote = splitLogin(remote)
+	r.login, r.remote = download.SplitLogin(remote)
 	return r
 }
 
@@ -74,7 +76,7 @@ func (r repository) git(ctx context.Context, arguments ...string) (string, error
 }
 
 func (r repository) command(ctx context.Context, arguments ...string) *exec.Cmd {
-	options, environment := r.login.settings(r.remote)
+	options, environment := loginSettings(r.login, r.remote)
 	options = append(options, "-c", "core.hooksPath="+filepath.Join(r.dir, "hooks"), "-c", "submodule.recurse=false")
 	// LFS files are fetched after the checkout, once their size is known.
 	options = append(options, "-c", "filter.lfs.process=", "-c", "filter.lfs.smudge=", "-c", "filter.lfs.required=false")
@@ -103,7 +105,7 @@ func run(command *exec.Cmd) error {
 		return fmt.Errorf("git says: %.*s", maxMessageBytes, message)
 	}
 	if errors.Is(err, exec.ErrNotFound) {
-		return errors.New("git is not installed where the daemon runs; install it")
+		return errors.New("git is not installed where opera runs; install it")
 	}
 	if errors.Is(err, exec.ErrWaitDelay) {
 		return nil // git is done, and a shared SSH connection keeps its output open.
