@@ -116,7 +116,7 @@ func ReadTypes(service workflow.Source) *parser.Definitions {
 		return &parser.Definitions{}
 	}
 	defer source.Close()
-	definitions, _ := parser.Parse(source, source.Entry, parser.Options{ProfileFolders: len(service.ProfilePaths)})
+	definitions, _ := parser.Parse(source, source.Entry, parser.Options{ProfileFolders: source.ProfileFolders()})
 	return definitions
 }
 

@@ -106,6 +106,9 @@ func (r reader) readPath(e *Expr, modern bool) bool {
 		e.Path.Index = p.index()
 		e.Args = p.args
 	}
+	if e.Function == "get_artifact" && len(e.Args) > 0 {
+		r.askedArtifacts[e.Args[0].name()] = true
+	}
 	for _, arg := range e.Args {
 		if _, isFlag := arg.Literal.(bool); !isKey(arg) && (!isFlag || e.Function != "get_artifact") {
 			r.errorf(arg.Position, "%s takes names and indexes, not this", e.Function)

@@ -71,6 +71,8 @@ func (u *unit) unknownKey(key *yamldoc.Node, g grammar) {
 		problem.Hint("TOSCA 2.0 has %q in its place", successor)
 	case hasWord(g.v1, key.Text):
 		problem.Hint("TOSCA 2.0 no longer has it")
+	case g.what == repositoryGrammar.what && hasWord("ref revision branch tag commit", key.Text):
+		problem.Hint("write it at the end of the url, like git+https://host/repo.git#REF")
 	case g.what == fileGrammar.what && hasWord(serviceGrammar.common, key.Text):
 		problem.Hint("move it under %q", u.byVersion("topology_template", "service_template"))
 	case hasWord(g.common, "operations") && !u.legacy():

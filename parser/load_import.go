@@ -124,7 +124,7 @@ func (u *unit) locate(reference string, repository *Repository) (string, error) 
 
 // exists reports whether there is a file, not a folder, at location.
 func (p *parser) exists(location string) bool {
-	if csar.IsURL(location) {
+	if csar.IsRemote(location) {
 		return false
 	}
 	entries, err := p.files.List(location)

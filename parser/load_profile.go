@@ -20,6 +20,7 @@ const publishedSimpleProfile = "org.oasis-open.simple:2.0"
 type profileFinder struct {
 	unread    []string          // likeliest first
 	locations map[string]string // by profile name; nil before the first search
+	libraries []string          // the roots of those that are searched too
 }
 
 func (u *unit) importProfile(name *yamldoc.Node) *unit {
@@ -41,7 +42,8 @@ func (u *unit) importProfile(name *yamldoc.Node) *unit {
 	return u.loadFile(location, name.Position)
 }
 
-func (p *parser) findProfile(name string) string {
+func (u *unit) findProfile(name string) string {
+	p := u.parser
 	f := &p.profiles
 	if f.locations == nil {
 		f.locations = map[string]string{}
@@ -49,6 +51,10 @@ func (p *parser) findProfile(name string) string {
 		for folder := range p.options.ProfileFolders {
 			f.unread = append(f.unread, p.profileCandidates(csar.ProfileRoot(folder))...)
 		}
+	}
+	// A git library brings the profiles that it imports itself.
+	if root := csar.RootOf(u.location); csar.IsRemote(root) && !csar.IsURL(root) && !slices.Contains(f.libraries, root) {
+		f.libraries, f.unread = append(f.libraries, root), append(f.unread, p.profileCandidates(root)...)
 	}
 	// A profile's file may also be called as the profile is, without an extension.
 	family, _, _ := strings.Cut(name, ":")

@@ -52,6 +52,8 @@ type parser struct {
 	omitted, dispensable omissions
 	// absentTypes holds the errors about a type that nothing resembles.
 	absentTypes map[*diag.Diagnostic]bool
+	// askedArtifacts holds the names that get_artifact is called with.
+	askedArtifacts map[string]bool
 
 	entry      *unit
 	units      []*unit
@@ -86,16 +88,17 @@ func Parse(files csar.Files, entry string, options Options) (*Definitions, diag.
 
 func newParser(files csar.Files, options Options, limit *deadline.Deadline) *parser {
 	return &parser{
-		files:        files,
-		options:      options,
-		usage:        usage{deadline: limit},
-		vaults:       vaults{texts: map[string]string{}, unread: map[diag.Position]bool{}},
-		slips:        map[slip]*tally{},
-		absentTypes:  map[*diag.Diagnostic]bool{},
-		byLocation:   map[string]*unit{},
-		byFile:       map[*diag.File]*unit{},
-		declarations: map[symbol][]*declaration{},
-		normative:    map[version]map[symbol]*declaration{},
+		files:          files,
+		options:        options,
+		usage:          usage{deadline: limit},
+		vaults:         vaults{texts: map[string]string{}, unread: map[diag.Position]bool{}},
+		slips:          map[slip]*tally{},
+		absentTypes:    map[*diag.Diagnostic]bool{},
+		askedArtifacts: map[string]bool{},
+		byLocation:     map[string]*unit{},
+		byFile:         map[*diag.File]*unit{},
+		declarations:   map[symbol][]*declaration{},
+		normative:      map[version]map[symbol]*declaration{},
 	}
 }
 

@@ -52,10 +52,14 @@ func withoutUnusedFaults(first *parser, entry string) *parser {
 			return first
 		}
 	}
-	if faults = faults.Tidy(); len(faults) == 0 {
+	if len(faults) == 0 {
 		return first
 	}
-	warning := *faults[0]
+	// Each round has read the files anew, so positions are compared by what they say.
+	warning := *slices.MinFunc(faults, func(a, b *diag.Diagnostic) int {
+		x, y := a.Position, b.Position
+		return cmp.Or(cmp.Compare(x.File.Location, y.File.Location), cmp.Compare(x.Line, y.Line), cmp.Compare(x.Column, y.Column), cmp.Compare(a.Summary, b.Summary))
+	})
 	warning.Severity, warning.Summary = diag.SeverityWarning, "in a definition that nothing uses, "+warning.Summary
 	warning.CountAlike(len(faults) - 1)
 	p.problems = append(p.problems, &warning)

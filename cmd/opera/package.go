@@ -3,20 +3,24 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"opera/parser/csar"
+	"opera/playbooks"
+	"opera/workflow"
 )
 
 func (a *app) packageCommand() *cobra.Command {
+	f := &serviceFlags{}
 	var entry, output string
 	cmd := &cobra.Command{
 		Use:   "package DIR",
 		Short: "Pack a service's folder into a CSAR",
-		Long: `Pack a service's folder into a CSAR: one zip file with its templates and playbooks.
-If the folder has no TOSCA-Metadata/TOSCA.meta, the CSAR gets one.`,
+		Long: `Pack a service's folder into a CSAR: one zip file with its templates and playbooks,
+and with the git libraries, URLs and profiles that they read, so that it deploys with
+--offline. If the folder has no TOSCA-Metadata/TOSCA.meta, the CSAR gets one.`,
 		Example: "  opera package shop --output shop.zip",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			written, err := csar.Package(args[0], entry, output)
+			f.Source.Path = args[0]
+			written, err := workflow.Package(f.Source, entry, output, workflow.Options{Builtin: playbooks.FS})
 			if err != nil {
 				return err
 			}
@@ -26,5 +30,6 @@ If the folder has no TOSCA-Metadata/TOSCA.meta, the CSAR gets one.`,
 	}
 	cmd.Flags().StringVarP(&entry, "service-template", "t", "", "the `FILE` to read first, as a path within DIR")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, with .zip added if it lacks that (default: a new name)")
+	f.addSourceFlags(cmd)
 	return cmd
 }

@@ -37,6 +37,7 @@ func (a *app) commands() []commandGroup {
 			a.validateCommand(),
 			a.explainCommand(),
 			a.graphCommand(),
+			a.lockCommand(),
 			a.packageCommand(),
 			a.unpackageCommand(),
 			a.convertCommand(),

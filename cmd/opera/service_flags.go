@@ -24,8 +24,12 @@ func (f *serviceFlags) addServiceFlags(cmd *cobra.Command) {
 
 // addSourceFlags adds the flags that say how a service is read.
 func (f *serviceFlags) addSourceFlags(cmd *cobra.Command) {
+	f.addProfileFlag(cmd)
+	cmd.Flags().BoolVar(&f.Source.Offline, "offline", false, "fetch no URL or git library; those that a CSAR holds are still read")
+}
+
+func (f *serviceFlags) addProfileFlag(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.Source.ProfilePaths, "profile-path", nil, "look for TOSCA 2.0 profiles in `DIR` too (repeatable)")
-	cmd.Flags().BoolVar(&f.Source.Offline, "offline", false, "refuse imports and artifacts that are URLs")
 	_ = cmd.MarkFlagDirname("profile-path")
 }
 

@@ -9,6 +9,7 @@ import (
 //
 //	types/db.yaml           a clean slash path below the service's root ("." is the root)
 //	https://host/db.yaml    a URL
+//	git+URL#REF:/db.yaml    a path in a git repository
 //	profiles:0/db.yaml      a path below the first --profile-path folder
 //	builtin:/types.yaml     a path in opera's built-in library
 //

@@ -17,6 +17,22 @@ const profilesScheme = "profiles:"
 // ErrOutside is wrapped by the error of a path or link that leaves the root.
 var ErrOutside = errors.New("leads outside the service's folder; copy what it names into the service")
 
+var errLoginInURL = errors.New("a URL may not hold a login; declare a repository with a credential, which opera keeps secret")
+
+// IsLibrary reports whether a location lies neither in the service's root nor in opera itself.
+func IsLibrary(location string) bool {
+	return IsRemote(location) || strings.HasPrefix(location, profilesScheme)
+}
+
+// RootOf returns the top folder of the tree that a location lies in. A URL stands for itself.
+func RootOf(location string) string {
+	if IsURL(location) {
+		return location
+	}
+	prefix, _ := split(location)
+	return prefix + "."
+}
+
 // ProfileRoot is the location of the nth --profile-path folder, counted from 0.
 func ProfileRoot(n int) string {
 	return profilesScheme + strconv.Itoa(n) + "/."
@@ -49,12 +65,15 @@ func Resolve(from, reference string) (string, error) {
 // "../". Only a bare template opened with Options.Standard can read those.
 func ResolveUnconfined(from, reference string) (string, error) {
 	reference = strings.ReplaceAll(reference, `\`, "/")
+	if origin, name, inGit := splitGit(reference); inGit {
+		return resolveGit(from, origin, name)
+	}
 	switch prefix, name := split(reference); {
 	case reference == "":
 		return "", errors.New("the file name is empty")
 	case prefix == BuiltinRoot:
 		return prefix + path.Clean(name), nil
-	case IsURL(from) && (prefix != "" || isFileURL(reference)):
+	case IsRemote(from) && prefix != "" || IsURL(from) && isFileURL(reference):
 		return "", fmt.Errorf("a remote file cannot name the local file %q; put that file beside it on the server", reference)
 	case prefix != "":
 		return prefix + path.Clean(name), nil
@@ -62,6 +81,8 @@ func ResolveUnconfined(from, reference string) (string, error) {
 		return resolvePath(from, filePath(reference)), nil
 	case IsURL(reference):
 		return resolveURL(reference, reference)
+	case strings.HasPrefix(reference, gitScheme) && strings.Contains(reference, ":"):
+		return "", errors.New("this names no file in the git repository; write it like git+https://host/repo.git#REF:types.yaml")
 	case strings.Contains(reference, "://"):
 		scheme, _, _ := strings.Cut(reference, "://")
 		return "", fmt.Errorf("opera cannot fetch %s:// URLs; use http://, https:// or a path in the service", scheme)
@@ -74,8 +95,11 @@ func ResolveUnconfined(from, reference string) (string, error) {
 // InRepository returns the reference to a file in the repository at a url, to be
 // resolved from where that url is written. A full URL stands for itself.
 func InRepository(repository, reference string) string {
-	if IsURL(reference) {
+	if IsRemote(reference) {
 		return reference
+	}
+	if origin, folder, isGit := gitRepository(repository); isGit {
+		repository = origin.root() + folder
 	}
 	return strings.TrimSuffix(repository, "/") + "/" + strings.TrimLeft(strings.TrimPrefix(reference, "file:"), `/\`)
 }
@@ -98,7 +122,7 @@ func resolveURL(from, reference string) (string, error) {
 		// The URL is not quoted, since it may hold a password.
 		return "", errors.New("the URL is not valid; write it like https://host/path")
 	case target.User != nil:
-		return "", errors.New("a URL may not hold a login; declare a repository with a credential, which opera keeps secret")
+		return "", errLoginInURL
 	}
 	target.Fragment = ""
 	return target.String(), nil
@@ -122,6 +146,9 @@ func filePath(fileURL string) string {
 func split(location string) (prefix, name string) {
 	if rest, ok := strings.CutPrefix(location, "builtin:"); ok {
 		return BuiltinRoot, strings.TrimLeft(rest, "/")
+	}
+	if origin, name, inGit := splitGit(location); inGit {
+		return origin.root(), name
 	}
 	if strings.HasPrefix(location, profilesScheme) {
 		root, rest, _ := strings.Cut(location, "/")

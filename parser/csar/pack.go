@@ -15,47 +15,10 @@ import (
 	"time"
 )
 
-// Package packs the service in dir into a zip CSAR, and returns that file's
-// absolute path. entry, a path below dir, may be empty if dir has a TOSCA.meta
-// or one TOSCA file at its top. As in xOpera, ".zip" is added to an output name
-// that lacks it, and an empty one is made up.
-func Package(dir, entry, output string) (string, error) {
-	source, err := openForPackage(dir, entry)
-	if err != nil {
-		return "", err
-	}
-	defer source.Close()
-	if output == "" {
-		output = randomName("opera-package-")
-	}
-	if output, err = filepath.Abs(strings.TrimSuffix(output, ".zip") + ".zip"); err != nil {
-		return "", err
-	}
-	members, err := source.packedMembers()
-	if err != nil {
-		return "", err
-	}
-	if earlier, err := os.Stat(output); err == nil {
-		members = slices.DeleteFunc(members, func(m member) bool {
-			info, err := os.Stat(filepath.Join(dir, m.name))
-			return err == nil && os.SameFile(info, earlier)
-		})
-	}
-	return output, replaceFile(output, func(w io.Writer) error { return source.writeZip(w, members) })
-}
-
-// WriteZip streams the service's root as a zip CSAR with the same entry file.
-// The same files give the same bytes.
-func (s *Source) WriteZip(w io.Writer) error {
-	members, err := s.packedMembers()
-	if err != nil {
-		return err
-	}
-	return s.writeZip(w, members)
-}
-
-func openForPackage(dir, entry string) (*Source, error) {
-	source, err := OpenFiles(dir)
+// OpenFolder opens a service that is to be packed. entry, a path below dir, may be
+// empty if dir has a TOSCA.meta or one TOSCA file at its top.
+func OpenFolder(dir, entry string, options Options) (*Source, error) {
+	source, err := open(dir, options)
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +27,47 @@ func openForPackage(dir, entry string) (*Source, error) {
 		return nil, err
 	}
 	return source, nil
+}
+
+// Package packs a folder into a zip CSAR, with all that has been fetched and those
+// of the needed locations that lie in profile folders. It returns the file's absolute
+// path. As in xOpera, ".zip" is added to an output name that lacks it, and an empty one is made up.
+func (s *Source) Package(output string, needed []string) (string, error) {
+	if output == "" {
+		output = randomName("opera-package-")
+	}
+	output, err := filepath.Abs(strings.TrimSuffix(output, ".zip") + ".zip")
+	if err != nil {
+		return "", err
+	}
+	libraries, err := s.libraries(needed)
+	if err != nil {
+		return "", err
+	}
+	files, err := s.ownFiles()
+	if err != nil {
+		return "", err
+	}
+	earlier, _ := os.Stat(output) // mostly there is none
+	newLock := slices.ContainsFunc(libraries, func(file packedFile) bool { return file.name == LockName })
+	files = slices.DeleteFunc(files, func(file packedFile) bool {
+		if isPackedLibrary(file.name) || file.name == LockName && newLock {
+			return true
+		}
+		info, err := os.Stat(filepath.Join(s.Root, file.name))
+		return err == nil && earlier != nil && os.SameFile(info, earlier)
+	})
+	return output, replaceFile(output, func(w io.Writer) error { return writeZip(w, append(files, libraries...)) })
+}
+
+// WriteZip streams the service's root as a zip CSAR with the same entry file.
+// The same files give the same bytes.
+func (s *Source) WriteZip(w io.Writer) error {
+	files, err := s.ownFiles()
+	if err != nil {
+		return err
+	}
+	return writeZip(w, files)
 }
 
 func (s *Source) useEntry(entry string) (err error) {
@@ -86,32 +90,40 @@ func (s *Source) useEntry(entry string) (err error) {
 	return s.refuseXML()
 }
 
-// packedMembers lists what goes into a package. A TOSCA.meta that does not name the entry file does not.
-func (s *Source) packedMembers() ([]member, error) {
+// ownFiles lists the service's root, with a TOSCA.meta that names the entry file.
+func (s *Source) ownFiles() (files []packedFile, err error) {
 	members, err := s.local.list(".")
 	if err != nil {
 		return nil, fileError(s.Root, err)
 	}
-	return slices.DeleteFunc(members, func(m member) bool {
-		return (m.name == metaLocation || m.name == rootMetaLocation) && !s.Meta.names(s.Entry)
-	}), nil
-}
-
-func (s *Source) writeZip(w io.Writer, members []member) error {
-	writer := zip.NewWriter(w)
-	if !s.Meta.names(s.Entry) {
-		file, err := writer.CreateHeader(zipHeader(member{name: metaLocation, mode: 0o644}))
-		if err != nil {
-			return err
-		}
-		if _, err := io.WriteString(file, s.newMeta()); err != nil {
-			return err
-		}
+	named := s.Meta.names(s.Entry)
+	if !named {
+		files = append(files, packedText(metaLocation, []byte(s.newMeta())))
 	}
 	for _, m := range members {
-		file, err := writer.CreateHeader(zipHeader(m))
-		if err == nil && !m.mode.IsDir() {
-			err = s.copyTo(file, m.name)
+		if named || m.name != metaLocation && m.name != rootMetaLocation {
+			files = append(files, s.ownFile(m))
+		}
+	}
+	return files, nil
+}
+
+func (s *Source) ownFile(m member) packedFile {
+	return packedFile{m, func() (io.ReadCloser, error) {
+		content, err := s.local.open(m.name)
+		if err != nil {
+			return nil, fileError(s.Display(m.name), err)
+		}
+		return content, nil
+	}}
+}
+
+func writeZip(w io.Writer, files []packedFile) error {
+	writer := zip.NewWriter(w)
+	for _, file := range files {
+		packed, err := writer.CreateHeader(zipHeader(file.member))
+		if err == nil && !file.mode.IsDir() {
+			err = file.copyTo(packed)
 		}
 		if err != nil {
 			return err
@@ -141,14 +153,14 @@ func zipHeader(m member) *zip.FileHeader {
 	return header
 }
 
-func (s *Source) copyTo(w io.Writer, name string) error {
-	file, err := s.local.open(name)
+func (f packedFile) copyTo(w io.Writer) error {
+	content, err := f.open()
 	if err != nil {
-		return fileError(s.Display(name), err)
+		return err
 	}
-	defer file.Close()
-	if _, err := io.Copy(w, file); err != nil {
-		return fmt.Errorf("copying %s: %w", s.Display(name), err)
+	defer content.Close()
+	if _, err := io.Copy(w, content); err != nil {
+		return fmt.Errorf("copying %s: %w", f.name, err)
 	}
 	return nil
 }
@@ -233,7 +245,7 @@ func (s *Source) unpackMember(root *os.Root, m member) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(s.copyTo(file, m.name), file.Close())
+	return errors.Join(s.ownFile(m).copyTo(file), file.Close())
 }
 
 func randomName(prefix string) string {

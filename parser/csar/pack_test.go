@@ -12,7 +12,7 @@ import (
 func TestPackageAndUnpackage(t *testing.T) {
 	dir := folderOf(t, file("main.yaml", definitions), file("inputs.yaml", "a: 1"), fixture{"run/a.sh", "echo", 0o755},
 		fixture{"key", "", 0o600}, file(".git/config", ""), file(".opera/state.db", ""))
-	output, err := Package(dir, "", filepath.Join(dir, "out.csar"))
+	output, err := pack(dir, "", filepath.Join(dir, "out.csar"))
 	check(t, err)
 	if output != filepath.Join(dir, "out.csar.zip") {
 		t.Errorf("wrote %s", output)
@@ -20,7 +20,7 @@ func TestPackageAndUnpackage(t *testing.T) {
 	first, err := os.ReadFile(output)
 	check(t, err)
 	check(t, os.Chtimes(filepath.Join(dir, "main.yaml"), time.Time{}, time.Unix(1e9, 0)))
-	_, err = Package(dir, "main.yaml", output)
+	_, err = pack(dir, "main.yaml", output)
 	check(t, err)
 	if second, _ := os.ReadFile(output); !bytes.Equal(first, second) {
 		t.Error("packing again gives other bytes")
@@ -42,7 +42,7 @@ func TestPackageAndUnpackage(t *testing.T) {
 func TestMadeUpNames(t *testing.T) {
 	dir := folderOf(t, file("main.yaml", definitions))
 	t.Chdir(t.TempDir())
-	output, err := Package(dir, "", "")
+	output, err := pack(dir, "", "")
 	check(t, err)
 	unpacked, err := Unpackage(output, "")
 	check(t, err)
@@ -62,7 +62,7 @@ func TestAFailedPackageKeepsTheOldOne(t *testing.T) {
 		"does not exist":      {"b.yaml", []fixture{file("a.yaml", definitions)}},
 		`not "b.yaml"`:        {"b.yaml", []fixture{metaFor("a.yaml"), file("a.yaml", definitions), file("b.yaml", definitions)}},
 	} {
-		_, err := Package(folderOf(t, c.files...), c.entry, output)
+		_, err := pack(folderOf(t, c.files...), c.entry, output)
 		wantError(t, err, want)
 		if data, _ := os.ReadFile(output); string(data) != "old" {
 			t.Fatal("the old package is gone")
@@ -86,4 +86,13 @@ func TestWriteZipKeepsTheChosenEntry(t *testing.T) {
 	if source := opened(t, saved(t, data.Bytes()), Options{}); source.Entry != "b.yaml" {
 		t.Errorf("got the entry %q", source.Entry)
 	}
+}
+
+func pack(dir, entry, output string) (string, error) {
+	source, err := OpenFolder(dir, entry, Options{})
+	if err != nil {
+		return "", err
+	}
+	defer source.Close()
+	return source.Package(output, nil)
 }

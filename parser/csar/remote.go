@@ -1,7 +1,10 @@
 package csar
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -15,64 +18,107 @@ import (
 const maxDownloadBytes = 8 << 30
 
 // ErrOffline is wrapped by the error of a URL that Options.Offline refused.
-var ErrOffline = errors.New("cannot be fetched, since opera was told to stay offline; drop that setting, or copy the file into the service")
+var ErrOffline = errors.New("cannot be fetched while offline; go online, or use a CSAR that `opera package` has packed it into")
 
-// remote is the tree of HTTP and HTTPS URLs. It fetches each of them once.
+// remote is the tree of HTTP and HTTPS URLs, and holds those of git repositories. It
+// fetches each of them once.
 type remote struct {
 	offline bool
-	client  *download.Client
-	ctx     context.Context
-	cancel  context.CancelFunc
+	locking Locking
+	// local is the service's root, with the packed copies and the lock.
+	local  tree
+	lock   func() (lock, error)
+	client *download.Client
+	ctx    context.Context
+	cancel context.CancelFunc
 
 	mutex     sync.Mutex
-	downloads map[string]*spooledURL
+	files     map[string]*remoteFile
+	checkouts map[gitOrigin]*checkout
+	gitLogins map[string]Credential
 }
 
-func newRemote(offline bool) *remote {
+// A remoteFile is the content of a URL.
+type remoteFile struct {
+	*spooledURL
+	// digest reads it to its end.
+	digest func() (pin, error)
+}
+
+func newRemote(options Options) *remote {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &remote{offline: offline, client: download.New(maxDownloadBytes), ctx: ctx, cancel: cancel, downloads: map[string]*spooledURL{}}
+	return &remote{
+		offline: options.Offline, locking: options.Locking, client: download.New(maxDownloadBytes), ctx: ctx, cancel: cancel,
+		files: map[string]*remoteFile{}, checkouts: map[gitOrigin]*checkout{}, gitLogins: map[string]Credential{},
+	}
 }
 
 func (r *remote) open(location string) (io.ReadCloser, error) {
-	spooled, err := r.fetch(location, 1)
+	file, err := r.fetch(location, 1)
 	if err != nil {
 		return nil, err
 	}
-	return io.NopCloser(io.NewSectionReader(spooled, 0, math.MaxInt64)), nil
+	return io.NopCloser(io.NewSectionReader(file, 0, math.MaxInt64)), nil
 }
 
 func (r *remote) list(location string) ([]member, error) {
-	spooled, err := r.fetch(location, math.MaxInt64)
+	file, err := r.fetch(location, math.MaxInt64)
 	if err != nil {
 		return nil, err
 	}
-	return []member{{name: location, size: spooled.size}}, nil
+	return []member{{name: location, size: file.size}}, nil
 }
 
-// fetch returns the download of a URL once that has want bytes or is complete.
-func (r *remote) fetch(location string, want int64) (*spooledURL, error) {
-	if r.offline {
+// fetch returns the content of a URL once that has want bytes or is complete. A
+// locked one is given out only whole and checked.
+func (r *remote) fetch(location string, want int64) (*remoteFile, error) {
+	locked, err := r.locked(location)
+	if err != nil {
+		return nil, err
+	}
+	packed := r.packed(locked)
+	if r.offline && packed == "" {
 		return nil, ErrOffline
 	}
-	r.mutex.Lock()
-	d := r.downloads[location]
-	if d == nil {
-		d = &spooledURL{open: func() (io.ReadCloser, error) { return r.client.Open(r.ctx, location) }}
-		r.downloads[location] = d
+	file := r.file(location, func() (io.ReadCloser, error) {
+		if packed != "" {
+			return r.local.open(packed)
+		}
+		return r.client.Open(r.ctx, location)
+	})
+	if locked == (pin{}) {
+		return file, file.fill(want)
 	}
-	r.mutex.Unlock()
-	return d, d.fill(want)
+	digest, err := file.digest()
+	return file, cmp.Or(err, locked.check(digest))
+}
+
+func (r *remote) file(location string, open func() (io.ReadCloser, error)) *remoteFile {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.files[location] == nil {
+		spooled := &spooledURL{open: open}
+		r.files[location] = &remoteFile{spooled, sync.OnceValues(func() (pin, error) {
+			hash := sha256.New()
+			_, err := io.Copy(hash, io.NewSectionReader(spooled, 0, math.MaxInt64))
+			return pin{digestPin, hex.EncodeToString(hash.Sum(nil))}, err
+		})}
+	}
+	return r.files[location]
 }
 
 func (r *remote) close() error {
 	r.cancel()
 	r.mutex.Lock()
-	downloads := r.downloads
-	r.downloads = map[string]*spooledURL{}
+	files, checkouts := r.files, r.checkouts
+	r.files, r.checkouts = map[string]*remoteFile{}, map[gitOrigin]*checkout{}
 	r.mutex.Unlock()
 	var err error
-	for _, spooled := range downloads {
-		err = errors.Join(err, spooled.close())
+	for _, file := range files {
+		err = errors.Join(err, file.close())
+	}
+	for _, c := range checkouts {
+		err = errors.Join(err, c.close())
 	}
 	return err
 }
@@ -93,6 +139,12 @@ func explainDownload(err error) error {
 }
 
 func (r *remote) authorize(base string, credential Credential) {
+	if origin, _, isGit := gitRepository(base); isGit {
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		r.gitLogins[origin.url] = credential
+		return
+	}
 	var header string
 	switch {
 	case credential.User != "":

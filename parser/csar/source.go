@@ -1,7 +1,7 @@
 // Package csar finds and reads the files of a service: a CSAR (zip or tar), a
-// folder or a bare template, and the URLs, profile folders and built-in files
-// that these name. It works out which file is the entry, keeps every read
-// inside the service's root, and packs and unpacks CSARs. It reads no TOSCA.
+// folder or a bare template, and the URLs, git repositories, profile folders and
+// built-in files that these name. It works out which file is the entry, keeps every read
+// inside the service's root, holds remote files to the lock, and packs and unpacks CSARs. It reads no TOSCA.
 package csar
 
 import (
@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Options say where else a service's files may come from.
@@ -23,8 +24,9 @@ type Options struct {
 	ProfilePaths []string
 	// Builtin holds the files behind builtin:/ locations.
 	Builtin fs.FS
-	// Offline refuses every URL.
+	// Offline refuses every URL and git repository of which the service holds no copy.
 	Offline bool
+	Locking Locking
 	// Standard judges by the OASIS text alone: TOSCA.meta must be complete, and
 	// a bare template, which has no root there, may read files above its folder.
 	Standard bool
@@ -76,9 +78,10 @@ func OpenFiles(name string) (*Source, error) {
 }
 
 func open(name string, options Options) (*Source, error) {
-	source := &Source{Root: name, options: options, remote: newRemote(options.Offline)}
+	source := &Source{Root: name, options: options, remote: newRemote(options)}
 	err := source.openLocal(name)
 	if err == nil {
+		source.remote.local, source.remote.lock = source.local, sync.OnceValues(source.readLock)
 		err = source.openProfiles()
 	}
 	if err != nil {
@@ -131,6 +134,7 @@ func (s *Source) openProfiles() error {
 		}
 		s.profiles = append(s.profiles, folder)
 	}
+	s.openPackedProfiles()
 	return nil
 }
 
@@ -177,6 +181,9 @@ func (s *Source) ListAll(location string) ([]Entry, error) {
 	if err != nil {
 		return nil, fileError(s.Display(location), err)
 	}
+	if prefix == "" && name == "." {
+		members = slices.DeleteFunc(members, func(m member) bool { return isPackedLibrary(m.name) })
+	}
 	entries := make([]Entry, len(members))
 	for i, m := range members {
 		entries[i] = Entry{Location: prefix + m.name, Size: m.size, Mode: m.mode & (fs.ModeDir | fs.ModePerm)}
@@ -204,8 +211,10 @@ func (s *Source) Display(location string) string {
 	if prefix == "" {
 		return filepath.Join(s.Root, name)
 	}
-	if i, ok := s.profileIndex(prefix); ok {
+	if i, ok := s.profileIndex(prefix); ok && i < len(s.options.ProfilePaths) {
 		return filepath.Join(s.options.ProfilePaths[i], name)
+	} else if ok {
+		return filepath.Join(s.Root, profilesFolder, strconv.Itoa(i-len(s.options.ProfilePaths)), name)
 	}
 	return location
 }
@@ -219,6 +228,13 @@ func (s *Source) locate(location string) (t tree, prefix, name string, err error
 	name = path.Clean(name)
 	if prefix == "" {
 		return s.local, prefix, name, nil
+	}
+	if origin, _, inGit := splitGit(location); inGit {
+		checkout, err := s.remote.checkout(origin)
+		if err != nil {
+			return nil, "", "", fileError(strings.TrimSuffix(origin.String(), "#"), err)
+		}
+		return checkout, prefix, name, nil
 	}
 	if prefix == BuiltinRoot && s.options.Builtin != nil {
 		return library{s.options.Builtin}, prefix, name, nil

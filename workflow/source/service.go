@@ -62,6 +62,7 @@ type Reading struct {
 	Kind             csar.Kind         `json:"kind"`
 	Meta             *csar.Meta        `json:"meta,omitempty"`
 	ProfilePaths     []string          `json:"profile_paths,omitempty"`
+	PackedProfiles   int               `json:"packed_profiles,omitempty"`
 	Offline          bool              `json:"offline,omitempty"`
 	TemplateMetadata *TemplateMetadata `json:"template_metadata,omitempty"`
 }
@@ -97,8 +98,13 @@ func Open(source Source, standard bool, options Options) (*Service, error) {
 		}
 		return nil, refusal
 	}
+	return newService(opened, source, options), nil
+}
+
+func newService(opened *csar.Source, source Source, options Options) *Service {
 	s := &Service{files: bundle.Record(opened), source: opened, complete: options.CompleteBuiltin}
 	s.Reading = Reading{Entry: opened.Entry, Kind: opened.Kind, Meta: opened.Meta, ProfilePaths: source.ProfilePaths, Offline: source.Offline}
+	s.PackedProfiles = opened.ProfileFolders() - len(source.ProfilePaths)
 	if source.Name == "" || source.Name == source.Path {
 		s.display = opened.Display
 	} else if opened.Kind == csar.Template && filepath.Ext(opened.Entry) == "" {
@@ -107,7 +113,7 @@ func Open(source Source, standard bool, options Options) (*Service, error) {
 			return cmp.Or(map[string]string{opened.Entry: source.Name}[location], location)
 		}
 	}
-	return s, nil
+	return s
 }
 
 // Close does nothing for a nil Service.
@@ -125,13 +131,17 @@ func (s *Service) decrypter() parser.Decrypter {
 	return project.Decrypt
 }
 
-// Parse reads the definitions.
-func (s *Service) Parse(standard bool) *parser.Definitions {
-	options := parser.Options{Standard: standard, ProfileFolders: len(s.ProfilePaths), Decrypt: s.decrypter()}
+func (s *Service) parserOptions(standard bool) parser.Options {
+	options := parser.Options{Standard: standard, ProfileFolders: len(s.ProfilePaths) + s.PackedProfiles, Decrypt: s.decrypter()}
 	if s.Meta != nil {
 		options.OtherDefinitions, options.Winery = s.Meta.OtherDefinitions, strings.HasPrefix(s.Meta.CreatedBy, "Winery")
 	}
-	definitions, problems := parser.Parse(s.files, s.Entry, options)
+	return options
+}
+
+// Parse reads the definitions.
+func (s *Service) Parse(standard bool) *parser.Definitions {
+	definitions, problems := parser.Parse(s.files, s.Entry, s.parserOptions(standard))
 	s.Problems = append(s.Problems, problems...)
 	s.TemplateMetadata = MetadataOf(func(key string) string { return definitions.Metadata[key] })
 	return definitions

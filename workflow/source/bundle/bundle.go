@@ -138,7 +138,7 @@ func (b *Bundle) at(location string) []state.File {
 	if location == "." {
 		return slices.DeleteFunc(slices.Clone(b.files), func(f state.File) bool { return !isLocal(f.Location) })
 	}
-	folder := strings.TrimSuffix(location, "/")
+	folder := strings.TrimSuffix(strings.TrimSuffix(location, "/."), "/") // "/." ends the root of a library
 	from, _ := b.search(folder + "/")
 	to, _ := b.search(folder + "0") // "0" follows "/"
 	if i, found := b.search(location); found && b.files[i].Folder {
@@ -156,5 +156,5 @@ func (b *Bundle) search(location string) (int, bool) {
 }
 
 func isLocal(location string) bool {
-	return !csar.IsURL(location) && !strings.HasPrefix(location, csar.BuiltinRoot) && !strings.HasPrefix(location, "profiles:")
+	return !csar.IsLibrary(location) && !strings.HasPrefix(location, csar.BuiltinRoot)
 }

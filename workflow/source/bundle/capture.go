@@ -99,7 +99,7 @@ func (r *Recorder) Find(nodes []*topology.Node, fetch bool) diag.List {
 		}
 		for _, artifact := range node.Artifacts {
 			unused := len(node.Operations) == 0 && artifact.DeployPath == ""
-			if artifact.External || csar.IsURL(artifact.Location) && (unused || !fetch) {
+			if artifact.External || csar.IsRemote(artifact.Location) && unused || csar.IsURL(artifact.Location) && !fetch {
 				continue
 			}
 			find(artifact.File)
@@ -108,6 +108,16 @@ func (r *Recorder) Find(nodes []*topology.Node, fetch bool) diag.List {
 	}
 	return problems
 }
+
+// FindFile is Find for one file.
+func (r *Recorder) FindFile(file topology.File, isPlaybook bool, problems *diag.List) {
+	if r.find(file, problems); isPlaybook {
+		r.survey(file.Location)
+	}
+}
+
+// Needed lists the locations of what has been opened and found.
+func (r *Recorder) Needed() []string { return slices.Sorted(maps.Keys(r.needed)) }
 
 // runnable lists the operations of a node and its relationships that opera can run.
 func runnable(node *topology.Node) []*topology.Operation {

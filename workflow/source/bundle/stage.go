@@ -237,7 +237,7 @@ func (s *Stage) placeOne(p *placed) bool {
 		return taken.Folder == p.Folder
 	}
 	parent := path.Dir(p.Path)
-	if !s.placeOne(&placed{File: executor.File{Path: parent, Digest: noContent, Folder: true}, location: path.Dir(p.location), claim: p.claim}) {
+	if !s.placeOne(&placed{File: executor.File{Path: parent, Digest: noContent, Folder: true}, location: csar.Dir(p.location), claim: p.claim}) {
 		return false
 	}
 	for ; !p.Folder && s.placed[parent] != nil; parent = path.Dir(parent) {
@@ -280,7 +280,7 @@ func (s *Stage) Location(staged string) string {
 		return file.location
 	}
 	if parent := path.Dir(staged); parent != "." && parent != "/" && s.placed[parent] != nil {
-		return path.Join(s.placed[parent].location, path.Base(staged))
+		return strings.TrimPrefix(strings.TrimSuffix(s.placed[parent].location, "/.")+"/"+path.Base(staged), "./")
 	}
 	top, _, _ := strings.Cut(staged, "/")
 	if primary := s.placed[s.Primary]; primary != nil && s.kind == playbook && (top == ".." || slices.Contains(usualFolders, top)) {

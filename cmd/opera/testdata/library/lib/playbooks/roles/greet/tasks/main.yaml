@@ -1,0 +1,1 @@
+- template: { src: greeting.j2, dest: "{{ lookup('env', 'WORK') }}/greeting" }

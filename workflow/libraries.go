@@ -1,0 +1,20 @@
+package workflow
+
+import (
+	"opera/parser/csar"
+	"opera/workflow/report"
+	"opera/workflow/source"
+)
+
+// Lock pins a service's remote files in its opera.lock, and with update accepts
+// those that have changed. It returns the changes, and how many pins there are.
+func Lock(service Source, update bool, options Options) ([]csar.LockChange, int, error) {
+	changes, pins, err := source.Lock(service, update, options.reading())
+	return changes, pins, report.Wrap(err)
+}
+
+// Package packs a service's folder with its libraries, and returns the CSAR's path.
+func Package(service Source, entry, output string, options Options) (string, error) {
+	written, err := source.Package(service, entry, output, options.reading())
+	return written, report.Wrap(err)
+}
