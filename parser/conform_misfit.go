@@ -52,7 +52,7 @@ func isEmptyValue(v any) bool {
 // misfitDefault returns an empty default that d's type or constraints refuse, or else nil.
 func (r reader) misfitDefault(d *Definition, as use, n *yamldoc.Node) *Expr {
 	d.emptyDefault = nil
-	if !r.tolerates(d) || d.Schema.broken || n.Kind < yamldoc.String || n.Text != "" || n.Len() > 0 {
+	if !r.lenient() || d.exact && !hasWord(hostSettings, d.Name) || d.broken || n.Kind < yamldoc.String || n.Text != "" || n.Len() > 0 {
 		return nil
 	}
 	var problems diag.List
@@ -75,7 +75,7 @@ func (c *conformer) passesUnchanged(e *Expr, s *Schema) bool {
 	case !c.lenient || c.exactPart() || len(s.Validation) > 0:
 		return false
 	case s.primitive() == Map && s.entry().primitive() == Object && e.looksLike(s.entry().Type):
-		return c.passesAsOneEntry(e, s)
+		return !s.hidesSecrets() && c.passesAsOneEntry(e, s)
 	case e.hasShapeOf(s) || e.isMiswritten() || s.hidesSecrets():
 		return false
 	default:
@@ -91,12 +91,15 @@ func (c *conformer) exactPart() bool {
 
 // passesAsOneEntry takes "a map of T" for "one T". One with faults is refused as a T.
 func (c *conformer) passesAsOneEntry(e *Expr, s *Schema) bool {
+	if c.unit != nil {
+		c.unit.onTime(e.Position)
+	}
 	var problems diag.List
 	trial := *c
 	trial.problems = &problems
 	trial.conform(e.copied(), s.entry())
 	switch {
-	case s.hidesSecrets() || problems.HasErrors() && !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Form == LiteralForm }):
+	case problems.HasErrors() && !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Form == LiteralForm }):
 		return false
 	case problems.HasErrors():
 		*c.problems, *e = append(*c.problems, problems...), *invalid(e.Position)
