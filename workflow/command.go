@@ -99,14 +99,9 @@ func (c *command) startsAfresh() bool {
 	return isDeploy && deploy.CleanState
 }
 
-// lock takes the lock and reads the records.
-func (c *command) lock() (err error) {
-	d := c.deployment
-	if c.request.Command() != Deploy && !d.exists() {
-		return nil // nothing is deployed, and no folder need be made to say so
-	}
+// untilDrained returns a context for what may end at the first interrupt, since nothing has been done.
+func (c *command) untilDrained() (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(c.ctx)
-	defer cancel()
 	go func() {
 		select {
 		case <-c.Drain:
@@ -114,6 +109,17 @@ func (c *command) lock() (err error) {
 		case <-ctx.Done():
 		}
 	}()
+	return ctx, cancel
+}
+
+// lock takes the lock and reads the records.
+func (c *command) lock() (err error) {
+	d := c.deployment
+	if c.request.Command() != Deploy && !d.exists() {
+		return nil // nothing is deployed, and no folder need be made to say so
+	}
+	ctx, cancel := c.untilDrained()
+	defer cancel()
 	c.Writer, err = d.store.Lock(ctx, state.Holder{Command: string(c.request.Command()), By: c.By}, Part[Caller](c.request).Wait)
 	if errors.Is(err, context.Canceled) {
 		return diag.Errorf(diag.Interrupted, "interrupted before anything was done")
@@ -153,7 +159,12 @@ func (c *command) load(order source.Order) (err error) {
 	if c.goal != nil {
 		c.goal.Close()
 	}
-	if c.goal, err = source.Load(c.Records, order, c.deployment.options.reading()); err != nil {
+	ctx, cancel := c.untilDrained()
+	defer cancel()
+	order.Fetching = ctx
+	if c.goal, err = source.Load(c.Records, order, c.deployment.options.reading()); err != nil && ctx.Err() != nil {
+		return diag.Errorf(diag.Interrupted, "interrupted while the service was being read")
+	} else if err != nil {
 		return err
 	}
 	c.Names.AddWanted(c.goal.Wanted)

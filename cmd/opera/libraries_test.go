@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
@@ -128,4 +129,25 @@ func TestALockRefusesWhatHasChanged(t *testing.T) {
 	checkRefusal(s, on("validate"), []string{"line 1 of", "damaged"})
 	s.must(on("lock", "--update")...)
 	s.must(on("validate")...)
+}
+
+func TestAnInterruptEndsTheFetchOfALibrary(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, "testdata/library")
+	var asked atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		asked.Store(true)
+		<-r.Context().Done()
+	}))
+	t.Cleanup(server.Close)
+	s.edit("service/service.yaml", "SERVER", server.URL)
+	var said strings.Builder
+	deploy := s.command("opera", "deploy", "service/service.yaml")
+	deploy.Stderr = &said
+	s.check(deploy.Start())
+	s.await("git's request", asked.Load)
+	s.check(deploy.Process.Signal(os.Interrupt))
+	if err := deploy.Wait(); err == nil || !strings.Contains(said.String(), "interrupted") {
+		t.Errorf("the deploy ended with %v:\n%s", err, &said)
+	}
 }

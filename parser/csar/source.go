@@ -138,6 +138,9 @@ func (s *Source) openProfiles() error {
 	return nil
 }
 
+// StopFetching makes all downloads and checkouts fail that are not complete.
+func (s *Source) StopFetching() { s.remote.cancel() }
+
 // Close releases the source's files and connections.
 func (s *Source) Close() error {
 	var err error

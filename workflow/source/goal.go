@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -33,6 +34,8 @@ type Order struct {
 	Afresh bool
 	// Assigned holds property values that stand in for the source's.
 	Assigned Assignments
+	// Fetching, unless nil, ends the fetching of libraries when it is done.
+	Fetching context.Context
 }
 
 // A Goal is the revision that a change aims for.
@@ -61,6 +64,9 @@ func Load(records *record.Records, order Order, options Options) (*Goal, error) 
 	isLive := records.IsLive() && !order.Afresh
 	if err := g.open(records, order, base, isLive, options); err != nil {
 		return g, err
+	}
+	if order.Fetching != nil && g.source != nil {
+		defer context.AfterFunc(order.Fetching, g.source.StopFetching)()
 	}
 	graphOptions := carryOver(records, order, base, isLive)
 	g.assigned = order.Assigned
