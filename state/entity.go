@@ -39,6 +39,10 @@ type Entity struct {
 	Up     bool `json:"up,omitempty"`
 	// Whole says that this generation was once fully created, so it may hold data.
 	Whole bool `json:"whole,omitempty"`
+	// Superseded says of a retired generation that it is to go once the live one serves.
+	Superseded bool `json:"superseded,omitempty"`
+	// Former holds the addresses that a node had before it was moved.
+	Former []addr.Instance `json:"former,omitempty"`
 	// Imported says that the user declared it to be there.
 	Imported bool `json:"imported,omitempty"`
 	// Order is its place in the template, or among its source's relationships.

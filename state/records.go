@@ -21,6 +21,8 @@ type Deployment struct {
 	Previous int `json:"previous,omitempty"`
 	// Protected holds the templates whose nodes may not be deleted.
 	Protected []addr.Template `json:"protected,omitempty"`
+	// Rollout is set from when instances begin to change in batches until all have.
+	Rollout *Rollout `json:"rollout,omitempty"`
 	// Unfinished names the command whose work a resume would finish.
 	Unfinished string `json:"unfinished,omitempty"`
 	// Behind says that a run left some of the applied revision's changes for later.
@@ -31,6 +33,15 @@ type Deployment struct {
 	HostKeys []string `json:"host_keys,omitempty"`
 	// Outputs holds the service's output expressions.
 	Outputs json.RawMessage `json:"outputs,omitempty"`
+}
+
+// A Rollout is a change that takes the instances of some templates in batches.
+type Rollout struct {
+	Templates []addr.Template `json:"templates"`
+	// Waiting says that the canaries have changed, and the rest wait to be promoted.
+	Waiting bool `json:"waiting,omitempty"`
+	// Promoted is the revision that needs no canary any more.
+	Promoted int `json:"promoted,omitempty"`
 }
 
 // Status is a deployment's status, in xOpera's words.
@@ -62,6 +73,8 @@ type Revision struct {
 	Inputs json.RawMessage `json:"inputs"`
 	// Counts holds the instance counts set by scaling, by template.
 	Counts map[string]int `json:"counts,omitempty"`
+	// Gaps holds the indexes that scaling has left out, by template.
+	Gaps map[string][]int `json:"gaps,omitempty"`
 	// OwnCounts holds what those templates themselves asked for.
 	OwnCounts map[string]int `json:"own_counts,omitempty"`
 	// Workflows holds the service's workflows and triggers.

@@ -31,10 +31,12 @@ type change struct {
 	tally map[tallied]plan.Action
 	// reran holds the nodes whose create may run again in place, and scope those that the first plan is limited to.
 	reran, scope plan.Set
+	// held holds the instances that wait for their canaries to be promoted.
+	held plan.Set
 }
 
 func newChange(c *command) *change {
-	changing := &change{command: c, tally: map[tallied]plan.Action{}, done: run.Outcome{Created: plan.Set{}, Removed: plan.Set{}, Adopted: plan.Set{}}}
+	changing := &change{command: c, tally: map[tallied]plan.Action{}, done: run.Outcome{Created: plan.Set{}, Removed: plan.Set{}, Adopted: plan.Set{}, Busy: plan.Set{}}}
 	if redeploy, isRedeploy := c.request.(*RedeployRequest); isRedeploy {
 		changing.mode = redeploy.Mode
 	}
@@ -82,6 +84,9 @@ func (c *change) carryOut() error {
 		return err
 	}
 	c.Report.Untouched = c.Names.Of(first.Untouched)
+	if rollout := c.Records.Deployment.Rollout; rollout != nil && rollout.Waiting && len(first.Held) > 0 && !first.Acts() && !c.goal.IsNew && c.mode != ModeHeal {
+		return c.Done("Nothing to do: the rollout waits at its canaries.")
+	}
 	if c.isUpToDate(first, shown) {
 		c.warnOfLeftOver()
 		return c.Done("Nothing to do: the service is up to date.")
@@ -106,6 +111,8 @@ func (c *change) admit() error {
 		return report.NothingDeployed()
 	case deployment.Unfinished == string(Undeploy) && command != Update:
 		return diag.Errorf(diag.Refused, "an undeploy has not finished").With(RetryWith(&UndeployRequest{}), UpdateWith(&UpdateRequest{}))
+	case command == Promote && (deployment.Rollout == nil || !deployment.Rollout.Waiting && deployment.Rollout.Promoted != deployment.Attempted):
+		return diag.Errorf(diag.Refused, "no rollout is waiting at its canaries").With(diag.SeeStatus)
 	case command == Scale && (deployment.Behind || deployment.Unfinished != "" && deployment.Unfinished != string(Scale)):
 		return diag.Errorf(diag.Refused, "other changes have yet to be applied, and scaling would apply them too").With(UpdateWith(&UpdateRequest{}), diag.Rollback)
 	case command == Deploy && deployment.Status == state.Errored && !deploy.Resume && !approved:
@@ -138,7 +145,7 @@ func (c *change) forgetAll() {
 func (c *change) prepare() error {
 	order, err := c.order()
 	if err == nil {
-		err = c.load(order)
+		err = c.aim(order)
 	}
 	if err == nil {
 		c.options.Consent, err = c.consent()
@@ -151,6 +158,8 @@ func (c *change) prepare() error {
 	}
 	deployment := c.Records.Deployment
 	c.options.Protected = slices.Concat(deployment.Protected, c.goal.Protected())
+	c.options.Rollouts, c.options.AllAtOnce, c.options.SpareImported = c.goal.Rollouts(), c.mode == ModeRecreate, c.request.Command() == Rollback
+	c.options.Canaries = c.heedsCanaries()
 	c.options.Resume = c.request.Command() == Deploy && deployment.Unfinished != ""
 	switch c.mode {
 	case ModeHeal:
@@ -182,6 +191,9 @@ func (c *change) order() (order source.Order, err error) {
 		order.Revision, err = c.rollbackTarget(request)
 	case *ScaleRequest:
 		order.Revision, order.Counts = c.Records.Deployment.Attempted, map[string]int{request.Node: request.Count}
+		order.Gaps, err = c.gaps(request)
+	case *PromoteRequest:
+		order.Revision = c.Records.Deployment.Attempted
 	}
 	return order, err
 }
@@ -200,6 +212,13 @@ func (c *change) rollbackTarget(request *RollbackRequest) (int, error) {
 		return deployment.Previous, nil
 	}
 	return 0, diag.Errorf(diag.NotFound, "there is no earlier revision to go back to")
+}
+
+// heedsCanaries reports whether the change brings a new revision that has yet to be promoted.
+func (c *change) heedsCanaries() bool {
+	deployment, number := c.Records.Deployment, c.goal.Revision.Number
+	isPromoted := deployment.Rollout != nil && deployment.Rollout.Promoted == number
+	return slices.Contains([]Command{Deploy, Update, Redeploy}, c.request.Command()) && deployment.Applied != 0 && deployment.Applied != number && !isPromoted
 }
 
 // allNodes, among the nodes to rerun, stands for each whose create has changed.

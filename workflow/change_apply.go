@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,7 +9,9 @@ import (
 
 	"opera/internal/addr"
 	"opera/internal/diag"
+	"opera/state"
 	"opera/workflow/plan"
+	"opera/workflow/record"
 	"opera/workflow/report"
 	"opera/workflow/run"
 )
@@ -28,6 +31,13 @@ func (c *change) apply(first *plan.Plan, shown *Plan) (err error) {
 		return err
 	}
 	c.warnOfLeftOver()
+	if len(c.held) > 0 {
+		c.Report.Waiting = c.Names.Of(plan.Sorted(c.held))
+		return c.Done("The canaries are done in %s (%s). %s will change once the rollout is promoted.", c.Took(), cmp.Or(c.summary(), "nothing had to be run"), report.List(c.Report.Waiting))
+	}
+	if isFirst && len(c.Report.Operations) == 0 && !slices.ContainsFunc(c.Records.Nodes(), hasRun) {
+		c.Warn("no operation was run, since the service has none that deploys anything")
+	}
 	if isFirst {
 		return c.Done("Deployed %s in %s.", report.Count(len(c.Records.Nodes())-len(first.Omitted), "node"), c.Took())
 	}
@@ -42,9 +52,11 @@ func (c *change) apply(first *plan.Plan, shown *Plan) (err error) {
 	return c.Done("The service is up to date, and nothing had to be changed.")
 }
 
+func hasRun(node *record.Record) bool { return len(node.Operations) > 0 }
+
 // planHealing looks for drift, and plans again with the nodes that have it.
 func (c *change) planHealing(first *plan.Plan) (*plan.Plan, *Plan, error) {
-	drifted, err := c.findDrift(first.Scope)
+	drifted, err := c.findDrift(first.Scope, false)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -74,11 +86,12 @@ func (c *change) reach(next *plan.Plan, shown *Plan) error {
 	}
 	omitted := next.Omitted
 	for plans := 1; len(next.Tasks) > 0 || plans == 1; plans++ {
+		c.noteRollout(next)
 		outcome, err := c.execute(next, run.Options{Shown: shown, Approved: c.approved})
 		if c.count(next, outcome); err != nil {
 			return err
 		}
-		if len(outcome.Deferred) == 0 && (!outcome.Returned || c.options.Up != nil) {
+		if !next.Partial && len(outcome.Deferred) == 0 && (!outcome.Returned || c.options.Up != nil) {
 			break
 		}
 		if plans == maxPlans {
@@ -88,6 +101,10 @@ func (c *change) reach(next *plan.Plan, shown *Plan) error {
 			return err
 		}
 	}
+	if len(c.held) > 0 {
+		c.Records.Deployment.Rollout.Waiting = true
+		return c.Records.Err()
+	}
 	c.Arrive(c.goal)
 	if c.options.Up != nil {
 		c.warnOfOmitted(omitted)
@@ -95,6 +112,24 @@ func (c *change) reach(next *plan.Plan, shown *Plan) error {
 		c.warnOfRest()
 	}
 	return c.Records.Err()
+}
+
+// noteRollout records that instances are about to change in batches.
+func (c *change) noteRollout(p *plan.Plan) {
+	deployment := &c.Records.Deployment
+	rollout := *cmp.Or(deployment.Rollout, &state.Rollout{})
+	if rollout.Waiting, c.held = false, p.Held; c.request.Command() == Promote {
+		rollout.Promoted = deployment.Attempted
+	}
+	for _, batches := range p.Batches {
+		rollout.Templates = append(slices.Clip(rollout.Templates), batches.Template)
+	}
+	for node := range p.Held {
+		rollout.Templates = append(slices.Clip(rollout.Templates), node.Template)
+	}
+	if rollout.Templates = slices.Compact(slices.Sorted(slices.Values(rollout.Templates))); len(rollout.Templates) > 0 {
+		deployment.Rollout = &rollout
+	}
 }
 
 func (c *change) unfinished() string {
@@ -111,7 +146,9 @@ func (c *change) unfinished() string {
 
 // planRest plans what is left after some steps.
 func (c *change) planRest(taken *plan.Plan) (*plan.Plan, *Plan, error) {
-	c.options.Target, c.options.Down = taken.Scope, nil
+	if c.options.Down = nil; !taken.Partial {
+		c.options.Target = taken.Scope
+	}
 	next, err := plan.Make(c.Records, c.goal.Wanted, c.Names, c.options)
 	if err != nil || !next.Acts() {
 		return next, nil, err
@@ -150,6 +187,7 @@ func (c *change) count(taken *plan.Plan, outcome run.Outcome) {
 		c.done.Created[node] = c.done.Created[node] || created
 	}
 	maps.Copy(c.done.Removed, outcome.Removed)
+	maps.Copy(c.done.Busy, outcome.Busy)
 	maps.Copy(c.done.Adopted, outcome.Adopted)
 	maps.DeleteFunc(c.options.Replace, func(node addr.Instance, _ bool) bool {
 		recorded := c.Records.Node(node)

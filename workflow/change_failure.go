@@ -29,12 +29,26 @@ func (c *change) failed(cause error, before state.Deployment) error {
 	case failure.Kind == diag.Interrupted:
 	case PartOrZero[OnFailure](c.request).Rollback && deployment.Applied == 0:
 		return c.takeBack(failure)
-	case PartOrZero[OnFailure](c.request).Rollback:
+	case PartOrZero[OnFailure](c.request).Rollback, c.reverts():
 		return c.rollBack(failure, before)
 	case deployment.Applied != 0 && deployment.Applied != deployment.Attempted:
 		return c.withForget(failure.With(c.retry(), diag.Rollback))
 	}
 	return c.withForget(failure.With(c.retry(), diag.Undeploy))
+}
+
+// reverts reports whether a rollout has failed whose policy says to go back.
+func (c *change) reverts() bool {
+	if deployment := c.Records.Deployment; deployment.Applied == 0 || deployment.Applied == deployment.Attempted || c.request.Command() == Rollback {
+		return false
+	}
+	for node := range plan.Union(c.done.Adopted, c.done.Busy) {
+		if recorded := c.Records.Node(node); c.options.Rollouts[node.Template].Revert && (recorded == nil || !recorded.Up || recorded.State == record.Errored ||
+			slices.ContainsFunc(c.Report.Failures, func(failure Failure) bool { return failure.Node == c.Names.ID(node) })) {
+			return true
+		}
+	}
+	return false
 }
 
 // withForget adds the way out for a node that cannot be reached or taken down.
@@ -63,6 +77,8 @@ func (c *change) retry() diag.Remedy {
 	switch retry := request.(type) {
 	case *RollbackRequest:
 		retry.Revision = c.goal.Revision.Number
+	case *ScaleRequest:
+		retry.Remove = nil // the revision has the gaps
 	case *RedeployRequest:
 		if retry.Mode == ModeRecreate && len(c.options.Replace) == 0 {
 			retry.Mode = ""
@@ -117,7 +133,7 @@ func (c *change) created() plan.Set {
 	return nodes
 }
 
-func isWhole(generation *record.Record) bool { return generation.Whole }
+func isWhole(generation *record.Record) bool { return generation.Whole && !generation.Superseded }
 
 // takeBack deletes what a first deploy has made.
 func (c *change) takeBack(failure *Error) error {
@@ -148,7 +164,7 @@ func (c *change) rollBack(failure *Error, before state.Deployment) error {
 	good, again, failedAt := c.Records.Deployment.Applied, c.again(), c.Report.Revision
 	c.Note("Rolling back to revision %d.", good)
 	back := newChange(c.command)
-	back.options = plan.Options{Target: c.scope, Consent: c.options.Consent, Protected: c.options.Protected, Repeat: plan.Set{}}
+	back.options = plan.Options{Target: c.scope, Consent: c.options.Consent, Protected: c.options.Protected, Repeat: plan.Set{}, Rollouts: c.options.Rollouts, SpareImported: true}
 	back.options.Consent.Implied = c.created()
 	for node := range c.done.Adopted {
 		back.options.Repeat[node] = c.reran[node]
@@ -178,7 +194,7 @@ func (c *change) rollBack(failure *Error, before state.Deployment) error {
 }
 
 func (c *change) returnTo(revision int, before state.Deployment) error {
-	if err := c.load(source.Order{Revision: revision}); err != nil {
+	if err := c.aim(source.Order{Revision: revision}); err != nil {
 		return err
 	}
 	c.goal.Name, c.goal.Path, c.request = before.Source, before.Path, &RollbackRequest{Execution: PartOrZero[Execution](c.request)}

@@ -6,9 +6,38 @@ import (
 	"slices"
 	"strings"
 
+	"opera/internal/addr"
 	"opera/internal/diag"
+	"opera/workflow/plan"
 	"opera/workflow/report"
 )
+
+// gaps returns the indexes that a template leaves out once it is scaled: those that
+// it leaves out now, and those of the instances that are named to go.
+func (c *change) gaps(request *ScaleRequest) (map[string][]int, error) {
+	template := addr.Template(request.Node)
+	named, err := c.Names.Resolve(request.Remove...)
+	if err != nil {
+		return nil, err
+	}
+	gaps, count := slices.Clone(c.Records.LastRevision().Gaps[request.Node]), 0
+	for node := range c.Names.All() {
+		if node.Template == template && c.Records.Node(node) != nil {
+			count++
+		}
+	}
+	for _, node := range plan.Sorted(named) {
+		if node.Template != template {
+			return nil, diag.Errorf(diag.Refused, "%s is no instance of %s", c.Names.Name(node), template)
+		}
+		gaps = append(gaps, node.Index)
+	}
+	if len(named) > 0 && count-len(named) < request.Count {
+		return nil, diag.Errorf(diag.Refused, "%s has %s, so without the %d named there would be fewer than %d", template, report.Count(count, "instance"), len(named), request.Count)
+	}
+	slices.Sort(gaps)
+	return map[string][]int{request.Node: slices.Compact(gaps)}, nil
+}
 
 // readScale checks a ScaleRequest. Asking for fewer instances is consent to delete
 // those and what they host, and nothing else.

@@ -8,6 +8,7 @@ import (
 	"opera/internal/diag"
 	"opera/state"
 	"opera/workflow/plan"
+	"opera/workflow/record"
 	"opera/workflow/report"
 	"opera/workflow/run"
 	"opera/workflow/source"
@@ -22,6 +23,7 @@ type command struct {
 	request    Request
 	// goal is nil until one is loaded.
 	goal   *source.Goal
+	moves  []record.Move
 	mender *source.Mender
 }
 
@@ -65,6 +67,8 @@ func (c *command) carryOut() error {
 		return c.undeploy(request)
 	case *ForgetRequest:
 		return c.forget(request)
+	case *ImportRequest:
+		return c.adopt(request)
 	case *InvokeRequest:
 		return c.invoke(request)
 	case *NotifyRequest:
@@ -85,7 +89,7 @@ func (c *command) preview() (shown *Plan, err error) {
 		_, shown, err = c.planUndeploy()
 	case *InvokeRequest:
 		_, shown, err = c.planInvoke(request)
-	case *ForgetRequest, *NotifyRequest, *DriftRequest:
+	case *ForgetRequest, *ImportRequest, *NotifyRequest, *DriftRequest:
 		err = diag.Errorf(diag.Invalid, "%s has no plan", request.Command())
 	default:
 		shown, err = newChange(c).preview()
@@ -115,7 +119,7 @@ func (c *command) untilDrained() (context.Context, context.CancelFunc) {
 // lock takes the lock and reads the records.
 func (c *command) lock() (err error) {
 	d := c.deployment
-	if c.request.Command() != Deploy && !d.exists() {
+	if command := c.request.Command(); command != Deploy && command != Adopt && !d.exists() {
 		return nil // nothing is deployed, and no folder need be made to say so
 	}
 	ctx, cancel := c.untilDrained()
@@ -169,6 +173,18 @@ func (c *command) load(order source.Order) (err error) {
 	}
 	c.Names.AddWanted(c.goal.Wanted)
 	return nil
+}
+
+// aim loads a goal, and carries the records of renamed nodes over to their new addresses.
+func (c *command) aim(order source.Order) error {
+	if err := c.load(order); err != nil || order.Afresh {
+		return err
+	}
+	if c.moves = c.Records.FollowMoves(c.goal.Wanted); c.moves != nil {
+		c.Names = c.Records.Names()
+		c.Names.AddWanted(c.goal.Wanted)
+	}
+	return c.Records.Err()
 }
 
 // execute takes a plan's steps in the way that the request asks for.

@@ -23,7 +23,7 @@ func (c *command) drift(request *DriftRequest) error {
 	if len(only) == 0 {
 		only = nil
 	}
-	if _, err := c.findDrift(only); err != nil {
+	if _, err := c.findDrift(only, request.Health); err != nil {
 		return err
 	}
 	verdicts := map[Verdict]int{}
@@ -34,9 +34,9 @@ func (c *command) drift(request *DriftRequest) error {
 		report.Count(len(c.Report.Drift), "node"), c.Took(), verdicts[Unchanged], verdicts[Drifted], verdicts[CannotTell])
 }
 
-// findDrift runs the deployed playbooks of some nodes, or all, in check mode. It
-// reports its verdicts, and returns the nodes that have drifted.
-func (c *command) findDrift(only plan.Set) (drifted plan.Set, err error) {
+// findDrift asks some nodes, or all, for their health, and runs their deployed
+// playbooks in check mode. It reports its verdicts, and returns the nodes that have drifted.
+func (c *command) findDrift(only plan.Set, healthOnly bool) (drifted plan.Set, err error) {
 	deployed, places := c.Records.AsWanted(), map[addr.Instance]int{}
 	drifted = plan.Set{}
 	note := func(node addr.Instance, verdict Verdict, reason string) {
@@ -50,6 +50,7 @@ func (c *command) findDrift(only plan.Set) (drifted plan.Set, err error) {
 		drift.Reasons = append(drift.Reasons, c.Records.Secrets.Text(reason))
 	}
 	var checked []*record.Spec
+	isChecked := func(call *record.Call) bool { return call.Name == record.Health || !healthOnly && isPlaybook(call) }
 	for _, spec := range deployed.Nodes {
 		node, lifecycle := spec.ID.Node, deployed.Lifecycle(spec)
 		if only != nil && !only[node] {
@@ -57,17 +58,31 @@ func (c *command) findDrift(only plan.Set) (drifted plan.Set, err error) {
 		}
 		places[node] = len(c.Report.Drift)
 		c.Report.Drift = append(c.Report.Drift, NodeDrift{Node: c.Names.ID(node), Name: c.Names.Name(node), Verdict: Unchanged})
-		if !c.Records.Node(node).Up || slices.ContainsFunc(lifecycle, func(call *record.Call) bool { return !c.Records.IsDone(call.Address()) }) {
+		if !c.Records.Node(node).Up || slices.ContainsFunc(lifecycle, func(call *record.Call) bool { return call.Name != record.Health && !c.Records.IsDone(call.Address()) }) {
 			note(node, CannotTell, "it is not fully deployed")
 			continue
 		}
 		checked = append(checked, spec)
-		for _, call := range slices.DeleteFunc(lifecycle, isPlaybook) {
+		if healthOnly {
+			if spec.Call(record.Health) == nil {
+				note(node, CannotTell, "it has no health check")
+			}
+			continue
+		}
+		for _, call := range slices.DeleteFunc(lifecycle, isChecked) {
 			note(node, CannotTell, c.Names.Title(call.Address(), node)+" is not a playbook, so it was not run")
 		}
 	}
-	outcome, err := c.execute(plan.Checks(deployed, checked, isPlaybook), run.Options{FinishedAs: "checked"})
+	outcome, err := c.execute(plan.Checks(deployed, checked, isChecked), run.Options{FinishedAs: "checked"})
 	for _, result := range outcome.Checked {
+		if result.Operation == record.Health {
+			if result.Failure != nil && result.Failure.Cause == executor.Unreachable {
+				note(result.Node, CannotTell, "its host does not answer: "+result.Failure.Message)
+			} else if result.Failure != nil {
+				note(result.Node, Drifted, "it is not healthy: "+result.Failure.Message)
+			}
+			continue
+		}
 		about := func(task executor.Task) string {
 			if where := result.Where(task); where != "" {
 				return fmt.Sprintf("%s: task %q (%s)", result.Title, task.Name, where)

@@ -23,6 +23,8 @@ const (
 	Invoke   Command = "run"
 	Notify   Command = "notify"
 	Drift    Command = "drift"
+	Promote  Command = "promote"
+	Adopt    Command = "import"
 )
 
 // A DeployRequest creates a service, or finishes creating it.
@@ -86,9 +88,28 @@ type RollbackRequest struct {
 type ScaleRequest struct {
 	Node  string `json:"node"`
 	Count int    `json:"count" minimum:"0"`
+	// Remove names instances that are to go. Any more that must are the last ones.
+	Remove []string `json:"remove,omitempty"`
 	Consent
 	OnFailure
 	Execution
+	Caller
+}
+
+// A PromoteRequest lets a rollout that waits at its canaries go on.
+type PromoteRequest struct {
+	Consent
+	OnFailure
+	Execution
+	Caller
+}
+
+// An ImportRequest records a node of the service as already there, and runs nothing.
+type ImportRequest struct {
+	Desired
+	Node string `json:"node"`
+	// Attributes holds what its operations would have returned, each as the text after an "=".
+	Attributes map[string]string `json:"attributes,omitempty"`
 	Caller
 }
 
@@ -148,6 +169,8 @@ type NotifyRequest struct {
 // A DriftRequest checks some nodes, or all, and changes none.
 type DriftRequest struct {
 	Target []string `json:"target,omitempty"`
+	// Health runs only the health checks.
+	Health bool `json:"health,omitempty"`
 	Execution
 	Caller
 }
@@ -185,11 +208,17 @@ func (*NotifyRequest) Command() Command { return Notify }
 // Command implements Request.
 func (*DriftRequest) Command() Command { return Drift }
 
+// Command implements Request.
+func (*PromoteRequest) Command() Command { return Promote }
+
+// Command implements Request.
+func (*ImportRequest) Command() Command { return Adopt }
+
 // EmptyRequests returns a new request of each type.
 func EmptyRequests() []Request {
 	return []Request{
 		&DeployRequest{}, &UpdateRequest{}, &RedeployRequest{}, &RollbackRequest{}, &ScaleRequest{}, &ApplyRequest{},
-		&UndeployRequest{}, &ForgetRequest{}, &InvokeRequest{}, &NotifyRequest{}, &DriftRequest{},
+		&UndeployRequest{}, &ForgetRequest{}, &InvokeRequest{}, &NotifyRequest{}, &DriftRequest{}, &PromoteRequest{}, &ImportRequest{},
 	}
 }
 

@@ -56,7 +56,7 @@ func (r *RollbackRequest) Check() error {
 
 // Check implements Request.
 func (r *ScaleRequest) Check() error {
-	return cmp.Or(checkNames(r.Node), unless(r.Count >= 0, "the count is %d, and cannot be negative", r.Count), checkParts(r))
+	return cmp.Or(checkNames(r.Node), checkNames(r.Remove...), unless(r.Count >= 0, "the count is %d, and cannot be negative", r.Count), checkParts(r))
 }
 
 // Check implements Request.
@@ -84,3 +84,9 @@ func (r *NotifyRequest) Check() error {
 
 // Check implements Request.
 func (r *DriftRequest) Check() error { return cmp.Or(checkNames(r.Target...), checkParts(r)) }
+
+// Check implements Request.
+func (r *PromoteRequest) Check() error { return checkParts(r) }
+
+// Check implements Request.
+func (r *ImportRequest) Check() error { return checkNames(r.Node) }

@@ -42,6 +42,7 @@ type (
 	Node        = query.Node
 	Requirement = query.Requirement
 	Revision    = query.Revision
+	Rollout     = query.Rollout
 	RunRecord   = query.RunRecord
 	Service     = query.Service
 	Summary     = query.Summary

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -22,6 +23,10 @@ type node struct {
 	// mayGo says that it is replaced if a result calls for that, and doubtful that
 	// this may be one of its own values and not only its host's.
 	mayGo, doubtful bool
+	// certain says that it is sure to be replaced, in its own turn.
+	certain bool
+	// served holds the requirements that have a running target throughout.
+	served map[string]bool
 	// paused says that it is stopped before a node that it uses is deleted, and
 	// mayPause that it is if that one is.
 	paused, mayPause bool
@@ -36,7 +41,12 @@ type node struct {
 	builds, notices []*record.Call
 	// unwanted are the recorded relationships that it is to lose.
 	unwanted []*record.Record
-	task     int
+	// superseded are its retired generations that go once it serves, and takesOut
+	// the others that stop or go with it.
+	superseded []*record.Record
+	takesOut   []addr.Instance
+	// task is its own on the way up, and last the one after which all is done for it.
+	task, last int
 }
 
 // isNew reports whether the node is made from nothing.
@@ -85,11 +95,17 @@ func (p *planner) takesNewLinks(n *node) bool { return p.isNew(n) || n.mayGo || 
 func (p *planner) decideInPlace(n *node) {
 	changed, undecided := p.examine(n)
 	p.followOthers(n)
+	host := p.byID[n.spec.Node.HostedOn]
+	n.CreatesFirst = n.doubtful && (host == nil || !host.mayGo) && p.createsFirst(n)
 	lifecycle := p.lifecycle(n)
 	p.markAgain(n, lifecycle, changed)
 	n.redo = p.records.Redo(n.spec, n.decision.Ordered(p.records, lifecycle), changed, n.paused || n.mayPause)
 	for _, call := range lifecycle {
 		isLink := call.Spec.Node == nil
+		// The health check that a new opera brings waits for the node's next change.
+		if _, tried := n.record.Operations[call.Name]; call.Name == record.Health && call.IsBuiltin() && !tried && n.builds == nil && !p.isUnfinished(n) {
+			continue
+		}
 		if n.mayGo || n.redo.Again[call.Address()] || !p.records.IsDone(call.Address()) || isLink && (!p.stays(call.Spec) || p.byID[call.Spec.ID.Target].mayGo) {
 			n.builds = append(n.builds, call)
 		}
@@ -124,8 +140,9 @@ func (p *planner) decideInPlace(n *node) {
 // those that may have changed, and whether the user has to choose what follows.
 func (p *planner) examine(n *node) (changed map[addr.Operation]bool, undecided bool) {
 	changed = map[addr.Operation]bool{}
-	if n.decision = (&Decision{ByWorkflow: p.Up != nil}); p.Keep[n.Node] {
-		n.decision.Keep = true
+	n.decision = &Decision{ByWorkflow: p.Up != nil, Replace: n.certain, Keep: p.Keep[n.Node] || p.Held[n.Node]}
+	n.mayGo, n.doubtful, n.Destroys = n.certain, n.certain, n.certain
+	if n.certain || n.decision.Keep {
 		return changed, false
 	}
 	stays := func(link *record.Spec) bool {
@@ -156,7 +173,7 @@ func (p *planner) examine(n *node) (changed map[addr.Operation]bool, undecided b
 
 // followOthers works out what the fates of its host and its targets mean for a node.
 func (p *planner) followOthers(n *node) {
-	if host := p.byID[n.spec.Node.HostedOn]; host != nil && host.mayGo && n.record.Exists {
+	if host := p.byID[n.spec.Node.HostedOn]; host != nil && host.mayGo && n.record.Exists && !n.certain {
 		n.mayGo, n.Destroys, n.Awaits = true, n.Destroys || host.Destroys, addAll(n.Awaits, host.Awaits...)
 		n.Reasons = append(n.Reasons, because("its host %s may be replaced", host.Node))
 		if p.Keep[n.Node] {
@@ -167,6 +184,11 @@ func (p *planner) followOthers(n *node) {
 	n.settled = p.Up == nil && n.record.Up && !n.mayGo && !p.repeats(n) && !slices.ContainsFunc(n.spec.Needs(), func(id addr.Instance) bool { return p.byID[id] != nil && !p.byID[id].settled })
 	links := p.records.From(n.Node)
 	served, surelyServed := p.served(links, p.goes), p.served(links, p.mayBeLost)
+	n.served = maps.Clone(surelyServed)
+	for requirement, serves := range p.keepsServing(links) {
+		surelyServed[requirement] = surelyServed[requirement] || serves
+		n.served[requirement] = surelyServed[requirement] && p.hasSeveral(links, requirement)
+	}
 	for _, link := range links {
 		spec, target := p.Wanted.Get(link.Address), p.byID[link.Address.Target]
 		if link.Exists && (spec == nil || !p.records.IsLinked(spec)) {
@@ -193,6 +215,11 @@ func (p *planner) served(links []*record.Record, isLost func(addr.Instance) bool
 	return served
 }
 
+func (p *planner) hasSeveral(links []*record.Record, requirement string) bool {
+	first := slices.IndexFunc(links, func(link *record.Record) bool { return link.Up && link.Address.Requirement == requirement })
+	return slices.ContainsFunc(links[first+1:], func(link *record.Record) bool { return link.Up && link.Address.Requirement == requirement })
+}
+
 func (p *planner) mayBeLost(node addr.Instance) bool {
 	return p.goes(node) || p.byID[node] == nil || p.byID[node].mayGo
 }
@@ -200,7 +227,7 @@ func (p *planner) mayBeLost(node addr.Instance) bool {
 // markAgain adds the operations that run again though they have not changed.
 func (p *planner) markAgain(n *node, lifecycle []*record.Call, changed map[addr.Operation]bool) {
 	whole := n.whole || p.Rerun[n.Node]
-	if !whole && (!p.Again[n.Node] || p.Keep[n.Node]) {
+	if !whole && (!p.Again[n.Node] || n.decision.Keep || n.certain) {
 		return
 	}
 	for _, call := range lifecycle {
@@ -221,13 +248,8 @@ func (p *planner) markAgain(n *node, lifecycle []*record.Call, changed map[addr.
 
 // isUnfinished reports whether an earlier run has left the node short of started.
 func (p *planner) isUnfinished(n *node) bool {
-	if !n.record.Up || n.record.State == record.Errored || n.record.Trouble() != "" {
+	if !n.record.Up || n.record.State == record.Errored || p.isBehind(n) {
 		return true
-	}
-	for _, operation := range n.record.Operations {
-		if operation.Outcome == state.Due {
-			return true
-		}
 	}
 	return slices.ContainsFunc(n.spec.Links, func(spec *record.Spec) bool {
 		link := p.records.Get(spec.ID)
@@ -245,7 +267,7 @@ func (p *planner) findNotices(n *node) {
 		case link.IsOwed(record.TargetChanged):
 		case !link.Exists || link.Applied().Operations[record.TargetChanged] == nil:
 			continue
-		case p.goes(target.Node), link.Up && target.record.Edits(target.spec) != nil:
+		case p.goes(target.Node), target.certain, link.Up && target.record.Edits(target.spec) != nil:
 		case target.mayGo, link.Up && call.IsBuiltin() && target.builds != nil, link.Up && p.writes.busy[target.Node] && len(target.record.Results) > 0:
 			n.Awaits = addAll(n.Awaits, target.Node)
 		default:
@@ -273,7 +295,7 @@ func (p *planner) explainLinks(n *node) bool {
 	for _, link := range n.spec.Links {
 		switch target := link.ID.Target; {
 		case !n.record.Exists:
-		case p.goes(target):
+		case p.goes(target), p.byID[target].certain:
 			add("%s is replaced", target)
 		case !p.stays(link):
 			add("it now needs %s", target)

@@ -156,7 +156,9 @@ func (p *planner) leave(recorded *record.Record) (steps []Step) {
 	case p.goes(node):
 		steps = p.destroy(recorded, false)
 		for _, generation := range recorded.Earlier() {
-			steps = append(steps, p.remove(generation, false)...)
+			if n == nil || !slices.Contains(n.superseded, generation) {
+				steps = append(steps, p.remove(generation, false)...)
+			}
 		}
 		return append(steps, Step{Do: Remove, Key: recorded.Key})
 	case n != nil && n.settled:
@@ -178,13 +180,22 @@ func (p *planner) findLeftOver() (leaving []*record.Record) {
 		node := generation.Address.Node
 		// One that was once whole may be the very thing that its node still is, so it must be named.
 		asked := p.inScope(node) && !p.Keep[node] && (p.Consent.Named[node] || p.Consent.Generations[generation.Retired] || p.Consent.All && !generation.Whole)
-		if asked || p.Wanted == nil && p.inScope(node) || p.goes(node) || slices.ContainsFunc(generation.Needs, p.goes) {
+		n, losesNeed := p.byID[node], slices.ContainsFunc(generation.Needs, p.isSureToGo)
+		switch {
+		case generation.Superseded && n != nil && p.inScope(node) && !losesNeed && p.Up == nil && !p.AllAtOnce:
+			n.superseded = append(n.superseded, generation)
+			p.Changes = append(p.Changes, &Change{Node: node, Retired: generation.Retired, Action: Delete, Destroys: true})
+		case asked, p.inScope(node) && (p.Wanted == nil || generation.Superseded), p.isSureToGo(node), losesNeed:
 			leaving = append(leaving, generation)
-		} else {
+		default:
 			p.LeftOver = append(p.LeftOver, generation)
 		}
 	}
 	return leaving
+}
+
+func (p *planner) isSureToGo(node addr.Instance) bool {
+	return p.goes(node) || p.byID[node] != nil && p.byID[node].certain
 }
 
 // A clearing is the steps that take down a node that is not part of the descent.
@@ -229,7 +240,7 @@ func (c *clearing) clearWay(node addr.Instance) {
 
 func (c *clearing) hasFellow(link *record.Record) bool {
 	if n := c.byID[link.Address.Node]; n != nil {
-		return !n.mayPause && !n.mayGo
+		return !n.mayPause
 	}
 	return c.served(c.records.From(link.Address.Node), func(target addr.Instance) bool { return c.visited[target] || c.doomed(target) })[link.Address.Requirement]
 }

@@ -14,7 +14,8 @@ import (
 // findFates decides which nodes are sure to go. That comes first, since a node's
 // own steps depend on which of its relationships are made anew.
 func (p *planner) findFates(wanted *record.Wanted) {
-	choices := record.Choices{Keep: p.Keep, Mended: p.mended(wanted), Release: Union(p.Replace, p.Rerun)}
+	p.Keep = Union(p.Keep)
+	choices := record.Choices{Keep: p.Keep, Mended: p.mended(wanted), Hold: p.Held, Release: Union(p.Replace, p.Rerun)}
 	for node := range p.Consent.Named {
 		choices.Release[node] = choices.Release[node] || wanted.Node(node) == nil && !p.Keep[node]
 	}
@@ -29,13 +30,26 @@ func (p *planner) findFates(wanted *record.Wanted) {
 			}
 		}
 		p.narrow()
-		released = false
+		if released = p.spareImported(); released {
+			continue
+		}
 		for _, n := range p.nodes {
 			if n.spec.IsKept() && p.cannotKeep(n, cyclic) {
 				choices.Release[n.Node], released = true, true
+				delete(p.Held, n.Node)
 			}
 		}
 	}
+}
+
+// spareImported keeps the imported nodes that would go, and reports whether there were any.
+func (p *planner) spareImported() (found bool) {
+	for node := range p.going {
+		if p.SpareImported && p.records.Node(node).Imported && !p.Keep[node] && !p.Replace[node] {
+			p.Keep[node], found = true, true
+		}
+	}
+	return found
 }
 
 // Union returns a new set of the nodes in any of some.
@@ -56,7 +70,7 @@ func (p *planner) order() (cyclic bool) {
 	nodes := make([]node, len(specs))
 	p.nodes, p.byID = make([]*node, len(specs)), make(map[addr.Instance]*node, len(specs))
 	for i, spec := range specs {
-		nodes[i] = node{spec: spec, record: p.records.Get(spec.ID), Change: Change{Node: spec.ID.Node}, task: none}
+		nodes[i] = node{spec: spec, record: p.records.Get(spec.ID), Change: Change{Node: spec.ID.Node}, task: none, last: none}
 		p.nodes[i], p.byID[spec.ID.Node] = &nodes[i], &nodes[i]
 	}
 	return cyclic
@@ -157,7 +171,7 @@ func (p *planner) whyReplace(n *node) (reasons []Reason) {
 		n.whole, n.Reasons = true, reasons
 		return nil
 	}
-	if p.Keep[n.Node] {
+	if p.Keep[n.Node] || p.Held[n.Node] {
 		return reasons
 	}
 	for _, difference := range p.records.Compare(n.spec, p.Wanted, p.awaitedAsNew) {

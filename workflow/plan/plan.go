@@ -6,7 +6,7 @@
 // and runs nothing, and its steps are plain data.
 //
 // Make goes through these files: fate.go finds the nodes that go, decide.go what
-// happens to each that is wanted, down.go and up.go lay out the steps, and
+// happens to each that is wanted, down.go, up.go and rollout.go lay out the steps, and
 // consent.go says which of them the user has yet to allow. Whether a node must
 // change can hang on a result that does not exist yet. It then gets the steps
 // for the worst case, behind one that decides.
@@ -41,6 +41,13 @@ type Options struct {
 	// for a reason to repeat the finished ones that have the same files.
 	Resume bool
 
+	// Rollouts holds the policies by template. Canaries says that theirs hold, and
+	// AllAtOnce that nothing changes in batches.
+	Rollouts            map[addr.Template]Rollout
+	Canaries, AllAtOnce bool
+	// SpareImported keeps each imported node that would be deleted.
+	SpareImported bool
+
 	Consent Consent
 	// Protected holds the templates whose nodes may not be deleted.
 	Protected []addr.Template
@@ -74,6 +81,13 @@ type Plan struct {
 	Omitted, Spared []addr.Instance `json:"-"`
 	// Scope is Options.Target with the nodes that had to be added to it.
 	Scope Set `json:"-"`
+	// Batches holds the rollouts of more than one turn, and Held the instances that wait to be promoted.
+	Batches []Batches `json:"-"`
+	Held    Set       `json:"-"`
+	// Outages holds the templates that will for a while have no running instance.
+	Outages []addr.Template `json:"-"`
+	// Partial says that another plan must follow this one.
+	Partial bool `json:"partial,omitempty"`
 	// Withheld holds the nodes that may turn out to need replacing, and lack consent.
 	Withheld Set `json:"-"`
 }
@@ -90,7 +104,11 @@ type Change struct {
 	Destroys, Allowed bool
 	// Abandons says that the present generation will be left over.
 	Abandons bool
-	Reasons  []Reason
+	// CreatesFirst says that the replacement starts before the present generation goes.
+	CreatesFirst bool
+	// Batch is its turn in a rollout, from 1.
+	Batch   int
+	Reasons []Reason
 }
 
 // Action is the kind of a Change.
@@ -131,29 +149,43 @@ type planner struct {
 	nodes []*node
 	byID  map[addr.Instance]*node
 	// going holds the recorded nodes that are sure to be deleted, for good or not, and why.
-	going  map[addr.Instance][]Reason
-	writes writes
-	err    error
+	going     map[addr.Instance][]Reason
+	instances map[addr.Template][]*node
+	writes    writes
+	err       error
 }
 
 // Make plans the way from what exists to what is wanted, which may be nil for
 // nothing. names is for the messages of refusals.
 func Make(records *record.Records, wanted *record.Wanted, names *record.Names, options Options) (*Plan, error) {
 	p := newPlanner(records, names, options)
-	if wanted != nil {
-		p.findFates(wanted)
-	} else {
+	if wanted == nil || !p.restore(wanted) {
+		p.decideAll(wanted)
+		if held := p.findHeld(); len(held) > 0 {
+			p = newPlanner(records, names, options)
+			p.Held = held
+			p.decideAll(wanted)
+		}
+		if p.err == nil {
+			p.layOut()
+		}
+	}
+	p.weigh()
+	return p.result()
+}
+
+func (p *planner) decideAll(wanted *record.Wanted) {
+	if wanted == nil {
 		p.findDropped()
 		p.narrow()
+		return
+	}
+	if p.findFates(wanted); p.err == nil {
+		p.postpone()
 	}
 	for i := 0; i < len(p.nodes) && p.err == nil; i++ {
 		p.decide(p.nodes[i])
 	}
-	if p.err == nil {
-		p.layOut()
-		p.weigh()
-	}
-	return p.result()
 }
 
 func newPlanner(records *record.Records, names *record.Names, options Options) *planner {
@@ -192,13 +224,13 @@ func Attachments(records *record.Records) *Plan {
 	return plan
 }
 
-// Checks plans to run the deployed playbooks of some nodes in check mode.
-func Checks(deployed *record.Wanted, nodes []*record.Spec, isPlaybook func(*record.Call) bool) *Plan {
+// Checks plans to run some operations of some deployed nodes so that they change nothing.
+func Checks(deployed *record.Wanted, nodes []*record.Spec, isChecked func(*record.Call) bool) *Plan {
 	plan := &Plan{Scopes: []Scope{{}}, Wanted: deployed}
 	for _, spec := range nodes {
 		task := Task{Node: spec.ID.Node, Order: spec.Order}
 		for _, call := range deployed.Lifecycle(spec) {
-			if isPlaybook(call) {
+			if isChecked(call) {
 				task.Steps = append(task.Steps, Step{Do: Check, Key: state.Key{Address: call.Spec.ID}, Operation: call.Name})
 			}
 		}

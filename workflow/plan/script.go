@@ -259,7 +259,7 @@ func (s *script) activity(node addr.Instance, activity topology.Activity, in pla
 				continue
 			}
 		} else if activity.Delegate != "" && s.purpose == record.Deploying {
-			step.Do = Build
+			step = s.build(call)
 		}
 		step.Activity, s.called[call.Address()] = details, true
 		steps = append(steps, step)

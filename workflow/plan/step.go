@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	"opera/internal/addr"
 	"opera/state"
@@ -50,6 +51,8 @@ type Step struct {
 	state.Key
 	Operation string `json:"operation,omitempty"`
 	When      When   `json:"when,omitempty"`
+	// For is how long to Wait, or for how long to try an operation again until it succeeds.
+	For time.Duration `json:"for,omitempty"`
 
 	Decision *Decision `json:"decision,omitempty"`
 	Activity *Activity `json:"activity,omitempty"`
@@ -81,12 +84,18 @@ const (
 	Unlink   Verb = "unlink"
 	Remove   Verb = "remove"
 	SetState Verb = "set_state"
+	Rejoin   Verb = "rejoin"
+	Raise    Verb = "raise"
+	Retire   Verb = "retire"
+	Restore  Verb = "restore"
 )
 
 // These verbs steer the steps after them.
 const (
 	// Decide compares a node again, now that those that it needs have run.
 	Decide Verb = "decide"
+	// Wait does nothing for a while.
+	Wait Verb = "wait"
 	// Gate passes over the rest of its task, and what follows that, unless its Activity's conditions hold.
 	Gate Verb = "gate"
 )
@@ -96,7 +105,7 @@ func (s *Step) Runs() bool { return s.Operation != "" && s.Do != Accept }
 
 // Subject is the node that a step is listed under.
 func (s *Step) Subject(task *Task) addr.Instance {
-	if s.Address.Target == task.Node && record.OnTarget(s.Operation) {
+	if s.Address.IsRelationship() && s.Address.Target == task.Node {
 		return task.Node
 	}
 	return s.Address.Node
@@ -112,6 +121,10 @@ const (
 	IfReplaced When = "replaced"
 	// IfRedone holds if the node must be stopped, or the step's relationship be detached.
 	IfRedone When = "redone"
+	// IfRetired holds if the node's generation has been retired.
+	IfRetired When = "retired"
+	// IfRejoining holds if Rejoin has found the step's relationship down, and its source running.
+	IfRejoining When = "rejoining"
 	// IfBegun holds if something has been made for the node, or there is nothing to make.
 	IfBegun When = "begun"
 )
@@ -124,6 +137,8 @@ type Decision struct {
 	Foreseen []Foreseen       `json:"foreseen,omitempty"`
 	// Lapsing holds the relationships that are undone anyway, so that their differences do not count.
 	Lapsing []addr.Entity `json:"lapsing,omitempty"`
+	// Replace says that the node is replaced whatever has changed.
+	Replace bool `json:"replace,omitempty"`
 	// Keep says that no difference counts.
 	Keep bool `json:"keep,omitempty"`
 	// ByWorkflow says that a deploy workflow calls the operations.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"opera/internal/addr"
@@ -20,6 +21,7 @@ func (p *planner) layOut() {
 	} else {
 		p.ascend(down)
 	}
+	p.findOutages()
 	for _, n := range p.nodes {
 		if n.Action == "" {
 			p.Unchanged++
@@ -52,8 +54,13 @@ func (p *planner) ascend(down descent) {
 		default:
 			n.task = p.need(p.add(task), OnSuccess, down.done)
 		}
+		n.last = n.task
 	}
-	var preferred []dag.Edge
+	var swept []dag.Edge
+	for _, n := range p.nodes {
+		swept = append(swept, p.sweep(n)...)
+	}
+	preferred := append(p.orderBatches(), swept...)
 	for _, n := range p.nodes {
 		for _, waiting := range down.moves[n.Node] {
 			p.need(waiting, OnSuccess, n.task)
@@ -89,9 +96,18 @@ func (p *planner) climb(n *node) []Step {
 		return steps
 	}
 	for _, call := range slices.Concat(n.builds, n.notices) {
-		steps = append(steps, run(Build, call))
+		steps = append(steps, p.build(call))
 	}
-	return append(steps, mark(Finish, n.spec.ID))
+	return append(append(steps, mark(Finish, n.spec.ID)), p.rejoin(n)...)
+}
+
+// build returns the step for an operation of the way up. A health check is tried until its deadline.
+func (p *planner) build(call *record.Call) Step {
+	step := run(Build, call)
+	if call.Name == record.Health {
+		step.For = cmp.Or(p.Rollouts[call.Node().Template].Deadline, defaultDeadline)
+	}
+	return step
 }
 
 // prepare returns the steps after which a node's record holds what is wanted, and
@@ -106,6 +122,12 @@ func (p *planner) prepare(n *node) []Step {
 	steps := []Step{decide}
 	if n.doubtful {
 		steps = append(steps, only(IfReplaced, p.replaceLate(n))...)
+	}
+	if n.certain {
+		return append(steps, adopt)
+	}
+	if n.redo.Stop {
+		steps = append(steps, p.drain(n)...)
 	}
 	for _, link := range n.record.Links() {
 		if slices.Contains(n.unwanted, link) {
@@ -136,13 +158,20 @@ func (p *planner) prepare(n *node) []Step {
 // whether they may be taken.
 func (p *planner) replaceLate(n *node) []Step {
 	c := p.newClearing(p.goes, func(addr.Instance) bool { return false })
-	c.clearWay(n.Node)
-	steps := append(c.steps, p.remove(n.record, true)...)
+	steps := []Step{mark(Retire, n.spec.ID)}
+	if !n.CreatesFirst {
+		c.clearWay(n.Node)
+		steps = append(c.steps, p.remove(n.record, true)...)
+	}
+	n.takesOut = Sorted(c.visited, c.stopped)
+	if n.certain {
+		return steps
+	}
 	// A node outside the target would stay stopped, and a left-over generation lose what it needs.
 	barred := slices.ContainsFunc(steps, func(step Step) bool { return !p.inScope(step.Address.Node) })
 	for _, gone := range append(c.gone, n.record) {
 		node := gone.Address.Node
-		barred = barred || p.isProtected(node) || slices.ContainsFunc(p.LeftOver, func(generation *record.Record) bool {
+		barred = barred || p.isProtected(node) || p.SpareImported && gone.Imported || slices.ContainsFunc(p.LeftOver, func(generation *record.Record) bool {
 			return generation.Address.Node == node || slices.Contains(generation.Needs, node)
 		})
 		if !p.allowed(node) {

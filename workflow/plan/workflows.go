@@ -31,7 +31,9 @@ func (p *planner) upByWorkflow(down descent) {
 		}
 		var steps []Step
 		for _, call := range lifecycle {
-			if call.Spec == n.spec || s.touched[call.Spec.ID.Node] && s.touched[call.Spec.ID.Target] || s.called[call.Address()] {
+			if call.Name == record.Health {
+				steps = append(steps, p.build(call))
+			} else if call.Spec == n.spec || s.touched[call.Spec.ID.Node] && s.touched[call.Spec.ID.Target] || s.called[call.Address()] {
 				steps = append(steps, run(Accept, call))
 			}
 		}

@@ -23,8 +23,39 @@ type Summary struct {
 	Applied   int    `json:"applied_revision"`
 	// Running says who holds the lock and since when, if anyone does.
 	Running string `json:"running,omitempty"`
+	// Rollout is set while instances have yet to change in batches.
+	Rollout *Rollout `json:"rollout,omitempty"`
 	// LastRun has no Operations.
 	LastRun *report.Report `json:"last_run,omitempty"`
+}
+
+// A Rollout is a change that takes the instances of some templates in batches.
+type Rollout struct {
+	State     string   `json:"state" enum:"under way,halted,waiting at its canary"`
+	Templates []string `json:"templates"`
+}
+
+// The states of a Rollout.
+const (
+	UnderWay = "under way"
+	Halted   = "halted"
+	AtCanary = "waiting at its canary"
+)
+
+func rolloutOf(stored *state.Rollout, isRunning bool) *Rollout {
+	if stored == nil {
+		return nil
+	}
+	rollout := &Rollout{State: Halted}
+	if stored.Waiting {
+		rollout.State = AtCanary
+	} else if isRunning {
+		rollout.State = UnderWay
+	}
+	for _, template := range stored.Templates {
+		rollout.Templates = append(rollout.Templates, string(template))
+	}
+	return rollout
 }
 
 // History lists the runs and revisions that are kept, oldest first.
@@ -75,6 +106,7 @@ func (q *Queries) Summary(ctx context.Context) (*Summary, error) {
 		if run != nil {
 			summary.LastRun, err = briefReport(run)
 		}
+		summary.Rollout = rolloutOf(deployment.Rollout, run != nil && run.Outcome == state.Running)
 		return err
 	})
 	holder, holderErr := q.store.Holder()

@@ -149,7 +149,7 @@ func (a *Attempt) End(failure *executor.Failure, stage *bundle.Stage, read *exec
 	case step != "" && !record.HasTaken(step):
 		record.Steps = append(record.Steps, step)
 	}
-	if Builds(name) {
+	if Builds(name) && (failure == nil || !failure.Untouched) {
 		operation.Use = stage.Observed(read, operation.Use)
 	}
 	put(&record.Operations, name, operation)

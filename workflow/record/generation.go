@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -55,7 +56,7 @@ func (e *Record) supersede(earlier *Record) {
 // reclaim takes back the retired generations that the live one now stands for.
 func (e *Record) reclaim() {
 	for _, earlier := range e.records.retired[e.Address.Node] {
-		if earlier.Address == e.Address && !earlier.Up && earlier.identity(Delete) == e.identity(Delete) {
+		if earlier.Address == e.Address && !earlier.Up && !earlier.Superseded && earlier.identity(Delete) == e.identity(Delete) {
 			e.Whole = e.Whole || earlier.Whole
 			earlier.Remove()
 		}
@@ -97,6 +98,75 @@ func (e *Record) WouldRetire(node *Spec, wanted *Wanted) bool {
 	return earlier.identity(Delete) != next.identity(Delete)
 }
 
+// MayDiffer reports whether a node that is made anew as wanted can be told from the present one.
+func (e *Record) MayDiffer(node *Spec, wanted *Wanted) bool {
+	if e.Applied().Call(Delete) == nil {
+		return true
+	}
+	next := e.snapshot()
+	next.spec, next.Seen, next.Results = node, e.records.ViewOf(node, wanted).see(node), nil
+	return e.identity(Delete) != next.identity(Delete)
+}
+
+// Fits reports whether a generation was made as a node is wanted.
+func (e *Record) Fits(node *Spec, wanted *Wanted) bool {
+	c := comparison{Record: e, old: e.Applied(), spec: node, wanted: wanted}
+	old, call := c.old.Call(Create), node.Call(Create)
+	return c.old.Type == node.Type && c.old.Node.HostedOn == node.Node.HostedOn && old != nil && call != nil && len(c.values(old, call)) == 0 && e.edited(old, call) == nil
+}
+
+// Retire sets a running node aside with the relationships that are up, and leaves
+// its address free for a new generation.
+func (e *Record) Retire() {
+	r, earlier := e.records, e.snapshot()
+	for _, link := range slices.Concat(r.To(e.Address.Node), e.Links()) {
+		if link.Up {
+			retired := link.snapshot()
+			retired.Retired = earlier.Retired
+			r.index(retired.Entity).edit()
+		}
+	}
+	e.vacate()
+	earlier.Superseded = true
+	r.index(earlier.Entity).edit()
+}
+
+// Restore makes a superseded generation the live one again. There must be no other.
+func (e *Record) Restore() {
+	r := e.records
+	for _, retired := range append([]*Record{e}, e.Links()...) {
+		id, entity := retired.Address, *retired.Entity
+		r.drop(retired)
+		if live := r.Get(id); live != nil {
+			r.drop(live)
+		}
+		entity.Retired, entity.Superseded, entity.Needs = addr.Generation{}, false, nil
+		if r.Node(id.Node) != nil || !id.IsRelationship() {
+			entity.Exists = entity.Exists && (!id.IsRelationship() || r.Node(id.Target) != nil)
+			entity.Up = entity.Up && entity.Exists
+			r.index(&entity).edit()
+		}
+	}
+}
+
+// IsShadowed reports whether an operation of the way down would act on the very
+// thing that another generation of the same entity still stands for.
+func (e *Record) IsShadowed(operation string) bool {
+	node, what := e.Retired.Node, operation
+	if !e.Address.IsRelationship() {
+		what = Delete
+	}
+	others := []*Record{e.records.Get(e.Address)}
+	if node.IsZero() && e.Address.IsRelationship() {
+		others = slices.Concat(e.records.retired[e.Address.Node], e.records.retired[e.Address.Target])
+	} else if node.IsZero() {
+		return false
+	}
+	return slices.ContainsFunc(others, func(other *Record) bool {
+		return other != nil && other.Address == e.Address && other.Up && other.Applied().Call(what) != nil && other.identity(what) == e.identity(what)
+	})
+}
+
 // Earlier returns the retired generations of a node.
 func (e *Record) Earlier() []*Record {
 	return slices.DeleteFunc(slices.Clone(e.records.retired[e.Address.Node]), func(other *Record) bool { return other.Address.IsRelationship() })
@@ -112,6 +182,9 @@ func (e *Record) Links() (links []*Record) {
 			links = append(links, other)
 		}
 	}
-	slices.SortFunc(links, byOrder)
+	// Its dependants let go of it first.
+	slices.SortFunc(links, func(a, b *Record) int {
+		return cmp.Or(compareBools(a.Address.Node == e.Address.Node, b.Address.Node == e.Address.Node), byOrder(a, b))
+	})
 	return links
 }

@@ -24,6 +24,8 @@ type keeping struct {
 	kept  []state.Kept
 	// held holds the attributes of others that the entity goes on seeing as they were.
 	held []state.Seen
+	// isHeld says that the record is to stay just as it is.
+	isHeld bool
 }
 
 // Choices say which differences are kept, beside those that were before.
@@ -33,6 +35,8 @@ type Choices struct {
 	// Mended holds the operations that keep their files for this run only or, for a
 	// create, for good.
 	Mended map[addr.Operation]bool
+	// Hold holds the nodes that stay as they are for this plan only.
+	Hold Set
 	// Release holds the nodes of which none are kept any longer.
 	Release map[addr.Instance]bool
 }
@@ -75,6 +79,13 @@ func (e *Record) keeps(part state.Part) bool {
 
 func (r *Records) keepNode(record *Record, spec *Spec, wanted *Wanted, choices Choices) *Spec {
 	now := choices.Keep[spec.ID.Node]
+	if choices.Hold[spec.ID.Node] {
+		held := record.keptWhole(spec, state.PartShape)
+		for _, part := range append([]*Spec{held}, held.Links...) {
+			part.keeping.isHeld = true
+		}
+		return held
+	}
 	if shape := (state.Kept{Part: state.PartShape}); (now || record.keeps(shape.Part)) && record.differsInShape(spec) {
 		if shape.Wanted = r.digest(shape, spec, wanted); now || slices.Contains(record.Kept, shape) {
 			return record.keptWhole(spec, shape.Part)
@@ -212,6 +223,9 @@ func (r *Records) KeptFor(spec *Spec, wanted *Wanted) (all []state.Kept) {
 	record := r.Get(spec.ID)
 	if record == nil {
 		return nil
+	}
+	if spec.keeping != nil && spec.keeping.isHeld {
+		return record.Kept
 	}
 	// An operation ran with another secret until it runs again.
 	all = slices.DeleteFunc(slices.Clone(record.Kept), func(kept state.Kept) bool { return kept.Part != state.PartSecret })

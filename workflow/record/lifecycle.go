@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"opera/internal/addr"
+	"opera/state"
 )
 
 // The operations of the lifecycle.
@@ -13,6 +14,7 @@ const (
 	Create              = "Standard.create"
 	Configure           = "Standard.configure"
 	Start               = "Standard.start"
+	Health              = "Health.check"
 	Stop                = "Standard.stop"
 	Delete              = "Standard.delete"
 	PreConfigureSource  = "Configure.pre_configure_source"
@@ -68,6 +70,7 @@ var (
 		{whose: incoming, operations: []string{PostConfigureTarget}},
 		{whose: own, operations: []string{Start}, during: "starting", after: Started},
 		{whose: ownIfCompute, operations: []string{Deliver}, running: true},
+		{whose: own, operations: []string{Health}, running: true},
 		{whose: outgoing, operations: []string{AddTarget, AddSource}, running: true},
 	}
 	wayDown = []phase{
@@ -131,7 +134,7 @@ func Reached(state string) (done []string, up bool) {
 		if p.during == state {
 			return done, p.after == Started
 		}
-		if p.whose == own {
+		if p.whose == own && !p.running {
 			if done = append(done, p.operations...); p.after == state {
 				return done, false
 			}
@@ -196,6 +199,8 @@ func (s *Spec) restarter() string {
 
 // A Redo is what it takes to run some of a node's operations again in place.
 type Redo struct {
+	// Reload says that the node takes its new configuration while it runs.
+	Reload bool
 	// Again holds the operations that count as not done.
 	Again map[addr.Operation]bool
 	// Stop says that the node is stopped first, and Detach holds the relationships
@@ -209,24 +214,25 @@ type Redo struct {
 // paused says that the node will have been stopped for another's sake.
 func (r *Records) Redo(node *Spec, lifecycle []*Call, changed map[addr.Operation]bool, paused bool) Redo {
 	redo := Redo{Again: map[addr.Operation]bool{}, Detach: map[addr.Entity]bool{}}
-	follow := false
+	record := r.Get(node.ID)
+	// A node that has failed its health check is started again.
+	restart := record.Operations[Health].Outcome == state.Failed
 	for _, call := range lifecycle {
-		isChanged := changed[call.Address()]
-		if call.Spec == node {
-			restarts := call.Name == node.restarter()
-			// A start that is merely undone is finished, and needs no stop.
-			isChanged = isChanged || (paused && restarts || !r.IsDone(call.Address())) && call.Name != Start
-			if paused && restarts {
-				redo.Again[call.Address()] = true
-			}
+		address, isOwn := call.Address(), call.Spec == node
+		restarts := isOwn && call.Name == node.restarter()
+		// A start that is merely undone is finished, and needs no stop.
+		isChanged := changed[address] || restarts && restart || isOwn && call.Name != Start && (paused && restarts || !r.IsDone(address))
+		configurable := call.Name != Deliver && call.Name != Create && call.Name != Start
+		if isChanged && !call.running {
+			reloads := node.Node.Reload && record.Up && configurable && !restart && !paused
+			redo.Stop, redo.Reload = redo.Stop || !reloads, redo.Reload || reloads
 		}
-		follow = follow || isChanged && !call.running
-		if isChanged || follow && call.Name != Create || paused && Adds(call.Name) {
-			redo.Again[call.Address()] = true
+		follows := redo.Stop && call.Name != Create || redo.Reload && (configurable && !call.running || call.Name == Health)
+		if isChanged || follows || paused && (restarts || Adds(call.Name) || call.Name == Health) {
+			redo.Again[address] = true
 			redo.Detach[call.Spec.ID] = redo.Detach[call.Spec.ID] || Adds(call.Name)
 		}
 	}
-	redo.Stop = follow
 	for _, call := range lifecycle {
 		if Adds(call.Name) && redo.Detach[call.Spec.ID] {
 			redo.Again[call.Address()] = true

@@ -52,6 +52,27 @@ func (r *Records) AdoptLink(spec *Spec, wanted *Wanted) {
 	record.Exists = record.Exists || r.Node(spec.ID.Target) != nil
 }
 
+// Rejoin adopts a relationship that is about to be added again, ahead of its source.
+// Its other operations that have changed are left for the source's turn.
+func (r *Records) Rejoin(spec *Spec, wanted *Wanted) {
+	differences, record := r.Compare(spec, wanted, nil), r.Get(spec.ID)
+	r.AdoptLink(spec, wanted)
+	for _, d := range differences {
+		operation := record.Operations[d.Operation.Name]
+		operation.Apart = state.Stray
+		record.Operations[d.Operation.Name] = operation
+	}
+}
+
+// Raise records that a relationship has been through its way up.
+func (r *Records) Raise(spec *Spec, wanted *Wanted) {
+	link := r.Get(spec.ID)
+	link.Exists, link.Up = true, true
+	link.forgetUndeploy()
+	maps.DeleteFunc(link.Operations, func(name string, _ state.Operation) bool { return Undoes(name) })
+	link.look(spec, wanted)
+}
+
 // ensure returns an entity's record for editing, and makes one if there is none.
 func (r *Records) ensure(spec *Spec, wanted *Wanted) *Record {
 	if record := r.Get(spec.ID); record != nil {
@@ -142,24 +163,23 @@ func (r *Records) Finish(node *Spec, wanted *Wanted) {
 	record.look(node, wanted)
 	for _, spec := range node.Links {
 		if link, target := r.Get(spec.ID), r.Node(spec.ID.Target); link != nil && target != nil && target.Exists {
-			link.Exists, link.Up = true, true
-			link.forgetUndeploy()
-			maps.DeleteFunc(link.Operations, func(name string, _ state.Operation) bool { return Undoes(name) })
-			link.look(spec, wanted)
+			r.Raise(spec, wanted)
 		}
 	}
 }
 
 // Assume records an adopted node as having been through its lifecycle, without running it.
 func (r *Records) Assume(node *Spec, wanted *Wanted) {
-	for _, call := range wanted.Lifecycle(node) {
-		r.Accept(call.Address())
-	}
+	all := calls(wayUp, node, nil, nil)
 	for _, link := range node.Links {
-		onTarget, _ := link.Connection()
-		for _, call := range onTarget {
-			r.Accept(call.Address())
+		// One whose target has yet to be made is still to be run.
+		if target := r.Node(link.ID.Target); target != nil && target.Exists {
+			onTarget, onSource := link.Connection()
+			all = slices.Concat(all, onTarget, onSource)
 		}
+	}
+	for _, call := range all {
+		r.Accept(call.Address())
 	}
 	r.Finish(node, wanted)
 }
@@ -185,7 +205,7 @@ func (e *Record) Lowered() {
 // undone makes due what a stop or a remove operation undoes.
 func (e *Record) undone() {
 	for name := range e.Operations {
-		if Adds(name) || name == e.Applied().restarter() {
+		if Adds(name) || name == Health || name == e.Applied().restarter() {
 			e.Invalidate(name)
 		}
 	}
@@ -205,15 +225,18 @@ func (e *Record) Unlink(targetGoes bool) {
 // Remove drops a node with its relationships and its host key, and unlinks those
 // that lead to it. For a retired generation it drops only what was retired.
 func (e *Record) Remove() {
-	r, node := e.records, e.Address.Node
-	if !e.Retired.Node.IsZero() {
-		for _, link := range e.Links() {
-			r.drop(link)
-		}
-		r.drop(e)
+	if e.Retired.Node.IsZero() {
+		e.forgetHostKey()
+		e.vacate()
 		return
 	}
-	e.forgetHostKey()
+	for _, retired := range append(e.Links(), e) {
+		e.records.drop(retired)
+	}
+}
+
+func (e *Record) vacate() {
+	r, node := e.records, e.Address.Node
 	for _, link := range r.To(node) {
 		link.Unlink(true)
 	}
@@ -278,8 +301,34 @@ func (e *Record) Trouble() string {
 	return ""
 }
 
+// IsDue reports whether an operation of the way up has been undone or not finished.
+func (e *Record) IsDue() bool {
+	for name, operation := range e.Operations {
+		if Builds(name) && operation.Outcome != state.Done {
+			return true
+		}
+	}
+	return false
+}
+
 // IsDeleted reports whether a node was deleted by a workflow or by hand, and is still recorded.
 func (e *Record) IsDeleted() bool { return e.Operations[Delete].Outcome == state.Done }
 
 // HasTaken reports whether the entity has been through a step of a workflow.
 func (e *Record) HasTaken(step string) bool { return e != nil && slices.Contains(e.Steps, step) }
+
+// Import records a node as already there, just as it is wanted, with attributes given as text.
+func (r *Records) Import(node *Spec, wanted *Wanted, attributes map[string]string) {
+	isNew := r.Get(node.ID) == nil || !r.Get(node.ID).Whole
+	r.Adopt(node, wanted, nil)
+	record := r.Get(node.ID)
+	for name, text := range attributes {
+		converted, _ := node.Shapes[name].Convert(text)
+		r.learnShaped(name, node.Shapes[name], converted)
+		record.SetResult(name, converted)
+	}
+	// What its operations read is no longer known.
+	record.Operations, record.Kept, record.Imported = nil, nil, record.Imported || isNew
+	r.Assume(node, wanted)
+	record.reclaim()
+}

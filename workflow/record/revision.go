@@ -22,7 +22,7 @@ func (r *Records) SameRevision(earlier, later *state.Revision) bool {
 	if partial {
 		maps.DeleteFunc(is, func(location string, _ state.File) bool { return was[location].Location == "" })
 	}
-	return maps.Equal(earlier.Counts, later.Counts) &&
+	return maps.Equal(earlier.Counts, later.Counts) && maps.EqualFunc(earlier.Gaps, later.Gaps, slices.Equal) &&
 		maps.EqualFunc(was, is, func(a, b state.File) bool { return a.Digest == b.Digest && (partial || a.Mode == b.Mode) }) &&
 		slices.EqualFunc(r.InputsOf(earlier), r.InputsOf(later), func(a, b topology.Input) bool { return a.Name == b.Name && sameExpr(a.Value, b.Value) })
 }

@@ -44,6 +44,9 @@ func (s *Spec) Needs() []addr.Instance {
 	return needs
 }
 
+// Revision is the number of the revision that it is from.
+func (s *Spec) Revision() int { return s.revision }
+
 // Files returns the bundle that an operation runs from.
 func (s *Spec) Files(operation string) *bundle.Bundle {
 	return s.records.Bundle(s.revisionOf(operation))

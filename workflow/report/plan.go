@@ -10,6 +10,9 @@ type Plan struct {
 	Unchanged int      `json:"unchanged"`
 	// LeftOver lists what earlier creates left behind, and this plan leaves there.
 	LeftOver []LeftOver `json:"left_over,omitempty"`
+	// Rollout says in which batches instances change, which wait to be promoted, and
+	// which nodes will for a while have no running instance.
+	Rollout []string `json:"rollout,omitempty"`
 	// Notes holds the automatic choices and the changes that touch no node.
 	Notes    []string  `json:"notes,omitempty"`
 	Warnings []Problem `json:"warnings,omitempty"`
@@ -23,6 +26,8 @@ type Change struct {
 	// After names the nodes whose results decide whether the change is needed.
 	After      []string           `json:"after,omitempty"`
 	Operations []PlannedOperation `json:"operations,omitempty"`
+	// Batch is its turn in a rollout, from 1.
+	Batch int `json:"batch,omitempty"`
 	// Reasons are such as `greeting: "Hello" → "Welcome"`.
 	Reasons []string `json:"reasons,omitempty"`
 }

@@ -38,8 +38,10 @@ type Report struct {
 	// NotStarted names the nodes that a failure or interrupt kept waiting.
 	NotStarted []string `json:"not_started,omitempty"`
 	// Untouched names the nodes whose create a heal or reapply did not repeat.
-	Untouched []string    `json:"untouched,omitempty"`
-	Drift     []NodeDrift `json:"drift,omitempty"`
+	Untouched []string `json:"untouched,omitempty"`
+	// Waiting names the instances that change once their rollout is promoted.
+	Waiting []string    `json:"waiting,omitempty"`
+	Drift   []NodeDrift `json:"drift,omitempty"`
 	// Outputs are those of an imperative workflow.
 	Outputs []Output `json:"outputs,omitempty"`
 }

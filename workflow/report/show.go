@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -30,7 +31,7 @@ func (t Teller) Plan(p *plan.Plan) *Plan {
 		key := addr.Generation{Node: planned.Node, Number: planned.Retired.Number}
 		change := Change{
 			Node: t.Names.ID(planned.Node), Name: t.Names.Generation(planned.Node, planned.Retired), Action: planned.Action,
-			After: t.Names.Of(planned.Awaits), Operations: operations[key], Reasons: t.reasons(planned, p.Wanted),
+			After: t.Names.Of(planned.Awaits), Operations: operations[key], Reasons: t.reasons(planned, p.Wanted), Batch: planned.Batch,
 		}
 		shown.Changes, shown.Notes = append(shown.Changes, change), append(shown.Notes, t.choices(p.Wanted.Node(planned.Node))...)
 		if planned.Abandons {
@@ -40,6 +41,7 @@ func (t Teller) Plan(p *plan.Plan) *Plan {
 	for _, generation := range p.LeftOver {
 		shown.LeftOver = append(shown.LeftOver, t.LeftOver(generation))
 	}
+	shown.Rollout, shown.Notes = t.rollout(p), append(shown.Notes, t.twins(p)...)
 	if p.Omitted != nil {
 		shown.Notes = append(shown.Notes, fmt.Sprintf("the workflow \"deploy\" has no step for %s", List(t.Names.Of(p.Omitted))))
 	}
@@ -68,11 +70,11 @@ func (t Teller) operations(p *plan.Plan) map[addr.Generation][]PlannedOperation 
 			}
 			listed[once{step.Key, step.Operation}] = true
 			under := addr.Generation{Node: step.Subject(&p.Tasks[i])}
-			if !step.Retired.Node.IsZero() {
+			if t.Records.Find(step.Key) != nil && !step.Retired.Node.IsZero() {
 				under = step.Retired
 			}
 			shown := PlannedOperation{Operation: t.Names.Title(addr.Operation{Entity: step.Address, Name: step.Operation}, under.Node)}
-			if recorded := t.Records.Find(step.Key); recorded != nil && record.Undoes(step.Operation) && recorded.Applied().Call(step.Operation) != nil {
+			if recorded := cmp.Or(t.Records.Find(step.Key), t.Records.Get(step.Address)); recorded != nil && record.Undoes(step.Operation) && recorded.Applied().Call(step.Operation) != nil {
 				shown.Host = t.Host(recorded.Applied().Call(step.Operation).Host, recorded.AsApplied())
 			} else if spec := p.Wanted.Get(step.Address); spec != nil {
 				host := spec.Call(step.Operation).Host
@@ -122,7 +124,9 @@ func (t Teller) LeftOver(generation *record.Record) LeftOver {
 
 func (t Teller) leftOverReasons(generation *record.Record) []string {
 	reasons := []string{"left by a create that did not finish"}
-	if generation.Whole {
+	if generation.Superseded {
+		reasons = []string{"it is being replaced"}
+	} else if generation.Whole {
 		reasons = []string{"left by an earlier create"}
 	}
 	identity := generation.Identity(record.Delete)

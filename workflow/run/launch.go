@@ -109,11 +109,16 @@ func (l *loop) prepare(t *task) {
 	}
 	inputs, inputsErr := l.inputsFor(launched, &intent, step, view)
 	launched.stage = call.StageFrom(launched.files)
-	t.tries++
+	if t.tries++; t.tries == 1 {
+		t.since = time.Now()
+	}
 	l.launches++
 	intent.ID = fmt.Sprintf("%s-%d-%d-%d", l.nonce, l.Report.Run, l.launches, t.tries)
 	launched.attempt = l.Records.Attempt(intent)
 	launched.describe(host, inputs, l.Records.Deployment.HostKeys)
+	if step.For > 0 {
+		launched.operation.Timeout = cmp.Or(call.Timeout, max(step.For, maxProbeGap))
+	}
 	launched.about = l.event("", launched.node)
 	launched.about.Name = l.Names.Generation(launched.node, step.Retired)
 	launched.about.Operation, launched.about.Host = l.Names.Title(call.Address(), launched.node), l.Records.Secrets.Text(host.Address)
@@ -159,7 +164,7 @@ func (l *launch) describe(host executor.Host, inputs map[string]any, knownHosts 
 		ID: l.attempt.ID, Continues: l.attempt.Continues, Kind: executor.Kind(call.Kind), Primary: l.stage.Primary, Files: l.stage.Files,
 		Inputs: inputs, Host: host, KnownHosts: knownHosts, Timeout: call.Timeout,
 	}
-	if l.attempt.Purpose == record.Checking {
+	if l.attempt.Purpose == record.Checking && call.Name != record.Health {
 		l.operation.Mode = executor.Check
 	}
 	if call.Name == record.Deliver {

@@ -18,6 +18,9 @@ const (
 	defaultWorkers = 10
 	firstBackOff   = time.Second
 	maxBackOff     = 30 * time.Second
+	// A health check is tried again sooner.
+	firstProbeGap = 250 * time.Millisecond
+	maxProbeGap   = 2 * time.Second
 )
 
 // Options say how the steps of one plan are taken.
@@ -54,8 +57,8 @@ type Outcome struct {
 type Checked struct {
 	Node addr.Instance
 	// Title names the operation, and Where returns a task's place in the source.
-	Title string
-	Where func(executor.Task) string
+	Title, Operation string
+	Where            func(executor.Task) string
 	executor.Result
 }
 
@@ -70,6 +73,9 @@ type loop struct {
 	queue *queue
 	// decided holds what Decide has found for each node.
 	decided map[addr.Instance]*decision
+	// retired and rejoining hold what the steps of those names have done.
+	retired   plan.Set
+	rejoining map[addr.Entity]bool
 	// left counts each node's tasks that have not succeeded.
 	left map[addr.Instance]int
 
@@ -100,6 +106,7 @@ func (r *Run) Execute(ctx context.Context, p *plan.Plan, options Options) (Outco
 	l := &loop{
 		Run: r, Options: options, ctx: ctx, plan: p, queue: newQueue(p.Tasks),
 		Outcome: Outcome{Created: plan.Set{}, Removed: plan.Set{}, Adopted: plan.Set{}, Busy: plan.Set{}, Deferred: plan.Set{}},
+		retired: plan.Set{}, rejoining: map[addr.Entity]bool{},
 		decided: map[addr.Instance]*decision{}, left: map[addr.Instance]int{}, ended: make(chan *launch), early: make(chan earlyResults),
 		sleeping: map[*task]*time.Timer{}, due: make(chan *task, len(p.Tasks)), lastFailure: map[*task]report.Failure{},
 	}
@@ -187,6 +194,10 @@ func (l *loop) reachOperation(t *task) bool {
 	for step := t.step(); step != nil; step = t.step() {
 		switch {
 		case !l.applies(t, step):
+		case step.Do == plan.Wait:
+			t.advance()
+			l.sleep(t, step.For)
+			return false
 		case step.Runs():
 			if l.isNeeded(step) {
 				return true

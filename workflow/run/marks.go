@@ -26,10 +26,14 @@ func (l *loop) applies(t *task, step *plan.Step) bool {
 	switch {
 	case step.When == plan.IfReplaced:
 		return decided.replaced
+	case step.When == plan.IfRetired:
+		return l.retired[t.Node]
+	case step.When == plan.IfRejoining:
+		return l.rejoining[step.Address]
 	case step.When == plan.IfBegun:
 		lifecycle := l.plan.Wanted.Lifecycle(l.plan.Wanted.Node(t.Node))
 		return l.Records.Node(t.Node).Exists || !slices.ContainsFunc(lifecycle, func(call *record.Call) bool { return call.Spec.Node != nil })
-	case step.Address.IsRelationship():
+	case step.Address.IsRelationship() && step.Address.Node == t.Node:
 		return decided.Detach[step.Address]
 	}
 	return decided.Stop
@@ -40,7 +44,7 @@ func (l *loop) isNeeded(step *plan.Step) bool {
 	recorded, operation := l.Records.Find(step.Key), addr.Operation{Entity: step.Address, Name: step.Operation}
 	switch {
 	case step.Do == plan.Undo, step.Do == plan.Build && step.Operation == record.TargetChanged:
-		return recorded.IsOwed(step.Operation) && recorded.Applied().Call(step.Operation) != nil
+		return recorded.IsOwed(step.Operation) && recorded.Applied().Call(step.Operation) != nil && (step.Do != plan.Undo || !recorded.IsShadowed(step.Operation))
 	case step.Do == plan.Build:
 		return !l.Records.IsDone(operation) && l.plan.Wanted.Get(step.Address) != nil && l.plan.Wanted.Get(step.Address).Call(step.Operation) != nil
 	case step.Do != plan.Call:
@@ -92,10 +96,25 @@ func (l *loop) mark(t *task, step *plan.Step) ending {
 		recorded.Unlink(false)
 	case plan.SetState:
 		recorded.SetState(step.Activity.State)
+	case plan.Rejoin:
+		if l.rejoining[step.Address] = l.Records.Node(step.Address.Node).Up && (!recorded.Up || recorded.IsDue()); l.rejoining[step.Address] {
+			l.Records.Rejoin(wanted.Get(step.Address), wanted)
+		}
+	case plan.Raise:
+		l.Records.Raise(wanted.Get(step.Address), wanted)
+	case plan.Restore:
+		recorded.Restore()
+		delete(l.Removed, step.Address.Node)
+	case plan.Retire:
+		recorded.Retire()
+		l.retired[t.Node] = true
+		wanted.Release(t.Node)
 	case plan.Remove:
 		if recorded.Remove(); step.Retired.Node.IsZero() {
-			l.Removed[step.Address.Node] = true
 			wanted.Release(step.Address.Node)
+		}
+		if step.Retired.Node.IsZero() || recorded.Superseded {
+			l.Removed[step.Address.Node] = true
 		}
 	}
 	return 0
@@ -114,9 +133,14 @@ func (l *loop) decide(node addr.Instance, planned *plan.Decision) ending {
 	foreseen := map[plan.Foreseen]plan.Verdict{}
 	for _, f := range planned.Foreseen {
 		foreseen[plan.Foreseen{Operation: f.Operation, Name: f.Name}] = f.Then
+		if f.Operation.Entity.IsRelationship() { // a rollout may have adopted it since
+			foreseen[plan.Foreseen{Operation: f.Operation}] = f.Then
+		}
 	}
 	var differences []record.Difference
-	if !planned.Keep {
+	if planned.Replace {
+		verdict = plan.Anew
+	} else if !planned.Keep {
 		differences = l.Records.Differences(spec, wanted, l.Records.IsLinked, nil)
 	}
 	for _, difference := range differences {

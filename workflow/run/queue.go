@@ -2,6 +2,7 @@ package run
 
 import (
 	"container/heap"
+	"time"
 
 	"opera/internal/addr"
 	"opera/workflow/plan"
@@ -14,8 +15,9 @@ type task struct {
 	ending     ending
 	waiting    int
 	dependants []*task
-	// tries counts the attempts at the present step.
+	// tries counts the attempts at the present step, and since is when the first began.
 	tries int
+	since time.Time
 }
 
 // An ending is how a task ended.

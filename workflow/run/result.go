@@ -3,6 +3,7 @@ package run
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"opera/executor"
 	"opera/state"
@@ -47,7 +48,7 @@ func (l *loop) finish(launched *launch) {
 	l.Busy[launched.node], l.Created[launched.node] = true, l.Created[launched.node] || attempt.Creates
 	launched.about.State = l.event("", launched.node).State
 	if attempt.Purpose == record.Checking {
-		l.Checked = append(l.Checked, Checked{launched.node, launched.about.Operation, launched.where, *result})
+		l.Checked = append(l.Checked, Checked{launched.node, launched.about.Operation, attempt.Call.Name, launched.where, *result})
 	}
 	outcome := state.Done
 	if result.Failure == nil {
@@ -85,7 +86,10 @@ func (l *loop) fail(launched *launch) (interrupted bool) {
 	case launched.attempt.Purpose == record.Checking && !interrupted:
 		event = launched.event(report.OperationFinished)
 		defer l.proceed(t)
-	case !interrupted && t.tries <= l.Retries && !l.halts(t):
+	case !interrupted && time.Since(t.since) < t.step().For && !l.halts(t):
+		l.lastFailure[t], event.Text = failure, "not healthy yet, so it is asked again"
+		l.sleep(t, min(firstProbeGap<<min(t.tries-1, 10), maxProbeGap, t.step().For-time.Since(t.since)))
+	case !interrupted && t.step().For == 0 && t.tries <= l.Retries && !l.halts(t):
 		delay := min(firstBackOff<<min(t.tries-1, 10), maxBackOff)
 		l.lastFailure[t], event.Text = failure, fmt.Sprintf("trying again in %s (%d of %d)", delay, t.tries, l.Retries)
 		l.sleep(t, delay)

@@ -125,14 +125,14 @@ func (r *Run) Arrive(goal *source.Goal) {
 		deployment.Previous = deployment.Applied
 	}
 	deployment.Status, deployment.Applied, deployment.Unfinished, deployment.Behind = state.Deployed, deployment.Attempted, "", false
-	deployment.Protected = goal.Protected()
+	deployment.Protected, deployment.Rollout = goal.Protected(), nil
 }
 
 // Vacate records that nothing is deployed any more.
 func (r *Run) Vacate() {
 	deployment := &r.Records.Deployment
 	deployment.Status, deployment.Applied, deployment.Unfinished, deployment.Behind = state.Undeployed, 0, "", false
-	deployment.HostKeys, deployment.Protected = nil, nil
+	deployment.HostKeys, deployment.Protected, deployment.Rollout = nil, nil, nil
 }
 
 // commit stores all that has changed, in one transaction.

@@ -28,8 +28,9 @@ type Order struct {
 	// Revision, unless zero, is a stored one to read in place of any source.
 	Revision int
 	Inputs   Inputs
-	// Counts go over the numbers of instances that templates have.
+	// Counts go over the numbers of instances that templates have, and Gaps over the indexes that they leave out.
 	Counts map[string]int
+	Gaps   map[string][]int
 	// Afresh says that what is deployed is about to be forgotten.
 	Afresh bool
 	// Assigned holds property values that stand in for the source's.
@@ -86,7 +87,7 @@ func Load(records *record.Records, order Order, options Options) (*Goal, error) 
 	if order.Afresh {
 		last = nil
 	}
-	if g.number(last, graphOptions.Counts); g.IsNew && order.Revision != 0 {
+	if g.number(last); g.IsNew && order.Revision != 0 {
 		g.Revision.Source = base.Source
 	}
 	g.Want(records)
@@ -144,12 +145,14 @@ func Stored(revision *state.Revision, files *bundle.Bundle, options Options) (*S
 
 // carryOver returns the inputs, counts and chosen targets that stay from a revision, which may be nil.
 func carryOver(records *record.Records, order Order, base *state.Revision, isLive bool) topology.Options {
-	options := topology.Options{Counts: map[string]int{}}
+	options := topology.Options{Counts: map[string]int{}, Gaps: map[string][]int{}}
 	if isLive {
 		options.Chosen, options.OwnCounts = records.Chosen(), maps.Clone(base.OwnCounts)
 		maps.Copy(options.Counts, base.Counts)
+		maps.Copy(options.Gaps, base.Gaps)
 	}
 	maps.Copy(options.Counts, order.Counts)
+	maps.Copy(options.Gaps, order.Gaps)
 	// As in xOpera, a new deployment with an inputs file starts from that alone.
 	if isLive || order.Inputs.File == nil {
 		options.Kept = topology.KeptInputs(records.InputsOf(base))
@@ -158,13 +161,9 @@ func carryOver(records *record.Records, order Order, base *state.Revision, isLiv
 }
 
 // number makes the goal's revision, which is the last one if that says the same.
-func (g *Goal) number(last *state.Revision, counts map[string]int) {
-	maps.DeleteFunc(counts, func(template string, _ int) bool {
-		_, overridden := g.Graph.OwnCounts[template]
-		return !overridden
-	})
+func (g *Goal) number(last *state.Revision) {
 	revision := &state.Revision{
-		Files: g.Files.Files(), Counts: counts, OwnCounts: g.Graph.OwnCounts, Inputs: toJSON(g.Graph.Inputs), Workflows: toJSON(g.Programs()),
+		Files: g.Files.Files(), Counts: g.Graph.Counts, Gaps: g.Graph.Gaps, OwnCounts: g.Graph.OwnCounts, Inputs: toJSON(g.Graph.Inputs), Workflows: toJSON(g.Programs()),
 	}
 	digest := sha256.Sum256(toJSON([]any{revision, g.Entry}))
 	revision.Digest, g.Outputs = hex.EncodeToString(digest[:]), toJSON(g.Graph.Outputs)

@@ -1,0 +1,105 @@
+package workflow
+
+import (
+	"maps"
+	"slices"
+
+	"opera/internal/diag"
+	"opera/state"
+	"opera/workflow/plan"
+	"opera/workflow/record"
+	"opera/workflow/report"
+	"opera/workflow/source"
+)
+
+// adopt records a node of the source as already there, or corrects its record.
+func (c *command) adopt(request *ImportRequest) error {
+	if c.Records.Deployment.Unfinished == string(Undeploy) {
+		return diag.Errorf(diag.Refused, "an undeploy has not finished").With(RetryWith(&UndeployRequest{}), UpdateWith(&UpdateRequest{}))
+	}
+	if err := c.aim(source.Order{Source: request.Source, Inputs: request.Inputs}); err != nil {
+		return err
+	}
+	named, all, err := c.imported(request)
+	if err != nil {
+		return err
+	}
+	before, wanted := c.Records.Deployment, c.goal.Wanted
+	unfinished := string(Update)
+	if before.Applied == 0 {
+		unfinished = string(Deploy)
+	}
+	if err := c.Aim(c.goal, unfinished); err != nil {
+		return err
+	}
+	for _, spec := range all {
+		if named[spec.ID.Node] {
+			c.Records.Import(spec, wanted, request.Attributes)
+		} else {
+			c.Records.Adopt(spec, wanted, nil)
+			c.Records.Assume(spec, wanted)
+		}
+	}
+	rest, err := plan.Make(c.Records, wanted, c.Names, plan.Options{})
+	switch {
+	case err == nil && !rest.Acts():
+		c.Arrive(c.goal)
+	case before.Status == state.Deployed && !c.goal.IsNew:
+		c.Arrive(c.goal)
+		c.Records.Deployment.Behind = true
+	case before.Status == state.Errored:
+		c.Records.Deployment.Status = before.Status
+	}
+	return c.Done("Imported %s. Nothing was run.", report.List(c.Names.Of(plan.Sorted(named))))
+}
+
+// imported returns the named nodes, and all that are to be recorded for them: also
+// what they need, where that has nothing to run.
+func (c *command) imported(request *ImportRequest) (named plan.Set, all []*record.Spec, err error) {
+	if named, err = c.Names.Resolve(request.Node); err != nil {
+		return nil, nil, err
+	}
+	if len(named) > 1 && len(request.Attributes) > 0 {
+		return nil, nil, diag.Errorf(diag.Refused, "%s has several instances, which cannot have the same attributes", request.Node).
+			Advise("Import one at a time, such as %s.", c.Names.Name(plan.Sorted(named)[0]))
+	}
+	ordered, _ := plan.Ordered(c.goal.Wanted)
+	needed := maps.Clone(named)
+	for _, spec := range slices.Backward(ordered) {
+		node := spec.ID.Node
+		if recorded := c.Records.Node(node); !needed[node] || !named[node] && recorded != nil && recorded.Exists {
+			continue
+		}
+		if !named[node] && slices.ContainsFunc(spec.Calls(), func(call *record.Call) bool { return record.Builds(call.Name) }) {
+			if slices.ContainsFunc(all, func(guest *record.Spec) bool { return guest.Node.HostedOn == node }) {
+				return nil, nil, diag.Errorf(diag.Refused, "its host %s is not deployed, so nothing can be on it", c.Names.Name(node)).Advise("Import the host first.")
+			}
+			continue
+		}
+		for _, need := range spec.Needs() {
+			needed[need] = true
+		}
+		all = append(all, spec)
+	}
+	slices.Reverse(all)
+	return named, all, c.checkAttributes(named, request.Attributes)
+}
+
+func (c *command) checkAttributes(named plan.Set, attributes map[string]string) error {
+	for node := range named {
+		spec := c.goal.Wanted.Node(node)
+		if spec == nil {
+			return diag.Errorf(diag.Refused, "the service no longer has %s", c.Names.Name(node)).With(diag.Forget.Of(c.Names.Name(node)))
+		}
+		for _, name := range slices.Sorted(maps.Keys(attributes)) {
+			shape, declared := spec.Shapes[name]
+			if !declared {
+				return diag.UnknownName("attribute", name, slices.Sorted(maps.Keys(spec.Shapes)))
+			}
+			if _, fits := shape.Convert(attributes[name]); !fits {
+				return diag.Errorf(diag.Invalid, "the attribute %q must be of type %s", name, shape.Kind)
+			}
+		}
+	}
+	return nil
+}
