@@ -19,6 +19,7 @@ import (
 
 	"opera/daemon/api"
 	"opera/daemon/records"
+	"opera/internal/diag"
 	"opera/internal/disk"
 	"opera/state"
 	"opera/workflow"
@@ -74,7 +75,7 @@ func (q *Queue) migrateRun(ctx context.Context, run api.Run, sealedResult []byte
 		}
 	}
 	if run.Error != nil && run.Error.Hint != "" {
-		run.Error.Advise("%s", run.Error.Hint)
+		run.Error.Remedies = append(run.Error.Remedies, diag.Advise("%s", run.Error.Hint))
 	}
 	record := run.Record()
 	if run.Status == api.Running {

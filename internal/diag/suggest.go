@@ -71,7 +71,7 @@ func UnknownName(kind, name string, candidates []string) *Error {
 	suggestion.Suggest(name, slices.Values(candidates))
 	refusal := Errorf(NotFound, "there is no %s %q", kind, name)
 	if suggestion.Remedy != "" {
-		refusal.Advise("%s", suggestion.Remedy)
+		return refusal.Advise("%s", suggestion.Remedy)
 	}
 	return refusal
 }
