@@ -85,6 +85,7 @@ func (c *change) carryOut() error {
 	}
 	c.Report.Untouched = c.Names.Of(first.Untouched)
 	if rollout := c.Records.Deployment.Rollout; rollout != nil && rollout.Waiting && len(first.Held) > 0 && !first.Acts() && !c.goal.IsNew && c.mode != ModeHeal {
+		c.Report.Waiting = c.Names.Of(plan.Sorted(first.Held))
 		return c.Done("Nothing to do: the rollout waits at its canaries.")
 	}
 	if c.isUpToDate(first, shown) {

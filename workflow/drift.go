@@ -30,6 +30,10 @@ func (c *command) drift(request *DriftRequest) error {
 	for _, drift := range c.Report.Drift {
 		verdicts[drift.Verdict]++
 	}
+	if request.Health {
+		return c.Done("Checked the health of %s in %s: %d healthy, %d unhealthy, %d without a check.",
+			report.Count(len(c.Report.Drift), "node"), c.Took(), verdicts[Unchanged], verdicts[Drifted], verdicts[CannotTell])
+	}
 	return c.Done("Checked %s in %s: %d unchanged, %d drifted, %d cannot tell.",
 		report.Count(len(c.Report.Drift), "node"), c.Took(), verdicts[Unchanged], verdicts[Drifted], verdicts[CannotTell])
 }
@@ -49,6 +53,11 @@ func (c *command) findDrift(only plan.Set, healthOnly bool) (drifted plan.Set, e
 		}
 		drift.Reasons = append(drift.Reasons, c.Records.Secrets.Text(reason))
 	}
+	// A node that cannot answer is not healthy, though it may not have drifted.
+	unanswered := CannotTell
+	if healthOnly {
+		unanswered = Drifted
+	}
 	var checked []*record.Spec
 	isChecked := func(call *record.Call) bool { return call.Name == record.Health || !healthOnly && isPlaybook(call) }
 	for _, spec := range deployed.Nodes {
@@ -58,15 +67,16 @@ func (c *command) findDrift(only plan.Set, healthOnly bool) (drifted plan.Set, e
 		}
 		places[node] = len(c.Report.Drift)
 		c.Report.Drift = append(c.Report.Drift, NodeDrift{Node: c.Names.ID(node), Name: c.Names.Name(node), Verdict: Unchanged})
+		if healthOnly && spec.Call(record.Health) == nil {
+			note(node, CannotTell, "it has no health check")
+			continue
+		}
 		if !c.Records.Node(node).Up || slices.ContainsFunc(lifecycle, func(call *record.Call) bool { return call.Name != record.Health && !c.Records.IsDone(call.Address()) }) {
-			note(node, CannotTell, "it is not fully deployed")
+			note(node, unanswered, "it is not fully deployed")
 			continue
 		}
 		checked = append(checked, spec)
 		if healthOnly {
-			if spec.Call(record.Health) == nil {
-				note(node, CannotTell, "it has no health check")
-			}
 			continue
 		}
 		for _, call := range slices.DeleteFunc(lifecycle, isChecked) {
@@ -77,7 +87,7 @@ func (c *command) findDrift(only plan.Set, healthOnly bool) (drifted plan.Set, e
 	for _, result := range outcome.Checked {
 		if result.Operation == record.Health {
 			if result.Failure != nil && result.Failure.Cause == executor.Unreachable {
-				note(result.Node, CannotTell, "its host does not answer: "+result.Failure.Message)
+				note(result.Node, unanswered, "its host does not answer: "+result.Failure.Message)
 			} else if result.Failure != nil {
 				note(result.Node, Drifted, "it is not healthy: "+result.Failure.Message)
 			}

@@ -51,7 +51,7 @@ type (
 	Info = xopera.Info
 )
 
-// The actions, the kinds of event, and the verdicts of drift.
+// The actions, the kinds of event, the verdicts of drift, and the states of a rollout.
 const (
 	Create    = plan.Create
 	Finish    = plan.Complete
@@ -75,6 +75,9 @@ const (
 	Unchanged  = report.Unchanged
 	Drifted    = report.Drifted
 	CannotTell = report.CannotTell
+
+	UnderWay = query.UnderWay
+	AtCanary = query.AtCanary
 )
 
 // AsError returns the *Error that err is, or else makes one.

@@ -35,7 +35,7 @@ func (f *allowDeleteFlag) Set(text string) error {
 	case "false", "0":
 		*f = allowDeleteFlag{}
 	default:
-		f.Nodes = append(f.Nodes, strings.Split(text, ",")...)
+		f.Nodes = append(f.Nodes, splitNodes(text)...)
 	}
 	return nil
 }

@@ -22,15 +22,7 @@ func (a *app) execute(cmd *cobra.Command, f *requestFlags) (*workflow.Report, er
 	if err != nil {
 		return nil, err
 	}
-	if a.serverURL() != "" && a.temporal.address != "" {
-		return nil, usageErrorf("the server chooses where operations run; give --temporal to `opera serve` instead")
-	}
-	if a.serverURL() == "" && workflow.Part[workflow.Execution](request) != nil {
-		if err := a.startExecutor(); err != nil {
-			return nil, err
-		}
-	}
-	d, err := a.open()
+	d, err := a.openFor(request)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +35,7 @@ func (a *app) execute(cmd *cobra.Command, f *requestFlags) (*workflow.Report, er
 	for {
 		progress := view.NewProgress(a.Console, view.ProgressOptions{
 			Command: request.Command(), JSON: f.json, Verbose: a.verbose, Approved: workflow.PartOrZero[workflow.Consent](request).Approved,
-			Hint: func(failure *workflow.Error) string { return a.wording(cmd, failure).hint() },
+			Hint: func(failure *workflow.Error) string { return a.wording(cmd, failure).hint() }, AtCanary: a.wording(cmd, nil).atCanary(),
 		})
 		report, err := a.attempt(cmd.Context(), d, request, progress)
 		if err == nil || a.signals.interrupted.Load() {
@@ -53,6 +45,19 @@ func (a *app) execute(cmd *cobra.Command, f *requestFlags) (*workflow.Report, er
 			return report, err
 		}
 	}
+}
+
+// openFor returns the deployment, ready to run the operations of a request.
+func (a *app) openFor(request workflow.Request) (deployment, error) {
+	if a.serverURL() != "" && a.temporal.address != "" {
+		return nil, usageErrorf("the server chooses where operations run; give --temporal to `opera serve` instead")
+	}
+	if a.serverURL() == "" && workflow.Part[workflow.Execution](request) != nil {
+		if err := a.startExecutor(); err != nil {
+			return nil, err
+		}
+	}
+	return a.open()
 }
 
 // perform is execute for a command that has no use for the report.

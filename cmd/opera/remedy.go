@@ -98,6 +98,26 @@ func (w wording) clause(remedy diag.Remedy) string {
 	return ""
 }
 
+// atCanary says what may follow a run that has stopped at a canary.
+func (w wording) atCanary() string {
+	return fmt.Sprintf("Go on with %s, or go back with %s.", w.command("promote"), w.command("rollback"))
+}
+
+// afterRollout says how a rollout that has stopped is brought to an end.
+func (w wording) afterRollout(summary workflow.Summary) string {
+	switch {
+	case summary.Rollout == nil || summary.Rollout.State == workflow.UnderWay:
+		return ""
+	case summary.Rollout.State == workflow.AtCanary:
+		return w.atCanary()
+	case summary.Unfinished == workflow.Rollback || summary.Unfinished == workflow.Undeploy:
+		return fmt.Sprintf("Finish it with %s.", w.command(string(summary.Unfinished)))
+	case summary.Applied == summary.Attempted:
+		return fmt.Sprintf("Finish it with %s.", w.command("update"))
+	}
+	return fmt.Sprintf("Finish it with %s, or go back with %s.", w.command("update"), w.command("rollback"))
+}
+
 // maxNamedInConsent keeps a suggested flag readable. The plan above it names them all.
 const maxNamedInConsent = 8
 

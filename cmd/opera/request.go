@@ -58,14 +58,10 @@ func (a *app) addPlanningFlags(cmd *cobra.Command, request workflow.Request) *re
 
 // addChoiceFlags adds the flags that steer what a change does to single nodes.
 func (a *app) addChoiceFlags(cmd *cobra.Command, f *workflow.Choices) {
-	flags := cmd.Flags()
-	flags.StringSliceVar(&f.Target, "target", nil, "change only `NODE`, what it needs, and the dependants of what that replaces (repeatable)")
-	flags.StringSliceVar(&f.Replace, "replace", nil, "delete `NODE` and create it anew (repeatable)")
-	flags.StringSliceVar(&f.Rerun, "rerun", nil, "run the create of `NODE`, or of all, again in place (repeatable)")
-	flags.StringSliceVar(&f.Keep, "keep", nil, "accept the change to `NODE` and run nothing for it (repeatable)")
-	for _, name := range []string{"target", "replace", "rerun", "keep"} {
-		_ = cmd.RegisterFlagCompletionFunc(name, a.completeNodes)
-	}
+	a.addNodeListFlag(cmd, &f.Target, "target", "change only `NODE`, what it needs, and the dependants of what that replaces")
+	a.addNodeListFlag(cmd, &f.Replace, "replace", "delete `NODE` and create it anew")
+	a.addNodeListFlag(cmd, &f.Rerun, "rerun", "run the create of `NODE`, or of all, again in place")
+	a.addNodeListFlag(cmd, &f.Keep, "keep", "accept the change to `NODE` and run nothing for it")
 }
 
 // build checks the flags and returns the request.
@@ -74,12 +70,6 @@ func (f *requestFlags) build(cmd *cobra.Command) (_ workflow.Request, err error)
 	if workers := workflow.PartOrZero[workflow.Execution](request).Workers; flags.Changed("workers") && workers < 1 {
 		// Not a usage error, since xOpera exits 1 here.
 		return nil, fmt.Errorf("--workers is %d, and must be a positive number", workers)
-	}
-	for _, name := range []string{"target", "replace", "rerun", "keep"} {
-		// An unset shell variable must not turn a few nodes into all.
-		if nodes, _ := flags.GetStringSlice(name); flags.Changed(name) && len(nodes) == 0 {
-			return nil, usageErrorf("--%s names no node", name)
-		}
 	}
 	if err := request.Check(); err != nil {
 		return nil, usageError{err}

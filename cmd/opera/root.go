@@ -17,10 +17,12 @@ func (a *app) commands() []commandGroup {
 			a.planCommand(),
 			a.updateCommand(),
 			a.redeployCommand(),
+			a.promoteCommand(),
 			a.rollbackCommand(),
 			a.scaleCommand(),
 			a.runCommand(),
 			a.notifyCommand(),
+			a.importCommand(),
 			a.forgetCommand(),
 		}},
 		{"Look at a deployment", []*cobra.Command{

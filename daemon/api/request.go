@@ -42,7 +42,7 @@ func (r *RunRequest) UnmarshalJSON(data []byte) (err error) {
 	case err != nil:
 		return err
 	case r.From != Source{} && !r.ReadsSource():
-		return diag.Errorf(diag.Invalid, "only deploy, update and redeploy take a source, and not with a saved plan; leave it out")
+		return diag.Errorf(diag.Invalid, "only deploy, update, redeploy and import take a source, and not with a saved plan; leave it out")
 	case utf8.RuneCountInString(r.From.Name) > maxSourceName:
 		return diag.Errorf(diag.Invalid, "the name of the source is longer than the limit of %d characters", maxSourceName)
 	}

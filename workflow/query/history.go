@@ -21,6 +21,8 @@ type Summary struct {
 	Path      string `json:"-"`
 	Attempted int    `json:"attempted_revision"`
 	Applied   int    `json:"applied_revision"`
+	// Unfinished names the kind of run that has begun and not reached its end.
+	Unfinished report.Command `json:"unfinished,omitempty"`
 	// Running says who holds the lock and since when, if anyone does.
 	Running string `json:"running,omitempty"`
 	// Rollout is set while instances have yet to change in batches.
@@ -100,7 +102,7 @@ func (q *Queries) Summary(ctx context.Context) (*Summary, error) {
 	err := q.view(ctx, func(r *state.Reader, deployment *state.Deployment) error {
 		*summary = Summary{
 			Status: string(deployment.Status), Source: deployment.Source, Path: deployment.Path,
-			Attempted: deployment.Attempted, Applied: deployment.Applied,
+			Attempted: deployment.Attempted, Applied: deployment.Applied, Unfinished: report.Command(deployment.Unfinished),
 		}
 		run, err := r.Run(deployment.LastRun)
 		if run != nil {

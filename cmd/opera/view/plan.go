@@ -13,6 +13,9 @@ func (s *Stream) Plan(plan *workflow.Plan) {
 	var rows table
 	for _, change := range plan.Changes {
 		sign, verb := actionWords(change.Action)
+		if change.Batch > 0 {
+			verb += fmt.Sprintf(" (batch %d)", change.Batch)
+		}
 		rows.addDetailed(span{sign.style, sign.text + " " + change.Name}, verb, changeDetails(change))
 	}
 	s.table("  ", rows)
@@ -30,7 +33,7 @@ func (s *Stream) startingPlan(plan *workflow.Plan, command workflow.Command) {
 
 func (s *Stream) planEnd(plan *workflow.Plan) {
 	s.leftOver(plan.LeftOver)
-	for _, note := range plan.Notes {
+	for _, note := range slices.Concat(plan.Rollout, plan.Notes) {
 		s.indented("  ", note)
 	}
 	counts := map[workflow.Action]int{}

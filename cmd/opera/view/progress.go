@@ -26,7 +26,18 @@ type ProgressOptions struct {
 	Approved string
 	// Hint words an error's remedies.
 	Hint func(*workflow.Error) string
+	// AtCanary says what to do after a run that leaves a rollout waiting.
+	AtCanary string
 }
+
+// NoProgress shows nothing.
+type NoProgress struct{}
+
+// Event implements Progress.
+func (NoProgress) Event(workflow.Event) {}
+
+// End implements Progress.
+func (NoProgress) End(*workflow.Report, error) {}
 
 // NewProgress returns the form of Progress that suits the options and the console.
 func NewProgress(c *Console, options ProgressOptions) Progress {
@@ -143,8 +154,12 @@ func (p *lineProgress) stream(name string, e workflow.Event) {
 }
 
 func (p *lineProgress) End(report *workflow.Report, err error) {
-	if err == nil {
-		p.console.Out.report(report)
+	if err != nil {
+		return
+	}
+	p.console.Out.report(report)
+	if len(report.Waiting) > 0 {
+		p.console.Out.Text(p.options.AtCanary)
 	}
 }
 

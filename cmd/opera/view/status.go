@@ -9,14 +9,21 @@ import (
 	"opera/workflow"
 )
 
-// Status writes a deployment's status and a table of its nodes.
-func (s *Stream) Status(service *workflow.Service) {
+// Status writes a deployment's status and a table of its nodes. next says how to end
+// a rollout that has stopped.
+func (s *Stream) Status(service *workflow.Service, next string) {
 	rows := table{{plain("Status:"), stateSpan(service.Status)}}
 	if service.Source != "" {
 		rows.add(plain("Source:"), plain(service.Source))
 	}
 	if len(service.Nodes) > 0 {
 		rows.add(plain("Revision:"), plain(revisions(service.Summary)))
+	}
+	if rollout := service.Rollout; rollout != nil {
+		rows.add(plain("Rollout:"), yellow(fmt.Sprintf("%s (%s)", rollout.State, Few(rollout.Templates))))
+	}
+	if next != "" {
+		rows.add(plain("Next:"), plain(next))
 	}
 	if service.Running != "" {
 		rows.add(plain("Running:"), yellow(service.Running))
@@ -31,6 +38,22 @@ func (s *Stream) Status(service *workflow.Service) {
 		s.Line("")
 		s.leftOver(service.LeftOver)
 	}
+}
+
+// Health writes what the health checks of a run have found.
+func (s *Stream) Health(checked *workflow.Report) {
+	var rows table
+	for _, node := range checked.Drift {
+		switch node.Verdict {
+		case workflow.Unchanged:
+			rows.add(plain(node.Name), green("healthy"))
+		case workflow.Drifted:
+			rows.add(plain(node.Name), red("unhealthy"), plain(strings.Join(node.Reasons, "; ")))
+		}
+	}
+	s.Line("")
+	s.table("  ", rows)
+	s.Text(checked.Summary)
 }
 
 func (s *Stream) nodeTable(nodes []workflow.Node) {

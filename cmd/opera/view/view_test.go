@@ -88,7 +88,7 @@ func TestControlCharactersNeverPass(t *testing.T) {
 			progress.End(&workflow.Report{Summary: hostile, Outputs: []workflow.Output{{Name: hostile, Value: hostile}}}, nil)
 		}
 		c.Err.Error(&workflow.Error{Cause: diag.Error{Message: hostile}, Report: &workflow.Report{Failures: []workflow.Failure{failure}}}, hostile, "")
-		c.Out.Status(&workflow.Service{Nodes: nodes})
+		c.Out.Status(&workflow.Service{Nodes: nodes}, "")
 		c.Out.Nodes(&workflow.Service{Nodes: nodes})
 		c.Out.Logs([]workflow.Log{{Name: hostile, Text: hostile}})
 	})
@@ -179,7 +179,7 @@ func TestWhatIsUndecidedKeptOrLeftOverIsShown(t *testing.T) {
 		}})
 		c.Out.Status(&workflow.Service{Summary: workflow.Summary{Status: "deployed"}, Nodes: []workflow.Node{
 			{Name: "db", State: "started", Host: "h", Type: "Db", Protected: true, Kept: []string{"size: 1 → 2"}},
-		}})
+		}}, "")
 	}), `  ? db   choose: rerun, keep or replace  create.sh has changed
   ↻ app  restart                         db is replaced
   ! db@1  left over  its create failed
