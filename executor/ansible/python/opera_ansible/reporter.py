@@ -152,7 +152,7 @@ def _send_stats_as_they_are_set() -> None:
         original(stats, which, what, host)
         if host is None:
             outputs.set(which, stats.custom["_run"][which])
-        else:
+        elif host != "_run":  # update_custom_stats passes a new name on with this for no host
             events.log(f'"{which}" is no result, since set_stats has per_host; remove that to return it', "warning")
 
     around(AggregateStats, "set_custom_stats")(send)
