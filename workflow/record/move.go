@@ -48,8 +48,24 @@ func (r *Records) FollowMoves(wanted *Wanted) (moves []Move) {
 	}
 	if moves != nil {
 		r.move(to, wanted)
+		r.moveProtection(moves)
 	}
 	return moves
+}
+
+// moveProtection lets a Protect policy hold under the new names until an update has removed it.
+func (r *Records) moveProtection(moves []Move) {
+	var protected []addr.Template
+	for _, move := range moves {
+		if slices.Contains(r.Deployment.Protected, move.From.Template) {
+			protected = append(protected, move.To.Template)
+		}
+	}
+	if protected != nil {
+		known := r.Names().templates
+		staying := slices.DeleteFunc(slices.Clone(r.Deployment.Protected), func(template addr.Template) bool { return known[template] == 0 })
+		r.Deployment.Protected = slices.Compact(slices.Sorted(slices.Values(append(protected, staying...))))
+	}
 }
 
 // A renaming maps old addresses to new ones.
