@@ -211,7 +211,7 @@ const byDefault = -1
 // try runs a request, one operation at a time unless it says otherwise.
 func (r *rig) try(request asking) (*Report, *Error) {
 	r.calls, r.events = nil, nil
-	if request.Command == Deploy || request.Command == Update {
+	if request.Command == Deploy || request.Command == Update || request.Command == Adopt {
 		request.Source = r.source()
 	}
 	switch request.Workers {
@@ -254,13 +254,15 @@ type asking struct {
 	Operation   string      `json:"operation,omitempty"`
 	Trigger     string      `json:"trigger,omitempty"`
 
-	Notification *string `json:"notification,omitempty"`
+	Notification *string           `json:"notification,omitempty"`
+	Attributes   map[string]string `json:"attributes,omitempty"`
+	Health       bool              `json:"health,omitempty"`
 }
 
 var toJSON = report.JSON
 
 func typed(a asking) Request {
-	if a.Command == Forget {
+	if a.Command == Forget || a.Command == Adopt {
 		a.Workers = 0
 	}
 	request, err := DecodeRequest(toJSON(a), nil)

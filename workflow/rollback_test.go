@@ -1,0 +1,94 @@
+package workflow
+
+import (
+	"testing"
+
+	"opera/internal/diag"
+)
+
+var rollback = asking{Command: Rollback, AllowDelete: AllowDelete{All: true}}
+
+func TestRollingBackAFirstDeployDeletesWhatItMade(t *testing.T) {
+	r := newRig(t)
+	r.nodes(plainDB, "app: { type: Part, requirements: [ dependency: db ] }")
+	r.failing("app_0 create")
+	r.contains("the error", r.mustFail(asking{Command: Deploy, Rollback: true}, diag.Failed), "what it made has been deleted")
+	r.ran("db create, db configure, db start, app create, app delete, db stop, db delete")
+}
+
+func TestRollingBackAnUpdateReturnsToTheLastGoodRevision(t *testing.T) {
+	r := deployed(t, plainDB)
+	r.nodes("db: { type: Part, properties: { greeting: hi } }", "app: { type: Part, requirements: [ dependency: db ] }")
+	r.failing("app_0 create")
+	r.contains("the error", r.mustFail(asking{Command: Update, Rollback: true}, diag.Failed), "revision 1 is back")
+	r.ran("db stop, db configure, db start, app create, app delete, db stop, db configure, db start")
+	r.gave("db configure", "greeting", "hi hello")
+	r.nodes(plainDB)
+	r.settled()
+}
+
+func TestARollbackAdmitsThatAReplacedNodeIsNew(t *testing.T) {
+	r := deployed(t, plainDB)
+	r.nodes(largeDB)
+	r.failingWith("db_0 create", "size", "2")
+	r.contains("the error", r.mustFail(asking{Command: Update, Replace: []string{"db"}, Rollback: true}, diag.Failed), "db had been deleted and was made anew")
+	r.gave("db delete", "size", "1 2")
+	r.gave("db create", "size", "2 1")
+	r.holds("db started")
+}
+
+func TestARollbackAsksBeforeItDeletes(t *testing.T) {
+	r := deployed(t, plainDB)
+	r.nodes(plainDB, spare)
+	r.must(update)
+	r.mustFail(asking{Command: Rollback}, diag.NeedsConsent)
+	r.must(rollback)
+	r.ran("spare stop, spare delete")
+}
+
+func TestAMovedNodeIsTheSameThereAndBack(t *testing.T) {
+	r := deployed(t, plainDB, dbGuest, "app: { type: Part, requirements: [ dependency: db ] }")
+	r.nodes("store: { type: Part, metadata: { opera.moved_from: db } }", "guest: { type: Part, requirements: [ host: store ] }", "app: { type: Part, requirements: [ dependency: store ] }")
+	r.must(update)
+	r.ran("")
+	r.holds("store started, guest started, app started")
+	r.settled()
+	r.must(asking{Command: Rollback})
+	r.ran("")
+	r.holds("db started, guest started, app started")
+}
+
+func TestAMoveCarriesProtection(t *testing.T) {
+	r := builtinRig(t)
+	r.service([]string{plainDB}, policy("Protect", "db", ""))
+	r.must(deploy)
+	r.nodes("store: { type: Part, metadata: { opera.moved_from: db }, properties: { size: 2 } }")
+	r.mustFail(destroy, diag.Protected)
+}
+
+func TestImportAsTheFirstCommand(t *testing.T) {
+	r := newRig(t)
+	r.nodes(plainDB, "app: { type: Part, properties: { peer: { get_attribute: [ db, id ] } }, requirements: [ dependency: db ] }")
+	r.mustFail(asking{Command: Adopt, Node: "db", Attributes: map[string]string{"port": "banana"}}, diag.Invalid)
+	r.must(asking{Command: Adopt, Node: "db", Attributes: map[string]string{"id": "i-7"}})
+	r.ran("")
+	r.failing("app_0 start")
+	r.mustFail(asking{Command: Deploy, Rollback: true}, diag.Failed)
+	r.ran("app create, app configure, app start, app stop, app delete")
+	r.gave("app configure", "peer", "i-7")
+	r.failing()
+	r.must(resume)
+	r.settled()
+	r.must(undeploy)
+	r.gave("db delete", "id", "i-7")
+}
+
+func TestARollbackDeletesNoImportedNode(t *testing.T) {
+	r := deployed(t, spare)
+	r.nodes(spare, plainDB)
+	r.must(asking{Command: Adopt, Node: "db"})
+	r.settled()
+	r.must(rollback)
+	r.ran("")
+	r.holds("spare started, db started")
+}
