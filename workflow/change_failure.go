@@ -116,8 +116,18 @@ func (c *change) stillKnown(names []string) []string {
 // again is the request as it was made, for after all that it did has been undone.
 func (c *change) again() diag.Remedy {
 	request := CopyOf(c.request)
-	if deploy, isDeploy := request.(*DeployRequest); isDeploy {
-		deploy.CleanState, deploy.Force = false, false
+	if choices := Part[Choices](request); choices != nil {
+		for _, names := range []*[]string{&choices.Target, &choices.Replace, &choices.Rerun, &choices.Keep} {
+			*names = c.stillKnown(*names)
+		}
+	}
+	allowed := Part[AllowDelete](request)
+	allowed.Nodes = c.stillKnown(allowed.Nodes)
+	switch again := request.(type) {
+	case *DeployRequest:
+		again.CleanState, again.Force = false, false
+	case *RollbackRequest:
+		again.Revision = c.goal.Revision.Number
 	}
 	return proposal(diag.Retry, request)
 }

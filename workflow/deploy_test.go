@@ -178,7 +178,7 @@ func TestOneOperationAtATimeOnAHost(t *testing.T) {
 
 func TestAComputeWithoutAnAddressIsNeverThisMachine(t *testing.T) {
 	r := newRig(t)
-	r.service([]string{"vm: { type: Compute, interfaces: { Standard: { operations: { create: create.sh } } } }", "a: { type: Part, requirements: [ host: vm ] }"})
+	r.service([]string{"vm: { type: Compute, interfaces: { Standard: { operations: { create: create.yaml } } } }", "a: { type: Part, requirements: [ host: vm ] }"})
 	r.contains("the error", r.mustFail(deploy, diag.Failed), "vm has no public_address")
 	r.ran("vm.create")
 }

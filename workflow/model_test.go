@@ -17,6 +17,7 @@ import (
 
 	"opera/internal/diag"
 	"opera/state"
+	"opera/workflow/query"
 )
 
 var (
@@ -58,6 +59,8 @@ type model struct {
 	shown, doomed map[string]bool
 	// unsure holds the nodes that the user has told to depart from the template.
 	unsure map[string]bool
+	// serving holds the instances of app that were well when the command began, unless its plan takes all down.
+	serving map[string]bool
 }
 
 func newModel(dir string, seed int) *model {
@@ -74,6 +77,7 @@ func newModel(dir string, seed int) *model {
 		m.countDownToKill()
 	}})
 	m.excused = func(who string) bool { return m.unsure[who] }
+	m.observe = m.checkBatch
 	m.adopt(first)
 	return m
 }
@@ -146,7 +150,7 @@ func (m *model) takeDown() {
 			p.protected = false
 			d.parts[name] = p
 		}
-		m.adopt(d)
+		m.adopt(d.tidied())
 		// A change that the protection stands in the way of must wait for its end.
 		if m.run(asking{Command: Update, Target: []string{"idle"}}) == nil {
 			refusal = m.run(asking{Command: Undeploy, Force: true})
@@ -167,6 +171,8 @@ func (m *model) someNode() string {
 // draw returns a random request.
 func (m *model) draw() (a asking) {
 	switch n := m.random.IntN(40); {
+	case m.waitsAtCanary() && m.chance(2):
+		return asking{Command: Promote, AllowDelete: AllowDelete{All: m.chance(2)}}
 	case n < 2:
 		return asking{Command: Undeploy, Force: m.chance(2)}
 	case n < 3:
@@ -176,7 +182,7 @@ func (m *model) draw() (a asking) {
 	case n < 7:
 		return pick(m.random, asking{Command: Invoke, Workflow: "bounce"}, asking{Command: Notify, Trigger: "tick", Force: true}, asking{Command: Drift})
 	case n < 9:
-		a = asking{Command: Scale, Node: "app", Count: 1 + m.random.IntN(4)}
+		a = asking{Command: Scale, Node: m.design().spelt("app"), Count: 1 + m.random.IntN(4)}
 	case n < 13 || m.status.Status == "" || m.status.Status == string(state.Undeployed):
 		a = asking{Command: Deploy, Resume: !m.chance(4)}
 	case n < 17:
@@ -234,7 +240,7 @@ func (m *model) attempt(a asking, unlucky bool) {
 
 func (a asking) with(remedy diag.Remedy) asking {
 	a.Approved = ""
-	if list := map[diag.RemedyKind]*[]string{diag.AllowDelete: &a.AllowDelete.Nodes, diag.Rerun: &a.Rerun, diag.Keep: &a.Keep, diag.Replace: &a.Replace}[remedy.Kind]; list != nil && a.Command != Scale {
+	if list := map[diag.RemedyKind]*[]string{diag.AllowDelete: &a.AllowDelete.Nodes, diag.Rerun: &a.Rerun, diag.Keep: &a.Keep, diag.Replace: &a.Replace}[remedy.Kind]; list != nil && a.Command != Scale && (a.Command != Promote || remedy.Kind == diag.AllowDelete) {
 		*list = slices.Concat(*list, remedy.Nodes)
 	}
 	if a.Command == Deploy {
@@ -251,7 +257,7 @@ func (m *model) isNamed(names []string, who string) bool {
 	template := who[:strings.LastIndex(who, "_")]
 	bracketed := template + "[" + who[len(template)+1:] + "]"
 	return slices.ContainsFunc(names, func(name string) bool {
-		name, _, _ = strings.Cut(name, "@")
+		name, _, _ = strings.Cut(plain(name), "@")
 		isTemplate := slices.ContainsFunc(m.status.Nodes, func(node Node) bool { return node.Template == name }) || slices.Contains(m.design().names(), name)
 		return name == template || name == bracketed || name == who && !isTemplate
 	})
@@ -273,6 +279,10 @@ func (m *model) run(a asking) *Error {
 	for _, node := range m.status.Nodes {
 		m.unsure[whoOf(node)] = m.unsure[whoOf(node)] || m.isNamed(a.Keep, whoOf(node))
 	}
+	m.serving = map[string]bool{}
+	for _, node := range m.status.Nodes {
+		m.serving[whoOf(node)] = node.Template == "app" && node.State == "started" && m.runs(whoOf(node)) && !m.byHand && a.Command != Undeploy && a.Mode != ModeRecreate && m.design().deploys == nil
+	}
 	request := m.previewed(a)
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
@@ -286,6 +296,9 @@ func (m *model) run(a asking) *Error {
 	before := m.status
 	if m.status, _ = m.Status(context.Background(), ""); m.status == nil {
 		m.status = &Service{}
+	}
+	for i, node := range m.status.Nodes {
+		m.status.Nodes[i].Template = plain(node.Template)
 	}
 	refusal, _ := errors.AsType[*Error](err)
 	if refusal != nil {
@@ -317,6 +330,12 @@ func (m *model) previewed(a asking) Request {
 func (m *model) note(plan *Plan, approved bool) {
 	for _, change := range plan.Changes {
 		m.log = append(m.log, fmt.Sprintf("  plan: %s %s %v %q", change.Action, change.Name, change.Operations, change.Reasons))
+		// Those that go do not count, and all may be down while what they need is.
+		if who := whoOf(Node{ID: change.Node}); change.Action == "delete" && strings.HasPrefix(who, "app_") && !strings.Contains(change.Name, "@") {
+			delete(m.serving, who)
+		} else if (change.Action == "delete" || change.Action == "replace") && !strings.HasPrefix(who, "app_") && !strings.HasPrefix(who, "web_") {
+			clear(m.serving)
+		}
 		for _, operation := range change.Operations {
 			m.shown[change.Name+" "+operation.Operation] = true
 			if operation.Operation == "delete" && approved {
@@ -333,7 +352,9 @@ func (m *model) watch(a asking, event Event) {
 	case event.Plan != nil:
 		m.note(event.Plan, a.Approved == event.Plan.ID)
 	case event.Kind == OperationStarted && a.Command != Notify:
-		m.require(m.shown[event.Name+" "+event.Operation] || m.showsElsewhere(event), "%s of %s ran, and no plan named it", event.Operation, event.Name)
+		// A generation that the plan retires is shown under its node.
+		node, _, _ := strings.Cut(event.Name, "@")
+		m.require(m.shown[event.Name+" "+event.Operation] || m.shown[node+" "+event.Operation] || m.showsElsewhere(event), "%s of %s ran, and no plan named it", event.Operation, event.Name)
 	}
 }
 
@@ -347,7 +368,22 @@ func (m *model) showsElsewhere(event Event) bool {
 	return m.shown[fmt.Sprintf("%s %s ← %s)", other, title, event.Name)]
 }
 
-func whoOf(node Node) string { return strings.NewReplacer("[", "_", "]", "").Replace(node.ID) }
+func whoOf(node Node) string { return strings.NewReplacer("[", "_", "]", "").Replace(plain(node.ID)) }
+
+func (m *model) waitsAtCanary() bool {
+	return m.status.Rollout != nil && m.status.Rollout.State == query.AtCanary
+}
+
+// checkBatch requires that no more than one batch of app is ever out.
+func (m *model) checkBatch() {
+	var out []string
+	for who, served := range m.serving {
+		if served && !m.runs(who) {
+			out = append(out, who)
+		}
+	}
+	m.require(len(out) <= max(1, m.design().rollout.batch), "%v are out at once", out)
+}
 
 // objection says why a request does not allow a thing to be deleted, or "".
 func (m *model) objection(a asking, t *thing) string {
@@ -357,7 +393,7 @@ func (m *model) objection(a asking, t *thing) string {
 	}
 	switch {
 	case a.AllowDelete.All, a.Command == Undeploy, a.Mode == ModeRecreate, m.doomed[t.who], m.isNamed(a.AllowDelete.Nodes, t.who):
-	case a.Rollback && t.born == m.command, a.Operation == "delete" && m.isNamed([]string{a.Node}, t.who):
+	case (a.Rollback || m.design().rollout.reverts) && t.born == m.command, a.Operation == "delete" && m.isNamed([]string{a.Node}, t.who):
 	case a.Command == Scale && strings.HasPrefix(t.who, "app_"):
 	default:
 		for guest := t; guest != nil; guest = cmp.Or(m.things[guest.on], m.hostOf(guest.who)) {
@@ -399,12 +435,12 @@ func (m *model) checkOutcome(a asking, before *Service, refusal *Error) {
 	}
 	switch {
 	case refusal != nil && strings.Contains(refusal.Message, " is back") && len(a.Target) == 0:
-		m.checkWorld(false)
-	case refusal != nil, a.Command == Forget, a.Command == Invoke, a.Command == Notify, a.Command == Drift:
+		m.checkWorld(false, false)
+	case refusal != nil, a.Command == Forget, a.Command == Invoke, a.Command == Notify, a.Command == Drift, m.waitsAtCanary():
 	case a.Command == Undeploy:
 		m.require(len(m.things) == 0 && len(m.status.Nodes) == 0, "undeploy has left %v", m.ids())
 	case len(a.Target) == 0:
-		m.checkWorld(a.Command != Rollback && a.Command != Scale)
+		m.checkWorld(a.Command != Rollback && a.Command != Scale && a.Command != Promote, a.Keep != nil)
 	}
 }
 
@@ -434,7 +470,7 @@ func (m *model) forget(before *Service, recorded map[string]int) {
 }
 
 // checkWorld holds the world against what a fresh deploy would have made.
-func (m *model) checkWorld(ofSource bool) {
+func (m *model) checkWorld(ofSource, keeps bool) {
 	outputs, err := m.Outputs(context.Background())
 	m.must(err)
 	number := int(outputs[0].Value.(int64))
@@ -444,7 +480,11 @@ func (m *model) checkWorld(ofSource bool) {
 		return // the deploy workflow has left some out, and said so
 	}
 	for _, name := range d.names() {
-		m.require(m.live[name+"_0"] != nil || slices.ContainsFunc(m.status.Nodes, func(node Node) bool { return node.Template == name && node.Kept != nil }), "%s is missing", name)
+		first := 0
+		if name == "app" {
+			first = d.firstKey
+		}
+		m.require(m.live[fmt.Sprint(name, "_", first)] != nil || slices.ContainsFunc(m.status.Nodes, func(node Node) bool { return node.Template == name && node.Kept != nil }), "%s is missing", name)
 	}
 	for _, node := range m.status.Nodes {
 		if who := whoOf(node); node.Kept == nil && node.Template != "idle" {
@@ -452,7 +492,8 @@ func (m *model) checkWorld(ofSource bool) {
 			m.checkNode(d, node.Template, who)
 		}
 	}
-	if ofSource && m.chance(3) && !slices.ContainsFunc(m.status.Nodes, func(node Node) bool {
+	// What a relationship runs on a kept target is left for the next plan.
+	if ofSource && !keeps && m.chance(3) && !slices.ContainsFunc(m.status.Nodes, func(node Node) bool {
 		return slices.ContainsFunc(node.Kept, func(kept string) bool { return strings.Contains(kept, "earlier files") })
 	}) {
 		plan, err := m.Plan(context.Background(), &UpdateRequest{}, PlanOptions{})

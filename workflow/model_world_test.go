@@ -77,7 +77,7 @@ func (w *world) Run(_ context.Context, op executor.Operation, contents executor.
 	operation := strings.TrimSuffix(op.Primary, ".sh")
 	w.operations++
 	goesWrong := w.operations == w.mishapAt
-	if operation == "create" {
+	if operation == "create" || w.byHand {
 		w.tried[w.idFor(op.Inputs)] = true
 	}
 	if w.lingering--; w.dead && (w.lingering < 0 || w.serial && operation == "create") {
@@ -196,7 +196,17 @@ func (w *world) delete(t *thing, id string, inputs executor.Values) {
 func (w *world) lose(t *thing) {
 	if delete(w.things, t.id); w.live[t.who] == t {
 		delete(w.live, t.who)
+		// One that it was to replace may still be serving.
+		for _, other := range w.things {
+			if other.who == t.who && other.running != "" {
+				w.live[t.who] = other
+			}
+		}
 	}
+}
+
+func (w *world) runs(who string) bool {
+	return slices.ContainsFunc(w.ids(), func(id string) bool { return w.things[id].who == who && w.things[id].running != "" })
 }
 
 func (w *world) ids() []string {

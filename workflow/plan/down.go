@@ -182,7 +182,8 @@ func (p *planner) findLeftOver() (leaving []*record.Record) {
 		asked := p.inScope(node) && !p.Keep[node] && (p.Consent.Named[node] || p.Consent.Generations[generation.Retired] || p.Consent.All && !generation.Whole)
 		n, losesNeed := p.byID[node], slices.ContainsFunc(generation.Needs, p.isSureToGo)
 		switch {
-		case generation.Superseded && n != nil && p.inScope(node) && !losesNeed && p.Up == nil && !p.AllAtOnce:
+		// One that was whole may be in use until its dependants have moved on.
+		case (generation.Superseded || asked && generation.Whole && !p.goes(node)) && n != nil && p.inScope(node) && !losesNeed && p.Up == nil && !p.AllAtOnce:
 			n.superseded = append(n.superseded, generation)
 			p.Changes = append(p.Changes, &Change{Node: node, Retired: generation.Retired, Action: Delete, Destroys: true})
 		case asked, p.inScope(node) && (p.Wanted == nil || generation.Superseded), p.isSureToGo(node), losesNeed:
@@ -219,8 +220,12 @@ func (c *clearing) clearWay(node addr.Instance) {
 	}
 	c.visited[node] = true
 	for _, generation := range c.records.LeftOver() {
-		if slices.Contains(generation.Needs, node) && (generation.Applied().Node.HostedOn == node || c.doomed(generation.Address.Node)) {
+		switch {
+		case !slices.Contains(generation.Needs, node):
+		case generation.Applied().Node.HostedOn == node || c.doomed(generation.Address.Node):
 			c.steps, c.gone = append(c.steps, c.remove(generation, true)...), append(c.gone, generation)
+		default:
+			c.steps = append(c.steps, c.pause(generation, false)...)
 		}
 	}
 	for _, link := range slices.Backward(c.records.To(node)) {

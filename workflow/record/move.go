@@ -26,6 +26,11 @@ func (r *Records) FollowMoves(wanted *Wanted) (moves []Move) {
 			}
 		}
 	}
+	// Where some instances return to their old addresses, the places of the others say nothing.
+	returning := map[addr.Template]bool{}
+	for former := range back {
+		returning[former.Template] = returning[former.Template] || wanted.Node(former) != nil
+	}
 	to, places := map[addr.Instance]addr.Instance{}, map[addr.Template]int{}
 	for _, spec := range wanted.Nodes {
 		node := spec.ID.Node
@@ -38,7 +43,7 @@ func (r *Records) FollowMoves(wanted *Wanted) (moves []Move) {
 			all := strays[template]
 			if same := r.Node(addr.Instance{Template: template, Index: node.Index, Key: node.Key}); found == nil && slices.Contains(all, same) {
 				found = same
-			} else if found == nil && place < len(all) && (all[place].Address.Node.Key == "") != (node.Key == "") {
+			} else if found == nil && !returning[node.Template] && place < len(all) && (all[place].Address.Node.Key == "") != (node.Key == "") {
 				found = all[place]
 			}
 		}
