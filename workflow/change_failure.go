@@ -128,6 +128,8 @@ func (c *change) again() diag.Remedy {
 		again.CleanState, again.Force = false, false
 	case *RollbackRequest:
 		again.Revision = c.goal.Revision.Number
+	case *PromoteRequest: // its canaries are gone too
+		return UpdateWith(&UpdateRequest{OnFailure: again.OnFailure, Execution: again.Execution})
 	}
 	return proposal(diag.Retry, request)
 }

@@ -233,7 +233,7 @@ func (m *model) attempt(a asking, unlucky bool) {
 		again := m.run(retry)
 		m.require(again == nil || slices.Contains([]diag.Kind{diag.NeedsConsent, diag.NeedsChoice, diag.Protected}, again.Kind), "the retry did not finish")
 		for who, t := range m.live {
-			m.require(again != nil || t.born > began || !m.isNamed(a.Replace, who) && a.Mode != ModeRecreate, "the retry did not replace %s", who)
+			m.require(again != nil || t.born > began || m.design().rollout.createFirst && !m.serial || !m.isNamed(a.Replace, who) && a.Mode != ModeRecreate, "the retry did not replace %s", who)
 		}
 	}
 }
@@ -258,7 +258,7 @@ func (m *model) isNamed(names []string, who string) bool {
 	bracketed := template + "[" + who[len(template)+1:] + "]"
 	return slices.ContainsFunc(names, func(name string) bool {
 		name, _, _ = strings.Cut(plain(name), "@")
-		isTemplate := slices.ContainsFunc(m.status.Nodes, func(node Node) bool { return node.Template == name }) || slices.Contains(m.design().names(), name)
+		isTemplate := slices.ContainsFunc(m.status.Nodes, func(node Node) bool { return node.Template == name }) || !m.byHand && slices.Contains(m.design().names(), name) && !m.design().renamed[name]
 		return name == template || name == bracketed || name == who && !isTemplate
 	})
 }

@@ -66,7 +66,18 @@ func (p *planner) descend(after int) descent {
 	if len(p.going) == 0 && len(leaving) == 0 {
 		return d
 	}
-	records, needs := p.teardownOrder()
+	// The generations of a forgotten node go in its place, since its dependants may still use them.
+	var orphans []*record.Record
+	generations := map[addr.Instance][]Step{}
+	for _, generation := range leaving {
+		if node := generation.Address.Node; p.records.Node(node) == nil {
+			if generations[node] == nil {
+				orphans = append(orphans, generation)
+			}
+			generations[node] = append(generations[node], p.remove(generation, false)...)
+		}
+	}
+	records, needs := p.teardownOrder(orphans)
 	waiting, hindered := map[addr.Instance][]waiter{}, map[int]bool{}
 	all, free := []int{after}, []int{after}
 	add := func(task Task, waiters []waiter, needs []addr.Instance) int {
@@ -88,13 +99,16 @@ func (p *planner) descend(after int) descent {
 	for _, generation := range leaving {
 		p.Changes = append(p.Changes, &Change{Node: generation.Address.Node, Retired: generation.Retired, Action: Delete, Destroys: true})
 		// That of a node which goes is deleted with the node.
-		if node := generation.Address.Node; !p.goes(node) {
+		if node := generation.Address.Node; !p.goes(node) && generations[node] == nil {
 			add(Task{Node: node, Order: generation.Order, Steps: p.remove(generation, false)}, nil, generation.Needs)
 		}
 	}
 	for _, recorded := range slices.Backward(records) {
 		node := recorded.Address.Node
-		task := Task{Node: node, Order: recorded.Order, Steps: p.leave(recorded)}
+		task := Task{Node: node, Order: recorded.Order, Steps: generations[node]}
+		if task.Steps == nil {
+			task.Steps = p.leave(recorded)
+		}
 		if n := p.byID[node]; n != nil && n.settled {
 			for _, link := range n.unwanted {
 				if p.goes(link.Address.Target) {
@@ -118,18 +132,18 @@ func (p *planner) descend(after int) descent {
 	return d
 }
 
-// teardownOrder returns the recorded nodes, each after those that it needs.
-func (p *planner) teardownOrder() (records []*record.Record, needs func(*record.Record) []addr.Instance) {
+// teardownOrder returns the recorded nodes and some retired ones, each after those that it needs.
+func (p *planner) teardownOrder(retired []*record.Record) (records []*record.Record, needs func(*record.Record) []addr.Instance) {
 	linked := func(recorded *record.Record) (targets []addr.Instance) {
 		for _, link := range recorded.Links() {
-			if link.Exists {
+			if link.Exists && link.Address.Node == recorded.Address.Node {
 				targets = append(targets, link.Address.Target)
 			}
 		}
 		return targets
 	}
 	needs = func(recorded *record.Record) []addr.Instance {
-		if !p.goes(recorded.Address.Node) {
+		if !p.goes(recorded.Address.Node) && recorded.Retired.Node.IsZero() {
 			return linked(recorded)
 		}
 		all := append(linked(recorded), recorded.Applied().Node.After...)
@@ -139,10 +153,11 @@ func (p *planner) teardownOrder() (records []*record.Record, needs func(*record.
 		return all
 	}
 	id := func(recorded *record.Record) addr.Instance { return recorded.Address.Node }
-	records, cyclic := inOrder(p.records.Nodes(), id, needs)
+	all := slices.Concat(retired, p.records.Nodes())
+	records, cyclic := inOrder(all, id, needs)
 	if cyclic {
 		// Nodes of different revisions can read each other; their relationships never form a cycle.
-		records, _ = inOrder(p.records.Nodes(), id, linked)
+		records, _ = inOrder(all, id, linked)
 		return records, linked
 	}
 	return records, needs

@@ -151,7 +151,10 @@ func (d *Decision) Ordered(records *record.Records, lifecycle []*record.Call) []
 	if !d.ByWorkflow {
 		return lifecycle
 	}
-	return slices.DeleteFunc(slices.Clone(lifecycle), func(call *record.Call) bool { return !records.IsDone(call.Address()) })
+	return slices.DeleteFunc(slices.Clone(lifecycle), func(call *record.Call) bool {
+		isBegunCreate := call.Name == record.Create && records.Get(call.Spec.ID).Operations[record.Create].Outcome != ""
+		return !records.IsDone(call.Address()) && !isBegunCreate
+	})
 }
 
 // Foreseen is a difference, and what follows from it.

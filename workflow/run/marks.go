@@ -110,6 +110,9 @@ func (l *loop) mark(t *task, step *plan.Step) ending {
 		l.retired[t.Node] = true
 		wanted.Release(t.Node)
 	case plan.Remove:
+		if recorded.Superseded && recorded.IsShadowed(record.Delete) {
+			l.Warn("The new create of %s gave the very thing that it was to replace, so that was not deleted.", l.Names.Name(step.Address.Node))
+		}
 		if recorded.Remove(); step.Retired.Node.IsZero() {
 			wanted.Release(step.Address.Node)
 		}
