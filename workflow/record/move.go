@@ -113,7 +113,6 @@ func (r *Records) move(to renaming, wanted *Wanted) {
 	for _, entity := range moved {
 		r.index(entity).edit()
 	}
-	r.moveProtection(to)
 	for from, node := range to {
 		for _, record := range append(r.From(node), r.Node(node)) {
 			if spec := wanted.Get(record.Address); spec != nil {
@@ -121,21 +120,6 @@ func (r *Records) move(to renaming, wanted *Wanted) {
 			}
 		}
 	}
-}
-
-// moveProtection keeps a rename from ending a protection.
-func (r *Records) moveProtection(to renaming) {
-	protected, old := slices.Clone(r.Deployment.Protected), map[addr.Template]bool{}
-	for from, node := range to {
-		if slices.Contains(r.Deployment.Protected, from.Template) {
-			protected, old[from.Template] = append(protected, node.Template), true
-		}
-	}
-	for _, record := range r.Nodes() {
-		delete(old, record.Address.Node.Template)
-	}
-	slices.Sort(protected)
-	r.Deployment.Protected = slices.DeleteFunc(slices.Compact(protected), func(template addr.Template) bool { return old[template] })
 }
 
 func (m renaming) rewrite(entity *state.Entity, spec *Spec) {
