@@ -27,6 +27,8 @@ type Operation struct {
 	// Remove lists the paths that a Delivery first takes off the host, in order.
 	// One that ends in a slash is a folder, and goes only if it is empty.
 	Remove []string `json:"remove,omitempty"`
+	// Unedited holds, for some files of Remove, how their SHA-256 must begin for them to go.
+	Unedited map[string]string `json:"unedited,omitempty"`
 	// Inputs are a playbook's extra variables or a script's environment.
 	Inputs Values `json:"inputs,omitempty"`
 	// Outputs names the variables to read back from a script. A playbook

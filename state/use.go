@@ -11,8 +11,10 @@ type Use struct {
 	Near []string `json:"near,omitempty"`
 	// Modeless says that the files were stored without modes and empty folders.
 	Modeless bool `json:"modeless,omitempty"`
-	// Left holds what a delivery that did not finish was to take off the host.
-	Left []string `json:"left,omitempty"`
+	// Left holds what a delivery that did not finish was to take off the host, as Files did.
+	Left map[string]string `json:"left,omitempty"`
+	// Host says where a delivery went.
+	Host string `json:"host,omitempty"`
 }
 
 // IsZero reports whether nothing was observed.

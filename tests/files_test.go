@@ -59,6 +59,53 @@ func TestAFileDroppedFromAFolderLeavesTheHost(t *testing.T) {
 	wantEqual(t, "the user's folder", listTree(t, w.path("~/www/uploads")), []string{"photo"})
 }
 
+func TestAnArtifactThatMovesOrGoesLeavesTheHost(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	for _, name := range []string{"site/page", "site/deep/seed", "lone", "other"} {
+		w.write(name, "text")
+	}
+	deliver := func(command string, paths map[string]string) {
+		var artifacts []string
+		for file, to := range paths {
+			artifacts = append(artifacts, file+": { type: tosca.artifacts.File, file: "+file+", deploy_path: "+to+" }")
+		}
+		w.write("service.yaml", oneNode("artifacts: { "+strings.Join(artifacts, ", ")+" }"))
+		w.run(command, "service.yaml")
+	}
+	w.shell("mkdir -p ~/www/in")
+	deliver("deploy", map[string]string{"site": "www/1", "lone": "www/as", "other": "www/in"})
+	deliver("update", map[string]string{"site": "www/2", "lone": "www/in/"})
+	wantEqual(t, "after the move", listTree(t, w.path("~/www")), []string{"2", "2/deep", "2/deep/seed", "2/page", "in", "in/lone"})
+	w.write("~/www/2/deep/seed", "what users have entered")
+	deliver("update", nil)
+	wantEqual(t, "after the last has gone", listTree(t, w.path("~/www")), []string{"2", "2/deep", "2/deep/seed", "in"})
+	wantContains(t, w.run("plan").text(), "1 unchanged")
+}
+
+func TestAFileThatAnotherNodeTakesOverStays(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	service := `tosca_definitions_version: tosca_simple_yaml_1_3
+imports: [ opera ]
+topology_template:
+  node_templates:
+    first: { type: tosca.nodes.Root, artifacts: { site: { type: tosca.artifacts.File, file: first, deploy_path: ~/www } } }
+    second:
+      type: tosca.nodes.Root
+      artifacts: { site: { type: tosca.artifacts.File, file: second, deploy_path: www } }
+      requirements: [ dependency: first ]
+`
+	w.write("service.yaml", service)
+	w.shell("mkdir first second; touch first/a second/b second/moved second/written second/gone")
+	w.run("deploy", "service.yaml")
+	w.shell("mv second/moved first; rm second/written second/gone")
+	w.write("service.yaml", strings.Replace(service, "dependency: first", "dependency: first, dependency: file", 1)+
+		"    file: { type: opera.nodes.File, properties: { path: ~/www/written, content: text } }\n")
+	w.run("update")
+	wantEqual(t, "on the host", w.shell("ls ~/www"), "a\nb\nmoved\nwritten")
+}
+
 func TestFilesOfOneNameAreToldApart(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)

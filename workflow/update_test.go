@@ -293,3 +293,36 @@ func TestDiffHasXOperasShape(t *testing.T) {
 	}
 	r.contains("the diff", diff, `{"nodes":{"added":["d"],"deleted":["c"],"changed":{"a":{"properties":{"greeting":["hello","hi"]}`, `"b":{"dependencies":["a"]}`)
 }
+
+func TestJinjaThatBecomesTextIsAChange(t *testing.T) {
+	r := deployed(t, `a: { type: Part, properties: { greeting: "hi {{ who }}", peer: plain } }`)
+	r.service([]string{`a: { type: Part, properties: { greeting: { concat: [ !unsafe "hi ", "{{ who }}" ] }, peer: !unsafe plain } }`})
+	r.must(update)
+	r.ran("")
+	for _, edit := range [][2]string{{"!unsafe", "is now text, not Jinja"}, {"", "is now Jinja"}} {
+		r.service([]string{`a: { type: Part, properties: { greeting: ` + edit[0] + ` "hi {{ who }}", peer: plain } }`})
+		r.contains("the plan", r.plan(asking{}), edit[1])
+		r.must(update)
+		r.ran("a stop, a configure, a start")
+		r.settled()
+	}
+}
+
+func TestADeliveryRemovesNothingFromANewHost(t *testing.T) {
+	r := newRig(t)
+	deliver := func(request asking, address, file string) []string {
+		r.service([]string{
+			"vm: { type: tosca.nodes.Compute, attributes: { public_address: " + address + " },",
+			"  artifacts: { site: { type: tosca.artifacts.File, file: " + file + ", deploy_path: /www } } }",
+		})
+		r.must(request)
+		return r.calls[0].Remove
+	}
+	r.write("one/a", "")
+	r.write("two/b", "")
+	deliver(deploy, "192.0.2.1", "one")
+	if removed := deliver(update, "192.0.2.2", "two"); removed != nil {
+		t.Errorf("removed %q from a host that never got it", removed)
+	}
+	r.contains("what is removed", deliver(update, "192.0.2.2", "one"), "/www/b")
+}

@@ -10,8 +10,12 @@ import (
 // deliver removes before it copies, since a file may take the place of a folder.
 func deliver(c *conversation, op executor.Operation, contents executor.Contents, watch func(executor.Line)) error {
 	for _, dropped := range op.Remove {
-		watch(executor.Line{Kind: executor.TaskLine, Text: "Remove " + dropped})
-		if err := c.call(nil, "withdraw", dropped); err != nil {
+		task := "Remove " + dropped
+		if op.Unedited[dropped] != "" {
+			task += ", if it is as it was delivered"
+		}
+		watch(executor.Line{Kind: executor.TaskLine, Text: task})
+		if err := c.call(nil, "withdraw", dropped, op.Unedited[dropped]); err != nil {
 			return fmt.Errorf("cannot remove %s: %w", dropped, err)
 		}
 		c.touched = true

@@ -59,12 +59,17 @@ deliver_folder() {
 	receive_folder "$target" "$2"
 }
 
-# withdraw PATH removes a file or, with a slash at its end, an empty folder.
+# unedited DIGEST succeeds if that is empty, or is how the target's SHA-256 begins.
+unedited() {
+	[ -z "$1" ] || { sha256sum || shasum -a 256; } 2>/dev/null <"$target" | grep -q "^$1"
+}
+
+# withdraw PATH DIGEST removes a file or, with a slash at its end, an empty folder.
 withdraw() {
 	aim "$1"
 	case $1 in
 	*/) rmdir "${target%/}" 2>/dev/null ;;
-	*) [ -h "$target" ] || [ ! -f "$target" ] || rm -f "$target" || return ;;
+	*) [ -h "$target" ] || [ ! -f "$target" ] || ! unedited "$2" || rm -f "$target" || return ;;
 	esac
 	report done
 }

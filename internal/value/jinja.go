@@ -113,6 +113,29 @@ func Evaluates(v any) bool {
 	return false
 }
 
+// SameJinja tells whether Ansible has the same to fill in, in two values of the same characters.
+func SameJinja(a, b any) bool {
+	if !Any(a, Evaluates) && !Any(b, Evaluates) {
+		return true
+	}
+	return Equal(Transform(a, openings), Transform(b, openings))
+}
+
+// openings lists the places in a string at which Jinja opens.
+func openings(v any) any {
+	places, passed := []any{}, 0
+	if Evaluates(v) {
+		for i, characters := range spliced(v) {
+			for at := 0; i%2 == 0 && opening(characters[at:]) >= 0; at++ {
+				at += opening(characters[at:])
+				places = append(places, int64(passed+at))
+			}
+			passed += len(characters)
+		}
+	}
+	return places
+}
+
 // IsOneExpression tells whether j is a single {{ ... }} and nothing else.
 func (j Jinja) IsOneExpression() bool {
 	inner, opens := strings.CutPrefix(strings.TrimSpace(string(j)), "{{")

@@ -33,6 +33,8 @@ type Intent struct {
 	// Record is that of the Call's entity. It may be nil if Wanted has that.
 	Record *Record
 	Wanted *Wanted
+	// Host is where it runs.
+	Host executor.Host
 	// ID names the attempt, and Place is that of a remote executor.
 	ID, Place string
 	// Step names the step of a deploy or undeploy workflow that calls it.
@@ -115,9 +117,6 @@ func (a *Attempt) presume() {
 	}
 }
 
-// Earlier returns what the operation used when it last ran.
-func (a *Attempt) Earlier() state.Use { return a.last.Use }
-
 // Withdraw takes back an attempt that was never started.
 func (a *Attempt) Withdraw() {
 	if a.Purpose == Checking {
@@ -150,7 +149,7 @@ func (a *Attempt) End(failure *executor.Failure, stage *bundle.Stage, read *exec
 		record.Steps = append(record.Steps, step)
 	}
 	if Builds(name) && (failure == nil || !failure.Untouched) {
-		operation.Use = stage.Observed(read, operation.Use)
+		operation.Use = stage.Observed(read, a.earlierUse())
 	}
 	put(&record.Operations, name, operation)
 	isLifecycle := Builds(name) || Undoes(name) || name == TargetChanged

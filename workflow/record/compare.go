@@ -95,10 +95,12 @@ func (c comparison) values(old, call *Call) (differences []Difference) {
 		d := Difference{Operation: call.Address(), Part: state.PartInput, Name: name, Hidden: was.Secret || is.Secret}
 		d.Old, _ = before.Eval(name, was)
 		now, err := c.now(call, &d.Awaits).Eval(name, is)
-		if values[name], d.New = d.Old, now; err == nil && d.Awaits == nil && same(d.Old, now) {
+		values[name], d.New = d.Old, now
+		alike := err == nil && d.Awaits == nil && same(d.Old, now)
+		if alike && (call.Kind != string(executor.Playbook) || value.SameJinja(d.Old, now)) {
 			continue
 		}
-		if d.Rewritten = !sameExpr(was, is); c.isSecretOnly(d, is) {
+		if d.Rewritten = !sameExpr(was, is); c.isSecretOnly(d, is) && (!alike || d.Hidden || value.SensitiveName(name)) {
 			d.Part = state.PartSecret
 		}
 		inputs = append(inputs, d)
@@ -188,10 +190,11 @@ func (r *Records) stageChanges(old, call *Call) []bundle.FileChange {
 	return changes
 }
 
-// sameExpr reports whether two expressions say the same, but for their marks.
+// sameExpr reports whether two expressions say the same, whether or not they are secret.
 func sameExpr(a, b topology.Expr) bool {
 	if isConstant(a) && isConstant(b) {
-		return same(Constant(a), Constant(b))
+		x, y := Constant(a), Constant(b)
+		return same(x, y) && value.SameJinja(x, y)
 	}
 	return reflect.DeepEqual(a.Ref, b.Ref) && a.Func == b.Func && slices.EqualFunc(a.Args, b.Args, sameExpr)
 }

@@ -125,7 +125,9 @@ func (e *Record) Invalidate(name string) {
 		return
 	}
 	if call := e.Applied().Call(name); name == Deliver && operation.Use.IsZero() && call != nil {
-		operation.Use = call.Stage().Observed(nil, operation.Use) // to tell what the next delivery drops
+		host, _ := e.AsApplied().Host(call.Host) // a host that is unknown matches no other
+		// This is to tell what the next delivery drops.
+		operation.Use = call.Stage().Observed(nil, state.Use{Host: destination(host)})
 	}
 	e.edit().Operations[name] = state.Operation{Outcome: state.Due, Use: operation.Use}
 }

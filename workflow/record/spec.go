@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"opera/executor"
 	"opera/internal/addr"
 	"opera/parser/csar"
 	"opera/state"
@@ -232,16 +231,6 @@ func (s *Spec) Calls() (all []*Call) {
 	}
 	slices.SortFunc(all, func(a, b *Call) int { return strings.Compare(a.Name, b.Name) })
 	return all
-}
-
-func (s *Spec) delivery() *topology.Operation {
-	switch {
-	case s.Node == nil || !slices.ContainsFunc(s.Node.Artifacts, func(a topology.Artifact) bool { return a.DeployPath != "" && !a.External }):
-		return nil
-	case s.Node.Compute:
-		return &topology.Operation{Kind: string(executor.Delivery), Host: s.ID.Node}
-	}
-	return &topology.Operation{Kind: string(executor.Delivery), Host: s.Node.Host}
 }
 
 // Address names the operation.

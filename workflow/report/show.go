@@ -206,6 +206,12 @@ func propertyBehind(d record.Difference, recorded *record.Record, spec *record.S
 
 // Edit shows a value that has changed.
 func (t Teller) Edit(name string, hidden bool, old, now any) string {
+	if value.Equal(value.Plain(old), value.Plain(now)) && !value.SameJinja(old, now) {
+		if value.Any(now, value.Evaluates) {
+			return fmt.Sprintf("%s: %s is now Jinja", name, t.value(name, hidden, now))
+		}
+		return fmt.Sprintf("%s: %s is now text, not Jinja", name, t.value(name, hidden, now))
+	}
 	return fmt.Sprintf("%s: %s → %s", name, t.value(name, hidden, old), t.value(name, hidden, now))
 }
 

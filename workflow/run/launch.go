@@ -113,6 +113,7 @@ func (l *loop) prepare(t *task) {
 		t.since = time.Now()
 	}
 	l.launches++
+	intent.Host = host
 	intent.ID = fmt.Sprintf("%s-%d-%d-%d", l.nonce, l.Report.Run, l.launches, t.tries)
 	launched.attempt = l.Records.Attempt(intent)
 	launched.describe(host, inputs, l.Records.Deployment.HostKeys)
@@ -168,7 +169,7 @@ func (l *launch) describe(host executor.Host, inputs map[string]any, knownHosts 
 		l.operation.Mode = executor.Check
 	}
 	if call.Name == record.Deliver {
-		l.operation.Remove = l.stage.Dropped(l.attempt.Earlier())
+		l.operation.Remove, l.operation.Unedited = l.attempt.Dropped(l.stage)
 	}
 	for _, mapping := range call.Outputs {
 		l.operation.Outputs = append(l.operation.Outputs, mapping.Name)

@@ -20,7 +20,7 @@ const (
 )
 
 func (s *Stage) placeDeliveries(artifacts []topology.Artifact) {
-	s.byHostPath = map[string]*placed{}
+	s.byHostPath, s.reaches = map[string]*placed{}, map[string]bool{}
 	for _, artifact := range artifacts {
 		if artifact.DeployPath == "" || artifact.External {
 			continue
@@ -34,6 +34,9 @@ func (s *Stage) placeDeliveries(artifacts []topology.Artifact) {
 			if rest, inside := strings.CutPrefix(name+"/", top+"/"); inside {
 				s.aim(p, artifact, rest)
 				s.byHostPath[p.key] = p
+				for _, hostPath := range hostPaths(p.key) {
+					s.reaches[fromHome(hostPath)] = true
+				}
 			}
 		}
 	}
@@ -60,7 +63,7 @@ func (s *Stage) aim(p *placed, artifact topology.Artifact, rest string) {
 
 // delivered is Observed for a delivery, whose read is nil unless it finished.
 func (s *Stage) delivered(read *executor.Reads, earlier state.Use) state.Use {
-	use := state.Use{Files: map[string]string{}, Modeless: s.modeless}
+	use := state.Use{Files: map[string]string{}, Modeless: s.modeless, Host: earlier.Host}
 	for key, p := range s.byHostPath {
 		switch {
 		case !p.Folder:
@@ -72,7 +75,7 @@ func (s *Stage) delivered(read *executor.Reads, earlier state.Use) state.Use {
 		}
 	}
 	if read == nil {
-		use.Left = s.Dropped(earlier)
+		use.Left = s.dropped(earlier)
 	}
 	return use
 }
@@ -81,18 +84,54 @@ func (s *Stage) deliveryChanges(use state.Use) []FileChange {
 	return s.compare(use, s.delivered(nil, use).Files)
 }
 
-// Dropped returns executor.Operation.Remove for a delivery that follows the one with
-// that Use: what opera put below a deploy_path, and no longer has to put there.
-func (s *Stage) Dropped(use state.Use) (paths []string) {
-	for _, key := range slices.AppendSeq(slices.Clone(use.Left), maps.Keys(use.Files)) {
+// Dropped returns executor.Operation's Remove and Unedited for a delivery that follows the
+// one with that Use: what opera put on the host, and no longer has to put there.
+// A folder that is still delivered is opera's to keep alike. Elsewhere a file that
+// was edited on the host, such as a seeded database, is not opera's any more.
+func (s *Stage) Dropped(use state.Use) (paths []string, unedited map[string]string) {
+	for key, stamp := range s.dropped(use) {
 		isInside := slices.ContainsFunc(s.targets, func(target string) bool {
 			return strings.HasPrefix(key, strings.TrimSuffix(target, "/")+"/") || target == "." && !path.IsAbs(key)
 		})
-		if isInside && s.byHostPath[key] == nil && use.Files[key] != presentStamp && !strings.Contains(key, loneFile) {
-			paths = append(paths, key)
+		for _, hostPath := range hostPaths(key) {
+			if s.Delivers(hostPath) {
+				continue
+			}
+			if paths = append(paths, hostPath); stamp != madeStamp && (!isInside || strings.Contains(key, loneFile)) {
+				if unedited == nil {
+					unedited = map[string]string{}
+				}
+				unedited[hostPath], _, _ = strings.Cut(stamp, " ")
+			}
 		}
 	}
 	slices.Sort(paths)
 	slices.Reverse(paths) // a folder follows what it holds
-	return slices.Compact(paths)
+	return slices.Compact(paths), unedited
+}
+
+// dropped returns the stamps of what a Use has delivered and the stage does not.
+func (s *Stage) dropped(use state.Use) map[string]string {
+	stamps := map[string]string{}
+	maps.Copy(stamps, use.Left)
+	maps.Copy(stamps, use.Files)
+	maps.DeleteFunc(stamps, func(key, stamp string) bool { return s.byHostPath[key] != nil || stamp == presentStamp })
+	return stamps
+}
+
+// Delivers reports whether a delivery may put something at a path, as Dropped writes one.
+func (s *Stage) Delivers(hostPath string) bool { return s.reaches[fromHome(hostPath)] }
+
+// SamePath reports whether two paths on a host are one, but for the slash of a folder.
+func SamePath(a, b string) bool { return path.Clean(fromHome(a)) == path.Clean(fromHome(b)) }
+
+func fromHome(hostPath string) string { return strings.TrimPrefix(hostPath, "~/") }
+
+// hostPaths returns the places where the file of a key may be.
+func hostPaths(key string) []string {
+	at := strings.LastIndex(key, loneFile)
+	if at <= 0 {
+		return []string{key}
+	}
+	return []string{key[:at], path.Clean(key)}
 }

@@ -50,6 +50,8 @@ type Stage struct {
 	onHost []deliveredFile
 	// targets holds the deploy_path of each folder of a delivery.
 	targets []string
+	// reaches holds each path on the host at which a delivery may put something.
+	reaches map[string]bool
 	// byHostPath holds a delivery's files by key.
 	byHostPath map[string]*placed
 

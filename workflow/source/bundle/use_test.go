@@ -2,6 +2,8 @@ package bundle
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -124,13 +126,20 @@ func TestDropped(t *testing.T) {
 	s.remove("site/made")
 	s.remove("site/found")
 	s.artifacts = []topology.Artifact{s.artifacts[0], {Name: "moved", File: s.artifacts[2].File, DeployPath: "/opt/2"}}
-	const dropped = "/srv/made/b /srv/made/ /srv/found/c"
-	wantWords(t, s.delivery().Dropped(use), dropped)
+	wantDropped := func(use state.Use, want, wantUnedited string) {
+		t.Helper()
+		paths, unedited := s.delivery().Dropped(use)
+		wantWords(t, paths, want)
+		wantWords(t, slices.Sorted(maps.Keys(unedited)), wantUnedited)
+	}
+	const unedited = "/opt/1/d /srv/lone /srv/lone/lone"
+	const dropped = "/srv/made/b /srv/made/ /srv/lone/lone /srv/lone /srv/found/c /opt/1/d"
+	wantDropped(use, dropped, unedited)
 	unfinished := s.delivery().Observed(nil, use)
-	wantWords(t, s.delivery().Dropped(unfinished), dropped)
-	wantWords(t, s.delivery().Dropped(s.delivery().Observed(&executor.Reads{}, unfinished)), "")
+	wantDropped(unfinished, dropped, unedited)
+	wantDropped(s.delivery().Observed(&executor.Reads{}, unfinished), "", "")
 	s.write("site/found/c", "")
-	wantWords(t, s.delivery().Dropped(unfinished), "/srv/made/b /srv/made/")
+	wantDropped(unfinished, "/srv/made/b /srv/made/ /srv/lone/lone /srv/lone /opt/1/d", unedited)
 }
 
 func TestInputs(t *testing.T) {
