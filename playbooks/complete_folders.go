@@ -74,13 +74,19 @@ func (n node) needs() []addr.Instance {
 	return needed
 }
 
+func (n node) waitFor(other addr.Instance) {
+	if !slices.Contains(n.needs(), other) {
+		n.After = slices.SortedFunc(slices.Values(append(slices.Clip(n.After), other)), addr.Instance.Compare)
+	}
+}
+
 func (f folders) putAfterFolder(n node) {
 	at, known := n.place()
 	for known && at.path != path.Dir(at.path) {
 		at.path = path.Dir(at.path)
 		folder, found := f.byPath[at]
 		if found && !slices.Contains(n.needs(), folder.ID.Node) && !f.waitsFor(folder, n.ID.Node, map[addr.Instance]bool{}) {
-			n.After = slices.SortedFunc(slices.Values(append(slices.Clip(n.After), folder.ID.Node)), addr.Instance.Compare)
+			n.waitFor(folder.ID.Node)
 		}
 		known = !found
 	}
@@ -122,4 +128,8 @@ func (f folders) followPurgers(n node) {
 		ids.Args = append(ids.Args, topology.Expr{Ref: &topology.Ref{Entity: id.Entity(), Name: "id"}})
 	}
 	n.Operations[configure] = withInput(operation, "purged_folders", ids)
+	// A change counts only in what a node waits for itself, and not through others.
+	for _, id := range f.purgersOf(n) {
+		n.waitFor(id)
+	}
 }

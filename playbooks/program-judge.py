@@ -225,7 +225,7 @@ def check_health(question: Question) -> None:
     if question.get("isolated"):
         members = {}
     health = question["health"]
-    if health is None:
+    if health in (None, ""):  # Without jinja2_native, Ansible writes none as nothing.
         return
     health = health.strip() if isinstance(health, str) else json.dumps(health)
     endpoint = re.fullmatch(r"(?:\[?([\w.:-]+)\]?:)?(\d+)", health)

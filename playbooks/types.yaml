@@ -421,6 +421,7 @@ node_types:
               program_environment: *environment_input
               program_directory: *directory_input
               unit_name: *unit_input
+              unit_user: { value: { get_property: [ SELF, user ] } }
 
   opera.nodes.Container:
     derived_from: opera.nodes.Program

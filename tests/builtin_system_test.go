@@ -114,7 +114,10 @@ found:
 func TestServiceOfAnotherUser(t *testing.T) {
 	w := builtinService(t, `
 homeless: { type: opera.nodes.Service, properties: { name: a, command: /bin/true, user: nobody } }
-inside: { type: opera.nodes.Service, properties: { name: b, command: /bin/true, user: daemon, directory: ~/work } }`)
+inside: { type: opera.nodes.Service, properties: { name: b, command: /bin/true, user: daemon, directory: ~/work } }
+checked:
+  type: opera.nodes.Service
+  properties: { name: checked, command: /bin/true, user: daemon, directory: ~/, health: "test . -ef ~daemon" }`)
 	w.useFakes()
 	w.run("deploy", "service.yaml")
 	wantEqual(t, "folders", w.shell("sed -n s/^WorkingDirectory=//p ~/.config/systemd/user/?.service"), "-~\n"+w.shell("echo ~daemon/work"))
