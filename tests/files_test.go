@@ -54,6 +54,10 @@ func TestAFileDroppedFromAFolderLeavesTheHost(t *testing.T) {
 	w.run("update")
 	wantEqual(t, "on the host", listTree(t, w.path("~/www")), []string{"found", "kept", "swap", "uploads", "uploads/photo"})
 
+	w.shell("mv site/kept site/renamed")
+	w.run("update", "--replace", "app")
+	wantEqual(t, "after a replacement", listTree(t, w.path("~/www")), []string{"found", "renamed", "swap", "uploads", "uploads/photo"})
+
 	w.write("site/uploads", "a file in place of the folder")
 	wantContains(t, w.exits(1, "update").text(), "is a folder")
 	wantEqual(t, "the user's folder", listTree(t, w.path("~/www/uploads")), []string{"photo"})

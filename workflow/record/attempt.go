@@ -212,6 +212,7 @@ func (e *Record) deleted(purpose Purpose) {
 		return
 	}
 	e.forgetHostKey()
+	e.bequeath()
 	e.invalidateAllBut(Delete)
 	for _, link := range slices.Concat(r.From(node), r.To(node)) {
 		// Nothing is left to remove it from, or to remove from it.

@@ -42,10 +42,31 @@ func destination(host executor.Host) string {
 // earlierUse returns what the operation used when it last ran. A delivery to
 // another host says nothing of this one.
 func (a *Attempt) earlierUse() state.Use {
-	if here := destination(a.Host); a.Call.Name == Deliver && a.last.Use.Host != here {
+	use := a.last.Use
+	if a.Call.Name != Deliver {
+		return use
+	}
+	if a.last.Outcome == "" {
+		use = a.records.bequests[a.Call.Host][a.Call.Spec.ID]
+	}
+	if here := destination(a.Host); use.Host != here {
 		return state.Use{Host: here}
 	}
-	return a.last.Use
+	return use
+}
+
+// bequeath leaves a deleted node's delivered files to the node that replaces it.
+// A Compute takes with it those that lie on it.
+func (e *Record) bequeath() {
+	r, last := e.records, e.Operations[Deliver]
+	if r.bequests == nil && last.Use.IsZero() {
+		return
+	}
+	if node := e.Applied().Node; node.Compute {
+		delete(r.bequests, e.Address.Node)
+	} else if !last.Use.IsZero() {
+		put2(&r.bequests, node.Host, e.Address, last.Use)
+	}
 }
 
 // Dropped returns what a delivery takes off its host: as Stage.Dropped, less what other nodes put there.

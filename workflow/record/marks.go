@@ -229,6 +229,7 @@ func (e *Record) Unlink(targetGoes bool) {
 func (e *Record) Remove() {
 	if e.Retired.Node.IsZero() {
 		e.forgetHostKey()
+		e.bequeath()
 		e.vacate()
 		return
 	}

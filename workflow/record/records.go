@@ -54,6 +54,8 @@ type Records struct {
 	fetch func(addr.Entity) (*state.Entity, error)
 	// readers holds those that the running plan has adopted, by what they have seen.
 	readers map[addr.Attribute]map[*Record]bool
+	// bequests holds what the nodes that this run has deleted had delivered, by the Compute that has it.
+	bequests map[addr.Instance]map[addr.Entity]state.Use
 
 	revisions map[int]*state.Revision
 	bundles   map[int]*bundle.Bundle
