@@ -222,7 +222,7 @@ func (c *change) warnOfLeftOver() {
 		names = append(names, c.Names.Generation(generation.Address.Node, generation.Retired))
 	}
 	if names != nil {
-		c.Warn("what an earlier create made is still there, and recorded as %s; it goes with your consent, or at undeploy", report.List(names))
+		c.Warn("what an earlier create made is still there, and recorded as %s; it goes with a consent that names it, or at undeploy", report.List(names))
 	}
 }
 

@@ -150,7 +150,7 @@ func (w wording) forget(nodes []string) string {
 // option proposes a flag for this command or, if it has no such flag, for an update.
 func (w wording) option(name, value string) string {
 	if w.cmd.Flags().Lookup(name) == nil {
-		return "use " + w.command("update", "--"+name+value)
+		return "use " + w.spellWords([]string{"update", "--" + name + value}, diag.Remedy{Resend: true})
 	}
 	return "add --" + name + value
 }
@@ -185,7 +185,11 @@ func (w wording) repeated(other *cobra.Command, chosen func(flag string) bool) (
 
 // spell quotes the command line of a remedy's request.
 func (w wording) spell(remedy diag.Remedy) string {
-	words := commandLine(remedy.Request)
+	return w.spellWords(commandLine(remedy.Request), remedy)
+}
+
+// spellWords quotes a command line, with what a remedy says must be sent again.
+func (w wording) spellWords(words []string, remedy diag.Remedy) string {
 	suggested, _, _ := w.cmd.Root().Find(words[:1])
 	var again []string
 	if bytes.Contains(remedy.Request, []byte(`"saved_plan":`)) {

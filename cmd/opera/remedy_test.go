@@ -44,6 +44,8 @@ func TestRemediesBecomeCommandLinesThatReachTheSameDeployment(t *testing.T) {
 		{"deploy shop --server http://h --name s", diag.NeedsConsent, []diag.Offer{workflow.UpdateWith(&workflow.UpdateRequest{Desired: workflow.Desired{Source: workflow.Source{Path: "/srv/x"}}})},
 			"Apply the changes with `opera update shop --server http://h --name s`."},
 		{"deploy", diag.NeedsChoice, []diag.Offer{diag.Keep.Of("db")}, "Use `opera update --keep db` to accept the change and run nothing."},
+		{"deploy shop --resume -i in.yaml --input size=2", diag.NeedsConsent, []diag.Offer{diag.Rerun.Of("db")},
+			"Use `opera update shop --rerun db --inputs=in.yaml` and the same inputs to run its create again in place."},
 		{"undeploy", diag.Failed, []diag.Offer{diag.Undeploy, diag.Forget.Of("db@1"), diag.Advise("or not.")},
 			"Take it down with `opera undeploy`. If db@1 is gone for good, drop it with `opera forget db@1`. Or not."},
 	} {

@@ -51,7 +51,7 @@ func (s *Stream) leftOver(left []workflow.LeftOver) {
 	}
 	s.table("  ", rows)
 	if len(left) > 0 {
-		s.Line("  What is left over goes with --allow-delete or at undeploy; if it is gone, drop it with opera forget %s.", ShellWord(left[0].Name))
+		s.Line("  What is left over goes with --allow-delete=%s or at undeploy; if it is gone, drop it with opera forget %[1]s.", ShellWord(left[0].Name))
 	}
 }
 

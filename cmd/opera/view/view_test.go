@@ -184,7 +184,7 @@ func TestWhatIsUndecidedKeptOrLeftOverIsShown(t *testing.T) {
   ↻ app  restart                         db is replaced
   ! db@1  left over  its create failed
                      delete on h
-  What is left over goes with --allow-delete or at undeploy; if it is gone, drop it with opera forget db@1.
+  What is left over goes with --allow-delete=db@1 or at undeploy; if it is gone, drop it with opera forget db@1.
 Plan: 0 to create, 0 to change, 1 to restart, 0 to delete, 1 undecided. 0 unchanged.
 Status:    deployed
 Revision:  0
