@@ -9,7 +9,7 @@ RUN CGO_ENABLED=0 go build -trimpath -tags grpcnotrace,testify_yaml_fail -ldflag
 
 FROM ${BASE_IMAGE}
 RUN apt-get update \
- && apt-get install -y --no-install-recommends ansible-core ca-certificates git openssh-client tini \
+ && apt-get install -y --no-install-recommends ansible-core ca-certificates git git-lfs openssh-client tini \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --create-home --uid 10001 opera \
  && install -d -o opera -g opera -m 700 /data

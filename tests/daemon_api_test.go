@@ -128,6 +128,7 @@ func TestAnOperatorRunsOnlyWhatIsThere(t *testing.T) {
 		s.call(http.StatusUnprocessableEntity, operator, "POST "+shop+route, `{"command": "update", "untrusted": false}`)
 		s.call(http.StatusUnprocessableEntity, s.admin, "POST "+shop+route, `{"command": "update", "source": {"path": "`+s.dir+`"}}`)
 	}
+	s.call(http.StatusForbidden, operator, "POST "+shop+"/runs", `{"command": "import", "node": "first", "source": {"git": "`+s.dir+`"}}`)
 	s.call(http.StatusForbidden, operator, "POST "+shop+"/schedules", `{"every": "1h", "webhook": "`+s.url+`"}`)
 }
 

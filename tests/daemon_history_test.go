@@ -70,13 +70,21 @@ func TestTheAPITakesTheRequestsThatItDescribes(t *testing.T) {
 	schema := document.Paths[api.Prefix+"/deployments/{name}/runs"].Post.RequestBody.Content["application/json"].Schema
 	schema.PrecomputeMessages()
 	for body, status := range map[string]int{
-		`{"command": "update", "allow_delete": ["first"], "only_if_idle": false}`: http.StatusAccepted,
-		`{"command": "update", "saved_plan": "none"}`:                             http.StatusAccepted,
-		`{"command": "redeploy", "allow_delete": true}`:                           http.StatusAccepted,
-		`{"command": "undeploy", "target": ["first"]}`:                            http.StatusUnprocessableEntity,
-		`{"command": "undeploy", "source": {"url": "` + s.url + `"}}`:             http.StatusUnprocessableEntity,
-		`{"command": "update", "save_plan": true}`:                                http.StatusUnprocessableEntity,
-		`{"command": "scale", "node": "first"}`:                                   http.StatusUnprocessableEntity,
+		`{"command": "update", "allow_delete": ["first"], "only_if_idle": false}`:  http.StatusAccepted,
+		`{"command": "update", "saved_plan": "none"}`:                              http.StatusAccepted,
+		`{"command": "redeploy", "allow_delete": true}`:                            http.StatusAccepted,
+		`{"command": "promote", "rollback": true}`:                                 http.StatusAccepted,
+		`{"command": "import", "node": "first", "attributes": {"a": "1"}}`:         http.StatusAccepted,
+		`{"command": "scale", "node": "first", "count": 1, "remove": ["first_0"]}`: http.StatusAccepted,
+		`{"command": "drift", "health": true}`:                                     http.StatusAccepted,
+		`{"command": "promote", "inputs": {}}`:                                     http.StatusUnprocessableEntity,
+		`{"command": "import"}`:                                                    http.StatusUnprocessableEntity,
+		`{"command": "import", "node": "first", "attributes": {"a": 1}}`:           http.StatusUnprocessableEntity,
+		`{"command": "update", "saved_plan": "none", "allow_delete": true}`:        http.StatusUnprocessableEntity,
+		`{"command": "undeploy", "target": ["first"]}`:                             http.StatusUnprocessableEntity,
+		`{"command": "undeploy", "source": {"url": "` + s.url + `"}}`:              http.StatusUnprocessableEntity,
+		`{"command": "update", "save_plan": true}`:                                 http.StatusUnprocessableEntity,
+		`{"command": "scale", "node": "first"}`:                                    http.StatusUnprocessableEntity,
 	} {
 		s.call(status, s.admin, "POST "+shop+"/runs", body)
 		var result huma.ValidateResult

@@ -32,9 +32,9 @@ func (c *change) failed(cause error, before state.Deployment) error {
 	case PartOrZero[OnFailure](c.request).Rollback, c.reverts():
 		return c.rollBack(failure, before)
 	case deployment.Applied != 0 && deployment.Applied != deployment.Attempted:
-		return c.withForget(failure.With(c.retry(), diag.Rollback))
+		return failure.With(c.retry(), diag.Rollback)
 	}
-	return c.withForget(failure.With(c.retry(), diag.Undeploy))
+	return failure.With(c.retry(), diag.Undeploy)
 }
 
 // reverts reports whether a rollout has failed whose policy says to go back.
@@ -49,16 +49,6 @@ func (c *change) reverts() bool {
 		}
 	}
 	return false
-}
-
-// withForget adds the way out for a node that cannot be reached or taken down.
-func (c *command) withForget(failure *Error) *Error {
-	for _, failed := range c.Report.Failures {
-		if failed.Cause == "unreachable" || failed.Operation == "delete" || c.request.Command() == Undeploy {
-			return failure.With(diag.Forget.Of(failed.Name))
-		}
-	}
-	return failure
 }
 
 // retry is the request that finishes what this one began, and repeats none of it.

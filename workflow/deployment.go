@@ -72,7 +72,7 @@ func (d *Deployment) Run(ctx context.Context, request Request, controls Controls
 		return nil, report.Wrap(err)
 	}
 	defer c.close()
-	if err := c.End(c.carryOut()); err != nil {
+	if err := c.End(c.withForget(c.carryOut())); err != nil {
 		return nil, report.Wrap(err)
 	}
 	return c.Report, nil

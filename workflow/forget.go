@@ -1,12 +1,16 @@
 package workflow
 
 import (
+	"errors"
+
+	"opera/executor"
 	"opera/internal/addr"
 	"opera/internal/diag"
 	"opera/state"
 	"opera/workflow/plan"
 	"opera/workflow/record"
 	"opera/workflow/report"
+	"opera/workflow/run"
 )
 
 // forget drops what is gone for good, and all that it hosted.
@@ -56,4 +60,18 @@ func (c *command) forgotten(name string) (gone []*record.Record, err error) {
 		}
 	}
 	return gone, nil
+}
+
+// withForget adds to a run's error the way out for a node that cannot be reached or taken down.
+func (c *command) withForget(err error) error {
+	if err == nil || diag.KindOf(err) != diag.Failed || errors.Is(err, run.ErrUnsaved) {
+		return err
+	}
+	for _, failed := range c.Report.Failures {
+		isStuck := failed.Cause == string(executor.Unreachable) || failed.Operation == "delete" || c.Report.Command == Undeploy
+		if isStuck && !c.Records.Empty() {
+			return AsError(err).With(diag.Forget.Of(failed.Name))
+		}
+	}
+	return err
 }

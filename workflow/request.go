@@ -115,10 +115,8 @@ type ImportRequest struct {
 
 // An ApplyRequest carries out a plan that Deployment.Plan has saved. Its command is Update.
 type ApplyRequest struct {
-	// SavedPlan is the plan's ID.
+	// SavedPlan is the plan's ID, and so consent to all that it deletes.
 	SavedPlan string `json:"saved_plan"`
-	// AllowDelete adds to the consent that the plan holds.
-	AllowDelete AllowDelete `json:"allow_delete,omitzero"`
 	OnFailure
 	Execution
 	Caller

@@ -12,7 +12,7 @@ func TestARequestSurvivesItsJSON(t *testing.T) {
 	for _, text := range []string{
 		`{"command":"deploy","inputs":{"values":{"port":"80"}},"resume":true,"allow_delete":true,"workers":2}`,
 		`{"command":"update"}`,
-		`{"command":"update","saved_plan":"abc","allow_delete":["db"],"rollback":true}`,
+		`{"command":"update","saved_plan":"abc","rollback":true}`,
 		`{"command":"redeploy","mode":"heal","target":["a"],"rerun":["all"],"approved":"abc"}`,
 		`{"command":"rollback","revision":3,"replace":["a"],"keep":["b"]}`,
 		`{"command":"scale","node":"web","count":0}`,

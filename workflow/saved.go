@@ -48,7 +48,6 @@ func (d *Deployment) restorePlan(apply *ApplyRequest) (Request, error) {
 	if inputs := Part[Inputs](request); inputs != nil {
 		inputs.Untrusted = saved.Untrusted
 	}
-	// The approval covers all that the plan deletes, and more consent must not add to that.
 	Part[Consent](request).Approved = apply.SavedPlan
 	return request, nil
 }

@@ -40,7 +40,7 @@ func (c *command) undeploy(request *UndeployRequest) error {
 	if len(retry.AllowDelete.Nodes) > 0 {
 		retry.AllowDelete = AllowDelete{All: true} // all that needed consent had it, and some may be gone
 	}
-	return c.withForget(failure.With(RetryWith(&retry)))
+	return failure.With(RetryWith(&retry))
 }
 
 func (c *command) planUndeploy() (*plan.Plan, *Plan, error) {

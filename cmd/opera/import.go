@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,7 +20,7 @@ was made by hand, or corrects the attributes of a deployed node. No rollback
 deletes an imported node, but an undeploy does.
 
 It may be a deployment's first command, and opera deploy then creates the rest.
-Without SERVICE, the one used last is read again.`,
+Without SERVICE, the one used last is read again, or else the one in this folder.`,
 		Example: `  opera import database service.yaml --attribute port=5432
   opera import 'app[eu]'`,
 		Args: cobra.RangeArgs(1, 2),
@@ -42,10 +43,24 @@ Without SERVICE, the one used last is read again.`,
 			}
 			request.Attributes[name] = value
 		}
-		if err := f.service.setSource(args[1:], a.serverURL() != ""); err != nil {
+		service := args[1:]
+		if len(service) == 0 && a.isFirstLocalCommand(cmd.Context()) {
+			service = []string{"."}
+		}
+		if err := f.service.setSource(service, a.serverURL() != ""); err != nil {
 			return err
 		}
 		return a.perform(cmd, f)
 	}
 	return cmd
+}
+
+// isFirstLocalCommand leaves a state that cannot be read for the run to explain.
+func (a *app) isFirstLocalCommand(ctx context.Context) bool {
+	d, err := a.open()
+	if err != nil || a.serverURL() != "" {
+		return false
+	}
+	summary, err := d.Summary(ctx)
+	return err == nil && summary.Status == ""
 }

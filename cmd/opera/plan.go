@@ -77,7 +77,7 @@ func (a *app) plan(cmd *cobra.Command, f *planFlags) error {
 	if err := a.savePlan(plan, f.out); err != nil {
 		return err
 	}
-	if f.detailed && !plan.Empty() {
+	if f.detailed && (!plan.Empty() || len(plan.Rollout) > 0) {
 		return errChanges
 	}
 	return nil

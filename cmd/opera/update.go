@@ -54,9 +54,7 @@ func (f *requestFlags) useSavedPlan(update *workflow.UpdateRequest, path string)
 	if err := json.Unmarshal(data, &plan); err != nil || plan.ID == "" {
 		return fmt.Errorf("%s is not a saved plan; make one with `opera plan --out FILE`", path)
 	}
-	f.request = &workflow.ApplyRequest{
-		SavedPlan: plan.ID, AllowDelete: update.AllowDelete, OnFailure: update.OnFailure, Execution: update.Execution, Caller: update.Caller,
-	}
+	f.request = &workflow.ApplyRequest{SavedPlan: plan.ID, OnFailure: update.OnFailure, Execution: update.Execution, Caller: update.Caller}
 	return nil
 }
 

@@ -22,14 +22,16 @@ type Page[T any] struct {
 
 // A Deployment is a named deployment in brief.
 type Deployment struct {
-	Name          string           `json:"name"`
-	Status        string           `json:"status" doc:"Empty where nothing was ever deployed."`
-	Running       string           `json:"running,omitempty" doc:"Who holds the lock, and since when."`
-	Source        Source           `json:"source,omitzero"`
-	LastRun       *workflow.Report `json:"last_run,omitempty"`
-	LastAttempted *Attempt         `json:"last_attempted,omitempty"`
-	LastApplied   *Attempt         `json:"last_applied,omitempty"`
-	Error         string           `json:"error,omitempty" doc:"Why its state cannot be read."`
+	Name          string            `json:"name"`
+	Status        string            `json:"status" doc:"Empty where nothing was ever deployed."`
+	Running       string            `json:"running,omitempty" doc:"Who holds the lock, and since when."`
+	Unfinished    workflow.Command  `json:"unfinished,omitempty" doc:"The kind of run that has begun and not reached its end."`
+	Rollout       *workflow.Rollout `json:"rollout,omitempty"`
+	Source        Source            `json:"source,omitzero"`
+	LastRun       *workflow.Report  `json:"last_run,omitempty"`
+	LastAttempted *Attempt          `json:"last_attempted,omitempty"`
+	LastApplied   *Attempt          `json:"last_applied,omitempty"`
+	Error         string            `json:"error,omitempty" doc:"Why its state cannot be read."`
 }
 
 // FailedAttempt returns the last attempt if it failed before a run began, and

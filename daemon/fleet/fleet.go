@@ -23,6 +23,8 @@ type record struct {
 	Origin    origin       `json:"origin,omitzero"`
 	Attempted *api.Attempt `json:"attempted,omitempty"`
 	Applied   *api.Attempt `json:"applied,omitempty"`
+	// Canary is the attempt that last stopped at a canary, which a promote applies.
+	Canary *api.Attempt `json:"canary,omitempty"`
 }
 
 const deployments records.Table[record] = "deployments"
@@ -162,6 +164,7 @@ func (f *Fleet) describe(ctx context.Context, name string, r record) api.Deploym
 		d.Error = err.Error()
 	} else {
 		d.Status, d.Running, d.LastRun = summary.Status, summary.Running, summary.LastRun
+		d.Unfinished, d.Rollout = summary.Unfinished, summary.Rollout
 	}
 	return d
 }

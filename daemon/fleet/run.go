@@ -46,7 +46,7 @@ func (f *Fleet) Run(ctx context.Context, run api.Run, order queue.Order, control
 		return nil, err
 	}
 	if run.Schedule != "" {
-		if err := checkTurn(ctx, d); err != nil {
+		if err := checkTurn(ctx, d, order.Ask.Request); err != nil {
 			return nil, err
 		}
 	}
@@ -67,7 +67,7 @@ func (f *Fleet) Run(ctx context.Context, run api.Run, order queue.Order, control
 	if report != nil {
 		command = report.Command // A saved plan has a command of its own.
 	}
-	return report, cmp.Or(err, f.noteOutcome(ctx, run.Deployment, command, p, err))
+	return report, cmp.Or(err, f.noteOutcome(ctx, run.Deployment, command, p, report, err))
 }
 
 // CheckSchedule refuses a schedule that could never run.
@@ -100,8 +100,9 @@ func (f *Fleet) CheckSchedule(ctx context.Context, name string, request api.Sche
 	return err
 }
 
-// checkTurn keeps a schedule from bringing back what a user took down.
-func checkTurn(ctx context.Context, d *workflow.Deployment) error {
+// checkTurn keeps a schedule from bringing back what a user took down, and from promoting.
+func checkTurn(ctx context.Context, d *workflow.Deployment, request workflow.Request) error {
+	redeploy, _ := request.(*workflow.RedeployRequest)
 	summary, err := d.Summary(ctx)
 	switch {
 	case err != nil:
@@ -112,6 +113,8 @@ func checkTurn(ctx context.Context, d *workflow.Deployment) error {
 		return diag.Errorf(api.NotTaken, "nothing is deployed")
 	case isEmpty(summary) || summary.LastRun != nil && summary.LastRun.Command == workflow.Undeploy:
 		return diag.Errorf(api.NotTaken, "it was undeployed")
+	case summary.Rollout != nil && summary.Rollout.State == workflow.AtCanary && redeploy != nil && redeploy.Mode == workflow.ModeRecreate:
+		return diag.Errorf(api.NotTaken, "a rollout waits at its canary, and recreating would promote it")
 	}
 	return nil
 }
@@ -142,11 +145,13 @@ func (f *Fleet) runPrepared(ctx context.Context, name string, p prepared, contro
 
 // noteOutcome keeps track of the revisions attempted and applied, including
 // those too broken for the state to have heard of.
-func (f *Fleet) noteOutcome(ctx context.Context, name string, command workflow.Command, p prepared, failure error) error {
+func (f *Fleet) noteOutcome(ctx context.Context, name string, command workflow.Command, p prepared, report *workflow.Report, failure error) error {
 	attempt := p.Version
 	switch {
 	case failure == nil && command == workflow.Undeploy:
-		return f.change(name, func(r *record) { r.Attempted, r.Applied = nil, nil })
+		return f.change(name, func(r *record) { r.Attempted, r.Applied, r.Canary = nil, nil, nil })
+	case failure == nil && command == workflow.Promote:
+		return f.change(name, func(r *record) { r.Applied, r.Canary = cmp.Or(r.Canary, r.Applied), nil })
 	case !slices.Contains([]workflow.Command{workflow.Deploy, workflow.Update, workflow.Redeploy, workflow.Rollback}, command):
 		return nil
 	case failure != nil:
@@ -159,8 +164,10 @@ func (f *Fleet) noteOutcome(ctx context.Context, name string, command workflow.C
 	}
 	return f.change(name, func(r *record) {
 		r.Attempted = &attempt
-		if failure == nil && len(workflow.PartOrZero[workflow.Choices](p.request).Target) == 0 {
-			r.Applied = &attempt
+		if failure == nil && len(report.Waiting) > 0 {
+			r.Canary = &attempt
+		} else if failure == nil && len(workflow.PartOrZero[workflow.Choices](p.request).Target) == 0 {
+			r.Applied, r.Canary = &attempt, nil
 		}
 	})
 }

@@ -169,6 +169,9 @@ func orderFromFormat1(flat map[string]json.RawMessage) map[string]json.RawMessag
 	if string(flat["inputs"]) == "{}" {
 		delete(flat, "inputs")
 	}
+	if flat["saved_plan"] != nil {
+		delete(flat, "allow_delete")
+	}
 	switch string(flat["command"]) {
 	case `"forget"`, `"drift"`:
 		delete(flat, "allow_delete")

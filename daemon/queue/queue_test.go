@@ -199,7 +199,7 @@ func TestAnOrderOfFormat1LosesOnlyWhatOperaItselfAdded(t *testing.T) {
 	for stored, want := range map[string]string{
 		`{"command":"forget","node":"a","allow_delete":true,"only_if_idle":true}`: `{"ask":{"command":"forget","node":"a","only_if_idle":true}}`,
 		`{"command":"scale","node":"a","untrusted":true}`:                         `{"ask":{"command":"scale","node":"a","count":0},"untrusted":true}`,
-		`{"command":"update","saved_plan":"x","inputs":{},"wait":true}`:           `{"ask":{"command":"update","saved_plan":"x","wait":true}}`,
+		`{"command":"update","saved_plan":"x","inputs":{},"allow_delete":true}`:   `{"ask":{"command":"update","saved_plan":"x"}}`,
 		`{"command":"undeploy","target":["a"]}`:                                   `undeploy takes no "target"`,
 	} {
 		var flat map[string]json.RawMessage

@@ -37,6 +37,8 @@ func describeRequests(document *huma.OpenAPI) {
 		run.Properties["only_if_idle"] = options["only_if_idle"]
 		if (api.RunRequest{Request: request}).ReadsSource() {
 			run.Properties["source"] = options["source"]
+		}
+		if run.Properties["source"] != nil && request.Command() != workflow.Adopt {
 			diff := *run
 			diff.Properties = map[string]*huma.Schema{"command": run.Properties["command"], "source": options["source"], "inputs": run.Properties["inputs"]}
 			diffs = append(diffs, &diff)

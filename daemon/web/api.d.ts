@@ -4,10 +4,13 @@ declare namespace Api {
   type Token = { name: string; role: Role };
   type Source = { upload?: string; name?: string; url?: string; git?: string; ref?: string; path?: string };
   type Attempt = { time: string; error?: string };
+  type Rollout = { state: "under way" | "halted" | "waiting at its canary"; templates: string[] };
   type Deployment = {
     name: string;
     status: string;
     running?: string;
+    unfinished?: string;
+    rollout?: Rollout;
     source?: Source;
     last_run?: Report;
     last_attempted?: Attempt;
@@ -91,6 +94,7 @@ declare namespace Api {
     name: string;
     action: Action;
     after?: string[];
+    batch?: number;
     operations?: PlannedOperation[];
     reasons?: string[];
   };
@@ -99,6 +103,7 @@ declare namespace Api {
     changes: Change[];
     unchanged: number;
     left_over?: LeftOver[];
+    rollout?: string[];
     notes?: string[];
     warnings?: Problem[];
   };

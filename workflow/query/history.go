@@ -108,7 +108,7 @@ func (q *Queries) Summary(ctx context.Context) (*Summary, error) {
 		if run != nil {
 			summary.LastRun, err = briefReport(run)
 		}
-		summary.Rollout = rolloutOf(deployment.Rollout, run != nil && run.Outcome == state.Running)
+		summary.Rollout = rolloutOf(deployment.Rollout, run != nil && run.Outcome == state.Running && run.Command != "drift")
 		return err
 	})
 	holder, holderErr := q.store.Holder()

@@ -26,7 +26,7 @@ func (t Teller) rollout(p *plan.Plan) (lines []string) {
 		lines = append(lines, fmt.Sprintf("%s changes in %s: %s", batches.Template, count, strings.Join(turns, "; then ")))
 	}
 	if len(p.Held) > 0 {
-		lines = append(lines, fmt.Sprintf("the rollout then waits at its canary, and %s changes once it is promoted", List(t.Names.Of(plan.Sorted(p.Held)))))
+		lines = append(lines, fmt.Sprintf("the rollout then waits at its canary, and %s will change once it is promoted", List(t.Names.Of(plan.Sorted(p.Held)))))
 	}
 	var outages []string
 	for _, template := range p.Outages {

@@ -54,13 +54,14 @@ export function sourceName(source = {}) {
 }
 
 /** @param {Api.Deployment} deployment @returns {Verdict} */
-export function deploymentVerdict({ status, running, error }) {
+export function deploymentVerdict({ status, running, error, rollout, last_run }) {
   if (error) return { text: "unreadable", tone: "bad" };
   if (running) return { text: "running", tone: "busy" };
   if (status === "deployed") return { text: status, tone: "good" };
+  if (rollout?.state === "waiting at its canary") return { text: "at its canary", tone: "busy" };
   if (status === "error") return { text: "failed", tone: "bad" };
   if (status === "" || status === "undeployed") return { text: "not deployed", tone: "idle" };
-  return { text: "interrupted", tone: "bad" };
+  return last_run?.outcome === "done" ? { text: "unfinished", tone: "busy" } : { text: "interrupted", tone: "bad" };
 }
 
 /** @param {import("./live.js").Condition} condition @returns {Verdict} */

@@ -4,7 +4,7 @@ import { addressOf } from "../addresses.js";
 import { call } from "../api.js";
 import { bind, h } from "../dom.js";
 import { may } from "../session.js";
-import { capitalised, count } from "../words.js";
+import { capitalised, count, few } from "../words.js";
 import { causes } from "./failures.js";
 import { leftOverNotice } from "./plan.js";
 import { errorNotice } from "./problems.js";
@@ -22,7 +22,7 @@ export function news(live, withOutcome) {
       ? brokenNotice()
       : live.isBusy
         ? runNotice(live, progress, tally)
-        : withOutcome && [outcome(live), leftOverNotice(live.drawn?.service.left_over)],
+        : withOutcome && [outcome(live), rolloutNotice(live), leftOverNotice(live.drawn?.service.left_over)],
   );
   live.watch(() => {
     const { done = 0, total = 0 } = live.run ?? {};
@@ -56,12 +56,13 @@ function runNotice({ run, deployment, path }, ...gauges) {
   });
   const headline = h("span", { class: "headline" }, `${capitalised(run.command)} by ${run.by} is under way`);
   const timeline = h("a", { href: addressOf(deployment.name, "history", "last") }, "Timeline");
-  return h("div", { class: "notice running" }, headline, gauges, timeline, may("operator") && !run.outside && stop);
+  const rollout = deployment.rollout?.state === "under way" && h("span", {}, rolloutText(deployment.rollout));
+  return h("div", { class: "notice running" }, headline, rollout, gauges, timeline, may("operator") && !run.outside && stop);
 }
 
 /** @param {Live} live */
 function outcome(live) {
-  const { name, status, error, last_run: report } = live.deployment;
+  const { name, status, error, rollout, last_run: report } = live.deployment;
   if (error) return errorNotice({ message: error });
   if (live.refused?.error) {
     const { command, error } = live.refused;
@@ -71,7 +72,7 @@ function outcome(live) {
     );
   }
   if (!report || report.outcome === "done") return undefined;
-  const isUnfinished = live.isDeployed && status !== "deployed";
+  const isUnfinished = live.isDeployed && status !== "deployed" && rollout?.state !== "waiting at its canary";
   return h(
     "div",
     { class: "notice bad" },
@@ -81,14 +82,35 @@ function outcome(live) {
   );
 }
 
+/** @param {Api.Rollout} rollout */
+function rolloutText({ state, templates }) {
+  return `The rollout of ${few(templates)} is ${state}`;
+}
+
+/** A rollout that has stopped, with the ways on unless a failure's notice has them. @param {Live} live */
+function rolloutNotice(live) {
+  const { name, rollout, last_run: report } = live.deployment;
+  if (!rollout) return undefined;
+  const headline = h("p", { class: "headline" }, rolloutText(rollout));
+  if (rollout.state !== "waiting at its canary") {
+    return h("div", { class: "notice busy" }, headline, report?.outcome === "done" && nextSteps(live, report));
+  }
+  const ways = may("operator")
+    ? actions(linkButton("Promote", addressOf(name, "promote"), "primary"), linkButton("Roll back", addressOf(name, "rollback")))
+    : h("p", {}, "An operator can promote it, or roll it back.");
+  return h("div", { class: "notice busy" }, headline, ways);
+}
+
 /** @param {Live} live @param {Api.Report} report */
-function nextSteps({ deployment: { name }, drawn }, { command, outcome }) {
+function nextSteps({ deployment: { name, unfinished }, drawn }, { command, outcome }) {
   if (!may("operator")) return h("p", {}, "An operator can try it again.");
   const { applied_revision: applied, attempted_revision: attempted } = drawn?.service ?? {};
-  const isUndeploy = command === "undeploy";
+  // An update would read the source again, and so head for another revision than these did.
+  const wayBack = ["undeploy", "rollback"].find((kind) => kind === unfinished);
+  const view = wayBack ?? (command === "promote" ? command : "update");
   return actions(
-    linkButton("Try again", addressOf(name, isUndeploy ? "undeploy" : "update"), "primary"),
-    !isUndeploy && Boolean(applied) && applied !== attempted && linkButton("Roll back", addressOf(name, "rollback")),
+    linkButton("Try again", addressOf(name, view), "primary"),
+    !wayBack && Boolean(applied) && applied !== attempted && linkButton("Roll back", addressOf(name, "rollback")),
     h("span", {}, outcome === "failed" && "Mend the cause first. ", "It goes on from where it stopped."),
   );
 }

@@ -62,14 +62,10 @@ export async function planReview(name, request, verb, back) {
     ),
     warningNotice(plan.warnings),
     rows.length > 0 && table(["Node", "Action", "Why, and what will run"], rows),
+    plan.rollout && h("div", { class: "notice busy" }, sentences(plan.rollout)),
     leftOverNotice(plan.left_over),
     undecided.length > 0 && h("p", { class: "notice busy" }, `First choose what to do about ${few(undecided)}.`),
-    plan.notes &&
-      h(
-        "div",
-        { class: "muted" },
-        plan.notes.map((note) => h("p", {}, capitalised(note))),
-      ),
+    plan.notes && h("div", { class: "muted" }, sentences(plan.notes)),
     form(start, doomed.length > 0 && consent(doomed), actions(confirm, back)),
   );
   return element;
@@ -104,6 +100,11 @@ export function leftOverNotice(left = []) {
   );
 }
 
+/** @param {string[]} lines */
+function sentences(lines) {
+  return lines.map((line) => h("p", {}, capitalised(line)));
+}
+
 /** @param {string[]} doomed */
 function consent(doomed) {
   const text = `I understand that this deletes ${count(doomed.length, "node")}, with any data there: ${few(doomed)}`;
@@ -119,11 +120,11 @@ function totals({ changes, unchanged }) {
 }
 
 /** @param {Api.Change} change @param {HTMLElement[]} offers */
-function changeRow({ name, action, reasons = [], after, operations }, offers) {
+function changeRow({ name, action, reasons = [], after, operations, batch }, offers) {
   const why = after ? [...reasons, `If needed, which is known after running ${few(after)}`] : reasons;
   return [
     h("strong", {}, name),
-    badge(verdicts[action]),
+    [badge(verdicts[action]), batch ? aside(`batch ${batch}`) : undefined],
     [...why.map((reason) => h("p", {}, reason)), aside(runList(operations)), offers.length > 0 && actions(...offers)],
   ];
 }

@@ -5,7 +5,14 @@ import { h } from "../dom.js";
 import { capitalised, few } from "../words.js";
 
 /** The view that makes a request again, by its command. @type {Record<string, string>} */
-const views = { deploy: "update", update: "update", redeploy: "update", rollback: "rollback", undeploy: "undeploy" };
+const views = {
+  deploy: "update",
+  update: "update",
+  redeploy: "update",
+  promote: "promote",
+  rollback: "rollback",
+  undeploy: "undeploy",
+};
 
 /** @param {Api.Remedy} remedy @returns {[text: string, view?: string] | undefined} */
 function wordsFor({ kind, text = "", nodes = [], request }) {

@@ -21,6 +21,7 @@ export const changeViews = [
   { part: "update", role: "operator", view: updateView },
   { part: "undeploy", role: "operator", view: undeployView },
   { part: "rollback", role: "operator", view: (live) => review(live, { command: "rollback" }, "roll back") },
+  { part: "promote", role: "operator", view: (live) => review(live, { command: "promote" }, "promote") },
   { part: "source", role: "admin", view: async (live) => sourceStep(async () => subjectOf(live), cancel(live.deployment.name)) },
 ];
 
@@ -65,7 +66,7 @@ function review({ deployment: { name } }, request, verb) {
 
 /** @param {Live} live */
 function undeployView(live) {
-  return review(live, { command: "undeploy", resume: live.deployment.last_run?.command === "undeploy" }, "undeploy");
+  return review(live, { command: "undeploy", resume: live.deployment.unfinished === "undeploy" }, "undeploy");
 }
 
 /** @param {Live} live */
