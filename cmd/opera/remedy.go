@@ -105,6 +105,7 @@ func (w wording) atCanary() string {
 
 // afterRollout says how a rollout that has stopped is brought to an end.
 func (w wording) afterRollout(summary workflow.Summary) string {
+	finish := "update"
 	switch {
 	case summary.Rollout == nil || summary.Rollout.State == workflow.UnderWay:
 		return ""
@@ -113,9 +114,11 @@ func (w wording) afterRollout(summary workflow.Summary) string {
 	case summary.Unfinished == workflow.Rollback || summary.Unfinished == workflow.Undeploy:
 		return fmt.Sprintf("Finish it with %s.", w.command(string(summary.Unfinished)))
 	case summary.Applied == summary.Attempted:
-		return fmt.Sprintf("Finish it with %s.", w.command("update"))
+		return fmt.Sprintf("Finish it with %s.", w.command(finish))
+	case summary.LastRun != nil && summary.LastRun.Command == workflow.Promote:
+		finish = "promote" // An update would read the files again.
 	}
-	return fmt.Sprintf("Finish it with %s, or go back with %s.", w.command("update"), w.command("rollback"))
+	return fmt.Sprintf("Finish it with %s, or go back with %s.", w.command(finish), w.command("rollback"))
 }
 
 // maxNamedInConsent keeps a suggested flag readable. The plan above it names them all.
