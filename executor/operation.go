@@ -24,6 +24,8 @@ type Operation struct {
 	// Files fill the operation's own working folder. Paths are distinct, and a
 	// folder comes before what it holds.
 	Files []File `json:"files,omitempty"`
+	// Vouched holds the Path of each file whose tasks are known to change nothing in Diff mode.
+	Vouched []string `json:"vouched,omitempty"`
 	// Remove lists the paths that a Delivery first takes off the host, in order.
 	// One that ends in a slash is a folder, and goes only if it is empty.
 	Remove []string `json:"remove,omitempty"`
@@ -63,6 +65,9 @@ const (
 	Apply       Mode = ""
 	Check       Mode = "check"
 	SyntaxCheck Mode = "syntax-check"
+	// Diff is Check with FileDiffs. It overrules check_mode: false, unless a task
+	// says that it changes nothing or its file is Vouched for.
+	Diff Mode = "diff"
 )
 
 // A File is placed in the operation's working folder.

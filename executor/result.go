@@ -15,6 +15,9 @@ type Result struct {
 	Changed []Task `json:"changed,omitempty"`
 	// Unchecked lists the tasks that Check mode could not judge.
 	Unchecked []Task `json:"unchecked,omitempty"`
+	// Diffs holds what Diff mode found. Secrets, which were read from Ansible's vaults, may show in them.
+	Diffs   []FileDiff `json:"diffs,omitempty"`
+	Secrets []string   `json:"secrets,omitempty"`
 	// HostKeys holds the known_hosts lines that were trusted on first use.
 	HostKeys []string `json:"host_keys,omitempty"`
 	// Read is nil where the executor could not tell.
@@ -36,6 +39,17 @@ type Task struct {
 	// File is a File's Path, or empty for a task defined elsewhere.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
+}
+
+// A FileDiff is one thing that a task would change.
+type FileDiff struct {
+	Task Task `json:"task"`
+	// Host is empty for the operation's own, and Path if the task names no file.
+	Host string `json:"host,omitempty"`
+	Path string `json:"path,omitempty"`
+	// Text holds the hunks of a unified diff, and Withheld says why some or all are left out.
+	Text     string `json:"text,omitempty"`
+	Withheld string `json:"withheld,omitempty"`
 }
 
 // A Failure says why an operation did not succeed.

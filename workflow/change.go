@@ -43,21 +43,21 @@ func newChange(c *command) *change {
 	return changing
 }
 
-func (c *change) preview() (*Plan, error) {
+func (c *change) preview() (*plan.Plan, *Plan, error) {
 	if command := c.request.Command(); command != Deploy && command != Update && !c.Records.IsLive() {
-		return nil, report.NothingDeployed()
+		return nil, nil, report.NothingDeployed()
 	}
 	if err := c.prepare(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if c.startsAfresh() {
 		c.forgetAll()
 	}
-	_, shown, err := c.plan()
+	p, shown, err := c.plan()
 	if err == nil {
 		shown.Warnings = c.goal.Warnings
 	}
-	return shown, err
+	return p, shown, err
 }
 
 func (c *change) carryOut() error {

@@ -80,19 +80,26 @@ func (c *command) carryOut() error {
 }
 
 // preview plans the request without the lock.
-func (c *command) preview() (shown *Plan, err error) {
+func (c *command) preview(withDiff bool) (shown *Plan, err error) {
 	if err := c.look(); err != nil {
 		return nil, err
 	}
+	var p *plan.Plan
 	switch request := c.request.(type) {
 	case *UndeployRequest:
-		_, shown, err = c.planUndeploy()
+		p, shown, err = c.planUndeploy()
 	case *InvokeRequest:
+		if withDiff {
+			return nil, diag.Errorf(diag.Invalid, "the plan of a run has no diff")
+		}
 		_, shown, err = c.planInvoke(request)
 	case *ForgetRequest, *ImportRequest, *NotifyRequest, *DriftRequest:
 		err = diag.Errorf(diag.Invalid, "%s has no plan", request.Command())
 	default:
-		shown, err = newChange(c).preview()
+		p, shown, err = newChange(c).preview()
+	}
+	if err == nil && withDiff {
+		shown.Diff, err = c.diff(p)
 	}
 	return shown, err
 }

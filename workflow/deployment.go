@@ -78,14 +78,14 @@ func (d *Deployment) Run(ctx context.Context, request Request, controls Controls
 	return c.Report, nil
 }
 
-// Plan says what a request would do. It runs nothing and takes no lock.
+// Plan says what a request would do. It changes nothing and takes no lock.
 func (d *Deployment) Plan(ctx context.Context, request Request, options PlanOptions) (*Plan, error) {
-	c, err := d.newCommand(ctx, request, Controls{})
+	c, err := d.newCommand(ctx, request, Controls{Events: options.Events})
 	if err != nil {
 		return nil, report.Wrap(err)
 	}
 	defer c.close()
-	shown, err := c.preview()
+	shown, err := c.preview(options.Diff)
 	if err == nil && options.Save {
 		err = d.savePlan(shown.ID, c.request)
 	}

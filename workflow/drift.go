@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"fmt"
 	"slices"
 
 	"opera/executor"
@@ -93,20 +92,11 @@ func (c *command) findDrift(only plan.Set, healthOnly bool) (drifted plan.Set, e
 			}
 			continue
 		}
-		about := func(task executor.Task) string {
-			if where := result.Where(task); where != "" {
-				return fmt.Sprintf("%s: task %q (%s)", result.Title, task.Name, where)
-			}
-			return fmt.Sprintf("%s: task %q", result.Title, task.Name)
-		}
 		for _, task := range result.Changed {
-			note(result.Node, Drifted, about(task)+" would change something")
+			note(result.Node, Drifted, aboutTask(result, task)+" would change something")
 		}
-		for _, task := range result.Unchecked {
-			note(result.Node, CannotTell, about(task)+" cannot run in check mode")
-		}
-		if result.Failure != nil {
-			note(result.Node, CannotTell, result.Title+" failed in check mode: "+result.Failure.Message)
+		for _, doubt := range doubts(result) {
+			note(result.Node, CannotTell, doubt)
 		}
 	}
 	return drifted, err

@@ -27,6 +27,8 @@ type (
 	Failure          = report.Failure
 	LeftOver         = report.LeftOver
 	NodeDrift        = report.NodeDrift
+	OperationDiff    = report.OperationDiff
+	TaskDiff         = report.TaskDiff
 	OperationRun     = report.OperationRun
 	Output           = report.Output
 	Plan             = report.Plan

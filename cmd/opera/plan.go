@@ -14,6 +14,7 @@ type planFlags struct {
 	mode     *choice
 	undeploy bool
 	detailed bool
+	diff     bool
 	out      string
 }
 
@@ -23,7 +24,12 @@ func (a *app) planCommand() *cobra.Command {
 		Use:   "plan [SERVICE]",
 		Short: "Show what a deploy or an update would do, and why",
 		Long: `Show which nodes would be created, run again, replaced or deleted, and why. Nothing
-is run. Without SERVICE, the one used last is read again.
+is changed. Without SERVICE, the one used last is read again.
+
+--diff runs the pending playbooks in Ansible's check mode, each against its host as that is
+now, and shows how files would change, with secrets masked. It lists what it cannot try:
+scripts, and operations whose host or inputs are not known yet. A task with check_mode: false
+is kept in check mode too, unless it also has changed_when: false.
 
 A plan saved with --out is applied by opera update --plan, which refuses it if the
 deployment or the service has changed since.`,
@@ -43,6 +49,8 @@ deployment or the service has changed since.`,
 	flags.BoolVar(&f.undeploy, "undeploy", false, "plan an undeploy")
 	flags.StringVar(&f.out, "out", "", "save the plan in `FILE`")
 	flags.BoolVar(&f.detailed, "detailed-exitcode", false, "exit 2 if there are changes, and 0 if there are none")
+	flags.BoolVar(&f.diff, "diff", false, "run the pending playbooks in check mode, and show how files would change")
+	a.addExecutorFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("undeploy", "mode")
 	f.result = addReportFlags(cmd)
 	a.addTargetFlags(cmd)
@@ -62,16 +70,22 @@ func (a *app) plan(cmd *cobra.Command, f *planFlags) error {
 	if err != nil {
 		return err
 	}
-	d, err := a.open()
+	open := a.open
+	if f.diff {
+		open = func() (deployment, error) { return a.openFor(request) }
+	} else if a.temporal != (temporalFlags{}) || a.plainAnsible {
+		return usageErrorf("a plan runs playbooks only with --diff")
+	}
+	d, err := open()
 	if err != nil {
 		return err
 	}
-	plan, err := d.Plan(cmd.Context(), request, workflow.PlanOptions{Save: f.out != ""})
+	plan, err := d.Plan(cmd.Context(), request, workflow.PlanOptions{Save: f.out != "", Diff: f.diff, Events: a.Err.WarningEvent})
 	if err != nil {
 		return err
 	}
 	a.Err.Problems(plan.Warnings)
-	if err := a.show(f.result, plan, func() { a.Out.Plan(plan) }); err != nil {
+	if err := a.show(f.result, plan, func() { a.Out.Plan(plan); a.Out.Diffs(plan.Diff) }); err != nil {
 		return err
 	}
 	if err := a.savePlan(plan, f.out); err != nil {

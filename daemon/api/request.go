@@ -21,6 +21,7 @@ type RunOptions struct {
 	From       Source `json:"source,omitzero" doc:"A new source, which only an admin may bring."`
 	OnlyIfIdle bool   `json:"only_if_idle,omitempty" doc:"Refuse a run as locked, and do not queue it, if the deployment is busy. It stands in for wait."`
 	SavePlan   bool   `json:"save_plan,omitempty" doc:"Keep a plan, so that an update with its ID as saved_plan can apply it."`
+	Diff       bool   `json:"diff,omitempty" doc:"Run a plan's playbooks in check mode, and show how files would change."`
 }
 
 const maxSourceName = 1000
@@ -37,7 +38,7 @@ func (r RunRequest) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON refuses, as Invalid, what the command does not take.
 func (r *RunRequest) UnmarshalJSON(data []byte) (err error) {
-	r.Request, err = workflow.DecodeRequest(data, map[string]any{"source": &r.From, "only_if_idle": &r.OnlyIfIdle, "save_plan": &r.SavePlan})
+	r.Request, err = workflow.DecodeRequest(data, map[string]any{"source": &r.From, "only_if_idle": &r.OnlyIfIdle, "save_plan": &r.SavePlan, "diff": &r.Diff})
 	switch {
 	case err != nil:
 		return err

@@ -34,7 +34,7 @@ func (d *Deployment) Plan(ctx context.Context, request workflow.Request, options
 	if err != nil {
 		return nil, err
 	}
-	body.SavePlan = options.Save
+	body.SavePlan, body.Diff = options.Save, options.Diff
 	return ask[*workflow.Plan](ctx, d.client, call{method: http.MethodPost, path: d.path + "/plan", body: body})
 }
 

@@ -27,7 +27,7 @@ func (f *Fleet) Plan(ctx context.Context, name string, order queue.Order) (*work
 		return nil, err
 	}
 	defer p.release()
-	plan, err := f.open(name).Plan(ctx, p.request, workflow.PlanOptions{Save: order.Ask.SavePlan})
+	plan, err := f.open(name).Plan(ctx, p.request, workflow.PlanOptions{Save: order.Ask.SavePlan, Diff: order.Ask.Diff})
 	if err == nil && order.Ask.SavePlan {
 		err = f.rememberPlan(name, plan.ID, p.savedPlan)
 	}
@@ -51,7 +51,7 @@ func (f *Fleet) Diff(ctx context.Context, name string, order queue.Order, templa
 func checkDiff(ask api.RunRequest) error {
 	rest := workflow.CopyOf(ask.Request)
 	if desired := workflow.Part[workflow.Desired](rest); desired != nil {
-		if *desired = (workflow.Desired{}); reflect.ValueOf(rest).Elem().IsZero() && !ask.SavePlan {
+		if *desired = (workflow.Desired{}); reflect.ValueOf(rest).Elem().IsZero() && !ask.SavePlan && !ask.Diff {
 			return nil
 		}
 	}

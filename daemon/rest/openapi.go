@@ -45,7 +45,7 @@ func describeRequests(document *huma.OpenAPI) {
 		}
 		plan := *run
 		plan.Properties = maps.Clone(run.Properties)
-		plan.Properties["save_plan"] = options["save_plan"]
+		plan.Properties["save_plan"], plan.Properties["diff"] = options["save_plan"], options["diff"]
 		runs, plans = append(runs, run), append(plans, &plan)
 	}
 	for route, requests := range map[string][]*huma.Schema{"runs": runs, "plan": plans, "diff": diffs} {

@@ -73,10 +73,14 @@ func (s *Streamed) Read(buffer []byte) (int, error) {
 }
 
 // reading runs read as one of the few that may fetch and parse at once.
-func reading[T any](ctx context.Context, s *server, read func() (T, error)) (result T, err error) {
+func reading[T any](ctx context.Context, s *server, read func() (T, error)) (T, error) {
+	return inTurn(ctx, s.readers, read)
+}
+
+func inTurn[T any](ctx context.Context, places chan struct{}, read func() (T, error)) (result T, err error) {
 	select {
-	case s.readers <- struct{}{}:
-		defer func() { <-s.readers }()
+	case places <- struct{}{}:
+		defer func() { <-places }()
 		return read()
 	case <-ctx.Done():
 		return result, diag.Errorf(api.Unavailable, "the request was given up while it waited")

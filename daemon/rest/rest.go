@@ -49,16 +49,16 @@ type Parts struct {
 
 type server struct {
 	Parts
-	api      huma.API
-	readers  chan struct{}
-	inFlight inFlight
+	api               huma.API
+	readers, checkers chan struct{}
+	inFlight          inFlight
 }
 
 // New returns the handler of all routes.
 func New(parts Parts) http.Handler {
 	useProblems()
 	mux := http.NewServeMux()
-	s := &server{Parts: parts, api: humago.New(mux, config()), readers: make(chan struct{}, maxReaders)}
+	s := &server{Parts: parts, api: humago.New(mux, config()), readers: make(chan struct{}, maxReaders), checkers: make(chan struct{}, maxReaders)}
 	s.inFlight.counts = map[string]int{}
 	s.api.UseMiddleware(s.guard)
 	describeConsent(s.api.OpenAPI())

@@ -52,7 +52,11 @@ func (s *server) runRoutes() {
 			if err != nil {
 				return nil, err
 			}
-			return reading(ctx, s, func() (*workflow.Plan, error) { return s.Fleet.Plan(ctx, in.Name, order) })
+			plan := func() (*workflow.Plan, error) { return s.Fleet.Plan(ctx, in.Name, order) }
+			if order.Ask.Diff { // it waits for hosts, which must not hold up the readers
+				return inTurn(ctx, s.checkers, plan)
+			}
+			return reading(ctx, s, plan)
 		})
 
 	handle(s, route{pattern: "POST /deployments/{name}/diff", role: api.Operator, summary: "Compare with a source"},
@@ -101,8 +105,8 @@ func (s *server) startRun(ctx context.Context, in *runRequest) (*acceptedRun, er
 	if err != nil {
 		return nil, err
 	}
-	if order.Ask.SavePlan {
-		return nil, diag.Errorf(diag.Invalid, `a run takes no "save_plan"; send that to plan`)
+	if order.Ask.SavePlan || order.Ask.Diff {
+		return nil, diag.Errorf(diag.Invalid, `a run takes no "save_plan" or "diff"; send that to plan`)
 	}
 	submission := queue.Submission{Deployment: in.Name, By: callerOf(ctx).Name, IdempotencyKey: in.Key, Order: order}
 	if err := s.Fleet.Admit(in.Name, submission.Order); err != nil {

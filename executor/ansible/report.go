@@ -37,12 +37,13 @@ type eventStream struct{ io.ReadCloser }
 
 // An event is one line of the eventStream. One of its fields is set.
 type event struct {
-	Task      *executor.Task    `json:"task"`
-	Line      *executor.Line    `json:"line"`
-	Changed   *executor.Task    `json:"changed"`
-	Unchecked *executor.Task    `json:"unchecked"`
-	Failure   *executor.Failure `json:"failure"`
-	Outputs   executor.Values   `json:"outputs"`
+	Task      *executor.Task     `json:"task"`
+	Line      *executor.Line     `json:"line"`
+	Changed   *executor.Task     `json:"changed"`
+	Unchecked *executor.Task     `json:"unchecked"`
+	Diff      *executor.FileDiff `json:"diff"`
+	Failure   *executor.Failure  `json:"failure"`
+	Outputs   executor.Values    `json:"outputs"`
 	// Overflow says that set_stats was given more than MaxOutputBytes.
 	Overflow bool `json:"overflow"`
 	// Unmatched holds the hosts of each play, if none matched any.
@@ -61,7 +62,8 @@ type report struct {
 	overflow  bool
 	unmatched []string
 	// early counts the bytes of results that have been passed on.
-	early int
+	early     int
+	diffBytes int
 
 	// From what Ansible prints.
 	errorLines []string
@@ -113,6 +115,8 @@ func (r *report) add(e event) {
 		r.gathered.Changed = append(r.gathered.Changed, *e.Changed)
 	case e.Unchecked != nil:
 		r.gathered.Unchecked = append(r.gathered.Unchecked, *e.Unchecked)
+	case e.Diff != nil:
+		r.addDiff(*e.Diff)
 	case e.Failure != nil:
 		e.Failure.Message = r.relative.Replace(e.Failure.Message)
 		r.gathered.Failure = e.Failure

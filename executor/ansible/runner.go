@@ -100,6 +100,7 @@ func (i *invocation) run(ctx context.Context, program string, op executor.Operat
 	if i.err != nil || err != nil {
 		return executor.Refused(cmp.Or(i.err, err))
 	}
+	report.gathered.Secrets = decrypted(scratch)
 	return report.result(i.status)
 }
 
@@ -108,7 +109,7 @@ func (i *invocation) run(ctx context.Context, program string, op executor.Operat
 func newCommandLine(program string, op executor.Operation, folder, scratch string, host executor.Host) (*playbook.AnsiblePlaybookCmd, error) {
 	// Ansible reads a name without an extension, whichever ones the user allows.
 	inventoryFile, inputsFile := filepath.Join(scratch, "inventory"), filepath.Join(scratch, "inputs.yaml")
-	if err := errors.Join(writeYAML(inventoryFile, inventory(host, scratch)), writeYAML(inputsFile, op.Inputs)); err != nil {
+	if err := errors.Join(writeYAML(inventoryFile, inventory(host, scratch)), writeYAML(inputsFile, op.Inputs), askForDiffs(op, scratch)); err != nil {
 		return nil, err
 	}
 	return playbook.NewAnsiblePlaybookCmd(
@@ -117,7 +118,8 @@ func newCommandLine(program string, op executor.Operation, folder, scratch strin
 		playbook.WithPlaybookOptions(&playbook.AnsiblePlaybookOptions{
 			Inventory:     inventoryFile,
 			ExtraVarsFile: []string{"@" + inputsFile},
-			Check:         op.Mode == executor.Check,
+			Check:         op.Mode == executor.Check || op.Mode == executor.Diff,
+			Diff:          op.Mode == executor.Diff,
 			SyntaxCheck:   op.Mode == executor.SyntaxCheck,
 		}),
 	), nil

@@ -22,7 +22,7 @@ type kind struct {
 
 // kinds is the one place where a kind of operation is registered. Workers run through it too.
 var kinds = map[executor.Kind]kind{
-	executor.Playbook: {run: (*Executor).runPlaybook, hasPrimary: true, reachesAbove: true, modes: []executor.Mode{executor.Check, executor.SyntaxCheck}},
+	executor.Playbook: {run: (*Executor).runPlaybook, hasPrimary: true, reachesAbove: true, modes: []executor.Mode{executor.Check, executor.Diff, executor.SyntaxCheck}},
 	executor.Shell:    {run: (*Executor).runInShell, hasPrimary: true},
 	executor.Python:   {run: (*Executor).runInShell, hasPrimary: true},
 	executor.Delivery: {run: (*Executor).runInShell},

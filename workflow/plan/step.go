@@ -71,6 +71,8 @@ const (
 	Call Verb = "call"
 	// Check runs one in check mode.
 	Check Verb = "check"
+	// Preview runs one in check mode as another plan would run it, and shows what it would change.
+	Preview Verb = "preview"
 	// Attach waits for one that an earlier run left to a worker.
 	Attach Verb = "attach"
 )

@@ -16,6 +16,8 @@ type Plan struct {
 	// Notes holds the automatic choices and the changes that touch no node.
 	Notes    []string  `json:"notes,omitempty"`
 	Warnings []Problem `json:"warnings,omitempty"`
+	// Diff is there only if it was asked for.
+	Diff []OperationDiff `json:"diff,omitempty"`
 }
 
 // A Change is what a plan does to one node.

@@ -31,6 +31,8 @@ type launch struct {
 	about report.Event
 	// mayFail is set for the stop of a node whose start never succeeded.
 	mayFail bool
+	// whyNot says why a preview is not run.
+	whyNot string
 
 	output
 	started time.Time
@@ -42,7 +44,7 @@ type launch struct {
 func (l *loop) intentOf(step *plan.Step) record.Intent {
 	intent := record.Intent{Record: l.Records.Find(step.Key), Wanted: l.plan.Wanted, Place: l.place(), Step: stepName(step), Purpose: record.Invoked}
 	switch {
-	case step.Do == plan.Check:
+	case step.Do == plan.Check, step.Do == plan.Preview:
 		intent.Purpose = record.Checking
 	case step.Activity != nil:
 		intent.Purpose = step.Activity.Purpose
@@ -69,6 +71,10 @@ func (l *loop) intentOf(step *plan.Step) record.Intent {
 }
 
 func (l *loop) runsAsWanted(step *plan.Step, purpose record.Purpose) bool {
+	if step.Do == plan.Preview {
+		spec := l.plan.Wanted.Get(step.Address)
+		return spec != nil && spec.Call(step.Operation) != nil && !record.Undoes(step.Operation)
+	}
 	return purpose == record.Deploying && step.Do != plan.Attach && !record.Undoes(step.Operation)
 }
 
@@ -124,7 +130,11 @@ func (l *loop) prepare(t *task) {
 	launched.about.Name = l.Names.Generation(launched.node, step.Retired)
 	launched.about.Operation, launched.about.Host = l.Names.Title(call.Address(), launched.node), l.Records.Secrets.Text(host.Address)
 	launched.operation.Title = launched.about.Name + ": " + launched.about.Operation
-	if err := cmp.Or(viewErr, hostErr, inputsErr); err != nil && !launched.attempt.Continues {
+	err := cmp.Or(viewErr, hostErr, inputsErr)
+	if step.Do == plan.Preview {
+		err = l.preview(launched, step, view, err)
+	}
+	if err != nil && !launched.attempt.Continues {
 		launched.started, launched.result = time.Now(), executor.Refused(err)
 		l.finish(launched)
 		return
@@ -199,9 +209,11 @@ func (l *loop) withdraw(launched *launch) {
 
 func (l *loop) start(launched *launch) {
 	node, _ := launched.node.MarshalText() // an address always encodes
-	var err error
-	if launched.log, err = l.Writer.CreateLog(l.Report.Run, string(node), launched.about.Operation); err != nil {
-		l.Warn("the log of %s cannot be kept: %v", launched.about.Name, err)
+	if l.Begun() {
+		var err error
+		if launched.log, err = l.Writer.CreateLog(l.Report.Run, string(node), launched.about.Operation); err != nil {
+			l.Warn("the log of %s cannot be kept: %v", launched.about.Name, err)
+		}
 	}
 	l.running++
 	launched.started = time.Now()

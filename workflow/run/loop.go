@@ -38,6 +38,8 @@ type Options struct {
 	Service *source.Service
 	// Mender, if not nil, has the files for an operation that has failed on the way down.
 	Mender *source.Mender
+	// Foresight is set for a plan of Preview steps, of which nothing is stored.
+	Foresight *record.Foresight
 }
 
 // An Outcome is what the steps of a plan came to.
@@ -59,6 +61,11 @@ type Checked struct {
 	// Title names the operation, and Where returns a task's place in the source.
 	Title, Operation string
 	Where            func(executor.Task) string
+	// Name is the node's, Host the address, and Order that of the step's Task.
+	Name, Host string
+	Order      int
+	// WhyNot says why a Preview step was not run.
+	WhyNot string
 	executor.Result
 }
 
@@ -101,7 +108,9 @@ type loop struct {
 
 // Execute takes a plan's steps. Cancelling ctx stops the running operations.
 func (r *Run) Execute(ctx context.Context, p *plan.Plan, options Options) (Outcome, error) {
-	r.Begin()
+	if options.Foresight == nil {
+		r.Begin()
+	}
 	r.Records.NextPlan()
 	l := &loop{
 		Run: r, Options: options, ctx: ctx, plan: p, queue: newQueue(p.Tasks),

@@ -47,6 +47,8 @@ func (l *loop) isNeeded(step *plan.Step) bool {
 		return recorded.IsOwed(step.Operation) && recorded.Applied().Call(step.Operation) != nil && (step.Do != plan.Undo || !recorded.IsShadowed(step.Operation))
 	case step.Do == plan.Build:
 		return !l.Records.IsDone(operation) && l.plan.Wanted.Get(step.Address) != nil && l.plan.Wanted.Get(step.Address).Call(step.Operation) != nil
+	case step.Do == plan.Preview:
+		return true
 	case step.Do != plan.Call:
 		return recorded != nil
 	}

@@ -40,7 +40,7 @@ func mayReturnSecret(call *record.Call, stage *bundle.Stage) bool {
 	}
 	for name, shape := range call.Spec.Shapes {
 		if _, given := call.Spec.Properties[name]; !given && isFit(name, shape) {
-			return call.Kind == string(executor.Playbook) && stage.Inputs(state.Use{}, map[string]any{"set_stats": nil}) != nil
+			return call.Kind == string(executor.Playbook) && stage.Mentions("set_stats")
 		}
 	}
 	return false

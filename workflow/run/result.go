@@ -48,7 +48,13 @@ func (l *loop) finish(launched *launch) {
 	l.Busy[launched.node], l.Created[launched.node] = true, l.Created[launched.node] || attempt.Creates
 	launched.about.State = l.event("", launched.node).State
 	if attempt.Purpose == record.Checking {
-		l.Checked = append(l.Checked, Checked{launched.node, launched.about.Operation, attempt.Call.Name, launched.where, *result})
+		l.Checked = append(l.Checked, Checked{
+			Node: launched.node, Title: launched.about.Operation, Operation: attempt.Call.Name, Where: launched.where,
+			Name: launched.about.Name, Host: launched.about.Host, Order: launched.task.Order, WhyNot: launched.whyNot, Result: *result,
+		})
+	}
+	if l.Foresight != nil {
+		l.Foresight.Tell(attempt.Call, result.Outputs)
 	}
 	outcome := state.Done
 	if result.Failure == nil {

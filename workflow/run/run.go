@@ -27,7 +27,7 @@ import (
 // Setting is what a Run works with.
 type Setting struct {
 	Store *state.Store
-	// Writer is nil for a Run that never begins.
+	// Writer is nil for a Run that never begins, and so may only preview.
 	Writer   *state.Writer
 	Executor executor.Executor
 
@@ -62,7 +62,7 @@ type Run struct {
 // New returns a Run that has no records until it has loaded them.
 func New(setting Setting) *Run {
 	return &Run{
-		Setting: setting, Records: record.New(setting.Store), Names: &record.Names{},
+		Setting: setting, Records: record.New(setting.Store), Names: &record.Names{}, nonce: rand.Text(),
 		Report:   &report.Report{Command: setting.Command, By: setting.By, Started: time.Now(), Outcome: string(state.Done)},
 		recorder: &recorder{by: setting.By, booking: setting.Booking, notify: setting.Events},
 	}
@@ -93,7 +93,7 @@ func (r *Run) Begin() {
 	}
 	deployment := &r.Records.Deployment
 	deployment.LastRun++
-	r.Report.Run, r.Report.Revision, r.nonce = deployment.LastRun, deployment.Attempted, rand.Text()
+	r.Report.Run, r.Report.Revision = deployment.LastRun, deployment.Attempted
 	r.entry = r.recorder.begin(r.Writer, r.Report)
 	r.pending.Run = r.entry
 }
@@ -137,7 +137,7 @@ func (r *Run) Vacate() {
 
 // commit stores all that has changed, in one transaction.
 func (r *Run) commit() error {
-	if err := r.Records.Err(); err != nil {
+	if err := r.Records.Err(); err != nil || !r.Begun() {
 		return err
 	}
 	change := r.Records.Changes()

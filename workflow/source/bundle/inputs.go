@@ -31,6 +31,11 @@ func (s *Stage) Inputs(use state.Use, values map[string]any) []string {
 	return names
 }
 
+// Mentions reports whether a word occurs in any staged file, also as a key.
+func (s *Stage) Mentions(word string) bool {
+	return s.kind != delivery && s.judge(state.Use{}).mentions().hasWord(word)
+}
+
 // namer returns the test of whether the operation names an input.
 func (s *Stage) namer(m *mentions) func(string) bool {
 	if s.kind == playbook {

@@ -10,7 +10,7 @@ from ansible.executor.stats import AggregateStats
 from ansible.plugins.callback import CallbackBase
 from ansible.plugins.loader import callback_loader
 
-from . import containment, events, settings, wording
+from . import containment, diffs, events, settings, wording
 from .logins import Logins
 from .patching import Function, around
 from .trail import Trail
@@ -37,6 +37,7 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         given = settings.take()
         containment.install()
         Logins(given.logins, Trail(given.scratch))
+        self._shows_diffs = diffs.install(given.scratch, lambda task: self._described(task).get("file"))
         _send_stats_as_they_are_set()
         for folder in filter(os.path.isdir, constants.config.get_config_value("DEFAULT_CALLBACK_PLUGIN_PATH")):
             callback_loader.add_directory(folder)
@@ -66,6 +67,9 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         self._log_success(host, data)
         if data.get("changed") and _action(task) not in _INVENTORY_ACTIONS:
             events.send(changed=self._described(task))
+            elsewhere = str(task.delegate_to or ("" if host == "opera" else host))
+            for diff in diffs.of(task, data) if self._shows_diffs else []:
+                events.send(diff={**diff, "task": self._described(task), "host": elsewhere})
 
     def v2_runner_on_skipped(self, result: Any) -> None:
         host, task, data = _parts(result)
