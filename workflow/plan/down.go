@@ -150,6 +150,11 @@ func (p *planner) teardownOrder(retired []*record.Record) (records []*record.Rec
 		for _, generation := range recorded.Earlier() {
 			all = append(all, generation.Needs...)
 		}
+		for _, seen := range recorded.Seen {
+			if node := seen.Entity.Node; p.records.Node(node) == nil {
+				all = append(all, node)
+			}
+		}
 		return all
 	}
 	id := func(recorded *record.Record) addr.Instance { return recorded.Address.Node }
