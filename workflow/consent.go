@@ -89,8 +89,8 @@ func (c *command) askConsent(p *plan.Plan, shown *Plan) error {
 	}
 	refusal := report.Refuse(diag.NeedsConsent, "this would delete or replace %s, which needs your consent", report.List(doomed))
 	refusal.Plan = shown
-	if refusal.With(diag.AllowDelete.Of(doomed...)); replaced != nil {
-		refusal.With(diag.Rerun.Of(replaced...), diag.Keep.Of(replaced...))
+	if replaced != nil {
+		return refusal.With(diag.AllowDelete.Of(doomed...), diag.Rerun.Of(replaced...), diag.Keep.Of(replaced...))
 	}
-	return refusal
+	return refusal.With(diag.AllowDelete.Of(doomed...))
 }
