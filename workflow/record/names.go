@@ -18,13 +18,18 @@ type Set = map[addr.Instance]bool
 type Names struct {
 	known     Set
 	templates map[addr.Template]int
+	// renamed holds the present names of templates by their earlier ones.
+	renamed map[addr.Template]addr.Template
 }
 
 // Names knows the nodes that are recorded.
 func (r *Records) Names() *Names {
 	names := &Names{}
-	for id := range r.live {
+	for id, record := range r.live {
 		names.Add(id.Node)
+		for _, former := range record.Former {
+			put(&names.renamed, former.Template, id.Node.Template)
+		}
 	}
 	for node := range r.retired {
 		names.Add(node)
@@ -52,7 +57,7 @@ func (n *Names) All() Set { return n.known }
 
 // ID returns "web_0", or "web[0]" if a template has the former for its name.
 func (n *Names) ID(node addr.Instance) string {
-	if id := node.String(); n.templates[addr.Template(id)] == 0 {
+	if id := node.String(); n.templates[addr.Template(id)] == 0 && n.renamed[addr.Template(id)] == "" {
 		return id
 	}
 	return node.Bracketed()
@@ -108,7 +113,9 @@ func (n *Names) Resolve(names ...string) (Set, error) {
 				single = append(single, node)
 			}
 		}
-		switch {
+		switch now := n.renamed[addr.Template(name)]; {
+		case ofTemplate == nil && now != "":
+			return nil, diag.Errorf(diag.NotFound, "%s is now called %s", name, now)
 		case ofTemplate == nil && single == nil:
 			return nil, n.unknown(name)
 		case ofTemplate != nil && single != nil && n.templates[single[0].Template] > 1:

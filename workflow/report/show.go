@@ -70,6 +70,9 @@ func (t Teller) operations(p *plan.Plan) map[addr.Generation][]PlannedOperation 
 			}
 			listed[once{step.Key, step.Operation}] = true
 			under := addr.Generation{Node: step.Subject(&p.Tasks[i])}
+			if _, changes := remade[under.Node]; !changes && step.Address.IsRelationship() {
+				under.Node = step.Address.Node // a workflow has put it in the turn of a target that does not change
+			}
 			if t.Records.Find(step.Key) != nil && !step.Retired.Node.IsZero() {
 				under = step.Retired
 			}
