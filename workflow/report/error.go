@@ -39,7 +39,7 @@ func (e *Error) Unwrap() error { return &e.Cause }
 
 // With adds remedies.
 func (e *Error) With(offers ...diag.Offer) *Error {
-	e.Cause.With(offers...)
+	e.Cause = *e.Cause.With(offers...)
 	return e
 }
 
