@@ -77,9 +77,9 @@ func TestPlanDiff(t *testing.T) {
 	w.write("make.yaml", "- {hosts: all, gather_facts: false, tasks: [set_stats: {data: {id: vm-1, public_address: 127.0.0.2}}]}")
 	w.write("read.yaml", `- {hosts: all, gather_facts: false, tasks: [debug: {msg: "{{ machine | default(0) }}"}]}`)
 	w.write("locked.yaml", "licence: from-the-vault\n")
-	w.write("~/vault-password", "open")
-	w.shell("ansible-vault encrypt --vault-password-file " + w.path("~/vault-password") + " locked.yaml </dev/null 2>&1 | cat")
-	w.setenv("ANSIBLE_VAULT_PASSWORD_FILE", w.path("~/vault-password"))
+	w.write("vault-password", "open")
+	w.shell("ansible-vault encrypt --vault-password-file vault-password locked.yaml </dev/null 2>&1 | cat")
+	w.setenv("ANSIBLE_VAULT_PASSWORD_FILE", "vault-password")
 
 	first := []string{"service.yaml", "--input", "version=1", "--input", "db_password=old-hunter2"}
 	wantContains(t, w.run(append([]string{"plan", "--diff"}, first...)...).stdout, "~ "+site+"/settings", "+version 1")

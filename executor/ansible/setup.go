@@ -40,7 +40,7 @@ func (r *Runner) prepared() (*setup, error) {
 	if err := os.CopyFS(folder, python); err != nil {
 		return nil, err
 	}
-	s := &setup{python: filepath.Join(folder, "python"), env: withUTF8(r.env), restore: map[string]*string{"PWD": &r.env.Dir}}
+	s := &setup{python: filepath.Join(folder, "python"), env: withAbsolutePaths(withUTF8(r.env)), restore: map[string]*string{"PWD": &r.env.Dir}}
 	// Unless the user named it, a task that runs Ansible in another project must find that one's.
 	if named := r.env.Get("ANSIBLE_CONFIG"); named != "" {
 		s.env = s.env.With("ANSIBLE_CONFIG=" + r.env.Abs(named))
