@@ -46,6 +46,8 @@ const (
 	NoteLine LineKind = "note"
 	// WarningLine is shown to the user even without --verbose.
 	WarningLine LineKind = "warning"
+	// MachineLine names the machine of the worker that begins an operation on LocalAddress.
+	MachineLine LineKind = "machine"
 	// ResultsLine has no text. It brings Outputs as soon as they are set, so that
 	// they can be stored before a crash. Large ones come only with the Result.
 	ResultsLine LineKind = "results"

@@ -38,6 +38,8 @@ type Operation struct {
 	Outputs []string `json:"outputs,omitempty"`
 
 	Host Host `json:"host"`
+	// Machine, if set, is the only one whose workers may run it.
+	Machine string `json:"-"`
 	// KnownHosts holds the deployment's host keys, as known_hosts lines.
 	KnownHosts []string `json:"known_hosts,omitempty"`
 	// Timeout of zero means no limit.

@@ -31,6 +31,12 @@ type Deployment struct {
 	LastRun int `json:"last_run"`
 	// HostKeys holds the trusted SSH host keys, as known_hosts lines.
 	HostKeys []string `json:"host_keys,omitempty"`
+	// Workers says where the workers are that run its operations, if any do.
+	Workers string `json:"workers,omitempty"`
+	// Machines holds, by queue, the machine on which they run those with no host.
+	Machines map[string]string `json:"machines,omitempty"`
+	// Checks holds the attempts at checks that may be running on them.
+	Checks []string `json:"checks,omitempty"`
 	// Outputs holds the service's output expressions.
 	Outputs json.RawMessage `json:"outputs,omitempty"`
 }

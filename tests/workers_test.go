@@ -21,6 +21,8 @@ func TestWorkers(t *testing.T) {
 	t.Run("a killed server loses nothing", s.killTheServer)
 	t.Run("a second interrupt stops the operation", s.interruptTwice)
 	t.Run("a Compute names its queue", s.reachAZone)
+	t.Run("a killed run or drift is waited for", s.killOtherCommands)
+	t.Run("a deployment stays where it runs", s.stayInPlace)
 	t.Run("a daemon uses them", s.serve)
 	t.Run("TLS", s.connectWithTLS)
 	t.Run("Temporal holds no secret", s.searchTemporal)
@@ -178,6 +180,79 @@ topology_template:
 	host.ChangeHostKey()
 	startZoneWorker()
 	wantContains(t, w.exits(1, "undeploy").text(), "has changed")
+}
+
+func (s *workerSite) killOtherCommands(t *testing.T) {
+	w := s.workspace(t)
+	w.write("service.yaml", `tosca_definitions_version: tosca_simple_yaml_1_3
+imports: [opera]
+node_types:
+  App:
+    derived_from: tosca.nodes.Root
+    interfaces: {Health: {type: opera.interfaces.Health, operations: {check: gate.sh}}}
+topology_template:
+  node_templates:
+    app: {type: App, interfaces: {Standard: {operations: {configure: gate.sh}}}}
+`)
+	w.write("gate.sh", "cd "+w.dir+"; touch begun; until [ -e go -o ! -e begun ]; do sleep 0.1; done; sleep 0.3; touch ended")
+	w.write("go", "")
+	w.run("deploy", "service.yaml")
+	for _, command := range [][]string{{"run", "app", "Standard.configure"}, {"drift"}} {
+		w.shell("rm go begun ended")
+		killed := startInBackground(w, command...)
+		eventually(t, "it has begun", func() bool { _, err := os.Stat(w.path("begun")); return err == nil })
+		killed.signal(syscall.SIGKILL)
+		killed.exits(-1)
+		next := startInBackground(w, "update", "-v")
+		eventually(t, "the next waits", func() bool {
+			return strings.Contains(next.text(), "attached") || strings.Contains(next.text(), "Waiting for the checks")
+		})
+		w.write("go", "")
+		next.exits(0)
+		w.read("ended")
+	}
+}
+
+func (s *workerSite) stayInPlace(t *testing.T) {
+	w := s.workspace(t)
+	w.setenv("OPERA_WORKER_KEY", strings.Repeat("09", 32)) // the site's workers stay out of it
+	startOn := func(machine string) *background {
+		w.setenv("MACHINE", machine)
+		defer w.setenv("MACHINE", "here")
+		worker := startInBackground(w, "worker", "--machine", machine)
+		worker.awaitText("taking operations")
+		return worker
+	}
+	workers := map[string]*background{"one": startOn("one"), "two": startOn("two")}
+	service := "tosca_definitions_version: tosca_simple_yaml_1_3\ntopology_template:\n  node_templates:\n"
+	for _, name := range []string{"a", "b", "c", "d"} {
+		service += "    " + name + ": {type: tosca.nodes.Root, interfaces: {Standard: {operations: {create: note.sh, configure: note.sh}}}}\n"
+	}
+	w.write("service.yaml", service+"    e: {type: tosca.nodes.Root, interfaces: {Standard: {operations: {configure: show.yaml}}}}")
+	w.write("note.sh", "echo $MACHINE >>"+w.path("machines"))
+	w.write("show.yaml", "- {hosts: all, gather_facts: false, tasks: [copy: {dest: "+w.path("shown")+`, content: "by {{ lookup('env', 'MACHINE') }}"}]}`)
+	wantContains(t, w.run("plan", "--diff", "service.yaml").stdout, "+by ")
+	w.run("deploy", "service.yaml")
+	first := strings.Fields(w.read("machines"))[0]
+	wantEqual(t, "the machines", w.read("machines"), strings.Repeat(first+"\n", 8))
+
+	workers[first].signal(syscall.SIGTERM)
+	workers[first].exits(0)
+	again := []string{"run", "a", "Standard.configure"}
+	waiting := startInBackground(w, again...)
+	waiting.awaitText(`no worker free on the machine "` + first + `"`)
+	waiting.signal(syscall.SIGTERM)
+	waiting.exits(1)
+	w.run(append(again, "--relocate")...)
+	wantEqual(t, "those on the first machine", strings.Count(w.read("machines"), first), 8)
+
+	w.setenv("OPERA_TEMPORAL", "")
+	for _, command := range [][]string{again, {"undeploy"}, {"plan", "--diff"}} {
+		wantContains(t, w.exits(1, command...).text(), "runs on workers", "--temporal "+s.server.Address, "--relocate")
+	}
+	w.run("update", "--relocate")
+	w.run(again...)
+	wantEqual(t, "those that ran here", strings.Count(w.read("machines"), "here"), 1)
 }
 
 func (s *workerSite) serve(t *testing.T) {

@@ -62,6 +62,17 @@ func (c *command) carryOut() error {
 	if err := c.attach(); err != nil {
 		return err
 	}
+	changed, err := c.takePlace()
+	if err == nil {
+		err = c.dispatch()
+	}
+	if err == nil && changed {
+		c.Begin() // so that it is stored, even if there was nothing else to do
+	}
+	return err
+}
+
+func (c *command) dispatch() error {
 	switch request := c.request.(type) {
 	case *UndeployRequest:
 		return c.undeploy(request)

@@ -17,6 +17,9 @@ import (
 // diff tries a plan's playbooks in check mode, each against its host as that is
 // now. The command has no Writer, so nothing of this is stored.
 func (c *command) diff(p *plan.Plan) ([]OperationDiff, error) {
+	if err := c.checkPlace(); err != nil {
+		return nil, err
+	}
 	previews, foresight := c.previewsOf(p)
 	outcome, err := c.execute(previews, run.Options{Foresight: foresight})
 	if err != nil {

@@ -40,6 +40,8 @@ type Execution struct {
 	Workers   int  `json:"workers,omitempty" minimum:"0"`
 	Retries   int  `json:"retries,omitempty" minimum:"0"`
 	KeepGoing bool `json:"keep_going,omitempty"`
+	// Relocate lets operations run elsewhere than on the workers, or their machine, that ran the earlier ones.
+	Relocate bool `json:"relocate,omitempty"`
 }
 
 // Caller is a part of every request.

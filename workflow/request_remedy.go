@@ -9,6 +9,9 @@ func RetryWith(request Request) diag.Remedy {
 	if desired := Part[Desired](retry); desired != nil {
 		*desired = Desired{}
 	}
+	if how := Part[Execution](retry); how != nil {
+		how.Relocate = false // It has moved, and must not move again.
+	}
 	switch retry := retry.(type) {
 	case *DeployRequest:
 		retry.CleanState, retry.Force = false, false // It would forget what this run made.

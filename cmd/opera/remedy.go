@@ -89,7 +89,9 @@ func (w wording) clause(remedy diag.Remedy) string {
 	case diag.Convert:
 		return "turn it into YAML with " + w.command("convert", view.ShellWord(remedy.Text), "-o", "DIR")
 	case diag.ReachWorkers:
-		return "repeat the command with --temporal " + remedy.Text + " and the same OPERA_WORKER_KEY, so that opera can fetch its result"
+		return "repeat the command with --temporal " + remedy.Text + " and the same OPERA_WORKER_KEY"
+	case diag.Relocate:
+		return w.option("relocate", "") + " to move it here for good"
 	case diag.CleanState:
 		return "set it aside with " + w.command("deploy", "--clean-state")
 	case diag.OtherState:

@@ -27,6 +27,7 @@ func (a *app) addRunFlags(cmd *cobra.Command, request workflow.Request) *request
 	if execution != nil {
 		flags.IntVarP(&execution.Workers, "workers", "w", 0, "run up to `N` operations at once (default 10, and one at a time on each host)")
 		flags.IntVar(&execution.Retries, "retries", 0, "try a failed operation up to `N` more times, waiting longer each time")
+		flags.BoolVar(&execution.Relocate, "relocate", false, "move a deployment off its workers, or to the machine of another worker")
 		flags.BoolVar(&execution.KeepGoing, "keep-going", false, "after a failure, go on with the nodes that do not depend on it")
 	}
 	flags.BoolVar(&workflow.Part[workflow.Caller](request).Wait, "wait", false, "if another run holds the lock, wait for it")

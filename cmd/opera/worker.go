@@ -33,6 +33,7 @@ The first Ctrl-C or SIGTERM lets running operations finish, and the second stops
 	var cacheMiB uint32
 	flags := cmd.Flags()
 	flags.StringVar(&options.Queue, "queue", temporal.DefaultQueue, "take the operations of the queue with this `NAME`")
+	flags.StringVar(&options.Machine, "machine", "", "count as the machine `NAME` for operations with no host (default: the host's name)")
 	flags.IntVarP(&options.Slots, "workers", "w", 10, "run up to `N` operations at once")
 	flags.StringVar(&options.CacheDir, "cache", "", "keep the operations' files under `DIR` (default: the user's cache folder)")
 	flags.Uint32Var(&cacheMiB, "max-cache", 4096, "keep up to this many `MIB` of them between operations")

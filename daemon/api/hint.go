@@ -54,6 +54,8 @@ func clause(remedy diag.Remedy) string {
 		return "convert it to YAML first"
 	case diag.ReachWorkers:
 		return "start the daemon with the same Temporal server, " + remedy.Text + ", and worker key"
+	case diag.Relocate:
+		return `ask again with "relocate" to move it to the daemon's machine for good`
 	case diag.CleanState:
 		return `set it aside by a deploy with "clean_state"`
 	case diag.OtherState:

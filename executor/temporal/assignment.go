@@ -76,6 +76,9 @@ func (a *assignment) perform(ctx context.Context) (o outcome) {
 			o.Result.Failure = &executor.Failure{Cause: executor.Failed, Message: fmt.Sprint("internal error on the worker: ", fault)}
 		}
 	}()
+	if a.ticket.Machine != "" && a.ticket.Machine != a.options.Machine {
+		return outcome{Returned: true, Elsewhere: true}
+	}
 	op, files, err := a.fetch(ctx)
 	if errors.Is(err, errNoCoordinator) || err != nil && ctx.Err() != nil {
 		a.options.Report(fmt.Sprintf("gave %s back without beginning it: %v", a.id, err))
@@ -91,6 +94,9 @@ func (a *assignment) perform(ctx context.Context) (o outcome) {
 		_, err := a.ask(ctx, request{Log: &batch})
 		return err
 	})
+	if op.Host.Address == executor.LocalAddress {
+		log.add(executor.Line{Kind: executor.MachineLine, Text: a.options.Machine})
+	}
 	op.Host.Queue = "" // it has arrived
 	o.Result = a.options.Executor.Run(ctx, op, files, log.add)
 	end := "finished"

@@ -103,12 +103,31 @@ func (e *Executor) Run(ctx context.Context, op executor.Operation, contents exec
 	attempt := cmp.Or(op.ID, rand.Text())
 	// An operation that was returned without having begun gets a new workflow.
 	// A later coordinator walks through the same rounds, and so finds the last.
+	started, warned := time.Now(), false
 	for round := 0; ; round++ {
 		id := e.connection.Key.alias("operation", fmt.Sprint(attempt, " ", round))
-		if o := e.runRound(ctx, id, op, contents, watch); !o.Returned {
+		o := e.runRound(ctx, id, op, contents, watch)
+		if !o.Returned {
 			return o.Result
 		}
+		if !o.Elsewhere || op.Continues {
+			continue
+		}
+		waited := time.Since(started)
+		if waited >= longestWait {
+			return executor.Refused(fmt.Errorf("after %s there is still %s", longestWait, noWorkerOn(op.Machine)))
+		}
+		if waited >= 2*beat && !warned {
+			warned = true
+			watch(executor.Line{Kind: executor.WarningLine, Text: "waiting, since there is " + noWorkerOn(op.Machine)})
+		}
+		pause(ctx, min(waited/20, beat))
 	}
+}
+
+func noWorkerOn(machine string) string {
+	return fmt.Sprintf("no worker free on the machine %q, where this deployment's operations with no host have run and may have left files; "+
+		"start one there, or add --relocate to go on with another machine", machine)
 }
 
 func (e *Executor) runRound(ctx context.Context, id string, op executor.Operation, contents executor.Contents, watch func(executor.Line)) outcome {

@@ -127,7 +127,7 @@ func (f *follower) outwait(ctx context.Context) outcome {
 // that Continues is never started: Temporal may have lost it after it ran.
 func (f *follower) join(ctx context.Context) error {
 	if !f.handover.op.Continues {
-		terms := ticket{Queue: f.handover.op.Host.Queue, Grace: f.grace}
+		terms := ticket{Queue: f.handover.op.Host.Queue, Machine: f.handover.op.Machine, Grace: f.grace}
 		_, err := f.server.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 			ID: f.id, TaskQueue: f.desk, WorkflowExecutionTimeout: lifespan, EnableEagerStart: true,
 			WorkflowIDReusePolicy:                    enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,

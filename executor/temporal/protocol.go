@@ -38,6 +38,8 @@ func replyLabel(sealedRequest []byte) string {
 // A ticket is the activity's input. Its seal proves who scheduled it.
 type ticket struct {
 	Queue string
+	// Machine, if set, is the only one whose workers may take it.
+	Machine string
 	// Grace is how long the operation may go on while its worker cannot reach Temporal.
 	Grace time.Duration
 }
@@ -89,6 +91,8 @@ type outcome struct {
 	Log logBatch
 	// Returned says that the operation is certain not to have begun, and needs another worker.
 	Returned bool
+	// Elsewhere says that this is since the worker is not on the ticket's Machine.
+	Elsewhere bool
 }
 
 // A piece is a part of a packed outcome. The last is the activity's result, and

@@ -18,6 +18,8 @@ import (
 type WorkerOptions struct {
 	// Queue is DefaultQueue if empty.
 	Queue string
+	// Machine is the same for workers that have the same files. It is the host's name if empty.
+	Machine string
 	// Slots is how many operations run at once.
 	Slots int
 	// Executor runs them.
@@ -52,7 +54,8 @@ func StartWorker(ctx context.Context, connection Connection, options WorkerOptio
 	if err != nil {
 		return nil, err
 	}
-	host, _ := os.Hostname() // it only helps people to find the worker
+	host, _ := os.Hostname() // without one, all such workers count as one machine
+	options.Machine = cmp.Or(options.Machine, host, "unnamed")
 	w := &Worker{
 		options: options, name: fmt.Sprintf("%s (pid %d)", host, os.Getpid()), key: connection.Key,
 		server: server, cache: cache, lifetime: ctx, failed: make(chan error, 1),

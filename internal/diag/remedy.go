@@ -64,6 +64,8 @@ const (
 	Convert RemedyKind = "convert"
 	// ReachWorkers has as Text the Temporal server through which an operation went.
 	ReachWorkers RemedyKind = "reach_workers"
+	// Relocate is to move a deployment off its workers.
+	Relocate RemedyKind = "relocate"
 	// CleanState is to set a damaged state aside, and OtherState to use another.
 	CleanState RemedyKind = "clean_state"
 	OtherState RemedyKind = "other_state"
@@ -72,7 +74,7 @@ const (
 // RemedyKinds lists every kind, so that each wording can be tested for all.
 var RemedyKinds = []RemedyKind{
 	Advice, Retry, Update, Rollback, Undeploy, Deploy, Forget, AllowDelete, Rerun, Keep, Replace, Force, Wait,
-	Replan, SeeStatus, SeeHistory, NameSource, GiveInput, GiveProfile, Convert, ReachWorkers, CleanState, OtherState,
+	Replan, SeeStatus, SeeHistory, NameSource, GiveInput, GiveProfile, Convert, ReachWorkers, Relocate, CleanState, OtherState,
 }
 
 // An Offer is a Remedy, or a RemedyKind that needs no data.

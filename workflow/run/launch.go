@@ -42,7 +42,7 @@ type launch struct {
 
 // intentOf says what a step's operation is, and why it runs.
 func (l *loop) intentOf(step *plan.Step) record.Intent {
-	intent := record.Intent{Record: l.Records.Find(step.Key), Wanted: l.plan.Wanted, Place: l.place(), Step: stepName(step), Purpose: record.Invoked}
+	intent := record.Intent{Record: l.Records.Find(step.Key), Wanted: l.plan.Wanted, Place: l.Place(), Step: stepName(step), Purpose: record.Invoked}
 	switch {
 	case step.Do == plan.Check, step.Do == plan.Preview:
 		intent.Purpose = record.Checking
@@ -106,6 +106,9 @@ func (l *loop) prepare(t *task) {
 	view, viewErr := l.viewFor(step, intent)
 	host, hostErr := view.Host(call.Host)
 	launched := &launch{task: t, node: step.Subject(t.Task), locks: l.locksFor(call, host), files: call.Spec.Files(call.Name)}
+	if l.settles(host, intent.Purpose) && step.Do != plan.Attach {
+		launched.locks = append(launched.locks, unsettled(host.Queue))
+	}
 	if !l.queue.acquire(t, launched.locks) {
 		return
 	}
@@ -139,6 +142,7 @@ func (l *loop) prepare(t *task) {
 		l.finish(launched)
 		return
 	}
+	l.handOut(launched)
 	l.starting = append(l.starting, launched)
 }
 

@@ -279,7 +279,11 @@ func (l *loop) wait() {
 		}
 		delete(l.lastFailure, t)
 	case early := <-l.early:
-		l.store(early.launch, early.outputs)
+		if early.machine != "" {
+			l.settle(early.launch, early.machine)
+		} else {
+			l.store(early.launch, early.outputs)
+		}
 		l.paused = append(l.paused, early.taken)
 	case launched := <-l.ended:
 		l.receive(launched)

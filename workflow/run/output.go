@@ -50,15 +50,17 @@ func mayReturnSecret(call *record.Call, stage *bundle.Stage) bool {
 type earlyResults struct {
 	launch  *launch
 	outputs executor.Values
+	// machine, in their place, is where it has begun.
+	machine string
 	taken   chan struct{}
 }
 
 // watch takes a line. It runs in the operation's goroutine.
 func (l *loop) watch(launched *launch, line executor.Line) {
 	switch {
-	case line.Kind == executor.ResultsLine:
+	case line.Kind == executor.ResultsLine, line.Kind == executor.MachineLine:
 		// The next line waits, since it may show a secret among these.
-		early := earlyResults{launched, line.Results, make(chan struct{})}
+		early := earlyResults{launched, line.Results, line.Text, make(chan struct{})}
 		l.early <- early
 		<-early.taken
 	case !launched.holding || line.Kind == executor.NoteLine:

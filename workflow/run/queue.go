@@ -160,6 +160,13 @@ func (q *queue) release(locks []lock) {
 	}
 }
 
+// abolish frees a lock that no task will ask for again.
+func (q *queue) abolish(gone lock) {
+	for delete(q.held, gone); q.parked[gone] != nil; {
+		q.wake(gone)
+	}
+}
+
 // wake readies the first task that waits for a lock, if that is free.
 func (q *queue) wake(free lock) {
 	if parked := q.parked[free]; parked != nil && !q.held[free] {

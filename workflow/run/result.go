@@ -27,6 +27,7 @@ func (l *loop) store(launched *launch, outputs executor.Values) record.Stored {
 // receive takes in an operation that has ended.
 func (l *loop) receive(launched *launch) {
 	l.running--
+	l.takeBack(launched)
 	keys := &l.Records.Deployment.HostKeys
 	for _, key := range launched.result.HostKeys {
 		if !slices.Contains(*keys, key) {

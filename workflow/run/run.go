@@ -132,6 +132,7 @@ func (r *Run) Arrive(goal *source.Goal) {
 func (r *Run) Vacate() {
 	deployment := &r.Records.Deployment
 	deployment.Status, deployment.Applied, deployment.Unfinished, deployment.Behind = state.Undeployed, 0, "", false
+	deployment.Workers, deployment.Machines = "", nil
 	deployment.HostKeys, deployment.Protected, deployment.Rollout = nil, nil, nil
 }
 
@@ -226,8 +227,8 @@ func (r *Run) Note(format string, args ...any) {
 	r.Emit(report.Event{Kind: report.Noted, Text: fmt.Sprintf(format, args...)})
 }
 
-// place says where the executor's operations go on if opera dies, or is empty.
-func (r *Run) place() string {
+// Place says where the executor's operations go on if opera dies, or is empty.
+func (r *Run) Place() string {
 	if remote, isRemote := r.Executor.(executor.Remote); isRemote {
 		return remote.Place()
 	}

@@ -39,6 +39,7 @@ function wordsFor({ kind, text = "", nodes = [], request }) {
     give_profile: ["Put the profile beside the service."],
     convert: ["Convert it to YAML first, on the command line."],
     reach_workers: [`Start opera with the same Temporal server, ${text}, and worker key.`],
+    relocate: ["Or move it to this machine for good, with opera update --relocate."],
     clean_state: ["An admin can set the state aside, with a deploy from a clean state."],
     other_state: ["Or choose another deployment."],
   };
