@@ -69,7 +69,7 @@ type Daemon struct {
 	listener  net.Listener
 	parts     rest.Parts
 	scheduler *schedule.Scheduler
-	link      *web.Link
+	link      *web.Invitation
 }
 
 // Open takes the port and the data folder. The caller must go on to Serve.

@@ -16,18 +16,18 @@ type Personal struct {
 	Service workflow.Source
 }
 
-// Link returns the URL that signs the user of a Personal daemon in, once.
-func (d *Daemon) Link() string { return d.link.URL(d.URL()) }
+// SignInURL returns the URL that signs the user of a Personal daemon in, once.
+func (d *Daemon) SignInURL() string { return d.link.URL(d.URL()) }
 
 // admitFirstUser provides the way in for whoever started the daemon.
 func (d *Daemon) admitFirstUser() error {
 	if d.config.Personal == nil {
 		return d.parts.Tokens.Bootstrap()
 	}
-	d.link = web.NewLink(d.parts.Tokens.Lend(d.config.Personal.User, api.Admin))
+	d.link = web.NewInvitation(d.parts.Tokens.Lend(d.config.Personal.User, api.Admin))
 	return nil
 }
 
 func (d *Daemon) webOptions() web.Options {
-	return web.Options{Authenticate: d.parts.Tokens.Authenticate, Secure: d.config.CertFile != "" || d.config.BehindProxy, Link: d.link}
+	return web.Options{Authenticate: d.parts.Tokens.Authenticate, Secure: d.config.CertFile != "" || d.config.BehindProxy, Invitation: d.link}
 }

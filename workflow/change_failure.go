@@ -56,14 +56,14 @@ func (c *change) retry() diag.Remedy {
 	request := CopyOf(c.request)
 	if choices := Part[Choices](request); choices != nil {
 		choices.Replace, choices.Rerun = c.remaining(choices.Replace, c.options.Replace), c.remaining(choices.Rerun, c.options.Rerun)
-		choices.Keep = c.stillKnown(choices.Keep)
+		choices.Keep = c.stillKnown(c.goal, choices.Keep)
 		if c.scope != nil && len(c.done.Removed) > 0 {
 			// The dependants of what has gone would no longer come along by themselves.
-			choices.Target = c.stillKnown(c.Names.Of(plan.Sorted(c.scope)))
+			choices.Target = c.stillKnown(c.goal, c.Names.Of(plan.Sorted(c.scope)))
 		}
 	}
 	allowed := Part[AllowDelete](request)
-	allowed.Nodes = c.stillKnown(allowed.Nodes)
+	allowed.Nodes = c.stillKnown(c.goal, allowed.Nodes)
 	switch retry := request.(type) {
 	case *RollbackRequest:
 		retry.Revision = c.goal.Revision.Number
@@ -94,9 +94,9 @@ func (c *change) remaining(names []string, left plan.Set) (remaining []string) {
 }
 
 // stillKnown leaves out the names of nodes that have been deleted for good.
-func (c *change) stillKnown(names []string) []string {
+func (c *change) stillKnown(goal *source.Goal, names []string) []string {
 	known := c.Records.Names()
-	known.AddWanted(c.goal.Wanted)
+	known.AddWanted(goal.Wanted)
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		_, _, err := known.ResolveConsent(name)
 		return err != nil
@@ -104,20 +104,20 @@ func (c *change) stillKnown(names []string) []string {
 }
 
 // again is the request as it was made, for after all that it did has been undone.
-func (c *change) again() diag.Remedy {
-	request := CopyOf(c.request)
+func (c *change) again(asked Request, goal *source.Goal) diag.Remedy {
+	request := CopyOf(asked)
 	if choices := Part[Choices](request); choices != nil {
 		for _, names := range []*[]string{&choices.Target, &choices.Replace, &choices.Rerun, &choices.Keep} {
-			*names = c.stillKnown(*names)
+			*names = c.stillKnown(goal, *names)
 		}
 	}
 	allowed := Part[AllowDelete](request)
-	allowed.Nodes = c.stillKnown(allowed.Nodes)
+	allowed.Nodes = c.stillKnown(goal, allowed.Nodes)
 	switch again := request.(type) {
 	case *DeployRequest:
 		again.CleanState, again.Force = false, false
 	case *RollbackRequest:
-		again.Revision = c.goal.Revision.Number
+		again.Revision = goal.Revision.Number
 	case *PromoteRequest: // its canaries are gone too
 		return UpdateWith(&UpdateRequest{OnFailure: again.OnFailure, Execution: again.Execution})
 	}
@@ -163,7 +163,7 @@ func (c *change) takeBack(failure *Error) error {
 
 // rollBack returns to the last good revision. What this run has made may go for that.
 func (c *change) rollBack(failure *Error, before state.Deployment) error {
-	good, again, failedAt := c.Records.Deployment.Applied, c.again(), c.Report.Revision
+	good, asked, goal, failedAt := c.Records.Deployment.Applied, c.request, c.goal, c.Report.Revision
 	c.Note("Rolling back to revision %d.", good)
 	back := newChange(c.command)
 	back.options = plan.Options{Target: c.scope, Consent: c.options.Consent, Protected: c.options.Protected, Repeat: plan.Set{}, Rollouts: c.options.Rollouts, SpareImported: true}
@@ -192,7 +192,7 @@ func (c *change) rollBack(failure *Error, before state.Deployment) error {
 		failure.Message += fmt.Sprintf("; %s had been deleted and was made anew, without what it held", report.List(c.Names.Of(plan.Sorted(lost))))
 	}
 	back.warnOfLeftOver()
-	return failure.With(again)
+	return failure.With(c.again(asked, goal))
 }
 
 func (c *change) returnTo(revision int, before state.Deployment) error {

@@ -14,7 +14,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
+	"opera/executor"
 	"opera/internal/diag"
 	"opera/state"
 	"opera/workflow/query"
@@ -31,7 +33,8 @@ func TestAnySequenceOfCommandsKeepsThePromises(t *testing.T) {
 	dir, commands, faulty := t.TempDir(), 0, 0
 	for seed := *modelFirst; seed < *modelFirst+*modelSequences && faulty < 5; seed++ {
 		m := newModel(filepath.Join(dir, fmt.Sprint(seed)), seed)
-		if m.play(); m.faults != nil {
+		// Time passes at once in a bubble, so that retries cost none.
+		if synctest.Test(t, func(*testing.T) { m.play() }); m.faults != nil {
 			faulty++
 			t.Errorf("-model.first %d: %s\n%s", seed, strings.Join(m.faults, "\n"), strings.Join(m.log, "\n"))
 		}
@@ -173,8 +176,12 @@ func (m *model) draw() (a asking) {
 	switch n := m.random.IntN(40); {
 	case m.waitsAtCanary() && m.chance(2):
 		return asking{Command: Promote, AllowDelete: AllowDelete{All: m.chance(2)}}
+	case n < 1 && m.chance(2):
+		return asking{Command: Deploy, CleanState: true, Force: true}
 	case n < 2:
 		return asking{Command: Undeploy, Force: m.chance(2)}
+	case n >= 36 && m.importable() != "":
+		return asking{Command: Adopt, Node: m.design().spelt(m.importable())}
 	case n < 3:
 		return asking{Command: Forget, Node: m.someNode()}
 	case n < 6:
@@ -183,6 +190,9 @@ func (m *model) draw() (a asking) {
 		return pick(m.random, asking{Command: Invoke, Workflow: "bounce"}, asking{Command: Notify, Trigger: "tick", Force: true}, asking{Command: Drift})
 	case n < 9:
 		a = asking{Command: Scale, Node: m.design().spelt("app"), Count: 1 + m.random.IntN(4)}
+		if !m.design().mayGainKeys && m.chance(3) {
+			a.Remove = []string{a.Node + "[1]"}
+		}
 	case n < 13 || m.status.Status == "" || m.status.Status == string(state.Undeployed):
 		a = asking{Command: Deploy, Resume: !m.chance(4)}
 	case n < 17:
@@ -191,6 +201,9 @@ func (m *model) draw() (a asking) {
 		a = asking{Command: Redeploy, Mode: pick(m.random, ModeUpdate, ModeHeal, ModeReapply, ModeRecreate)}
 	default:
 		a = asking{Command: Update}
+	}
+	if m.chance(8) && !m.serial { // a cloud would make a second machine
+		a.Retries = 1
 	}
 	a.KeepGoing, a.Rollback, a.AllowDelete.All = m.chance(4), m.chance(5), m.chance(3)
 	if !a.AllowDelete.All && m.chance(5) {
@@ -206,9 +219,31 @@ func (m *model) draw() (a asking) {
 	return a
 }
 
+// importable returns a part that needs no other, and of which nothing is there.
+func (m *model) importable() string {
+	for _, name := range m.design().names() {
+		p := m.design().parts[name]
+		if p.host+p.uses+p.seed+p.peer == "" && p.count == 0 && !slices.ContainsFunc(m.status.Nodes, func(node Node) bool { return node.Template == name }) && m.live[name+"_0"] == nil {
+			return name
+		}
+	}
+	return ""
+}
+
+// makeByHand makes what an import is to record, and returns its attributes.
+func (m *model) makeByHand(name string) map[string]string {
+	d := m.design()
+	inputs := executor.Values{"who": name + "_0", "size": fmt.Sprint("s", d.parts[name].size), "greeting": fmt.Sprint("g", d.parts[name].greeting)}
+	t := m.create(fmt.Sprint("# ", d.versions["create"]), inputs)
+	m.tried[m.idFor(inputs)], inputs["id"], t.born = true, t.id, 0
+	m.act("configure", fmt.Sprint("# ", d.versions["configure"]), inputs)
+	m.act("start", "", inputs)
+	return map[string]string{"id": t.id, "url": t.url()}
+}
+
 // attempt makes a request, perhaps with bad luck, and then mostly does as the error says.
 func (m *model) attempt(a asking, unlucky bool) {
-	if unlucky {
+	if unlucky && a.Command != Adopt && !a.CleanState {
 		switch m.random.IntN(8) {
 		case 0, 1, 2:
 			m.mishap, m.mishapAt = pick(m.random, failsAtOnce, failsAtTheEnd), 1+m.random.IntN(9)
@@ -265,8 +300,14 @@ func (m *model) isNamed(names []string, who string) bool {
 
 // run carries out one command, and checks all that must hold after it.
 func (m *model) run(a asking) *Error {
-	if a.Command == Deploy || a.Command == Update {
+	if a.Command == Deploy || a.Command == Update || a.Command == Adopt {
 		a.Source = m.source()
+	}
+	if a.Command == Adopt {
+		a.Attributes = m.makeByHand(plain(a.Node))
+	}
+	if a.CleanState { // the user says that all is gone
+		m.things, m.live, m.links, m.status = map[string]*thing{}, map[string]*thing{}, map[string]map[string]bool{}, &Service{}
 	}
 	// A cloud's id is lost if opera is killed while the create runs.
 	if a.Workers = 1; m.chance(4) && (!m.serial || m.killAt == 0) {
@@ -301,6 +342,9 @@ func (m *model) run(a asking) *Error {
 		m.status.Nodes[i].Template = plain(node.Template)
 	}
 	refusal, _ := errors.AsType[*Error](err)
+	if refusal != nil && a.Command == Adopt {
+		m.lose(m.live[plain(a.Node)+"_0"])
+	}
 	if refusal != nil {
 		m.log = append(m.log, "  "+string(toJSON(refusal.Cause)))
 		m.require(refusal.Kind != diag.Internal && (refusal.Kind != diag.Invalid || refusal.Problems == nil), "an error of the kind %s", refusal.Kind)
@@ -436,7 +480,7 @@ func (m *model) checkOutcome(a asking, before *Service, refusal *Error) {
 	switch {
 	case refusal != nil && strings.Contains(refusal.Message, " is back") && len(a.Target) == 0:
 		m.checkWorld(false, false)
-	case refusal != nil, a.Command == Forget, a.Command == Invoke, a.Command == Notify, a.Command == Drift, m.waitsAtCanary():
+	case refusal != nil, a.Command == Forget, a.Command == Adopt, a.Command == Invoke, a.Command == Notify, a.Command == Drift, m.waitsAtCanary():
 	case a.Command == Undeploy:
 		m.require(len(m.things) == 0 && len(m.status.Nodes) == 0, "undeploy has left %v", m.ids())
 	case len(a.Target) == 0:

@@ -250,6 +250,7 @@ type asking struct {
 	Revision    int         `json:"revision,omitempty"`
 	Node        string      `json:"node,omitempty"`
 	Count       int         `json:"count,omitempty"`
+	Remove      []string    `json:"remove,omitempty"`
 	Workflow    string      `json:"workflow,omitempty"`
 	Operation   string      `json:"operation,omitempty"`
 	Trigger     string      `json:"trigger,omitempty"`

@@ -58,6 +58,6 @@ func (f *daemonFlags) serveUI(ctx context.Context, port uint16, service workflow
 	config.Personal = &daemon.Personal{User: whoAmI(), Service: service}
 	return f.runDaemon(ctx, config, func(d *daemon.Daemon) {
 		f.Err.Line("Open this link, which signs one browser in. Press Ctrl-C when you are done.")
-		f.Out.Line("%s", d.Link())
+		f.Out.Line("%s", d.SignInURL())
 	})
 }

@@ -19,14 +19,14 @@ const (
 	signInTimeout  = 30 * time.Second
 )
 
-// credentials hold a token's secret or a Link's code.
+// credentials hold a token's secret or an Invitation's code.
 type credentials struct {
 	Token string `json:"token"`
 	Link  string `json:"link"`
 }
 
 func (p *page) describeSignIn(w http.ResponseWriter, _ *http.Request) {
-	reply(w, http.StatusOK, jsonType, map[string]bool{"by_link": p.Link != nil})
+	reply(w, http.StatusOK, jsonType, map[string]bool{"by_link": p.Invitation != nil})
 }
 
 func (p *page) signIn(w http.ResponseWriter, r *http.Request) {
@@ -49,7 +49,7 @@ func (p *page) signIn(w http.ResponseWriter, r *http.Request) {
 // admit returns the secret of the token that the credentials stand for.
 func (p *page) admit(given credentials) (secret string, err error) {
 	if given.Link != "" {
-		return p.Link.redeem(given.Link)
+		return p.Invitation.redeem(given.Link)
 	}
 	secret = strings.TrimSpace(given.Token)
 	if _, err = p.Authenticate(secret); err != nil && diag.KindOf(err) == diag.Internal {

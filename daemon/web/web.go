@@ -32,8 +32,8 @@ type Options struct {
 	Authenticate func(secret string) (api.Token, error)
 	// Secure says that browsers come over HTTPS.
 	Secure bool
-	// Link, if set, is the way to sign in, and only loopback names are answered.
-	Link *Link
+	// Invitation, if set, is the way to sign in, and only loopback names are answered.
+	Invitation *Invitation
 }
 
 type page struct {
@@ -75,7 +75,7 @@ func (p *page) guarded(next http.Handler) http.Handler {
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Cache-Control", "no-store")
 		switch {
-		case p.Link != nil && !isLoopback(r.Host):
+		case p.Invitation != nil && !isLoopback(r.Host):
 			refuse(w, diag.Errorf(api.Forbidden, "this page answers only to localhost; open the link that opera printed"))
 		case p.origins.Check(r) != nil:
 			refuse(w, diag.Errorf(api.Forbidden, "this request came from another site; make it from opera's own page"))
