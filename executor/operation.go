@@ -67,8 +67,8 @@ const (
 	Apply       Mode = ""
 	Check       Mode = "check"
 	SyntaxCheck Mode = "syntax-check"
-	// Diff is Check with FileDiffs. It overrules check_mode: false, unless a task
-	// says that it changes nothing or its file is Vouched for.
+	// Diff is Check with FileDiffs. It overrules check_mode: false, but for a command
+	// that says that it changes nothing, and in the files that are Vouched for.
 	Diff Mode = "diff"
 )
 

@@ -32,6 +32,7 @@ code: { type: opera.nodes.Checkout, properties: { path: ~/code, repository: ORIG
 
 	w.run("deploy", "service.yaml")
 	wantEqual(t, "version", w.read("~/code/version"), "v1\n")
+	w.run("plan", "--diff", "--undeploy")
 	w.wantDrift()
 	w.edit("service.yaml", "ref: v1", "ref: v2")
 	wantContains(t, w.exits(1, "update", "service.yaml").text(), "would be overwritten")

@@ -2,9 +2,11 @@ package tests
 
 import (
 	"encoding/json"
+	"net/http"
 	"strings"
 	"testing"
 
+	"opera/daemon/api"
 	"opera/executor/sshtest"
 	"opera/workflow"
 )
@@ -64,6 +66,9 @@ const diffPlaybook = `- hosts: all
   - {name: Lines, lineinfile: {path: "{{ dir }}/{{ item }}", line: "line {{ version }}", create: true}, loop: [a, b]}
   - {name: Mode, file: {path: "{{ dir }}/folder", state: directory, mode: "07{{ version }}0"}}
   - {name: Eager, shell: "echo {{ version }} >>{{ dir }}/eager", check_mode: false}
+  - block: [copy: {dest: "{{ dir }}/sly", content: "{{ version }}"}]
+    check_mode: false
+  - {copy: {dest: "{{ dir }}/silent", content: "{{ version }}"}, check_mode: false, changed_when: false}
 `
 
 func TestPlanDiff(t *testing.T) {
@@ -107,4 +112,24 @@ func TestPlanDiff(t *testing.T) {
 		}
 	}
 	wantEqual(t, "the state and the host", w.shell(everything), before)
+}
+
+func TestPlanDiffThroughTheDaemon(t *testing.T) {
+	s := startServer(t)
+	s.write("note/service.yaml", `tosca_definitions_version: tosca_simple_yaml_1_3
+imports: [opera]
+topology_template:
+  inputs: {text: {type: string, default: old}}
+  node_templates:
+    note: {type: opera.nodes.File, properties: {path: `+s.path("written")+`, content: {get_input: text}}}
+`)
+	s.run("deploy", "note/service.yaml", "--name", "note")
+	wantContains(t, s.run("plan", "--diff", "--name", "note", "--input", "text=new").stdout, "-old", "+new")
+
+	route, body := "POST "+api.Prefix+"/deployments/note/", `{"command": "update", "inputs": {"values": {"text": "{{ 6 * 7 }}"}}, "diff": true}`
+	operator := s.newToken(api.Operator)
+	wantContains(t, s.call(http.StatusOK, operator, route+"plan", body), "+{{ 6 * 7 }}")
+	s.call(http.StatusForbidden, s.newToken(api.Viewer), route+"plan", body)
+	s.call(http.StatusUnprocessableEntity, operator, route+"runs", body)
+	wantEqual(t, "the file", s.read("written"), "old")
 }

@@ -29,7 +29,7 @@ is changed. Without SERVICE, the one used last is read again.
 --diff runs the pending playbooks in Ansible's check mode, each against its host as that is
 now, and shows how files would change, with secrets masked. It lists what it cannot try:
 scripts, and operations whose host or inputs are not known yet. A task with check_mode: false
-is kept in check mode too, unless it also has changed_when: false.
+is kept in check mode too, unless it is a command or request with changed_when: false.
 
 A plan saved with --out is applied by opera update --plan, which refuses it if the
 deployment or the service has changed since.`,

@@ -41,3 +41,20 @@ func TestValue(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestADiffHidesSecretsThatOperaNeverHad(t *testing.T) {
+	for line, want := range map[string]string{
+		"+db_password = hunter2":               "+db_password = (sensitive)",
+		`-{"user": "a", "apiKey": "hunter2"}`:  `-{"user": "a", "apiKey": (sensitive)`,
+		" export PGPASSWORD=hunter2":           " export PGPASSWORD=(sensitive)",
+		"+  password hunter2":                  "+  password (sensitive)",
+		"+<password>hunter2</password>":        "+<password>(sensitive)",
+		"+url: postgres://app:hunter2@db/shop": "+url: postgres://app:(sensitive)@db/shop",
+		"+token_ttl: 30":                       "+token_ttl: 30",
+		" secrets:":                            " secrets:",
+	} {
+		if got := new(Masker).Diff(line + "\n"); got != want+"\n" {
+			t.Errorf("%q became %q, want %q", line, got, want)
+		}
+	}
+}

@@ -21,6 +21,7 @@ from .patching import Function, around
 _VOUCHED, _DECRYPTED = "vouched.json", "decrypted.jsonl"
 _MAX_COMPARED = 256 << 10
 _MAX_SHOWN = 64 << 10
+_ASKING_ACTIONS = ("command", "shell", "raw", "script", "uri", "wait_for")
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY")
 
 
@@ -33,8 +34,9 @@ def install(scratch: str, file_of: Callable[[Any], object]) -> bool:
 
     @around(StrategyBase, "_queue_task")
     def keep_in_check_mode(original: Function, strategy: Any, host: Any, task: Any, *rest: Any, **named: Any) -> Any:
-        """A task with check_mode: false acts for real, which only one that changes nothing may."""
-        if task.changed_when != [False] and file_of(task) not in vouched:
+        """A task with check_mode: false acts for real, which only a question may."""
+        is_question = task.changed_when == [False] and str(task.action).rpartition(".")[2] in _ASKING_ACTIONS
+        if not is_question and file_of(task) not in vouched:
             task.check_mode = True
         return original(strategy, host, task, *rest, **named)
 
@@ -102,7 +104,7 @@ def _described(part: Any, path: object) -> dict[str, str] | None:
     text = "".join(hunks) + _text(part.get("prepared"))
     if len(text) > _MAX_SHOWN:
         return {**named, "text": text[: text.rfind("\n", 0, _MAX_SHOWN) + 1], "withheld": "the rest is past 64 KiB"}
-    return {**named, "text": text} if text or before == after == "" and "after" in part and sides[1] == "" else None
+    return {**named, "text": text} if text or sides == ["", ""] else None  # a new file may be empty
 
 
 def _text(side: object) -> str:
