@@ -84,7 +84,7 @@ node_types:
 topology_template:
   node_templates: { issuer: { type: Issuer } }
 `)
-	w.run("deploy", "service.yaml")
+	wantContains(t, w.run("deploy", "service.yaml", "-v").text(), "made (sensitive)")
 	w.shell("cat .opera/state.d/events/* > events")
 	wantContains(t, w.read("events"), "made (sensitive)", "node_finished")
 	wantEqual(t, "the events hold the secret", strings.Contains(w.read("events"), "planted-late"), false)

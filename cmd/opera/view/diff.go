@@ -33,7 +33,7 @@ func (s *Stream) Diffs(diffs []workflow.OperationDiff) {
 		}
 		changing, incomplete = changing+min(len(diff.Changes), 1), incomplete+min(len(diff.Incomplete), 1)
 	}
-	s.Line("%s %s", bold("Diff:"), fmt.Sprintf("of %d operations, %d would change something, %d could not be checked in full, and %d not at all.", len(diffs), changing, incomplete, notRun))
+	s.Line("%s %s", bold("Diff:"), fmt.Sprintf("%d would change something, %d could not be checked in full, %d not run.", changing, incomplete, notRun))
 }
 
 // WarningEvent writes an event only if it is a warning.
