@@ -159,7 +159,7 @@ func (c *change) prepare() error {
 	}
 	deployment := c.Records.Deployment
 	c.options.Protected = slices.Concat(deployment.Protected, c.goal.Protected())
-	c.options.Rollouts, c.options.AllAtOnce, c.options.SpareImported = c.goal.Rollouts(), c.mode == ModeRecreate, c.request.Command() == Rollback
+	c.options.Rollouts, c.options.AllAtOnce, c.options.GoingBack = c.goal.Rollouts(), c.mode == ModeRecreate, c.request.Command() == Rollback
 	c.options.Canaries = c.heedsCanaries()
 	c.options.Resume = c.request.Command() == Deploy && deployment.Unfinished != ""
 	switch c.mode {

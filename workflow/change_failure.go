@@ -39,7 +39,10 @@ func (c *change) failed(cause error, before state.Deployment) error {
 
 // reverts reports whether a rollout has failed whose policy says to go back.
 func (c *change) reverts() bool {
-	if deployment := c.Records.Deployment; deployment.Applied == 0 || deployment.Applied == deployment.Attempted || c.request.Command() == Rollback {
+	deployment := c.Records.Deployment
+	// Without a new revision, there is only an older generation to go back to.
+	hasWayBack := deployment.Applied != deployment.Attempted || slices.ContainsFunc(c.Records.LeftOver(), func(generation *record.Record) bool { return generation.Superseded })
+	if deployment.Applied == 0 || !hasWayBack || c.request.Command() == Rollback {
 		return false
 	}
 	for node := range plan.Union(c.done.Adopted, c.done.Busy) {
@@ -166,7 +169,7 @@ func (c *change) rollBack(failure *Error, before state.Deployment) error {
 	good, asked, goal, failedAt := c.Records.Deployment.Applied, c.request, c.goal, c.Report.Revision
 	c.Note("Rolling back to revision %d.", good)
 	back := newChange(c.command)
-	back.options = plan.Options{Target: c.scope, Consent: c.options.Consent, Protected: c.options.Protected, Repeat: plan.Set{}, Rollouts: c.options.Rollouts, SpareImported: true}
+	back.options = plan.Options{Target: c.scope, Consent: c.options.Consent, Protected: c.options.Protected, Repeat: plan.Set{}, Rollouts: c.options.Rollouts, GoingBack: true}
 	back.options.Consent.Implied = c.created()
 	for node := range c.done.Adopted {
 		back.options.Repeat[node] = c.reran[node]

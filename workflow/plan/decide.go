@@ -181,7 +181,9 @@ func (p *planner) followOthers(n *node) {
 				With(diag.Keep.Of(p.names.Name(host.Node))))
 		}
 	}
-	n.settled = p.Up == nil && n.record.Up && !n.mayGo && !p.repeats(n) && !slices.ContainsFunc(n.spec.Needs(), func(id addr.Instance) bool { return p.byID[id] != nil && !p.byID[id].settled })
+	n.settled = p.Up == nil && n.record.Up && !n.mayGo && !p.repeats(n) && !slices.ContainsFunc(n.spec.Needs(), func(id addr.Instance) bool {
+		return p.byID[id] != nil && !p.byID[id].settled && !p.comesFirst(p.byID[id])
+	})
 	links := p.records.From(n.Node)
 	served, surelyServed := p.served(links, p.goes), p.served(links, p.mayBeLost)
 	n.served = maps.Clone(surelyServed)

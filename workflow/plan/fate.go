@@ -45,7 +45,7 @@ func (p *planner) findFates(wanted *record.Wanted) {
 // spareImported keeps the imported nodes that would go, and reports whether there were any.
 func (p *planner) spareImported() (found bool) {
 	for node := range p.going {
-		if p.SpareImported && p.records.Node(node).Imported && !p.Keep[node] && !p.Replace[node] {
+		if p.GoingBack && p.records.Node(node).Imported && !p.Keep[node] && !p.Replace[node] {
 			p.Keep[node], found = true, true
 		}
 	}

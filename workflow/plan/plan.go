@@ -45,8 +45,8 @@ type Options struct {
 	// AllAtOnce that nothing changes in batches.
 	Rollouts            map[addr.Template]Rollout
 	Canaries, AllAtOnce bool
-	// SpareImported keeps each imported node that would be deleted.
-	SpareImported bool
+	// GoingBack marks a rollback, which keeps each imported node that would be deleted.
+	GoingBack bool
 
 	Consent Consent
 	// Protected holds the templates whose nodes may not be deleted.
@@ -151,6 +151,7 @@ type planner struct {
 	// going holds the recorded nodes that are sure to be deleted, for good or not, and why.
 	going     map[addr.Instance][]Reason
 	instances map[addr.Template][]*node
+	standIns  map[addr.Template]bool
 	writes    writes
 	err       error
 }
@@ -191,7 +192,7 @@ func (p *planner) decideAll(wanted *record.Wanted) {
 func newPlanner(records *record.Records, names *record.Names, options Options) *planner {
 	return &planner{
 		Options: options, Plan: &Plan{Scopes: []Scope{{}}, Withheld: Set{}}, records: records, names: names,
-		going: map[addr.Instance][]Reason{}, writes: newWrites(),
+		going: map[addr.Instance][]Reason{}, standIns: map[addr.Template]bool{}, writes: newWrites(),
 	}
 }
 

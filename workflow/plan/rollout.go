@@ -156,22 +156,57 @@ func (p *planner) drain(n *node) (steps []Step) {
 }
 
 // rejoin puts a node back into its dependants, without waiting for their own turns.
+// A new instance does so too if it has to stand in for its fellows.
 func (p *planner) rejoin(n *node) (steps []Step) {
 	for _, link := range p.members(n) {
 		isRemade := p.isNew(n) || n.mayGo || !link.Exists
-		if !isRemade && link.Up && !link.IsDue() && (!n.redo.Stop || link.Applied().Lowering() == nil) {
-			continue
+		if isRemade || !link.Up || link.IsDue() || n.redo.Stop && link.Applied().Lowering() != nil {
+			steps = append(steps, p.connect(p.Wanted.Get(link.Address), isRemade)...)
 		}
-		steps = append(steps, mark(Rejoin, link.Address))
-		_, calls := p.Wanted.Get(link.Address).Connection()
-		for _, call := range calls {
-			if isRemade || record.Adds(call.Name) || !p.records.IsDone(call.Address()) {
-				steps = append(steps, only(IfRejoining, []Step{run(Build, call)})...)
-			}
+	}
+	if n.record != nil && n.record.State == record.Started || !p.needsStandIns(n.Node.Template) {
+		return steps
+	}
+	for _, link := range p.Wanted.Incoming(n.Node) {
+		source := p.byID[link.ID.Node]
+		if p.records.Get(link.ID) == nil && p.inScope(source.Node) && !p.isNew(source) && source.record.Up && source.spec.Node.HostedOn != n.Node {
+			steps = append(steps, p.connect(link, true)...)
 		}
-		steps = append(steps, only(IfRejoining, []Step{mark(Raise, link.Address)})...)
 	}
 	return steps
+}
+
+func (p *planner) connect(link *record.Spec, isNew bool) []Step {
+	var steps []Step
+	_, calls := link.Connection()
+	for _, call := range calls {
+		if isNew || record.Adds(call.Name) || !p.records.IsDone(call.Address()) {
+			steps = append(steps, run(Build, call))
+		}
+	}
+	return append([]Step{mark(Rejoin, link.ID)}, only(IfRejoining, append(steps, mark(Raise, link.ID)))...)
+}
+
+// needsStandIns reports whether a template's new instances must serve before others are taken out.
+func (p *planner) needsStandIns(template addr.Template) bool {
+	needs, known := p.standIns[template]
+	if !known {
+		needs = p.rolls(template) && (p.Rollouts[template].CreateFirst || slices.ContainsFunc(p.instancesOf(template), p.isOut))
+		p.standIns[template] = needs
+	}
+	return needs
+}
+
+// comesFirst reports whether a new instance is made before those that it stands in for go.
+func (p *planner) comesFirst(n *node) bool {
+	return p.Rollouts[n.Node.Template].CreateFirst && p.rolls(n.Node.Template) && p.isUnhindered(n)
+}
+
+// isUnhindered reports whether a node that has yet to run can do so before anything is deleted.
+func (p *planner) isUnhindered(n *node) bool {
+	return (n.record == nil || n.record.State != record.Started && !p.goes(n.Node) && !n.mayGo) && !slices.ContainsFunc(n.spec.Needs(), func(id addr.Instance) bool {
+		return p.byID[id] != nil && !p.byID[id].settled && !p.isUnhindered(p.byID[id])
+	})
 }
 
 // keepsServing reports whether some of a requirement's targets run throughout their rollout.
@@ -290,14 +325,26 @@ func (p *planner) orderBatches() (edges []dag.Edge) {
 
 // findOutages notes the templates that will for a while have no running instance.
 func (p *planner) findOutages() {
+	dropped := map[addr.Template]int{}
+	for node := range p.going {
+		if recorded := p.records.Node(node); p.byID[node] == nil && recorded.Up && len(recorded.Applied().Operations) > 0 {
+			dropped[node.Template]++
+		}
+	}
 	for _, template := range p.templates() {
-		running, lost, inTurns := 0, 0, 0
+		running, lost, inTurns, standIns := dropped[template], dropped[template], 0, false
 		for _, n := range p.instancesOf(template) {
-			if n.record == nil || !n.record.Up || n.record.Applied().Call(record.Stop) == nil && !p.isNew(n) && !n.mayGo || len(n.spec.Operations) == 0 {
+			if n.record == nil && n.Action != "" {
+				standIns = true
+				if p.comesFirst(n) && slices.ContainsFunc(p.Wanted.Incoming(n.Node), func(link *record.Spec) bool { return p.byID[link.ID.Node].settled }) {
+					running++
+				}
+			}
+			if n.record == nil || !n.record.Up || len(n.spec.Operations) == 0 {
 				continue
 			}
 			switch running++; {
-			case n.CreatesFirst:
+			case n.CreatesFirst, n.record.Applied().Call(record.Stop) == nil && !p.isNew(n) && !n.mayGo:
 			case p.goes(n.Node) || n.paused:
 				lost++
 			case n.mayGo || n.redo.Stop:
@@ -306,7 +353,7 @@ func (p *planner) findOutages() {
 		}
 		if !p.rolls(template) {
 			lost += inTurns
-		} else {
+		} else if !standIns {
 			lost += min(inTurns, p.batchSize(template))
 		}
 		if running > 0 && lost == running {

@@ -53,7 +53,7 @@ func (p *planner) restore(wanted *record.Wanted) bool {
 		node := generation.Address.Node
 		live, spec := p.records.Node(node), wanted.Node(node)
 		if !generation.Superseded || !generation.Up || generation.Operations[record.Stop].Outcome != "" || spec == nil || p.Replace[node] || p.Keep[node] ||
-			p.Target != nil && !p.Target[node] || p.guestsOf(node) != nil || !generation.Fits(spec, wanted) || live != nil && live.Exists && live.Fits(spec, wanted) ||
+			p.Target != nil && !p.Target[node] || p.guestsOf(node) != nil || !generation.Fits(spec, wanted) || p.staysLive(live, generation, spec, wanted) ||
 			slices.ContainsFunc(p.Changes, func(change *Change) bool { return change.Node == node }) {
 			continue
 		}
@@ -72,4 +72,14 @@ func (p *planner) restore(wanted *record.Wanted) bool {
 	}
 	p.Partial, p.Wanted = p.Changes != nil, wanted
 	return p.Partial
+}
+
+// staysLive reports whether a replacement is a better start than the generation that it
+// supersedes. Turning it back into that one in place would claim a port that the other holds.
+func (p *planner) staysLive(live, generation *record.Record, spec *record.Spec, wanted *record.Wanted) bool {
+	if live == nil || !live.Exists || !live.Fits(spec, wanted) {
+		return false
+	}
+	own, others := len(live.Edits(spec)), len(generation.Edits(spec))
+	return own < others || own == others && (live.State == record.Started || !p.GoingBack)
 }

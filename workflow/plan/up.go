@@ -171,7 +171,7 @@ func (p *planner) replaceLate(n *node) []Step {
 	barred := slices.ContainsFunc(steps, func(step Step) bool { return !p.inScope(step.Address.Node) })
 	for _, gone := range append(c.gone, n.record) {
 		node := gone.Address.Node
-		barred = barred || p.isProtected(node) || p.SpareImported && gone.Imported || slices.ContainsFunc(p.LeftOver, func(generation *record.Record) bool {
+		barred = barred || p.isProtected(node) || p.GoingBack && gone.Imported || slices.ContainsFunc(p.LeftOver, func(generation *record.Record) bool {
 			return generation.Address.Node == node || slices.Contains(generation.Needs, node)
 		})
 		if !p.allowed(node) {

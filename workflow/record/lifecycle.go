@@ -172,6 +172,9 @@ func (w *Wanted) Lifecycle(node *Spec) []*Call {
 	return calls(wayUp, node, node.Links, w.incoming[node.ID.Node])
 }
 
+// Incoming lists the relationships that lead to a node and have operations.
+func (w *Wanted) Incoming(node addr.Instance) []*Spec { return w.incoming[node] }
+
 // Teardown lists the operations that take a node down, in order.
 func (s *Spec) Teardown() []*Call { return calls(wayDown, s, s.Links, nil) }
 

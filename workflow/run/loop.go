@@ -314,7 +314,10 @@ func (l *loop) conclude() error {
 	for _, failure := range l.Report.Failures {
 		accounted[failure.Node] = true
 	}
-	var notStarted []string
+	notStarted, listed := []string(nil), map[string]bool{}
+	for _, name := range l.Report.NotStarted { // by the change that is being rolled back
+		listed[name] = true
+	}
 	unfinished, anyFailed := false, false
 	for i := range l.queue.tasks {
 		t := &l.queue.tasks[i]
@@ -322,7 +325,7 @@ func (l *loop) conclude() error {
 			continue
 		}
 		unfinished, anyFailed = true, anyFailed || t.ending == failed
-		if id := l.Names.ID(t.Node); !accounted[id] && t.Steps != nil && !t.Node.IsZero() && !t.Quiet {
+		if id := l.Names.ID(t.Node); !accounted[id] && !listed[l.Names.Name(t.Node)] && t.Steps != nil && !t.Node.IsZero() && !t.Quiet {
 			accounted[id], notStarted = true, append(notStarted, l.Names.Name(t.Node))
 		}
 	}

@@ -84,6 +84,11 @@ func (l *loop) mark(t *task, step *plan.Step) ending {
 		l.adopt(step.Address.Node)
 	case plan.Accept:
 		l.Records.Accept(addr.Operation{Entity: step.Address, Name: step.Operation})
+	case plan.Rejoin:
+		source := l.Records.Node(step.Address.Node)
+		if l.rejoining[step.Address] = source != nil && source.Up && (recorded == nil || !recorded.Up || recorded.IsDue()); l.rejoining[step.Address] {
+			l.Records.Rejoin(wanted.Get(step.Address), wanted)
+		}
 	}
 	if recorded == nil {
 		return 0
@@ -98,10 +103,6 @@ func (l *loop) mark(t *task, step *plan.Step) ending {
 		recorded.Unlink(false)
 	case plan.SetState:
 		recorded.SetState(step.Activity.State)
-	case plan.Rejoin:
-		if l.rejoining[step.Address] = l.Records.Node(step.Address.Node).Up && (!recorded.Up || recorded.IsDue()); l.rejoining[step.Address] {
-			l.Records.Rejoin(wanted.Get(step.Address), wanted)
-		}
 	case plan.Raise:
 		l.Records.Raise(wanted.Get(step.Address), wanted)
 	case plan.Restore:

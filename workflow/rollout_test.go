@@ -1,0 +1,93 @@
+package workflow
+
+import (
+	"strings"
+	"testing"
+
+	"opera/executor"
+	"opera/internal/diag"
+)
+
+// A pool is keyed instances of web, with some properties, behind a balancer.
+func (r *rig) pool(keys, properties, rollout string) {
+	r.service([]string{"web: { type: Part, properties: { " + properties + " } }", "lb: { type: Part, requirements: [ uses: web ] }"},
+		"policies:\n- keys: { type: opera.policies.Keys, targets: [ web ], properties: { keys: [ "+keys+" ] } }\n"+
+			"- release: { type: opera.policies.Rollout, targets: [ web ], properties: { "+rollout+" } }")
+}
+
+// ranAmong asserts the order of those calls of the last request that end in one of some words.
+func (r *rig) ranAmong(words, want string) {
+	r.t.Helper()
+	var names []string
+	for _, name := range r.names() {
+		if strings.Contains(" "+words+" ", name[strings.LastIndex(name, " "):]+" ") {
+			names = append(names, name)
+		}
+	}
+	if got := strings.Join(names, ", "); got != want {
+		r.t.Fatalf("ran:  %s\nwant: %s", got, want)
+	}
+}
+
+func (r *rig) foreseesOutage(want bool) {
+	r.t.Helper()
+	if shown := string(toJSON(r.plan(asking{}))); strings.Contains(shown, "no running instance of web") != want {
+		r.t.Fatalf("an outage of web is to be foreseen: %t, in %s", want, shown)
+	}
+}
+
+func TestANewInstanceServesBeforeAnOldOneIsDrained(t *testing.T) {
+	r := builtinRig(t)
+	r.pool("a", "", "")
+	r.must(deploy)
+	r.pool("a, b", "greeting: hi", "")
+	r.foreseesOutage(false)
+	r.must(update)
+	r.ranAmong("add remove stop", "lb>web[b] add, lb>web[a] remove, web[a] stop, lb>web[a] add")
+	r.settled()
+}
+
+func TestCreateFirstMakesNewKeysBeforeOldOnesGo(t *testing.T) {
+	for rollout, want := range map[string]string{
+		"create_first: true":  "web[b] create, lb>web[b] add, lb>web[a] remove, web[a] stop",
+		"create_first: false": "lb>web[a] remove, lb stop, web[a] stop, web[b] create, lb>web[b] add",
+	} {
+		r := builtinRig(t)
+		r.pool("a", "", rollout)
+		r.must(deploy)
+		r.pool("b", "", rollout)
+		r.foreseesOutage(rollout == "create_first: false")
+		r.must(destroy)
+		r.ranAmong("create add remove stop", want)
+		r.settled()
+	}
+}
+
+func TestRevertingAReplacementLeavesTheOldGenerationRunning(t *testing.T) {
+	for _, properties := range []string{"", "greeting: hi", "size: 2"} {
+		r, rollout := builtinRig(t), "create_first: true, on_failure: revert"
+		r.write("delete.yaml", playbookUsing("id"))
+		r.returningIDs("")
+		r.pool("a, b", "", rollout)
+		r.must(deploy)
+		r.pool("a, b", properties, rollout)
+		r.returningIDs("web[a] start")
+		r.contains("the error", r.mustFail(asking{Command: Update, Replace: []string{"web"}}, diag.Failed), "is back")
+		r.ranAmong("create add remove delete", "web[a] create, web[a] delete")
+		r.gave("web[a] delete", "id", "web[a] create, failing web[a] start")
+		r.holds("web[a] started, web[b] started, lb started")
+	}
+}
+
+// returningIDs makes a call fail, and each create return an id that tells of both.
+func (r *rig) returningIDs(failing string) {
+	r.answer = func(c call) executor.Result {
+		switch {
+		case c.name == failing:
+			return failure("it broke")
+		case strings.HasSuffix(c.name, " create"):
+			return executor.Result{Outputs: executor.Values{"id": c.name + ", failing " + failing}}
+		}
+		return executor.Result{}
+	}
+}
