@@ -45,7 +45,7 @@ lint:
 	golangci-lint run ./...
 	ruff check . && ruff format --check executor && mypy
 	npm --prefix daemon/web run --silent lint
-	shellcheck .ci/run playbooks/*.sh tools/install packaging/dist parser/xmlconvert/opentosca.sh
+	shellcheck .ci/run playbooks/*.sh examples/balanced/balancer/*.sh tools/install packaging/dist parser/xmlconvert/opentosca.sh
 
 # make bench [XOPERA=path/to/opera] [EXAMPLES=path/to/xopera/examples] [ROWS=regexp] [ROUNDS=3]
 bench: build
