@@ -66,6 +66,7 @@ func TestCreateFirstMakesNewKeysBeforeOldOnesGo(t *testing.T) {
 func TestRevertingAReplacementLeavesTheOldGenerationRunning(t *testing.T) {
 	for _, properties := range []string{"", "greeting: hi", "size: 2"} {
 		r, rollout := builtinRig(t), "create_first: true, on_failure: revert"
+		r.write("create.yaml", playbookUsing("size id"))
 		r.write("delete.yaml", playbookUsing("id"))
 		r.returningIDs("")
 		r.pool("a, b", "", rollout)

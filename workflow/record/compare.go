@@ -138,6 +138,9 @@ func (c comparison) isSecretOnly(d Difference, expr topology.Expr) bool {
 // not count. It adds to awaits the nodes that may yet change an answer.
 func (c comparison) now(call *Call, awaits *[]addr.Instance) *View {
 	view := c.records.ViewOf(c.spec, c.wanted)
+	if !c.Retired.Node.IsZero() {
+		view.self = c.Record // its own results, and not those of the live generation
+	}
 	held := view.override
 	view.override = func(attribute addr.Attribute) (any, bool) {
 		if held != nil {
