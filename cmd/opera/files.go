@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"opera/internal/disk"
 )
 
 const maxArgumentFile = 64 << 20
@@ -61,15 +63,18 @@ func writePrivate(path string, write func(io.Writer) error) error {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return writeThrough(path, write)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
+	var unfilled error
+	_, err := os.Stat(filepath.Dir(path)) // Staging would make a folder that is only misspelt
+	if err == nil {
+		err = disk.Staging{Dir: filepath.Dir(path)}.WriteFile(path, func(w io.Writer) error {
+			unfilled = write(w)
+			return unfilled
+		})
+	}
+	if err != nil && unfilled == nil {
 		return fmt.Errorf("%s cannot be written: %w", path, withoutPath(err))
 	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return err
 }
 
 // writeThrough writes to a device, a pipe or a link, which a rename would replace.
