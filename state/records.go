@@ -19,6 +19,8 @@ type Deployment struct {
 	Applied   int `json:"applied"`
 	// Previous is the one that was applied before that, or zero.
 	Previous int `json:"previous,omitempty"`
+	// Sourced is the last one that was read from the source, and not from the state.
+	Sourced int `json:"sourced,omitempty"`
 	// Protected holds the templates whose nodes may not be deleted.
 	Protected []addr.Template `json:"protected,omitempty"`
 	// Rollout is set from when instances begin to change in batches until all have.

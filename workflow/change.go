@@ -8,6 +8,7 @@ import (
 	"opera/internal/diag"
 	"opera/state"
 	"opera/workflow/plan"
+	"opera/workflow/record"
 	"opera/workflow/report"
 	"opera/workflow/run"
 	"opera/workflow/source"
@@ -146,6 +147,9 @@ func (c *change) forgetAll() {
 func (c *change) prepare() error {
 	order, err := c.order()
 	if err == nil {
+		order, err = c.respectRollback(order)
+	}
+	if err == nil {
 		err = c.aim(order)
 	}
 	if err == nil {
@@ -197,6 +201,22 @@ func (c *change) order() (order source.Order, err error) {
 		order.Revision = c.Records.Deployment.Attempted
 	}
 	return order, err
+}
+
+// respectRollback keeps a schedule from bringing back the source that a rollback has left.
+func (c *change) respectRollback(order source.Order) (source.Order, error) {
+	last, left := c.Records.LastRevision(), c.Records.Revision(c.Records.Deployment.Sourced)
+	if Part[Caller](c.request).Booking.Schedule == "" || left == nil || record.SameFiles(left, last) {
+		return order, nil
+	}
+	if err := c.load(order); err != nil {
+		return order, err
+	}
+	if c.Names = c.Records.Names(); !record.SameFiles(left, c.goal.Revision) {
+		return order, nil
+	}
+	c.Note("The source is still that of revision %d, which was rolled back, so the schedule waits for a newer one.", left.Number)
+	return source.Order{Revision: last.Number}, nil
 }
 
 // rollbackTarget returns the revision asked for, or the one that an unfinished

@@ -27,6 +27,25 @@ func TestRollingBackAnUpdateReturnsToTheLastGoodRevision(t *testing.T) {
 	r.settled()
 }
 
+func TestAScheduleWaitsForANewerSourceAfterARollback(t *testing.T) {
+	r := deployed(t, plainDB)
+	turn := func(greeting string) {
+		r.nodes("db: { type: Part, properties: { greeting: " + greeting + " } }")
+		r.calls = nil
+		request := &RedeployRequest{}
+		request.Booking.Schedule = "nightly"
+		if _, err := r.Run(t.Context(), request, Controls{}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	turn("broken")
+	r.must(rollback)
+	turn("broken")
+	r.ran("")
+	turn("mended")
+	r.gave("db configure", "greeting", "mended")
+}
+
 func TestARollbackAdmitsThatAReplacedNodeIsNew(t *testing.T) {
 	r := deployed(t, plainDB)
 	r.nodes(largeDB)

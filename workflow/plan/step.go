@@ -107,6 +107,9 @@ func (s *Step) Runs() bool { return s.Operation != "" && s.Do != Accept }
 
 // Subject is the node that a step is listed under.
 func (s *Step) Subject(task *Task) addr.Instance {
+	if !s.Retired.Node.IsZero() {
+		return s.Retired.Node
+	}
 	if s.Address.IsRelationship() && s.Address.Target == task.Node {
 		return task.Node
 	}

@@ -164,8 +164,11 @@ func (r *Records) keepParts(asked *Spec, wanted *Wanted, now bool, mended map[ad
 			restore(values[edit.Part], edit.Name, edit.Old)
 		}
 	}
+	// What only a kept value reads is held as long as that value is.
+	stillRead := r.ViewOf(asked, wanted).see(asked)
 	for _, seen := range record.Seen {
-		if !slices.Contains(settings, seen.Name) && !r.isSecret(seen) && keep(state.Kept{Part: state.PartRead, Of: seen.Entity, Name: seen.Name}, false) {
+		if !slices.Contains(settings, seen.Name) && !r.isSecret(seen) &&
+			(keep(state.Kept{Part: state.PartRead, Of: seen.Entity, Name: seen.Name}, false) || findSeen(stillRead, seen.Attribute) == nil) {
 			spec.keeping.held = append(spec.keeping.held, seen)
 		}
 	}

@@ -43,8 +43,8 @@ func (r *Records) FollowMoves(wanted *Wanted) (moves []Move) {
 			all := strays[template]
 			if same := r.Node(addr.Instance{Template: template, Index: node.Index, Key: node.Key}); found == nil && slices.Contains(all, same) {
 				found = same
-			} else if found == nil && !returning[node.Template] && place < len(all) && (all[place].Address.Node.Key == "") != (node.Key == "") {
-				found = all[place]
+			} else if found == nil && !returning[node.Template] {
+				found = r.inPlace(all, place, node)
 			}
 		}
 		if found != nil && to[found.Address.Node].IsZero() {
@@ -56,6 +56,30 @@ func (r *Records) FollowMoves(wanted *Wanted) (moves []Move) {
 		r.moveProtection(moves)
 	}
 	return moves
+}
+
+// inPlace returns the one of a template's records that stands where a node does, if only one of the two has a key.
+func (r *Records) inPlace(all []*Record, place int, node addr.Instance) *Record {
+	if len(all) == 0 {
+		return nil
+	}
+	if node.Key == "" {
+		if place < len(all) && all[place].Address.Node.Key != "" {
+			return all[place]
+		}
+		return nil
+	}
+	// The index says where, even if an earlier instance has no record.
+	template, index := all[0].Address.Node.Template, place
+	for _, gap := range r.gapsOf(template) {
+		if gap <= index {
+			index++
+		}
+	}
+	if found := r.Node(template.At(index)); slices.Contains(all, found) {
+		return found
+	}
+	return nil
 }
 
 // moveProtection lets a Protect policy hold under the new names until an update has removed it.

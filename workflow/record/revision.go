@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"opera/internal/addr"
 	"opera/parser/csar"
 	"opera/state"
 	"opera/topology"
@@ -27,6 +28,11 @@ func (r *Records) SameRevision(earlier, later *state.Revision) bool {
 		slices.EqualFunc(r.InputsOf(earlier), r.InputsOf(later), func(a, b topology.Input) bool { return a.Name == b.Name && sameExpr(a.Value, b.Value) })
 }
 
+// SameFiles reports whether two revisions were made from the same source.
+func SameFiles(a, b *state.Revision) bool {
+	return maps.EqualFunc(ownFiles(a), ownFiles(b), func(a, b state.File) bool { return a.Digest == b.Digest && a.Mode == b.Mode })
+}
+
 func ownFiles(revision *state.Revision) map[string]state.File {
 	files := map[string]state.File{}
 	for _, file := range revision.Files {
@@ -35,4 +41,12 @@ func ownFiles(revision *state.Revision) map[string]state.File {
 		}
 	}
 	return files
+}
+
+// gapsOf lists, in order, the indexes that scaling has made a template leave out.
+func (r *Records) gapsOf(template addr.Template) []int {
+	if last := r.LastRevision(); last != nil {
+		return last.Gaps[string(template)]
+	}
+	return nil
 }

@@ -111,6 +111,9 @@ func (r *Run) Aim(goal *source.Goal, unfinished string) error {
 	deployment := &r.Records.Deployment
 	deployment.Source, deployment.Path, deployment.Outputs = goal.Name, goal.Path, goal.Outputs
 	deployment.Status, deployment.Unfinished = state.Deploying, unfinished
+	if goal.IsSourced {
+		deployment.Sourced = goal.Revision.Number
+	}
 	// A protection holds from now on, and ends only once an update without it has succeeded.
 	deployment.Protected = slices.Compact(slices.Sorted(slices.Values(slices.Concat(deployment.Protected, goal.Protected()))))
 	r.Begin()

@@ -45,8 +45,8 @@ type Goal struct {
 	Wanted   *record.Wanted
 	Files    *bundle.Bundle
 	Revision *state.Revision
-	// IsNew says that the revision is not stored yet.
-	IsNew bool
+	// IsNew says that the revision is not stored yet, and IsSourced that no stored one was asked for.
+	IsNew, IsSourced bool
 	// Name is the source as the user named it, and Path where it lies.
 	Name, Path string
 	// Gone says that the source is no longer there, so that its stored copy was read.
@@ -57,7 +57,7 @@ type Goal struct {
 
 // Load reads a goal. The caller must Close it, also with an error.
 func Load(records *record.Records, order Order, options Options) (*Goal, error) {
-	g := &Goal{Name: records.Deployment.Source, Path: records.Deployment.Path}
+	g := &Goal{Name: records.Deployment.Source, Path: records.Deployment.Path, IsSourced: order.Revision == 0}
 	base := records.Revision(cmp.Or(order.Revision, records.Deployment.Attempted))
 	if base == nil && order.Revision != 0 {
 		return g, cmp.Or[error](records.Err(), diag.Errorf(diag.NotFound, "there is no revision %d", order.Revision).With(diag.SeeHistory))
