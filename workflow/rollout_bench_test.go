@@ -46,7 +46,7 @@ topology_template:
 `
 
 // BenchmarkRollout compares the processor time of a rollout over 1,000 instances
-// behind a balancer with that of their first deploy. It is to be at most twice that.
+// behind a balancer with that of their first deploy.
 func BenchmarkRollout(b *testing.B) {
 	for _, row := range []struct{ name, change, policy string }{
 		{"in place", "greeting: hi", ""},

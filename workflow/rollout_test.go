@@ -8,7 +8,7 @@ import (
 	"opera/internal/diag"
 )
 
-// A pool is keyed instances of web, with some properties, behind a balancer.
+// pool writes a service of keyed instances of web behind a balancer.
 func (r *rig) pool(keys, properties, rollout string) {
 	r.service([]string{"web: { type: Part, properties: { " + properties + " } }", "lb: { type: Part, requirements: [ uses: web ] }"},
 		"policies:\n- keys: { type: opera.policies.Keys, targets: [ web ], properties: { keys: [ "+keys+" ] } }\n"+
