@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"opera/internal/addr"
+	"opera/internal/diag"
 	"opera/workflow/record"
 )
 
@@ -201,6 +202,9 @@ func (p *planner) findLeftOver() (leaving []*record.Record) {
 		// One that was once whole may be the very thing that its node still is, so it must be named.
 		asked := p.inScope(node) && !p.Keep[node] && (p.Consent.Named[node] || p.Consent.Generations[generation.Retired] || p.Consent.All && !generation.Whole)
 		n, losesNeed := p.byID[node], slices.ContainsFunc(generation.Needs, p.isSureToGo)
+		if asked && generation.Whole && !generation.Superseded && !p.isSureToGo(node) {
+			p.spareEarlierGuests(generation)
+		}
 		switch {
 		// One that was whole may be in use until its dependants have moved on.
 		case (generation.Superseded || asked && generation.Whole && !p.goes(node)) && n != nil && p.inScope(node) && !losesNeed && p.Up == nil && !p.AllAtOnce:
@@ -213,6 +217,16 @@ func (p *planner) findLeftOver() (leaving []*record.Record) {
 		}
 	}
 	return leaving
+}
+
+// spareEarlierGuests refuses to delete a host's generation that a guest's left-over may be on.
+func (p *planner) spareEarlierGuests(generation *record.Record) {
+	for _, guest := range p.guestsOf(generation.Address.Node) {
+		if !p.goes(guest) && (p.Rerun[guest] || p.Repeat[guest] || len(p.records.Node(guest).Earlier()) > 0) {
+			p.refuse(diag.Errorf(diag.Refused, "%s may host what an earlier create of %s made", p.names.Generation(generation.Address.Node, generation.Retired), p.names.Name(guest)).
+				Advise("Delete or forget that first, in a run of its own."))
+		}
+	}
 }
 
 func (p *planner) isSureToGo(node addr.Instance) bool {

@@ -39,10 +39,11 @@ func (q *Queries) describeRevision(ctx context.Context, number int, node string)
 		return nil, err
 	}
 	goal, err := source.Load(records, source.Order{Revision: number}, q.options)
-	defer goal.Close()
 	if err != nil {
+		goal.Close()
 		return nil, err
 	}
+	defer goal.Close()
 	return describe(records, goal.Wanted, node, nil, source.Programs{})
 }
 

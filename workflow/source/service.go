@@ -94,7 +94,7 @@ func Open(source Source, standard bool, options Options) (*Service, error) {
 		refusal := diag.Errorf(diag.Invalid, "%s", rename(err.Error()))
 		for _, remedy := range diag.AsError(err).Remedies {
 			remedy.Text = rename(remedy.Text)
-			refusal.With(remedy)
+			refusal = refusal.With(remedy)
 		}
 		return nil, refusal
 	}
