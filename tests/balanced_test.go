@@ -166,17 +166,17 @@ func TestTheBalancedExampleFailsNoRequest(t *testing.T) {
 	b.run("deploy", "--name", "shop", "git+"+b.path("service")+"#main:service.yaml", machines(21, 22, 23))
 	wantContains(t, b.run("outputs", "--name", "shop").stdout, b.url)
 
-	b.edit("service/files/app.py", "']} from", "']}! from")
+	b.edit("service/files/server.py", "']} from", "']}! from")
 	b.commit()
 	b.release("a new version", b.update(), b.greetings("Hello!", 21, 22, 23))
 	b.release("new settings of the balancer", b.update("--input=patience=40"), b.greetings("Hello!", 21, 22, 23))
 
-	b.edit("service/files/app.py", "send_response(200)", "send_response(500)")
+	b.edit("service/files/server.py", "send_response(200)", "send_response(500)")
 	b.commit()
 	b.release("a bad version", func() {
 		wantContains(t, b.exits(1, "update", "--name", "shop").text(), "status 500", "is back")
 	}, b.greetings("Hello!", 21, 22, 23))
-	b.edit("service/files/app.py", "send_response(500)", "send_response(200)")
+	b.edit("service/files/server.py", "send_response(500)", "send_response(200)")
 	b.commit()
 
 	b.app = freePort(t, "127.0.0.21")
@@ -187,7 +187,7 @@ func TestTheBalancedExampleFailsNoRequest(t *testing.T) {
 
 	b.run("schedule", "add", "--name", "shop", "--every", "1s")
 	b.release("a scheduled redeploy", func() {
-		b.edit("service/files/app.py", "']}! from", "']}? from")
+		b.edit("service/files/server.py", "']}! from", "']}? from")
 		pushed := b.commit()
 		b.await("the commit is applied", func() bool {
 			d := decoded[api.Deployment](t, b.call(http.StatusOK, b.admin, "GET "+shop, ""))
@@ -209,7 +209,7 @@ func TestABalancedRolloutWaitsAtItsCanaryAndResumes(t *testing.T) {
 	b := newBalanced(t, 30, 31, 32)
 	b.run("deploy", "service", machines(31, 32))
 
-	b.edit("service/files/app.py", "']} from", "']}! from")
+	b.edit("service/files/server.py", "']} from", "']}! from")
 	mixed := append(b.greetings("Hello", 32), b.greetings("Hello!", 31)...)
 	b.release("a canary", b.update("--input=canary=1"), mixed)
 	wantContains(t, b.run("status").text(), "canar", "opera promote")

@@ -101,8 +101,10 @@ func (c *change) stillKnown(goal *source.Goal, names []string) []string {
 	known := c.Records.Names()
 	known.AddWanted(goal.Wanted)
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		_, _, err := known.ResolveConsent(name)
-		return err != nil
+		now, _, err := known.ResolveConsent(name)
+		// With its template gone, "db_0" might be taken for an instance of db.
+		meant, _, unknown := c.Names.ResolveConsent(name)
+		return err != nil || unknown == nil && len(plan.Union(meant, now)) > len(meant)
 	})
 }
 
@@ -131,14 +133,16 @@ func (c *change) again(asked Request, goal *source.Goal) diag.Remedy {
 func (c *change) created() plan.Set {
 	nodes := plan.Set{}
 	for _, recorded := range c.Records.Nodes() {
-		if node := recorded.Address.Node; (c.done.Created[node] || !recorded.Exists) && (c.done.Removed[node] || !slices.ContainsFunc(recorded.Earlier(), isWhole)) {
+		if node := recorded.Address.Node; (c.done.Created[node] || !recorded.Exists) && (c.done.Removed[node] || !slices.ContainsFunc(recorded.Earlier(), c.isOfEarlierRun)) {
 			nodes[node] = true
 		}
 	}
 	return nodes
 }
 
-func isWhole(generation *record.Record) bool { return generation.Whole && !generation.Superseded }
+func (c *change) isOfEarlierRun(generation *record.Record) bool {
+	return !generation.Superseded && (generation.Whole || generation.Operations[record.Create].Run != c.Records.Deployment.LastRun)
+}
 
 // takeBack deletes what a first deploy has made.
 func (c *change) takeBack(failure *Error) error {

@@ -265,10 +265,14 @@ func (m *model) attempt(a asking, unlucky bool) {
 	case refusal.Kind == diag.Failed && remedy.Kind == diag.Retry:
 		var retry asking
 		m.must(json.Unmarshal(remedy.Request, &retry))
+		named := map[string]bool{}
+		for who := range m.live {
+			named[who] = m.isNamed(a.Replace, who)
+		}
 		again := m.run(retry)
 		m.require(again == nil || slices.Contains([]diag.Kind{diag.NeedsConsent, diag.NeedsChoice, diag.Protected}, again.Kind), "the retry did not finish")
 		for who, t := range m.live {
-			m.require(again != nil || t.born > began || m.design().rollout.createFirst && !m.serial || !m.isNamed(a.Replace, who) && a.Mode != ModeRecreate, "the retry did not replace %s", who)
+			m.require(again != nil || t.born > began || m.design().rollout.createFirst && !m.serial || !named[who] && a.Mode != ModeRecreate, "the retry did not replace %s", who)
 		}
 	}
 }

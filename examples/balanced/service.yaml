@@ -37,7 +37,7 @@ topology_template:
       type: opera.nodes.File
       properties:
         path: { concat: [ ~/balanced-, { get_attribute: [ SELF, instance_key ] }, .py ] }
-        source: files/app.py
+        source: files/server.py
       requirements:
         - host: machine
 

@@ -203,7 +203,7 @@ func (p *planner) findLeftOver() (leaving []*record.Record) {
 		asked := p.inScope(node) && !p.Keep[node] && (p.Consent.Named[node] || p.Consent.Generations[generation.Retired] || p.Consent.All && !generation.Whole)
 		n, losesNeed := p.byID[node], slices.ContainsFunc(generation.Needs, p.isSureToGo)
 		if asked && generation.Whole && !generation.Superseded && !p.isSureToGo(node) {
-			p.spareEarlierGuests(generation)
+			asked = !p.mayHostLeftOver(generation)
 		}
 		switch {
 		// One that was whole may be in use until its dependants have moved on.
@@ -219,14 +219,19 @@ func (p *planner) findLeftOver() (leaving []*record.Record) {
 	return leaving
 }
 
-// spareEarlierGuests refuses to delete a host's generation that a guest's left-over may be on.
-func (p *planner) spareEarlierGuests(generation *record.Record) {
+// mayHostLeftOver reports whether a guest's left-over may be on a generation. If the
+// user has named that very generation, this is a refusal.
+func (p *planner) mayHostLeftOver(generation *record.Record) bool {
 	for _, guest := range p.guestsOf(generation.Address.Node) {
 		if !p.goes(guest) && (p.Rerun[guest] || p.Repeat[guest] || len(p.records.Node(guest).Earlier()) > 0) {
-			p.refuse(diag.Errorf(diag.Refused, "%s may host what an earlier create of %s made", p.names.Generation(generation.Address.Node, generation.Retired), p.names.Name(guest)).
-				Advise("Delete or forget that first, in a run of its own."))
+			if p.Consent.Generations[generation.Retired] {
+				p.refuse(diag.Errorf(diag.Refused, "%s may host what an earlier create of %s made", p.names.Generation(generation.Address.Node, generation.Retired), p.names.Name(guest)).
+					Advise("Delete or forget that first, in a run of its own."))
+			}
+			return true
 		}
 	}
+	return false
 }
 
 func (p *planner) isSureToGo(node addr.Instance) bool {

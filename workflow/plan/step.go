@@ -157,8 +157,10 @@ func (d *Decision) Ordered(records *record.Records, lifecycle []*record.Call) []
 		return lifecycle
 	}
 	return slices.DeleteFunc(slices.Clone(lifecycle), func(call *record.Call) bool {
-		isBegunCreate := call.Name == record.Create && records.Get(call.Spec.ID).Operations[record.Create].Outcome != ""
-		return !records.IsDone(call.Address()) && !isBegunCreate
+		if node := records.Get(call.Spec.ID); call.Name == record.Create && (node.Operations[record.Create].Outcome != "" || node.Steps == nil) {
+			return false // it has begun, or the workflow has had no say yet
+		}
+		return !records.IsDone(call.Address())
 	})
 }
 

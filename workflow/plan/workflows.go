@@ -31,6 +31,9 @@ func (p *planner) upByWorkflow(down descent) {
 		}
 		var steps []Step
 		for _, call := range lifecycle {
+			if n.Action == "" && s.called[call.Address()] && !s.touched[call.Spec.ID.Node] && !p.records.IsDone(call.Address()) {
+				n.Action = Complete // it is readied for a source that the workflow leaves out
+			}
 			if call.Name == record.Health {
 				steps = append(steps, p.build(call))
 			} else if call.Spec == n.spec || s.touched[call.Spec.ID.Node] && s.touched[call.Spec.ID.Target] || s.called[call.Address()] {

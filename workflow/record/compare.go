@@ -48,7 +48,8 @@ func (r *Records) Compare(spec *Spec, wanted *Wanted, pending Pending) (differen
 	for _, call := range spec.Calls() {
 		last, old := record.Operations[call.Name], c.old.Call(call.Name)
 		switch {
-		case !Builds(call.Name), last.Outcome != state.Done && (call.Name != Create || last.Outcome == "" || !record.Exists):
+		// A create or an add that did not finish may still have acted on its values.
+		case !Builds(call.Name), last.Outcome != state.Done && (last.Outcome == "" || !(call.Name == Create && record.Exists || Adds(call.Name) && record.Up)):
 		case last.Apart == spec.revision:
 		case last.Apart != 0:
 			differences = append(differences, Difference{Operation: call.Address(), Part: state.PartShape})

@@ -47,16 +47,36 @@ func (e *Record) supersede(earlier *Record) {
 	if earlier == nil || earlier.Applied().Call(Delete) == nil || earlier.identity(Delete) == e.identity(Delete) {
 		return
 	}
+	if !earlier.Whole { // the id that it had from a still earlier create is that one's
+		maps.DeleteFunc(earlier.Results, func(_ string, result state.Result) bool {
+			return e.isByCreate(result) && result.Generation < earlier.Generation
+		})
+	}
 	e.records.index(earlier.Entity).edit()
 	// Until its create begins, the new generation has made nothing that a delete could take.
 	e.edit().Generation++
 	e.Whole, e.Up, e.Exists = false, false, e.Operations[Create].Outcome == state.Running
 }
 
+func (e *Record) isByCreate(result state.Result) bool {
+	return result.By == addr.Operation{Entity: e.Address, Name: Create}
+}
+
+// standsFor reports whether the live generation is the same thing as an earlier one. That
+// of a create which returned nothing is, if this one is its next try with the same values.
+func (e *Record) standsFor(earlier *Record) bool {
+	if earlier.identity(Delete) == e.identity(Delete) {
+		return true
+	}
+	bare := e.snapshot()
+	maps.DeleteFunc(bare.Results, func(_ string, result state.Result) bool { return e.isByCreate(result) })
+	return !earlier.Whole && earlier.identity(Delete) == bare.identity(Delete) && earlier.identity(Create) == bare.identity(Create)
+}
+
 // reclaim takes back the retired generations that the live one now stands for.
 func (e *Record) reclaim() {
 	for _, earlier := range e.records.retired[e.Address.Node] {
-		if earlier.Address == e.Address && !earlier.Up && !earlier.Superseded && earlier.identity(Delete) == e.identity(Delete) {
+		if earlier.Address == e.Address && !earlier.Up && !earlier.Superseded && e.standsFor(earlier) {
 			e.Whole = e.Whole || earlier.Whole
 			earlier.Remove()
 		}
@@ -160,7 +180,7 @@ func (e *Record) IsShadowed(operation string) bool {
 	if node.IsZero() && e.Address.IsRelationship() {
 		others = slices.Concat(e.records.retired[e.Address.Node], e.records.retired[e.Address.Target])
 	} else if node.IsZero() {
-		return false
+		others = slices.DeleteFunc(e.Earlier(), func(other *Record) bool { return !other.Superseded })
 	}
 	return slices.ContainsFunc(others, func(other *Record) bool {
 		return other != nil && other.Address == e.Address && other.Up && other.Applied().Call(what) != nil && other.identity(what) == e.identity(what)

@@ -85,6 +85,9 @@ func (r *Records) ensure(spec *Spec, wanted *Wanted) *Record {
 		return record
 	}
 	record.State, record.Generation = Initial, 1
+	if node := spec.ID.Node; spec.Node.MovedFrom != "" { // a rollback takes it back, though it was made since the move
+		record.Former = []addr.Instance{{Template: spec.Node.MovedFrom, Index: node.Index, Key: node.Key}}
+	}
 	for _, earlier := range r.retired[spec.ID.Node] {
 		record.Generation = max(record.Generation, earlier.Retired.Number+1)
 	}
