@@ -40,6 +40,7 @@ func (c *command) adopt(request *ImportRequest) error {
 			c.Records.Assume(spec, wanted)
 		}
 	}
+	c.linkDependants(named)
 	rest, err := plan.Make(c.Records, wanted, c.Names, plan.Options{})
 	switch {
 	case err == nil && !rest.Acts():
@@ -51,6 +52,17 @@ func (c *command) adopt(request *ImportRequest) error {
 		c.Records.Deployment.Status = before.Status
 	}
 	return c.Done("Imported %s. Nothing was run.", report.List(c.Names.Of(plan.Sorted(named))))
+}
+
+// linkDependants records that the running nodes which need an imported one may use it already, as after a forget.
+func (c *command) linkDependants(imported plan.Set) {
+	for _, spec := range c.goal.Wanted.Nodes {
+		for _, link := range spec.Links {
+			if dependant := c.Records.Node(spec.ID.Node); imported[link.ID.Target] && dependant != nil && dependant.Up && c.Records.Get(link.ID) == nil {
+				c.Records.AdoptLink(link, c.goal.Wanted)
+			}
+		}
+	}
 }
 
 // imported returns the named nodes, and all that are to be recorded for them: also

@@ -266,6 +266,9 @@ func (c *change) readChoices() error {
 		switch name := c.Names.Name(node); {
 		case o.Replace[node] && (o.Rerun[node] || o.Keep[node]) || o.Rerun[node] && o.Keep[node]:
 			return diag.Errorf(diag.Refused, "%s is named by more than one of replace, rerun and keep", name)
+		case o.Rerun[node] && c.goal.Wanted.Node(node) == nil && slices.Contains(named, string(node.Template)) &&
+			slices.ContainsFunc(c.goal.Wanted.Nodes, func(spec *record.Spec) bool { return spec.ID.Node.Template == node.Template }):
+			delete(o.Rerun, node) // a template's name means the instances that stay
 		case o.Rerun[node] && c.goal.Wanted.Node(node) == nil:
 			return diag.Errorf(diag.Refused, "%s cannot run again, since the template no longer has it", name).With(diag.Keep.Of(name))
 		case o.Target != nil && !o.Keep[node]:

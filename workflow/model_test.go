@@ -251,7 +251,10 @@ func (m *model) attempt(a asking, unlucky bool) {
 			m.killAt, m.lingering = 1+m.random.IntN(9), m.random.IntN(2)
 		}
 	}
-	began := m.command
+	began, named := m.command, map[string]bool{}
+	for who := range m.live {
+		named[who] = m.isNamed(a.Replace, who)
+	}
 	refusal := m.run(a)
 	if refusal == nil || m.faults != nil || m.chance(4) {
 		return
@@ -265,10 +268,6 @@ func (m *model) attempt(a asking, unlucky bool) {
 	case refusal.Kind == diag.Failed && remedy.Kind == diag.Retry:
 		var retry asking
 		m.must(json.Unmarshal(remedy.Request, &retry))
-		named := map[string]bool{}
-		for who := range m.live {
-			named[who] = m.isNamed(a.Replace, who)
-		}
 		again := m.run(retry)
 		m.require(again == nil || slices.Contains([]diag.Kind{diag.NeedsConsent, diag.NeedsChoice, diag.Protected}, again.Kind), "the retry did not finish")
 		for who, t := range m.live {

@@ -83,7 +83,8 @@ func (l *loop) viewFor(step *plan.Step, intent record.Intent) (view *record.View
 	switch {
 	case l.runsAsWanted(step, intent.Purpose):
 		view = l.Records.ViewOf(intent.Call.Spec, l.plan.Wanted)
-	case record.Undoes(step.Operation), intent.Purpose == record.TearingDown:
+	// A create by hand gets what the delete will, or it might make what nothing takes down.
+	case record.Undoes(step.Operation), intent.Purpose == record.TearingDown, intent.Purpose == record.Invoked && step.Operation == record.Create && intent.Record.Exists:
 		view = intent.Record.AsApplied()
 	default:
 		view = intent.Record.AsItIs()
