@@ -23,10 +23,10 @@ func (p *planner) layOut() {
 	}
 	p.findOutages()
 	for _, n := range p.nodes {
-		if n.Action == "" {
-			p.Unchanged++
-		} else {
+		if n.Action != "" {
 			p.Changes = append(p.Changes, &n.Change)
+		} else if !p.Held[n.Node] {
+			p.Unchanged++
 		}
 	}
 }
