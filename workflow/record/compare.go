@@ -47,9 +47,10 @@ func (r *Records) Compare(spec *Spec, wanted *Wanted, pending Pending) (differen
 	sameValues := len(record.Seen) == 0 && bytes.Equal(spec.encode(), record.Spec)
 	for _, call := range spec.Calls() {
 		last, old := record.Operations[call.Name], c.old.Call(call.Name)
-		switch {
 		// A create or an add that did not finish may still have acted on its values.
-		case !Builds(call.Name), last.Outcome != state.Done && (last.Outcome == "" || !(call.Name == Create && record.Exists || Adds(call.Name) && record.Up)):
+		mayHaveActed := last.Outcome != "" && (call.Name == Create && record.Exists || Adds(call.Name) && record.Up)
+		switch {
+		case !Builds(call.Name), last.Outcome != state.Done && !mayHaveActed:
 		case last.Apart == spec.revision:
 		case last.Apart != 0:
 			differences = append(differences, Difference{Operation: call.Address(), Part: state.PartShape})
