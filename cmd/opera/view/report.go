@@ -97,13 +97,7 @@ func (s *Stream) report(report *workflow.Report) {
 		if node.Verdict == workflow.Drifted && report.Command == workflow.Redeploy {
 			verdict = yellow("had drifted")
 		}
-		rows.add(plain(node.Name), verdict)
-		for i, reason := range node.Reasons {
-			if i > 0 {
-				rows.add(plain(""), plain(""))
-			}
-			rows[len(rows)-1] = append(rows[len(rows)-1], plain(reason))
-		}
+		rows.addVerdict(node, verdict)
 	}
 	for _, output := range report.Outputs {
 		rows.add(plain(output.Name+":"), plain(inline(output.Value)))
@@ -113,6 +107,15 @@ func (s *Stream) report(report *workflow.Report) {
 		s.Line("Not created again, since that may not be safe (see --rerun): %s", strings.Join(names, ", "))
 	}
 	s.Text(report.Summary)
+}
+
+// addVerdict adds a node's verdict, with a row for each line of its reasons.
+func (t *table) addVerdict(node workflow.NodeDrift, verdict span) {
+	name := plain(node.Name)
+	for line := range strings.SplitSeq(strings.Join(node.Reasons, "\n"), "\n") {
+		t.add(name, verdict, plain(strings.TrimSuffix(line, "\r")))
+		name, verdict = plain(""), plain("")
+	}
 }
 
 func verdictSpan(verdict workflow.Verdict) span {

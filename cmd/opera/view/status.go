@@ -48,7 +48,7 @@ func (s *Stream) Health(checked *workflow.Report) {
 		case workflow.Unchanged:
 			rows.add(plain(node.Name), green("healthy"))
 		case workflow.Drifted:
-			rows.add(plain(node.Name), red("unhealthy"), plain(strings.Join(node.Reasons, "; ")))
+			rows.addVerdict(node, red("unhealthy"))
 		}
 	}
 	s.Line("")

@@ -71,6 +71,26 @@ Try again.
 `)
 }
 
+func TestAHealthMessageKeepsItsLines(t *testing.T) {
+	checked := &workflow.Report{Summary: "Checked.", Drift: []workflow.NodeDrift{
+		{Name: "app", Verdict: workflow.Drifted, Reasons: []string{"refused\r\nsee the log", "no answer"}},
+		{Name: "db", Verdict: workflow.Unchanged},
+	}}
+	expect(t, shown(t, func(c *Console) { c.Out.report(checked) }), `  app  drifted    refused
+                  see the log
+                  no answer
+  db   unchanged
+Checked.
+`)
+	expect(t, shown(t, func(c *Console) { c.Out.Health(checked) }), `
+  app  unhealthy  refused
+                  see the log
+                  no answer
+  db   healthy
+Checked.
+`)
+}
+
 func TestControlCharactersNeverPass(t *testing.T) {
 	const hostile = "a\x1b[2J\r\a\u009b\u202e\x9bz"
 	failure := workflow.Failure{Name: hostile, Operation: hostile, Host: hostile, Task: hostile, Where: hostile, Message: hostile}
