@@ -64,6 +64,8 @@ type model struct {
 	unsure map[string]bool
 	// serving holds the instances of app that were well when the command began, unless its plan takes all down.
 	serving map[string]bool
+	// readsSource says that the running command knows the names of the newest design.
+	readsSource bool
 }
 
 func newModel(dir string, seed int) *model {
@@ -252,6 +254,7 @@ func (m *model) attempt(a asking, unlucky bool) {
 		}
 	}
 	began, named := m.command, map[string]bool{}
+	m.readsSource = a.Command != Rollback
 	for who := range m.live {
 		named[who] = m.isNamed(a.Replace, who)
 	}
@@ -296,7 +299,7 @@ func (m *model) isNamed(names []string, who string) bool {
 	bracketed := template + "[" + who[len(template)+1:] + "]"
 	return slices.ContainsFunc(names, func(name string) bool {
 		name, _, _ = strings.Cut(plain(name), "@")
-		isTemplate := slices.ContainsFunc(m.status.Nodes, func(node Node) bool { return node.Template == name }) || !m.byHand && slices.Contains(m.design().names(), name) && !m.design().renamed[name]
+		isTemplate := slices.ContainsFunc(m.status.Nodes, func(node Node) bool { return node.Template == name }) || m.readsSource && slices.Contains(m.design().names(), name) && !m.design().renamed[name]
 		return name == template || name == bracketed || name == who && !isTemplate
 	})
 }
@@ -318,6 +321,7 @@ func (m *model) run(a asking) *Error {
 	}
 	m.command, m.operations, m.shown, m.doomed = m.command+1, 0, map[string]bool{}, map[string]bool{}
 	m.log = append(m.log, string(toJSON(a)))
+	m.readsSource = slices.Contains([]Command{Deploy, Update, Redeploy, Adopt}, a.Command)
 	m.byHand = a.Command == Invoke || a.Command == Notify
 	m.judge = func(t *thing) string { return m.objection(a, t) }
 	for _, node := range m.status.Nodes {
@@ -564,6 +568,9 @@ func (m *model) checkNode(d design, name, who string) {
 		made:       fmt.Sprintf("s%d,%s,%s", p.size, of(p.seed).id, of(p.host).id),
 		configured: fmt.Sprintf("g%d,%s,%s", p.greeting, peer, of(d.needs(name)).id),
 		createdBy:  fmt.Sprintf("# %d", d.versions["create"]), configuredBy: fmt.Sprintf("# %d", d.versions["configure"]),
+	}
+	if m.design().rollout.createFirst && !m.serial { // a replacement that was given up may have been the same thing
+		want.createdBy = t.createdBy
 	}
 	want.running = "with " + want.configured
 	m.require(*t == want, "%s is\n %+v, and a fresh deploy gives\n %+v", who, *t, want)

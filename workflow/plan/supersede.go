@@ -26,8 +26,10 @@ func (p *planner) sweep(n *node) (edges []dag.Edge) {
 		return nil
 	}
 	n.last = p.need(p.add(Task{Node: n.Node, Order: n.spec.Order, Steps: steps}), OnSuccess, n.task)
+	// The relationships of a mere left-over have stayed with the node, so only their sources' turns move them.
+	stillLinked := slices.ContainsFunc(n.superseded, func(generation *record.Record) bool { return !generation.Superseded })
 	for _, link := range p.records.To(n.Node) {
-		if source := p.byID[link.Address.Node]; source != nil && source.task != none && !source.served[link.Address.Requirement] {
+		if source := p.byID[link.Address.Node]; source != nil && source.task != none && (stillLinked || !source.served[link.Address.Requirement]) {
 			edges = append(edges, dag.Edge{From: n.last, To: source.task})
 		}
 	}
