@@ -67,13 +67,7 @@ func TestDriftFindsTheUnhealthyAndHealRestartsThem(t *testing.T) {
 		t.Errorf("the drift is %+v", drift)
 	}
 	r.holds("web_0 started, web_1 started")
-	unhealthy := r.answer
-	r.answer = func(c call) executor.Result {
-		if c.name == "web_1 stop" {
-			unhealthy = func(call) executor.Result { return executor.Result{} }
-		}
-		return unhealthy(c)
-	}
+	r.failingUntilStopped("web_1")
 	r.must(asking{Command: Redeploy, Mode: ModeHeal})
 	r.gave("web stop", "greeting", "")
 	r.gave("web_1 stop", "greeting", "hello")
@@ -93,4 +87,35 @@ func TestKeysGivenToACountedNodeDeleteNothing(t *testing.T) {
 	r.must(destroy)
 	r.ran("web_1 stop, web_1 delete") // it is deleted under the tosca_id that it was made with
 	r.settled()
+}
+
+func TestHealRestartsAWaitingInstanceAsItWas(t *testing.T) {
+	r, canary := builtinRig(t), policy("Rollout", "web", "canary: 1")
+	r.service(webs("Checked", 3, "hello"), canary)
+	r.must(deploy)
+	r.service(webs("Checked", 3, "hi"), canary)
+	r.must(update)
+	r.failingUntilStopped("web_2")
+	r.contains("those that wait", r.must(asking{Command: Redeploy, Mode: ModeHeal}).Waiting, `["web_1","web_2"]`)
+	r.gave("web_1 stop", "greeting", "")
+	r.gave("web_2 stop", "greeting", "hello")
+	r.gave("web_2 start", "greeting", "hello hello") // in check mode, and then for real
+	r.must(update)
+	r.ran("")
+	r.must(asking{Command: Promote})
+	r.gave("web_1 configure", "greeting", "hi")
+	r.gave("web_2 configure", "greeting", "hi")
+	r.settled()
+}
+
+// failingUntilStopped makes a node unhealthy in a way that a restart mends.
+func (r *rig) failingUntilStopped(node string) {
+	r.failing(node + " check")
+	unhealthy := r.answer
+	r.answer = func(c call) executor.Result {
+		if c.name == node+" stop" {
+			unhealthy = func(call) executor.Result { return executor.Result{} }
+		}
+		return unhealthy(c)
+	}
 }

@@ -168,7 +168,7 @@ func (c *change) prepare() error {
 	c.options.Resume = c.request.Command() == Deploy && deployment.Unfinished != ""
 	switch c.mode {
 	case ModeHeal:
-		c.options.Again, c.options.WhyAgain = plan.Set{}, "it has drifted"
+		c.options.Again, c.options.WhyAgain, c.options.Healing = plan.Set{}, "it has drifted", true
 	case ModeReapply:
 		c.options.Again = maps.Clone(c.Names.All())
 	case ModeRecreate:

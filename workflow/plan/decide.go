@@ -229,7 +229,8 @@ func (p *planner) mayBeLost(node addr.Instance) bool {
 // markAgain adds the operations that run again though they have not changed.
 func (p *planner) markAgain(n *node, lifecycle []*record.Call, changed map[addr.Operation]bool) {
 	whole := n.whole || p.Rerun[n.Node]
-	if !whole && (!p.Again[n.Node] || n.decision.Keep || n.certain) {
+	spared := p.Keep[n.Node] || p.Held[n.Node] && !p.Healing
+	if !whole && (!p.Again[n.Node] || spared || n.certain) {
 		return
 	}
 	for _, call := range lifecycle {
