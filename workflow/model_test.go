@@ -272,7 +272,8 @@ func (m *model) attempt(a asking, unlucky bool) {
 		var retry asking
 		m.must(json.Unmarshal(remedy.Request, &retry))
 		again := m.run(retry)
-		m.require(again == nil || slices.Contains([]diag.Kind{diag.NeedsConsent, diag.NeedsChoice, diag.Protected}, again.Kind), "the retry did not finish")
+		m.require(again == nil || slices.Contains([]diag.Kind{diag.NeedsConsent, diag.NeedsChoice, diag.Protected}, again.Kind) ||
+			again.Kind == diag.Refused && a.Keep != nil && strings.Contains(refusal.Message, " is back"), "the retry did not finish")
 		for who, t := range m.live {
 			m.require(again != nil || t.born > began || m.design().rollout.createFirst && !m.serial || !named[who] && a.Mode != ModeRecreate, "the retry did not replace %s", who)
 		}

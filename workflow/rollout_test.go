@@ -47,6 +47,16 @@ func TestANewInstanceServesBeforeAnOldOneIsDrained(t *testing.T) {
 	r.settled()
 }
 
+func TestChangedRelationshipsAreRenewedOneAtATime(t *testing.T) {
+	r := builtinRig(t)
+	r.pool("a, b", "", "")
+	r.must(deploy)
+	r.write("add.yaml", playbookUsing("who")+"# edited\n")
+	r.must(update)
+	r.ranAmong("add remove stop", "lb>web[a] remove, lb>web[a] add, lb>web[b] remove, lb>web[b] add")
+	r.settled()
+}
+
 func TestCreateFirstMakesNewKeysBeforeOldOnesGo(t *testing.T) {
 	for rollout, want := range map[string]string{
 		"create_first: true":  "web[b] create, lb>web[b] add, lb>web[a] remove, web[a] stop",

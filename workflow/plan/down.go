@@ -212,6 +212,7 @@ func (p *planner) findLeftOver() (leaving []*record.Record) {
 			p.Changes = append(p.Changes, &Change{Node: node, Retired: generation.Retired, Action: Delete, Destroys: true})
 		case asked, p.inScope(node) && (p.Wanted == nil || generation.Superseded), p.isSureToGo(node), losesNeed:
 			leaving = append(leaving, generation)
+			p.spareGuests(generation)
 		default:
 			p.LeftOver = append(p.LeftOver, generation)
 		}
@@ -232,6 +233,15 @@ func (p *planner) mayHostLeftOver(generation *record.Record) bool {
 		}
 	}
 	return false
+}
+
+// spareGuests refuses to delete a whole generation ahead of the guests that may still be on it.
+func (p *planner) spareGuests(generation *record.Record) {
+	node := generation.Address.Node
+	if generation.Whole && !generation.Superseded && !p.goes(node) && slices.ContainsFunc(p.guestsOf(node), func(guest addr.Instance) bool { return !p.goes(guest) }) {
+		p.refuse(diag.Errorf(diag.Refused, "%s has to go, and may still host what is on %s", p.names.Generation(node, generation.Retired), p.names.Name(node)).
+			With(diag.Replace.Of(p.names.Name(node)), diag.Forget.Of(p.names.Generation(node, generation.Retired))))
+	}
 }
 
 func (p *planner) isSureToGo(node addr.Instance) bool {

@@ -119,7 +119,7 @@ func (p *planner) createsFirst(n *node) bool {
 
 // isOut reports whether a running node is to be, or may be, out of service or reloaded.
 func (p *planner) isOut(n *node) bool {
-	return p.inScope(n.Node) && !p.isNew(n) && n.record.Up && !n.paused && !p.isBehind(n) && (n.mayGo || n.redo.Stop || n.redo.Reload)
+	return p.inScope(n.Node) && !p.isNew(n) && n.record.Up && !n.paused && n.record.Trouble() == "" && !p.awaitsRejoin(n) && (n.mayGo || n.redo.Stop || n.redo.Reload)
 }
 
 // isBehind reports whether an earlier run has left a node out of service.
@@ -153,6 +153,21 @@ func (p *planner) drain(n *node) (steps []Step) {
 		}
 	}
 	return only(IfRedone, steps)
+}
+
+// renewInTurns takes the members of a running node out and puts them back one at a time,
+// where it is their relationships that have changed.
+func (p *planner) renewInTurns(n *node) (steps []Step) {
+	if n.redo.Stop || n.redo.Reload || n.mayGo || n.Awaits != nil || n.Action == Undecided || !n.record.Up {
+		return nil
+	}
+	for _, spec := range n.spec.Links {
+		link, target := p.records.Get(spec.ID), p.byID[spec.ID.Target]
+		if n.redo.Detach[spec.ID] && p.stays(spec) && link.Up && p.rolls(target.Node.Template) && !target.mayGo && !target.redo.Stop {
+			steps = slices.Concat(steps, lower(link, false), p.connect(spec, false))
+		}
+	}
+	return steps
 }
 
 // rejoin puts a node back into its dependants, without waiting for their own turns.

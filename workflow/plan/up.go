@@ -119,7 +119,7 @@ func (p *planner) prepare(n *node) []Step {
 	}
 	decide := mark(Decide, n.spec.ID)
 	decide.Decision = n.decision
-	steps := []Step{decide}
+	steps := append(p.renewInTurns(n), decide)
 	if n.doubtful {
 		steps = append(steps, only(IfReplaced, p.replaceLate(n))...)
 	}

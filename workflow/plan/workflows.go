@@ -19,12 +19,14 @@ func (p *planner) upByWorkflow(down descent) {
 			p.Tasks[begin].Steps = append(p.Tasks[begin].Steps, mark(Adopt, n.spec.ID))
 		}
 	}
-	last := s.program(p.Up, begin)
+	last, omitted := s.program(p.Up, begin), Set{}
 	for _, n := range p.nodes {
 		lifecycle := p.Wanted.Lifecycle(n.spec)
-		if !s.touched[n.Node] && slices.ContainsFunc(lifecycle, func(call *record.Call) bool { return call.Spec == n.spec }) && (p.isNew(n) || !n.record.Exists) {
-			p.Omitted = append(p.Omitted, n.Node)
-			if n.Action == Create {
+		isUnmade := slices.ContainsFunc(lifecycle, func(call *record.Call) bool { return call.Spec == n.spec }) && (p.isNew(n) || !n.record.Exists)
+		waits := n.Action != "" && !p.isNew(n) && slices.ContainsFunc(n.spec.Needs(), func(need addr.Instance) bool { return omitted[need] })
+		if !s.touched[n.Node] && (isUnmade || waits) {
+			p.Omitted, omitted[n.Node] = append(p.Omitted, n.Node), true
+			if n.Action == Create || waits && p.leave(n.record) == nil {
 				n.Action = ""
 			}
 			continue
@@ -39,6 +41,9 @@ func (p *planner) upByWorkflow(down descent) {
 			} else if call.Spec == n.spec || s.touched[call.Spec.ID.Node] && s.touched[call.Spec.ID.Target] || s.called[call.Address()] {
 				steps = append(steps, run(Accept, call))
 			}
+		}
+		for _, call := range n.notices {
+			steps = append(steps, p.build(call))
 		}
 		steps = only(IfBegun, append(steps, mark(Finish, n.spec.ID)))
 		if !s.touched[n.Node] && n.Action != "" {
