@@ -57,6 +57,25 @@ func TestChangedRelationshipsAreRenewedOneAtATime(t *testing.T) {
 	r.settled()
 }
 
+func TestABalancerWaitsAtTheCanaryForTheValuesOfItsMembers(t *testing.T) {
+	r := builtinRig(t)
+	write := func(greeting string) {
+		r.service([]string{
+			"web: { type: Part, properties: { greeting: " + greeting + " } }",
+			"lb: { type: Part, properties: { greeting: { get_property: [ web, b, greeting ] } }, requirements: [ uses: web ] }",
+		}, "policies:\n- keys: { type: opera.policies.Keys, targets: [ web ], properties: { keys: [ a, b ] } }\n"+
+			"- release: { type: opera.policies.Rollout, targets: [ web ], properties: { canary: 1 } }")
+	}
+	write("old")
+	r.must(deploy)
+	write("new")
+	r.must(update)
+	r.ranAmong("add remove configure", "lb>web[a] remove, web[a] configure, lb>web[a] add")
+	r.must(asking{Command: Promote})
+	r.gave("lb configure", "greeting", "new")
+	r.settled()
+}
+
 func TestCreateFirstMakesNewKeysBeforeOldOnesGo(t *testing.T) {
 	for rollout, want := range map[string]string{
 		"create_first: true":  "web[b] create, lb>web[b] add, lb>web[a] remove, web[a] stop",

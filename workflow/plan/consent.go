@@ -20,11 +20,12 @@ type Consent struct {
 
 // allowed reports whether a recorded node may be deleted.
 func (p *planner) allowed(node addr.Instance) bool {
-	if p.Consent.All || p.Consent.Named[node] {
+	if p.Consent.All || p.Consent.Named[node] || p.Consent.Implied[node] {
 		return true
 	}
 	for ; len(p.Consent.Implied)+len(p.Replace) > 0; node = p.records.Node(node).Applied().Node.HostedOn {
-		if p.Consent.Implied[node] || p.Replace[node] {
+		// That a failed run made a host says nothing of an older node that it moved there.
+		if p.Consent.Implied[node] && !p.GoingBack || p.Replace[node] {
 			return true
 		}
 		if p.records.Node(node) == nil {

@@ -228,7 +228,7 @@ func (p *planner) cannotKeep(n *node, cyclic bool) bool {
 	case missing >= 0:
 		target := p.names.Name(n.spec.Links[missing].ID.Target)
 		refusal = diag.Errorf(diag.Refused, "%s cannot be kept as it is, since it uses %s, which is being deleted", name, target).With(diag.Keep.Of(target))
-	case p.Held[n.Node] && !p.Keep[n.Node] && slices.ContainsFunc(n.spec.Links, func(link *record.Spec) bool { return p.isNew(p.byID[link.ID.Target]) }):
+	case p.Held[n.Node] && !p.Keep[n.Node] && slices.ContainsFunc(n.spec.Links, func(link *record.Spec) bool { return link.IsKept() && p.isNew(p.byID[link.ID.Target]) }):
 		return true // it cannot wait at a canary with the values of a target that is made anew
 	case cyclic && n.spec.Asked() != nil:
 		refusal = diag.Errorf(diag.Refused, "%s cannot be kept, since its old requirements and the others' new ones form a cycle", name)

@@ -267,7 +267,7 @@ func (p *planner) templates() (all []addr.Template) {
 	return all
 }
 
-// findHeld returns the instances that wait until their canaries are promoted, with their guests.
+// findHeld returns the instances that wait until their canaries are promoted, with their guests and the dependants that follow them.
 func (p *planner) findHeld() Set {
 	held := Set{}
 	for template, rollout := range p.Rollouts {
@@ -290,7 +290,7 @@ func (p *planner) findHeld() Set {
 		}
 	}
 	for _, n := range p.nodes {
-		if len(held) > 0 && held[n.spec.Node.HostedOn] && n.record != nil {
+		if len(held) > 0 && n.record != nil && (held[n.spec.Node.HostedOn] || p.runsAhead(n, held)) {
 			held[n.Node] = true
 		}
 	}
@@ -301,6 +301,13 @@ func (p *planner) findHeld() Set {
 		}
 	}
 	return held
+}
+
+// runsAhead reports whether a running dependant would be given values that held instances do not have yet.
+func (p *planner) runsAhead(n *node, held Set) bool {
+	return n.record.Up && !p.isNew(n) && !n.mayGo && !p.isBehind(n) && !p.Rerun[n.Node] && slices.ContainsFunc(n.spec.Links, func(link *record.Spec) bool {
+		return held[link.ID.Target] && p.stays(link) && (n.redo.Stop || n.redo.Reload || n.redo.Detach[link.ID])
+	})
 }
 
 // orderBatches returns the edges by which each batch waits until the one before is back in service.

@@ -62,8 +62,8 @@ func (e *Record) isByCreate(result state.Result) bool {
 	return result.By == addr.Operation{Entity: e.Address, Name: Create}
 }
 
-// standsFor reports whether the live generation is the same thing as an earlier one. That
-// of a create which returned nothing is, if this one is its next try with the same values.
+// standsFor reports whether a generation is the same thing as another. That of a
+// create which returned nothing is, if the two had the same values.
 func (e *Record) standsFor(earlier *Record) bool {
 	if earlier.identity(Delete) == e.identity(Delete) {
 		return true
@@ -180,7 +180,9 @@ func (e *Record) IsShadowed(operation string) bool {
 	if node.IsZero() && e.Address.IsRelationship() {
 		others = slices.Concat(e.records.retired[e.Address.Node], e.records.retired[e.Address.Target])
 	} else if node.IsZero() {
-		others = slices.DeleteFunc(e.Earlier(), func(other *Record) bool { return !other.Superseded })
+		return slices.ContainsFunc(e.Earlier(), func(other *Record) bool {
+			return other.Superseded && other.Up && other.Applied().Call(Delete) != nil && other.standsFor(e)
+		})
 	}
 	return slices.ContainsFunc(others, func(other *Record) bool {
 		return other != nil && other.Address == e.Address && other.Up && other.Applied().Call(what) != nil && other.identity(what) == e.identity(what)

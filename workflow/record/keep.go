@@ -84,6 +84,7 @@ func (r *Records) keepNode(record *Record, spec *Spec, wanted *Wanted, choices C
 		for _, part := range append([]*Spec{held}, held.Links...) {
 			part.keeping.isHeld = true
 		}
+		held.Links = withCanaries(held.Links, spec.Links, choices.Hold)
 		return held
 	}
 	if shape := (state.Kept{Part: state.PartShape}); (now || record.keeps(shape.Part)) && record.differsInShape(spec) {
@@ -103,6 +104,22 @@ func (r *Records) keepNode(record *Record, spec *Spec, wanted *Wanted, choices C
 		node.Links[i] = kept
 	}
 	return node
+}
+
+// withCanaries returns a held node's relationships, but as they are wanted to the fellows of its held targets.
+func withCanaries(held, wanted []*Spec, hold Set) []*Spec {
+	rolling := map[addr.Template]bool{}
+	for _, link := range held {
+		rolling[link.ID.Target.Template] = rolling[link.ID.Target.Template] || hold[link.ID.Target]
+	}
+	isToCanary := func(link *Spec) bool { return rolling[link.ID.Target.Template] && !hold[link.ID.Target] }
+	held = slices.DeleteFunc(held, isToCanary)
+	for _, link := range wanted {
+		if isToCanary(link) {
+			held = append(held, link)
+		}
+	}
+	return held
 }
 
 func (e *Record) differsInShape(spec *Spec) bool {
