@@ -78,6 +78,12 @@ def running_group(folder: Path) -> int:
     return 0
 
 
+def orphans() -> Set[int]:
+    """Returns the groups of the processes that have fallen to this one."""
+    stats = (stat(int(name)) for name in os.listdir("/proc") if name.isdigit()) if LINUX else ()
+    return {int(fields[2]) for fields in stats if fields[1:2] == [str(os.getpid())]}
+
+
 def start(folder: Path) -> int:
     if LINUX:  # A daemon then becomes our child, and can be found.
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -103,8 +109,9 @@ def start(folder: Path) -> int:
         code = process.wait(SETTLE_SECONDS)
     except subprocess.TimeoutExpired:
         return process.pid
-    stats = (stat(int(name)) for name in os.listdir("/proc") if name.isdigit()) if LINUX else ()
-    end({process.pid} | {int(fields[2]) for fields in stats if fields[1:2] == [str(os.getpid())]})
+    end({process.pid} | orphans())
+    while orphans():  # One may have left its group just as that was ended.
+        end(orphans())
     printed = (folder / "log").read_bytes()[logged:][-2000:].decode(errors="replace")
     sys.exit(f"The command must stay in the foreground, but ended at once with exit code {code}.\n{printed}")
 

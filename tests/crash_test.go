@@ -113,7 +113,7 @@ topology_template:
   tasks:
     - set_stats: { data: { id: i-42, root_password: made-up-here } }
     - debug: msg="log in with made-up-here"
-    - command: sleep 600
+    - shell: touch `+w.path("reached")+`; sleep 600
 `)
 	shown, err := os.Create(w.path("shown"))
 	check(t, err)
@@ -121,9 +121,12 @@ topology_template:
 	cmd := w.command("deploy", "service.yaml", "--verbose")
 	cmd.Stdout = shown
 	check(t, cmd.Start())
-	eventually(t, "the last task runs", func() bool { return strings.Contains(w.read("shown"), "TASK command") })
+	eventually(t, "the last task runs", func() bool {
+		_, err := os.Stat(w.path("reached"))
+		return err == nil && strings.Contains(w.run("status", "machine").text(), "i-42")
+	})
 	check(t, cmd.Process.Kill())
 	_ = cmd.Wait()
 	wantEqual(t, "the id", w.output("id"), "i-42")
-	wantContains(t, w.read("shown"), "log in with (sensitive)")
+	wantEqual(t, "the secret is shown", strings.Contains(w.read("shown"), "made-up-here"), false)
 }
