@@ -42,8 +42,9 @@ func TestWebPageTakesAServiceThroughItsLife(t *testing.T) {
 	b.press(markupName)
 	b.sees("aside", "not created", markupGreeting)
 	b.press("Timeline")
+	b.sees(".timeline .span.busy", "configure") // or the press may go to the tab that is being left
 	b.press("store")
-	b.sees(".timeline .span.busy", "configure")
+	b.sees(".timeline details[open]", "store")
 	check(t, os.Remove(w.path("hold-store")))
 	b.sees(".timeline details:has(.span.busy)", markupName)
 	b.sees(".timeline details[open]:has(.span.good)", "store says plain")
