@@ -40,13 +40,14 @@ type Options struct {
 	// AgeKey encrypts the state at rest.
 	AgeKey string
 
+	noCode source.NoCode
 	// committed lets tests check the state after each commit, and noSync spares them the waits for the disk.
 	committed func(*state.Store)
 	noSync    bool
 }
 
 func (o Options) reading() source.Options {
-	return source.Options{Builtin: o.Builtin, CompleteBuiltin: o.CompleteBuiltin}
+	return source.Options{Builtin: o.Builtin, CompleteBuiltin: o.CompleteBuiltin, NoCode: o.noCode}
 }
 
 // A Deployment is one state folder. It is safe for concurrent use, and every
@@ -80,6 +81,12 @@ func (d *Deployment) Run(ctx context.Context, request Request, controls Controls
 
 // Plan says what a request would do. It changes nothing and takes no lock.
 func (d *Deployment) Plan(ctx context.Context, request Request, options PlanOptions) (*Plan, error) {
+	if options.NoCode {
+		if options.Diff {
+			return nil, report.Wrap(source.NoCode(true).Forbid("check mode, which a diff needs"))
+		}
+		d = d.withoutCode()
+	}
 	c, err := d.newCommand(ctx, request, Controls{Events: options.Events})
 	if err != nil {
 		return nil, report.Wrap(err)
@@ -90,6 +97,12 @@ func (d *Deployment) Plan(ctx context.Context, request Request, options PlanOpti
 		err = d.savePlan(shown.ID, c.request)
 	}
 	return shown, report.Wrap(c.End(err))
+}
+
+func (d *Deployment) withoutCode() *Deployment {
+	options := d.options
+	options.noCode, options.Executor = true, nil
+	return Open(d.dir, options)
 }
 
 // Diff compares the deployed nodes with those of a service, in the shape that

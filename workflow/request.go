@@ -241,6 +241,8 @@ type Controls struct {
 type PlanOptions struct {
 	// Save keeps the plan, so that an ApplyRequest with its ID can carry it out.
 	Save bool
+	// NoCode is for someone who may not run code here: see source.NoCode.
+	NoCode bool
 	// Diff runs the plan's playbooks in check mode. Events, if set, is told how that goes.
 	Diff   bool
 	Events func(Event)

@@ -140,7 +140,7 @@ func readingOf(revision *state.Revision) (reading Reading, err error) {
 // Stored opens the copy of a revision's source.
 func Stored(revision *state.Revision, files *bundle.Bundle, options Options) (*Service, error) {
 	reading, err := readingOf(revision)
-	return &Service{Reading: reading, files: bundle.Record(files), complete: options.CompleteBuiltin}, err
+	return &Service{Reading: reading, NoCode: options.NoCode, files: bundle.Record(files), complete: options.CompleteBuiltin}, err
 }
 
 // carryOver returns the inputs, counts and chosen targets that stay from a revision, which may be nil.

@@ -25,6 +25,7 @@ type Options struct {
 	// CompleteBuiltin adds to a new graph what the built-in types know of their
 	// nodes, and returns what would stop those from being deployed.
 	CompleteBuiltin func(*topology.Graph) diag.List
+	NoCode          NoCode
 }
 
 // A Source is a template, folder or CSAR on this machine.
@@ -70,7 +71,8 @@ type Reading struct {
 // A Service is a source that is being read.
 type Service struct {
 	Reading
-	files *bundle.Recorder
+	NoCode NoCode
+	files  *bundle.Recorder
 	// source is nil where the files are a stored copy.
 	source *csar.Source
 	// display says how to spell a location in a message.
@@ -102,7 +104,7 @@ func Open(source Source, standard bool, options Options) (*Service, error) {
 }
 
 func newService(opened *csar.Source, source Source, options Options) *Service {
-	s := &Service{files: bundle.Record(opened), source: opened, complete: options.CompleteBuiltin}
+	s := &Service{NoCode: options.NoCode, files: bundle.Record(opened), source: opened, complete: options.CompleteBuiltin}
 	s.Reading = Reading{Entry: opened.Entry, Kind: opened.Kind, Meta: opened.Meta, ProfilePaths: source.ProfilePaths, Offline: source.Offline}
 	s.PackedProfiles = opened.ProfileFolders() - len(source.ProfilePaths)
 	if source.Name == "" || source.Name == source.Path {
@@ -125,7 +127,7 @@ func (s *Service) Close() {
 
 func (s *Service) decrypter() parser.Decrypter {
 	var project vault.Project
-	if s.source != nil {
+	if s.source != nil && !s.NoCode {
 		project.Root = s.source.Root
 	}
 	return project.Decrypt
