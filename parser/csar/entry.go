@@ -13,15 +13,10 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"opera/internal/diag"
 )
 
 // sniffBytes is how much of a file is read to tell what it holds.
 const sniffBytes = 256 << 10
-
-// ErrXML is wrapped by the error of a source in the XML edition of TOSCA.
-var ErrXML = errors.New("is TOSCA 1.0 XML")
 
 // ErrNoEntry is wrapped by the error of a folder or archive with no TOSCA file at its top.
 var ErrNoEntry = errors.New("holds no TOSCA service")
@@ -41,7 +36,7 @@ func (s *Source) findEntry() error {
 		if err == nil && meta.names(s.Entry) {
 			s.Meta = meta
 		}
-		return s.refuseXML()
+		return s.refuseMarkup()
 	case err != nil:
 		return err
 	}
@@ -49,7 +44,7 @@ func (s *Source) findEntry() error {
 	if s.Entry, err = s.chooseEntry(); err != nil {
 		return err
 	}
-	return s.refuseXML()
+	return s.refuseMarkup()
 }
 
 // names reports whether location is the entry file that m gives.
@@ -107,43 +102,14 @@ func (s *Source) isDefinitions(location string) bool {
 	text, _ := s.readText(location, sniffBytes)
 	const key = "tosca_definitions_version"
 	if !strings.Contains(text, key) {
-		return isXML(text)
+		return isTOSCAXML(text)
 	}
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(strings.TrimLeft(line, " \t{\"'"), key) {
 			return true
 		}
 	}
-	return isXML(text)
-}
-
-// hasXMLDefinitions looks where the XML edition keeps its files.
-func (s *Source) hasXMLDefinitions() bool {
-	entries, _ := s.List("Definitions")
-	return slices.ContainsFunc(entries, func(entry Entry) bool {
-		text, _ := s.readText(entry.Location, sniffBytes)
-		return isXML(text)
-	})
-}
-
-func (s *Source) refuseXML() error {
-	text, err := s.readText(s.Entry, 512)
-	switch {
-	case !isXML(text):
-		return err
-	case s.Kind == Template:
-		return xmlError(s.Display(s.Entry))
-	}
-	return xmlError(s.Root)
-}
-
-func isXML(text string) bool {
-	text = strings.TrimSpace(text)
-	return strings.HasPrefix(text, "<") && !strings.HasPrefix(text, "<<")
-}
-
-func xmlError(name string) error {
-	return diag.Errorf(diag.Invalid, "%s %w", name, ErrXML).With(diag.Convert.Named(name))
+	return isTOSCAXML(text)
 }
 
 // readText returns the text in the first limit bytes of a file.

@@ -87,7 +87,7 @@ func (s *Source) useEntry(entry string) (err error) {
 		return fmt.Errorf("%s: TOSCA.meta gives %q as Entry-Definitions, not %q; change that line or leave out --service-template",
 			s.Root, s.Meta.EntryDefinitions, entry)
 	}
-	return s.refuseXML()
+	return s.refuseMarkup()
 }
 
 // ownFiles lists the service's root, with a TOSCA.meta that names the entry file.

@@ -62,6 +62,9 @@ func TestSourcesThatAreRefused(t *testing.T) {
 		"remove one":                                      {metaFor("a.yaml"), file("TOSCA.meta", "CSAR-Version: 2.0\n"), file("a.yaml", definitions)},
 		"line 1 is not of the form":                       {file("TOSCA.meta", "nonsense\n"), file("a.yaml", definitions)},
 		"TOSCA 1.0 XML":                                   {metaFor("Definitions/a.tosca"), file("Definitions/a.tosca", xml)},
+		"is a web page":                                   {metaFor("a.yaml"), file("a.yaml", "<!-- a -> b -->\n<!DOCTYPE html>\n<html>")},
+		"of the kind <Error>":                             {metaFor("a.yaml"), file("a.yaml", `<?xml version="1.0"?><Error/>`)},
+		"no TOSCA service":                                {file("index.html", "<html>"), file("pom.xml", "<project/>")},
 		"is TOSCA 1.0 XML":                                {file("Definitions/a.tosca", xml), file("readme.txt", "")},
 	} {
 		t.Run(want, func(t *testing.T) {
