@@ -3,6 +3,8 @@ package report
 import (
 	"fmt"
 	"strings"
+
+	"opera/internal/diag"
 )
 
 // List names the first few of some things.
@@ -24,5 +26,5 @@ func Count(n int, noun string) string {
 
 // Sentence makes one of a message.
 func Sentence(text string) string {
-	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."
+	return diag.Capitalised(strings.TrimSuffix(text, ".")) + "."
 }

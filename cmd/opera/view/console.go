@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"opera/internal/diag"
 )
 
 // A Console is a process's standard output and standard error.
@@ -105,7 +107,7 @@ func (s *Stream) Sentence(message string) {
 	if message != "" && !strings.HasSuffix(message, ".") {
 		message += "."
 	}
-	s.Text(capitalised(message))
+	s.Text(diag.Capitalised(message))
 }
 
 // Ask writes a question, and leaves the cursor after it.

@@ -47,13 +47,6 @@ func printable(text string) string {
 	return out.String()
 }
 
-func capitalised(text string) string {
-	if text == "" || text[0] < 'a' || text[0] > 'z' {
-		return text
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
-}
-
 func width(text string) int { return uniseg.StringWidth(printable(text)) }
 
 // clip shortens text to the given number of terminal columns.
