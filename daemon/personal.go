@@ -14,6 +14,8 @@ type Personal struct {
 	// Service is what the local deployment is deployed from. Without a Path, the
 	// recorded source is.
 	Service workflow.Source
+	// Environment is as in workflow.Inputs.
+	Environment map[string]string
 }
 
 // SignInURL returns the URL that signs the user of a Personal daemon in, once.

@@ -39,7 +39,7 @@ func OpenStored(c Config) (*Stored, error) {
 	sources := source.Open(file, c.MaxSourceBytes)
 	local := fleet.Local{Dir: c.Local}
 	if c.Personal != nil {
-		local.Service = c.Personal.Service
+		local.Service, local.Environment = c.Personal.Service, c.Personal.Environment
 	}
 	return &Stored{
 		Tokens: auth.Open(file), Schedules: schedule.Open(file, localFile),

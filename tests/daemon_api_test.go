@@ -19,7 +19,7 @@ var leastRoles = map[api.Role]string{
 	"": "GET /healthz",
 	api.Viewer: `GET /metrics, GET ~/openapi.json, GET ~/whoami, GET ~/deployments, GET ~/schedules, GET @, GET @/summary, GET @/status,
 		GET @/outputs, GET @/info, GET @/history, GET @/history/{number}, GET @/logs, GET @/events, GET @/runs, GET @/runs/{id},
-		GET @/runs/{id}/events, GET @/schedules, GET @/schedules/{id}, GET @/diagram, GET @/types`,
+		GET @/runs/{id}/events, GET @/schedules, GET @/schedules/{id}, GET @/diagram, GET @/types, GET @/actions`,
 	api.Operator: `POST @/plan, POST @/diff, POST @/runs, POST @/runs/{id}/cancel, POST @/schedules, POST @/schedules/{id}/pause,
 		POST @/schedules/{id}/resume, DELETE @/schedules/{id}, POST @/preview`,
 	api.Admin: `POST ~/deployments, PUT @, DELETE @, GET @/state, PUT @/state, POST ~/uploads, POST ~/describe, POST ~/validate,

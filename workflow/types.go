@@ -37,6 +37,7 @@ type (
 	Report           = report.Report
 	Verdict          = report.Verdict
 
+	Actions     = query.Actions
 	Entry       = query.Entry
 	History     = query.History
 	Input       = query.Input

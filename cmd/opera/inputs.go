@@ -29,7 +29,7 @@ func addInputFlags(cmd *cobra.Command) *inputFlags {
 func (f *inputFlags) given() bool { return f.file != "" || len(f.pairs) > 0 || len(f.reset) > 0 }
 
 func (f *inputFlags) read() (inputs workflow.Inputs, err error) {
-	inputs = workflow.Inputs{FileName: f.file, Reset: f.reset, Values: map[string]string{}, Environment: map[string]string{}}
+	inputs = workflow.Inputs{FileName: f.file, Reset: f.reset, Values: map[string]string{}, Environment: inputsOfEnvironment()}
 	for _, pair := range f.pairs {
 		name, value, isPair := strings.Cut(pair, "=")
 		switch {
@@ -42,16 +42,21 @@ func (f *inputFlags) read() (inputs workflow.Inputs, err error) {
 			return inputs, usageErrorf("--input takes NAME=VALUE; a file of inputs is given with --inputs")
 		}
 	}
-	for _, variable := range os.Environ() {
-		if pair, ok := strings.CutPrefix(variable, inputVariablePrefix); ok {
-			name, value, _ := strings.Cut(pair, "=")
-			inputs.Environment[name] = value
-		}
-	}
 	if inputs.FileName != "" {
 		inputs.File, err = readArgument(inputs.FileName)
 	}
 	return inputs, err
+}
+
+func inputsOfEnvironment() map[string]string {
+	values := map[string]string{}
+	for _, variable := range os.Environ() {
+		if pair, ok := strings.CutPrefix(variable, inputVariablePrefix); ok {
+			name, value, _ := strings.Cut(pair, "=")
+			values[name] = value
+		}
+	}
+	return values
 }
 
 // readIfGiven returns nil, which means unknown, unless a flag gave inputs.

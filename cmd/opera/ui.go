@@ -55,7 +55,7 @@ func (f *daemonFlags) serveUI(ctx context.Context, port uint16, service workflow
 	}
 	config.Listen, config.Log, config.DrainTimeout = fmt.Sprintf("127.0.0.1:%d", port), f.log, time.Minute
 	config.MaxRuns, config.MaxSourceBytes = defaultMaxRuns, defaultMaxSourceMiB<<20
-	config.Personal = &daemon.Personal{User: whoAmI(), Service: service}
+	config.Personal = &daemon.Personal{User: whoAmI(), Service: service, Environment: inputsOfEnvironment()}
 	return f.runDaemon(ctx, config, func(d *daemon.Daemon) {
 		f.Err.Line("Open this link, which signs one browser in. Press Ctrl-C when you are done.")
 		f.Out.Line("%s", d.SignInURL())

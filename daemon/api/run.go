@@ -22,6 +22,7 @@ type Run struct {
 	Ended      time.Time        `json:"ended,omitzero"`
 	Summary    string           `json:"summary,omitempty"`
 	Number     int              `json:"number,omitempty" doc:"Its number among the runs that acted, if it got that far."`
+	Stopping   bool             `json:"stopping,omitempty" doc:"It has been cancelled, and its running operations have yet to end."`
 	Outside    bool             `json:"outside,omitempty" doc:"It is running on the command line, so it cannot be cancelled here."`
 	Result
 }

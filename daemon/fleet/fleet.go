@@ -43,6 +43,8 @@ type Local struct {
 	Dir string
 	// Service, if it has a Path, is read in place of the recorded source.
 	Service workflow.Source
+	// Environment holds the inputs that the variables of the user's shell give.
+	Environment map[string]string
 }
 
 // Open returns the fleet kept in file. It does no I/O.

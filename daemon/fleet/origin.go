@@ -96,6 +96,9 @@ func (f *Fleet) prepare(ctx context.Context, name string, order queue.Order) (p 
 		if desired := workflow.Part[workflow.Desired](p.request); desired != nil {
 			desired.Source = f.local.Service
 		}
+		if inputs := workflow.Part[workflow.Inputs](p.request); inputs != nil && inputs.Environment == nil {
+			inputs.Environment = f.local.Environment
+		}
 		return p, nil
 	}
 	switch request := p.request.(type) {

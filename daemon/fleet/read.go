@@ -101,7 +101,7 @@ func (f *Fleet) Describe(ctx context.Context, reading api.Reading) (*workflow.Se
 	return workflow.Describe(ctx, fetched.Source, reading.Inputs, reading.Node, f.options)
 }
 
-// Preview shows the nodes and inputs of a deployment's source as it is now.
+// Preview shows the nodes and inputs of a deployment's source as it is now, with the inputs that a change would keep.
 func (f *Fleet) Preview(ctx context.Context, name, node string) (*workflow.Service, error) {
 	p, err := f.prepare(ctx, name, queue.Order{Ask: api.RunRequest{Request: &workflow.UpdateRequest{}}})
 	if err != nil {
@@ -119,7 +119,7 @@ func (f *Fleet) Preview(ctx context.Context, name, node string) (*workflow.Servi
 		}
 		from.Path = summary.Path
 	}
-	return workflow.Describe(ctx, from, nil, node, f.options)
+	return f.open(name).Preview(ctx, from, workflow.PartOrZero[workflow.Inputs](p.request).Environment, node)
 }
 
 // Validate checks a source.

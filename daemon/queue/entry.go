@@ -53,7 +53,7 @@ func newEntry(run api.Run) *entry {
 func (e *entry) now() api.Run {
 	run := e.run
 	if started := e.started.Load(); started != nil {
-		run.Status, run.Started = api.Running, *started
+		run.Status, run.Started, run.Stopping = api.Running, *started, e.cancelled.Load()
 	}
 	return run
 }

@@ -85,6 +85,9 @@ func (s *server) stateRoutes() {
 	handleRead(s, "/logs", "Get logs", func(ctx context.Context, d *workflow.Deployment, in *logQuery) ([]workflow.Log, error) {
 		return d.Logs(ctx, in.Node, in.Run)
 	})
+	handleRead(s, "/actions", "List what can be scaled and run", func(ctx context.Context, d *workflow.Deployment, _ *Named) (*workflow.Actions, error) {
+		return reading(ctx, s, func() (*workflow.Actions, error) { return d.Actions(ctx) })
+	})
 	handleRead(s, "/types", "Explain a type", func(ctx context.Context, d *workflow.Deployment, in *wordQuery) (explain.TypeAnswer, error) {
 		return reading(ctx, s, func() (explain.TypeAnswer, error) {
 			definitions, err := d.Definitions(ctx)

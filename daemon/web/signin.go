@@ -76,6 +76,9 @@ func (p *page) withSession(rest http.Handler) http.Handler {
 			defer context.AfterFunc(s.alive, cancel)()
 			r = r.Clone(ctx)
 			r.Header.Set("Authorization", "Bearer "+s.secret)
+		} else if r.Header.Get(keyHeader) != "" && r.Header.Get("Authorization") == "" {
+			refuse(w, diag.Errorf(api.Unauthorized, "the session has ended, as it does after a day, at sign-out, and when opera is restarted"))
+			return
 		}
 		rest.ServeHTTP(w, r)
 	})

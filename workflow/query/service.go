@@ -30,6 +30,8 @@ type Input struct {
 	Choices []any `json:"choices,omitempty"`
 	// Value is the one in use, or the default.
 	Value any `json:"value"`
+	// Default is what a preview's Given input would be without that.
+	Default any `json:"default,omitempty"`
 }
 
 // A Node is one instance.
@@ -46,7 +48,7 @@ type Node struct {
 	Kept []string `json:"kept,omitempty"`
 	// Protected says that a policy forbids deleting it.
 	Protected bool `json:"protected,omitempty"`
-	// Host is where its operations run.
+	// Host is the machine that it is on or, for a Compute, that it is.
 	Host string `json:"host"`
 	// Metadata is the template's own, such as Winery's x, y and displayName.
 	Metadata     map[string]string `json:"metadata,omitempty"`

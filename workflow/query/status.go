@@ -43,17 +43,21 @@ func (q *Queries) Status(ctx context.Context, node string) (*Service, error) {
 
 // Describe is Status for a template. inputs of nil are unknown.
 func Describe(from source.Source, inputs *source.Inputs, node string, options source.Options) (*Service, error) {
+	return describeSource(record.New(nil), from, inputs, nil, node, options)
+}
+
+func describeSource(records *record.Records, from source.Source, inputs *source.Inputs, kept map[string]topology.Expr, node string, options source.Options) (*Service, error) {
 	read, err := source.Open(from, false, options)
 	if err != nil {
 		return nil, report.Wrap(err)
 	}
 	defer read.Close()
-	read.Build(inputs, topology.Options{UnknownInputs: true})
+	read.Build(inputs, topology.Options{UnknownInputs: true, Kept: kept})
 	warnings, err := read.Verdict(inputs)
 	if err != nil {
 		return nil, report.Wrap(err)
 	}
-	records := record.New(nil)
+	records.MarkSecretInputs(read.Graph)
 	records.Deployment.Protected = read.Protected()
 	described, err := describe(records, records.Want(read.Graph, nil, 0), node, read.Graph.Inputs, read.Programs())
 	if err != nil {
@@ -79,17 +83,9 @@ func describe(records *record.Records, nodes *record.Wanted, name string, inputs
 			return nil, err
 		}
 	}
-	described := &Service{Nodes: []Node{}, Workflows: programs.WorkflowNames()}
+	described := &Service{Nodes: []Node{}, Inputs: describeInputs(records, inputs), Workflows: programs.WorkflowNames()}
 	for _, trigger := range programs.Triggers {
 		described.Triggers = append(described.Triggers, trigger.Name)
-	}
-	for _, input := range inputs {
-		isSecret := input.Shape.Secret || input.Value.Secret
-		described.Inputs = append(described.Inputs, Input{
-			Name: input.Name, Description: input.Description, Type: input.Type, Kind: input.Shape.Kind, Required: input.Required,
-			Given: input.Given, Secret: isSecret, Value: records.Secrets.Value(input.Name, isSecret, value.Plain(record.Constant(input.Value))),
-			Choices: input.Choices,
-		})
 	}
 	for _, spec := range nodes.Nodes {
 		if !only[spec.ID.Node] {
@@ -109,6 +105,18 @@ func describe(records *record.Records, nodes *record.Wanted, name string, inputs
 	return described, records.Err()
 }
 
+func describeInputs(records *record.Records, inputs []topology.Input) (described []Input) {
+	for _, input := range inputs {
+		isSecret := input.Shape.Secret || input.Value.Secret
+		described = append(described, Input{
+			Name: input.Name, Description: input.Description, Type: input.Type, Kind: input.Shape.Kind, Required: input.Required,
+			Given: input.Given, Secret: isSecret, Value: records.Secrets.Value(input.Name, isSecret, value.Plain(record.Constant(input.Value))),
+			Choices: input.Choices,
+		})
+	}
+	return described
+}
+
 // viewOf sees the others as a deployed node does.
 func (d describer) viewOf(spec *record.Spec) *record.View {
 	if recorded := d.Records.Get(spec.ID); recorded != nil && recorded.Exists && len(recorded.Seen) > 0 && len(spec.Operations) > 0 {
@@ -118,9 +126,12 @@ func (d describer) viewOf(spec *record.Spec) *record.View {
 }
 
 func (d describer) node(spec *record.Spec) Node {
-	id := spec.ID.Node
+	id, host := spec.ID.Node, spec.Node.Host
+	if spec.Node.Compute {
+		host = id
+	}
 	node := Node{
-		ID: d.Names.ID(id), Name: d.Names.Name(id), Template: string(id.Template), Type: spec.Type, Host: d.Host(spec.Node.Host, d.viewOf(spec)),
+		ID: d.Names.ID(id), Name: d.Names.Name(id), Template: string(id.Template), Type: spec.Type, Host: d.Host(host, d.viewOf(spec)),
 		Protected: slices.Contains(d.Records.Deployment.Protected, id.Template),
 	}
 	for key, text := range spec.Node.Metadata {
