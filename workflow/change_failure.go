@@ -59,14 +59,14 @@ func (c *change) retry() diag.Remedy {
 	request := CopyOf(c.request)
 	if choices := Part[Choices](request); choices != nil {
 		choices.Replace, choices.Rerun = c.remaining(choices.Replace, c.options.Replace), c.remaining(choices.Rerun, c.options.Rerun)
-		choices.Keep = c.stillKnown(c.goal, choices.Keep)
+		choices.Keep = c.stillKnown(c.goal.Wanted, choices.Keep)
 		if c.scope != nil && len(c.done.Removed) > 0 {
 			// The dependants of what has gone would no longer come along by themselves.
-			choices.Target = c.stillKnown(c.goal, c.Names.Of(plan.Sorted(c.scope)))
+			choices.Target = c.stillKnown(c.goal.Wanted, c.Names.Of(plan.Sorted(c.scope)))
 		}
 	}
 	allowed := Part[AllowDelete](request)
-	allowed.Nodes = c.stillKnown(c.goal, allowed.Nodes)
+	allowed.Nodes = c.stillKnown(c.goal.Wanted, allowed.Nodes)
 	switch retry := request.(type) {
 	case *RollbackRequest:
 		retry.Revision = c.goal.Revision.Number
@@ -96,10 +96,12 @@ func (c *change) remaining(names []string, left plan.Set) (remaining []string) {
 	return remaining
 }
 
-// stillKnown leaves out the names of nodes that have been deleted for good.
-func (c *change) stillKnown(goal *source.Goal, names []string) []string {
+// stillKnown leaves out the names of nodes that are neither recorded nor among those wanted, if any are.
+func (c *change) stillKnown(wanted *record.Wanted, names []string) []string {
 	known := c.Records.Names()
-	known.AddWanted(goal.Wanted)
+	if wanted != nil {
+		known.AddWanted(wanted)
+	}
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		now, _, err := known.ResolveConsent(name)
 		// With its template gone, "db_0" might be taken for an instance of db.
@@ -112,12 +114,13 @@ func (c *change) stillKnown(goal *source.Goal, names []string) []string {
 func (c *change) again(asked Request, goal *source.Goal) diag.Remedy {
 	request := CopyOf(asked)
 	if choices := Part[Choices](request); choices != nil {
-		for _, names := range []*[]string{&choices.Target, &choices.Replace, &choices.Rerun, &choices.Keep} {
-			*names = c.stillKnown(goal, *names)
+		choices.Target = c.stillKnown(goal.Wanted, choices.Target)
+		for _, names := range []*[]string{&choices.Replace, &choices.Rerun, &choices.Keep} {
+			*names = c.stillKnown(nil, *names)
 		}
 	}
 	allowed := Part[AllowDelete](request)
-	allowed.Nodes = c.stillKnown(goal, allowed.Nodes)
+	allowed.Nodes = c.stillKnown(nil, allowed.Nodes)
 	switch again := request.(type) {
 	case *DeployRequest:
 		again.CleanState, again.Force = false, false

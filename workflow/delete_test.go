@@ -1,8 +1,10 @@
 package workflow
 
 import (
+	"strings"
 	"testing"
 
+	"opera/executor"
 	"opera/internal/diag"
 )
 
@@ -162,4 +164,26 @@ func TestADependantMovesBeforeItsOldTargetGoes(t *testing.T) {
 	r.nodes(spare, "app: { type: Part, requirements: [ uses: spare ] }")
 	r.must(destroy)
 	r.ran("app>db remove, app>spare pre_target, app>spare post_target, app>spare pre_source, app>spare post_source, app>spare add, db stop, db delete")
+}
+
+func TestANodeThatRanOnStillUsesATargetThatWasForgottenAndImported(t *testing.T) {
+	r := deployed(t, plainDB, dbUser)
+	r.must(asking{Command: Forget, Node: "db"})
+	r.must(asking{Command: Adopt, Node: "db"})
+	r.nodes(largeDB, dbUser)
+	r.must(destroy)
+	r.contains("the operations", strings.Join(r.names(), ", "), "app stop, db stop, db delete")
+}
+
+func TestAnOperationByHandThatSawOtherValuesRunsAgain(t *testing.T) {
+	r := newRig(t)
+	r.answer = func(c call) executor.Result {
+		return executor.Result{Outputs: map[string]executor.Values{"db_0 create": {"id": "one"}}[c.name]}
+	}
+	r.nodes(plainDB, "app: { type: Part, requirements: [ dependency: db ], properties: { peer: { get_attribute: [ db, id ] } } }")
+	r.must(deploy)
+	r.must(asking{Command: Invoke, Node: "db", Operation: "delete"})
+	r.must(asking{Command: Invoke, Node: "app", Operation: "configure"})
+	r.must(update)
+	r.gave("app configure", "peer", "one")
 }

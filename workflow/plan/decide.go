@@ -197,7 +197,7 @@ func (p *planner) followOthers(n *node) {
 			n.unwanted = append(n.unwanted, link)
 		}
 		switch {
-		case !link.Exists || !n.record.Up || n.settled:
+		case !link.Binds() || !n.record.Up || n.settled:
 		case p.goes(link.Address.Target):
 			n.paused = n.paused || !served[link.Address.Requirement]
 		case target != nil && target.mayGo && spec != nil && !surelyServed[link.Address.Requirement]:

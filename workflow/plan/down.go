@@ -137,7 +137,7 @@ func (p *planner) descend(after int) descent {
 func (p *planner) teardownOrder(retired []*record.Record) (records []*record.Record, needs func(*record.Record) []addr.Instance) {
 	linked := func(recorded *record.Record) (targets []addr.Instance) {
 		for _, link := range recorded.Links() {
-			if link.Exists && link.Address.Node == recorded.Address.Node {
+			if link.Binds() && link.Address.Node == recorded.Address.Node {
 				targets = append(targets, link.Address.Target)
 			}
 		}
@@ -280,7 +280,7 @@ func (c *clearing) clearWay(node addr.Instance) {
 	for _, link := range slices.Backward(c.records.To(node)) {
 		source := c.records.Node(link.Address.Node)
 		switch id := source.Address.Node; {
-		case !link.Exists || c.spared(id) || c.visited[id]:
+		case !link.Binds() || c.spared(id) || c.visited[id]:
 		case source.Applied().Node.HostedOn == node || c.doomed(id):
 			c.clearWay(id)
 			c.steps, c.gone = append(c.steps, c.remove(source, true)...), append(c.gone, source)

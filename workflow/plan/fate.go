@@ -259,7 +259,7 @@ func (p *planner) narrow() {
 		}
 		if p.goes(node) {
 			for _, link := range p.records.To(node) {
-				if link.Exists {
+				if link.Binds() {
 					queue = append(queue, link.Address.Node)
 				}
 			}

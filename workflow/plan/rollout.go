@@ -77,7 +77,7 @@ func (p *planner) postpone() {
 }
 
 func (p *planner) needsWhatGoes(recorded *record.Record) bool {
-	return slices.ContainsFunc(recorded.Links(), func(link *record.Record) bool { return link.Exists && p.goes(link.Address.Target) }) ||
+	return slices.ContainsFunc(recorded.Links(), func(link *record.Record) bool { return link.Binds() && p.goes(link.Address.Target) }) ||
 		slices.ContainsFunc(recorded.Applied().Node.After, p.goes)
 }
 

@@ -297,6 +297,16 @@ func (e *Record) IsOwed(name string) bool {
 	return e.Up
 }
 
+// Binds reports whether a relationship's source may be using its target. One that has
+// run on since the target was forgotten may, once that is there again.
+func (e *Record) Binds() bool {
+	if e.Exists {
+		return true
+	}
+	source, target := e.records.Node(e.Address.Node), e.records.Node(e.Address.Target)
+	return source != nil && source.Up && target != nil && target.Exists
+}
+
 // Trouble returns an operation whose last attempt failed or was interrupted, or "".
 func (e *Record) Trouble() string {
 	for _, name := range slices.Sorted(maps.Keys(e.Operations)) {

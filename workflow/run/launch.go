@@ -163,11 +163,10 @@ func (l *loop) inputsFor(launched *launch, intent *record.Intent, step *plan.Ste
 	}
 	inputs, err := view.Values(call.Inputs)
 	if intent.Purpose == record.Invoked && step.Activity != nil && call.Name != record.Create {
-		own, _ := view.Values(recorded.Applied().Call(call.Name).Inputs)
-		for name := range step.Activity.Inputs {
-			if v, declared := own[name]; declared && !value.Equal(value.Plain(v), value.Plain(inputs[name])) {
-				intent.Stray = true
-			}
+		// The caller may give other values than the applied ones, and so may the nodes that it reads.
+		applied, _ := recorded.AsApplied().Values(recorded.Applied().Call(call.Name).Inputs)
+		for name, v := range applied {
+			intent.Stray = intent.Stray || !value.Equal(value.Plain(v), value.Plain(inputs[name]))
 		}
 	}
 	return inputs, err
