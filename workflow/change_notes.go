@@ -21,7 +21,7 @@ func (c *change) notes() (notes []string) {
 		notes = append(notes, "the workflow \"deploy\" decides which operations run, and in what order")
 	}
 	for _, move := range c.moves {
-		notes = append(notes, fmt.Sprintf("%s is now %s, and nothing runs for that", move.From, c.Names.Name(move.To)))
+		notes = append(notes, fmt.Sprintf("%s is now %s, and nothing runs for that", c.namesBefore.Name(move.From), c.Names.Name(move.To)))
 	}
 	if !c.Records.IsLive() || deployment.Attempted == c.goal.Revision.Number && c.Begun() {
 		return notes

@@ -22,9 +22,11 @@ type command struct {
 	ctx        context.Context
 	request    Request
 	// goal is nil until one is loaded.
-	goal   *source.Goal
-	moves  []record.Move
-	mender *source.Mender
+	goal *source.Goal
+	// moves holds the records that have been carried over, which namesBefore knows by their old addresses.
+	moves       []record.Move
+	namesBefore *record.Names
+	mender      *source.Mender
 }
 
 func (d *Deployment) newCommand(ctx context.Context, request Request, controls Controls) (c *command, err error) {
@@ -199,7 +201,7 @@ func (c *command) aim(order source.Order) error {
 		return err
 	}
 	if c.moves = c.Records.FollowMoves(c.goal.Wanted); c.moves != nil {
-		c.Names = c.Records.Names()
+		c.namesBefore, c.Names = c.Names, c.Records.Names()
 		c.Names.AddWanted(c.goal.Wanted)
 	}
 	return c.Records.Err()

@@ -150,6 +150,20 @@ func TestTheHandlerOfADeployWorkflowRuns(t *testing.T) {
 	r.holds("db started, spare started")
 }
 
+func TestThePlanOfAResumedWorkflowLeavesOutWhatIsDone(t *testing.T) {
+	r := newRig(t)
+	r.service([]string{plainDB, spare}, `workflows:
+  deploy:
+    steps:
+      first: { target: spare, activities: [ delegate: deploy ], on_success: [ second ] }
+      second: { target: db, activities: [ call_operation: Standard.create, call_operation: Standard.configure, call_operation: Standard.start ] }`)
+	r.failing("db_0 start")
+	r.mustFail(deploy, diag.Failed)
+	if changes := r.plan(update).Changes; len(changes) != 1 || len(changes[0].Operations) != 1 || changes[0].Operations[0].Operation != "start" {
+		t.Errorf("the plan is %s", toJSON(changes))
+	}
+}
+
 func TestADependantMovesBeforeItsOldTargetGoes(t *testing.T) {
 	r := deployed(t, plainDB, spare, "app: { type: Part, requirements: [ dependency: db ], properties: { greeting: db } }")
 	r.nodes(spare, "app: { type: Part, requirements: [ dependency: spare ], properties: { greeting: spare } }")

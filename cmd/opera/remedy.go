@@ -105,14 +105,16 @@ func (w wording) atCanary() string {
 	return fmt.Sprintf("Go on with %s, or go back with %s.", w.command("promote"), w.command("rollback"))
 }
 
-// afterRollout says how a rollout that has stopped is brought to an end.
-func (w wording) afterRollout(summary workflow.Summary) string {
+// nextStep says how a change that has stopped is brought to an end.
+func (w wording) nextStep(summary workflow.Summary) string {
 	finish := "update"
 	switch {
-	case summary.Rollout == nil || summary.Rollout.State == workflow.UnderWay:
+	case summary.Unfinished == "" || summary.Running != "":
 		return ""
-	case summary.Rollout.State == workflow.AtCanary:
+	case summary.Rollout != nil && summary.Rollout.State == workflow.AtCanary:
 		return w.atCanary()
+	case summary.Unfinished == workflow.Deploy:
+		return fmt.Sprintf("Finish it with %s.", w.command("deploy", "--resume"))
 	case summary.Unfinished == workflow.Rollback || summary.Unfinished == workflow.Undeploy:
 		return fmt.Sprintf("Finish it with %s.", w.command(string(summary.Unfinished)))
 	case summary.Applied == summary.Attempted:

@@ -48,7 +48,7 @@ The states are as the last run left them. --check asks the nodes now.`,
 		}{service, checked.Drift}
 		err = a.show(result, status, func() {
 			if node == "" {
-				a.Out.Status(service, a.wording(cmd, nil).afterRollout(service.Summary))
+				a.Out.Status(service, a.wording(cmd, nil).nextStep(service.Summary))
 			} else {
 				a.Out.Nodes(service)
 			}

@@ -203,7 +203,7 @@ func (p *planner) findLeftOver() (leaving []*record.Record) {
 		asked := p.inScope(node) && !p.Keep[node] && (p.Consent.Named[node] || p.Consent.Generations[generation.Retired] || p.Consent.All && !generation.Whole)
 		n, losesNeed := p.byID[node], slices.ContainsFunc(generation.Needs, p.isSureToGo)
 		if asked && generation.Whole && !generation.Superseded && !p.isSureToGo(node) {
-			asked = !p.mayHostLeftOver(generation)
+			asked = !p.mayServeLeftOver(generation)
 		}
 		switch {
 		// One that was whole may be in use until its dependants have moved on.
@@ -220,19 +220,23 @@ func (p *planner) findLeftOver() (leaving []*record.Record) {
 	return leaving
 }
 
-// mayHostLeftOver reports whether a guest's left-over may be on a generation. If the
-// user has named that very generation, this is a refusal.
-func (p *planner) mayHostLeftOver(generation *record.Record) bool {
-	for _, guest := range p.guestsOf(generation.Address.Node) {
-		if !p.goes(guest) && (p.Rerun[guest] || p.Repeat[guest] || len(p.records.Node(guest).Earlier()) > 0) {
-			if p.Consent.Generations[generation.Retired] {
-				p.refuse(diag.Errorf(diag.Refused, "%s may host what an earlier create of %s made", p.names.Generation(generation.Address.Node, generation.Retired), p.names.Name(guest)).
-					Advise("Delete or forget that first, in a run of its own."))
-			}
-			return true
+// mayServeLeftOver reports whether another node's left-over may be on a generation, or run
+// with it. If the user has named that very generation, this is a refusal.
+func (p *planner) mayServeLeftOver(generation *record.Record) bool {
+	node := generation.Address.Node
+	users := slices.DeleteFunc(p.guestsOf(node), func(guest addr.Instance) bool {
+		return p.goes(guest) || !p.Rerun[guest] && !p.Repeat[guest] && len(p.records.Node(guest).Earlier()) == 0
+	})
+	for _, other := range p.records.LeftOver() {
+		if other.Up && !p.goes(other.Address.Node) && slices.Contains(other.Needs, node) {
+			users = append(users, other.Address.Node)
 		}
 	}
-	return false
+	if len(users) > 0 && p.Consent.Generations[generation.Retired] {
+		p.refuse(diag.Errorf(diag.Refused, "%s may be in use by what an earlier create of %s made", p.names.Generation(node, generation.Retired), p.names.Name(users[0])).
+			Advise("Delete or forget that first, in a run of its own."))
+	}
+	return len(users) > 0
 }
 
 // spareGuests refuses to delete a whole generation ahead of the guests that may still be on it.

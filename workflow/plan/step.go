@@ -105,6 +105,14 @@ const (
 // Runs reports whether the step runs an operation.
 func (s *Step) Runs() bool { return s.Operation != "" && s.Do != Accept }
 
+// Name names a step of a deploy or undeploy workflow, and is empty for any other.
+func (s *Step) Name() string {
+	if s.Do != Call || s.Activity.Name == "" {
+		return ""
+	}
+	return s.Activity.Name + " " + s.Operation
+}
+
 // Subject is the node that a step is listed under.
 func (s *Step) Subject(task *Task) addr.Instance {
 	if !s.Retired.Node.IsZero() {

@@ -20,6 +20,7 @@ func (p *planner) upByWorkflow(down descent) {
 		}
 	}
 	last, omitted := s.program(p.Up, begin), Set{}
+	s.leaveOutTaken(begin)
 	for _, n := range p.nodes {
 		lifecycle := p.Wanted.Lifecycle(n.spec)
 		isUnmade := slices.ContainsFunc(lifecycle, func(call *record.Call) bool { return call.Spec == n.spec }) && (p.isNew(n) || !n.record.Exists)
@@ -52,6 +53,29 @@ func (p *planner) upByWorkflow(down descent) {
 			steps = append(p.prepare(n), steps...)
 		}
 		last = p.need(p.add(Task{Node: n.Node, Order: n.spec.Order, Steps: steps, Quiet: s.touched[n.Node]}), OnSuccess, last)
+	}
+}
+
+// leaveOutTaken drops the activities that an earlier run has finished, and that no change
+// makes due again. A workflow that undoes anything keeps them all.
+func (s *script) leaveOutTaken(first int) {
+	for operation := range s.called {
+		if record.Undoes(operation.Name) {
+			return
+		}
+	}
+	due := map[addr.Operation]bool{}
+	for _, n := range s.planner.nodes {
+		for _, call := range n.builds {
+			due[call.Address()] = true
+		}
+	}
+	for i := first; i < len(s.Tasks); i++ {
+		s.Tasks[i].Steps = slices.DeleteFunc(s.Tasks[i].Steps, func(step Step) bool {
+			operation := addr.Operation{Entity: step.Address, Name: step.Operation}
+			return step.Activity != nil && !due[operation] && s.records.IsDone(operation) &&
+				(step.Do == Build || step.Operation == record.Create || s.records.Get(step.Address).HasTaken(step.Name()))
+		})
 	}
 }
 

@@ -231,6 +231,12 @@ func (e *Record) Unlink(targetGoes bool) {
 // that lead to it. For a retired generation it drops only what was retired.
 func (e *Record) Remove() {
 	if e.Retired.Node.IsZero() {
+		for _, earlier := range e.Earlier() {
+			// A replacement that turned out to be the same thing has changed it.
+			if earlier.Superseded && earlier.standsFor(e) {
+				earlier.invalidateAllBut(Create)
+			}
+		}
 		e.forgetHostKey()
 		e.bequeath()
 		e.vacate()

@@ -35,7 +35,14 @@ func (r *Records) FollowMoves(wanted *Wanted) (moves []Move) {
 	for _, spec := range wanted.Nodes {
 		node := spec.ID.Node
 		place := places[node.Template]
-		if places[node.Template]++; len(strays) == 0 || r.Node(node) != nil {
+		if places[node.Template]++; r.Node(node) != nil {
+			continue
+		}
+		// Others may still name a node that was forgotten.
+		if old := (addr.Instance{Template: spec.Node.MovedFrom, Index: node.Index, Key: node.Key}); len(r.to[old]) > 0 && r.Node(old) == nil && wanted.Node(old) == nil && len(r.to[node])+len(r.retired[old]) == 0 {
+			to[old] = node
+		}
+		if len(strays) == 0 {
 			continue
 		}
 		found := back[node]
@@ -51,7 +58,7 @@ func (r *Records) FollowMoves(wanted *Wanted) (moves []Move) {
 			to[found.Address.Node], moves = node, append(moves, Move{found.Address.Node, node})
 		}
 	}
-	if moves != nil {
+	if len(to) > 0 {
 		r.move(to, wanted)
 		r.moveProtection(moves)
 	}
@@ -138,6 +145,9 @@ func (r *Records) move(to renaming, wanted *Wanted) {
 		r.index(entity).edit()
 	}
 	for from, node := range to {
+		if r.Node(node) == nil {
+			continue
+		}
 		for _, record := range append(r.From(node), r.Node(node)) {
 			if spec := wanted.Get(record.Address); spec != nil {
 				record.keepID(spec, from.String(), node.String())

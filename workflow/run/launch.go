@@ -42,7 +42,7 @@ type launch struct {
 
 // intentOf says what a step's operation is, and why it runs.
 func (l *loop) intentOf(step *plan.Step) record.Intent {
-	intent := record.Intent{Record: l.Records.Find(step.Key), Wanted: l.plan.Wanted, Place: l.Place(), Step: stepName(step), Purpose: record.Invoked}
+	intent := record.Intent{Record: l.Records.Find(step.Key), Wanted: l.plan.Wanted, Place: l.Place(), Step: step.Name(), Purpose: record.Invoked}
 	switch {
 	case step.Do == plan.Check, step.Do == plan.Preview:
 		intent.Purpose = record.Checking

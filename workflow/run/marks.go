@@ -52,7 +52,7 @@ func (l *loop) isNeeded(step *plan.Step) bool {
 	case step.Do != plan.Call:
 		return recorded != nil
 	}
-	purpose, taken := step.Activity.Purpose, recorded.HasTaken(stepName(step))
+	purpose, taken := step.Activity.Purpose, recorded.HasTaken(step.Name())
 	switch {
 	case purpose == record.Deploying && record.Builds(step.Operation):
 		return !l.Records.IsDone(operation) || !taken && step.Operation != record.Create
@@ -62,14 +62,6 @@ func (l *loop) isNeeded(step *plan.Step) bool {
 		return recorded.IsOwed(record.Delete)
 	}
 	return recorded != nil && !taken
-}
-
-// stepName names a step of a deploy or undeploy workflow, and is empty for any other.
-func stepName(step *plan.Step) string {
-	if step.Do != plan.Call || step.Activity.Name == "" {
-		return ""
-	}
-	return step.Activity.Name + " " + step.Operation
 }
 
 // mark takes a step that runs no operation. It returns how that ends the task, or zero.

@@ -10,7 +10,7 @@ import (
 )
 
 // Status writes a deployment's status and a table of its nodes. next says how to end
-// a rollout that has stopped.
+// a change that has stopped.
 func (s *Stream) Status(service *workflow.Service, next string) {
 	rows := table{{plain("Status:"), stateSpan(service.Status)}}
 	if service.Source != "" {
