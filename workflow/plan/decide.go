@@ -200,10 +200,26 @@ func (p *planner) followOthers(n *node) {
 		case !link.Binds() || !n.record.Up || n.settled:
 		case p.goes(link.Address.Target):
 			n.paused = n.paused || !served[link.Address.Requirement]
-		case target != nil && target.mayGo && spec != nil && !surelyServed[link.Address.Requirement]:
+		case target != nil && target.mayGo && (spec != nil || p.comesAfter(n, p.firstToGo(target), Set{})) && !surelyServed[link.Address.Requirement]:
 			n.mayPause, n.Awaits = true, addAll(n.Awaits, target.Awaits...)
 		}
 	}
+}
+
+// firstToGo returns the node in whose turn one that may go would: the lowest of its hosts that may.
+func (p *planner) firstToGo(n *node) *node {
+	if host := p.byID[n.spec.Node.HostedOn]; host != nil && host.mayGo {
+		return p.firstToGo(host)
+	}
+	return n
+}
+
+// comesAfter reports whether a node needs another, itself or through those that it needs.
+func (p *planner) comesAfter(n, other *node, visited Set) bool {
+	visited[n.Node] = true
+	return slices.ContainsFunc(n.spec.Needs(), func(id addr.Instance) bool {
+		return id == other.Node || !visited[id] && p.byID[id] != nil && p.comesAfter(p.byID[id], other, visited)
+	})
 }
 
 // served returns the requirements that have a running target which is not lost.

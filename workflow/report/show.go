@@ -58,27 +58,31 @@ func (t Teller) operations(p *plan.Plan) map[addr.Generation][]PlannedOperation 
 		remade[planned.Node] = remade[planned.Node] || planned.Action == plan.Replace
 	}
 	type once struct {
-		addr.Operation
-		retired addr.Generation
+		state.Key
+		operation string
+		// under is set in place of the Key's generation, since one that the plan retires is shown with its node.
+		under addr.Generation
 	}
 	listed, all, view := map[once]bool{}, map[addr.Generation][]PlannedOperation{}, t.Records.Toward(p.Wanted)
 	for i := range p.Tasks {
 		for _, step := range p.Tasks[i].Steps {
-			// A step that stands in several places is taken in the first that needs it.
-			key := once{Operation: addr.Operation{Entity: step.Address, Name: step.Operation}}
-			if t.Records.Find(step.Key) != nil {
-				key.retired = step.Retired // or else it is the live one, which the plan retires
-			}
-			if !step.Runs() || step.Do != plan.Call && listed[key] {
+			if !step.Runs() {
 				continue
 			}
-			listed[key] = true
 			under := addr.Generation{Node: step.Subject(&p.Tasks[i])}
 			if _, changes := remade[under.Node]; !changes && step.Address.IsRelationship() {
 				under.Node = step.Address.Node // a workflow has put it in the turn of a target that does not change
 			}
-			under = cmp.Or(key.retired, under)
-			shown := PlannedOperation{Operation: t.Names.Title(key.Operation, under.Node)}
+			if t.Records.Find(step.Key) != nil && !step.Retired.Node.IsZero() {
+				under = step.Retired
+			}
+			// A step that stands in several places is taken in the first that needs it.
+			anywhere, here := once{Key: step.Key, operation: step.Operation}, once{state.Key{Address: step.Address}, step.Operation, under}
+			if step.Do != plan.Call && (listed[anywhere] || listed[here]) {
+				continue
+			}
+			listed[anywhere], listed[here] = true, true
+			shown := PlannedOperation{Operation: t.Names.Title(addr.Operation{Entity: step.Address, Name: step.Operation}, under.Node)}
 			if recorded := cmp.Or(t.Records.Find(step.Key), t.Records.Get(step.Address)); recorded != nil && record.Undoes(step.Operation) && recorded.Applied().Call(step.Operation) != nil {
 				shown.Host = t.Host(recorded.Applied().Call(step.Operation).Host, recorded.AsApplied())
 			} else if spec := p.Wanted.Get(step.Address); spec != nil {
