@@ -79,7 +79,8 @@ func (d *Database) build(fill func(*bolt.DB) error) error {
 		return err
 	}
 	defer os.Remove(file.Name())
-	db, err := openBolt(file, bolt.Options{NoSync: true})
+	// Each time that bbolt doubles its mapping, it copies all that the transaction holds.
+	db, err := openBolt(file, bolt.Options{NoSync: true, InitialMmapSize: 32 << 20})
 	if err != nil {
 		return err
 	}
