@@ -143,8 +143,14 @@ func (r serviceReader) readTargetCapability(source *NodeTemplate, a *Requirement
 	if a.CapabilityType = r.findType(CapabilityKind, n.Text).complete(); a.CapabilityType != nil {
 		return r.checkCapabilityType(source, a, n, a.CapabilityType)
 	}
+	const message = "%q has no capability %q"
+	// A name that is close to one of the target's is a slip of the hand, and stays an error.
+	if r.takesAnyTarget(source, a) && diag.Closest(n.Text, node.Capabilities.Names()) == "" {
+		r.advisef(slipCapability, n.Position, message, a.Target.Name, n.Text).Hint(linkedAnyway)
+		return true
+	}
 	if a.Target != nil || a.NodeType != nil && r.strict() {
-		r.errorf(n.Position, "%q has no capability %q", cmp.Or(a.Target.name(), node.Name), n.Text).Suggest(n.Text, node.Capabilities.Names())
+		r.errorf(n.Position, message, cmp.Or(a.Target.name(), node.Name), n.Text).Suggest(n.Text, node.Capabilities.Names())
 		return false
 	}
 	a.Capability = n.Text

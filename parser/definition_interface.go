@@ -72,9 +72,13 @@ func (r reader) checkDeclaredInputs(body *yamldoc.Node, inherited Table[*Definit
 		case n.IsScalar() && hasWord("description implementation", name.Text):
 			r.errorf(name.Position, reserved).Hint("rename the operation, or declare this input with a map")
 		case r.legacy() && !inherited.Has(name.Text) && n.Get("type") == nil:
-			r.errorf(name.Position, "an interface type declares its input %q with a type", name.Text).Hint("write it like { type: string }")
+			r.refuseUntypedInput(name)
 		}
 	}
+}
+
+func (r reader) refuseUntypedInput(name *yamldoc.Node) {
+	r.errorf(name.Position, "an interface type declares its input %q with a type", name.Text).Hint("write it like { type: string }")
 }
 
 func (r reader) readInterfaceDefinitions(t *Type, parent *yamldoc.Node) {
@@ -251,6 +255,14 @@ func (r reader) operation(i *Interface, name, body *yamldoc.Node, inherited *Ope
 			return &o
 		}
 		key, implementation = body.Entry("implementation")
+		// Before 1.3, these too are property definitions.
+		if at == inInterfaceType && r.strict() && r.version < "1.3" {
+			for input, n := range body.Get("inputs").Entries() {
+				if !o.Inputs.Has(input.Text) && !i.Inputs.Has(input.Text) && n.Get("type") == nil {
+					r.refuseUntypedInput(input)
+				}
+			}
+		}
 		o.Inputs = r.parameters(body, "inputs", o.Inputs, i.Inputs, at)
 		o.Outputs = r.parameters(body, "outputs", o.Outputs, Table[*Definition]{}, at)
 	}

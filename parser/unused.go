@@ -18,6 +18,10 @@ import (
 // maxRounds bounds how often that is tried, since leaving out one type may break another.
 const maxRounds = 10
 
+// runByOpera names the operations that run though nothing calls them.
+const runByOpera = "create configure start stop delete check pre_configure_source pre_configure_target " +
+	"post_configure_source post_configure_target add_target add_source remove_target remove_source target_changed"
+
 // A piece is a type, or with a section and a name one of its parts.
 type piece struct {
 	location      string
@@ -33,25 +37,16 @@ type omissions map[piece]diag.List
 // withoutUnusedFaults returns the outcome of reading the service without the faulty
 // pieces that nothing uses, or first if there are none.
 func withoutUnusedFaults(first *parser, entry string) *parser {
-	p, omitted := first, omissions{}
-	for round := 0; round < maxRounds && len(p.dispensable) > 0; round++ {
-		maps.Copy(omitted, p.dispensable)
+	p, omitted, needed := first, omissions{}, map[piece]bool{}
+	for round := 0; p.revise(omitted, needed); round++ {
+		if round == maxRounds || len(omitted) == 0 {
+			return first
+		}
 		p = newParser(p.files, p.options, p.deadline)
 		p.omitted = omitted
 		p.parse(entry)
 	}
-	if p == first {
-		return first
-	}
-	var faults diag.List
-	for piece, own := range omitted {
-		faults = append(faults, own...)
-		if slices.ContainsFunc(p.problems, func(d *diag.Diagnostic) bool {
-			return d.Severity == diag.SeverityError && strings.Contains(d.Summary, piece.quotedName())
-		}) {
-			return first
-		}
-	}
+	faults := slices.Concat(slices.Collect(maps.Values(omitted))...)
 	if len(faults) == 0 {
 		return first
 	}
@@ -64,6 +59,29 @@ func withoutUnusedFaults(first *parser, entry string) *parser {
 	warning.CountAlike(len(faults) - 1)
 	p.problems = append(p.problems, &warning)
 	return p
+}
+
+// revise omits the pieces that p found dispensable or, if there are no more, puts back
+// for good those that its errors name. It reports whether it changed anything.
+func (p *parser) revise(omitted omissions, needed map[piece]bool) bool {
+	before := len(omitted)
+	for piece, faults := range p.dispensable {
+		if !needed[piece] {
+			omitted[piece] = faults
+		}
+	}
+	if len(omitted) > before {
+		return true
+	}
+	for piece := range omitted {
+		if slices.ContainsFunc(p.problems, func(d *diag.Diagnostic) bool {
+			return d.Severity == diag.SeverityError && strings.Contains(d.Summary, piece.quotedName())
+		}) {
+			delete(omitted, piece)
+			needed[piece] = true
+		}
+	}
+	return len(omitted) < before
 }
 
 // omit takes the omitted pieces out of a file's tree.
@@ -151,14 +169,14 @@ func (u *unit) findDispensableIn(t *Type, finder faultFinder) {
 	if len(faults) == 0 {
 		return
 	}
-	for _, section := range []string{"properties", "attributes", "capabilities", "requirements"} {
+	for _, section := range []string{"properties", "attributes", "capabilities", "requirements", "interfaces"} {
 		parts := []*yamldoc.Node{t.body.Get(section)}
 		for _, holder := range slices.AppendSeq(parts, parts[0].Items()) {
 			for name, body := range holder.Entries() {
 				// In the user's own file, a fault is far likelier a slip of the hand.
 				faults := finder.within(name, body)
 				excusable := u != u.entry || !slices.ContainsFunc(faults, func(d *diag.Diagnostic) bool { return !u.absentTypes[d] })
-				if len(faults) > 0 && excusable && t.canSpare(section, name.Text) {
+				if len(faults) > 0 && excusable && t.canSpare(section, name.Text, body) {
 					u.dispensable[piece{u.location, whole.symbol, section, name.Text}] = faults
 				}
 			}
@@ -167,7 +185,7 @@ func (u *unit) findDispensableIn(t *Type, finder faultFinder) {
 }
 
 // canSpare reports whether a part of t does nothing until something names it.
-func (t *Type) canSpare(section, name string) bool {
+func (t *Type) canSpare(section, name string, body *yamldoc.Node) bool {
 	parent := cmp.Or(t.Parent, &Type{})
 	switch section {
 	case "properties":
@@ -177,6 +195,16 @@ func (t *Type) canSpare(section, name string) bool {
 		return !parent.Attributes.Has(name) && !actedOn(name)
 	case "capabilities":
 		return !parent.Capabilities.Has(name) && name != "scalable"
+	case "interfaces":
+		// Its type may be unknown, so only its operations tell whether opera would run it.
+		for _, operations := range []*yamldoc.Node{body, body.Get("operations")} {
+			for operation := range operations.Entries() {
+				if hasWord(runByOpera, operation.Text) {
+					return false
+				}
+			}
+		}
+		return !parent.Interfaces.Has(name)
 	}
 	d := t.Requirements.Get(name)
 	return !parent.Requirements.Has(name) && d != nil && d.Count.Min == 0

@@ -16,7 +16,7 @@ var addressNames = []string{"public_address", "private_address"}
 func (b *builder) checkAddresses() {
 	wanted := map[addr.Instance]bool{}
 	for _, n := range b.graph.Nodes {
-		if n.Compute && len(n.Operations) == 0 && !slices.ContainsFunc(addressNames, n.hasValue) {
+		if n.Compute && !n.mayReturnAddress() && !slices.ContainsFunc(addressNames, n.hasValue) {
 			wanted[n.ID.Node] = true
 		}
 	}
@@ -30,12 +30,36 @@ func (b *builder) checkAddresses() {
 			}
 		}
 	})
-	b.eachOperation(func(guest *node, key string, operation *Operation) {
-		if host := b.byID[operation.Host]; wanted[operation.Host] && isLifecycle(key) && !host.incomplete {
-			b.errorf(host.position(), "%q can never get an address, but %s of %q must run on it", host.template.Name, key, guest.template.Name).
+	refuse := func(id addr.Instance, what string, guest *node) {
+		if host := b.byID[id]; wanted[id] && !host.incomplete {
+			b.errorf(host.position(), "%q can never get an address, but %s of %q must run on it", host.template.Name, what, guest.template.Name).
 				Hint("set its attribute public_address (localhost for this machine), or give it a create that returns one")
 		}
+	}
+	b.eachOperation(func(guest *node, key string, operation *Operation) {
+		if isLifecycle(key) {
+			refuse(operation.Host, key, guest)
+		}
 	})
+	for _, n := range b.graph.Nodes {
+		if slices.ContainsFunc(n.Artifacts, func(a Artifact) bool { return a.DeployPath != "" && !a.External }) {
+			host := n.Host
+			if n.Compute {
+				host = n.ID.Node
+			}
+			refuse(host, "the delivery of an artifact", b.byID[n.ID.Node])
+		}
+	}
+}
+
+// mayReturnAddress reports whether n has an operation that could run before those of its guests.
+func (n *Node) mayReturnAddress() bool {
+	for key := range n.Operations {
+		if key != standard+".stop" && key != standard+".delete" {
+			return true
+		}
+	}
+	return false
 }
 
 func (e *Entity) hasValue(name string) bool {
