@@ -7,7 +7,7 @@ import (
 
 // openers are the words of prose that messages start with. Any other may be the
 // name of a node, a file or a URL, whose case matters.
-var openers = strings.Fields("a an cannot interrupted it its no nothing only the there this")
+var openers = strings.Fields("a an cannot found interrupted it its no nothing only the there this")
 
 // Capitalised starts a message with a capital, unless it may start with a name.
 func Capitalised(message string) string {
