@@ -133,12 +133,13 @@ func (s *Source) WriteLock() (changes []LockChange, count int, err error) {
 	if err != nil {
 		return nil, 0, err
 	}
+	maps.Copy(pins, s.installed)
 	old, oldErr := s.remote.lock()
 	if oldErr != nil && s.options.Locking != Renew {
 		return nil, 0, oldErr
 	}
 	for name, earlier := range old {
-		if _, used := pins[name]; !used && s.Kind == Template {
+		if _, used := pins[name]; !used && s.Kind == Template && !strings.HasPrefix(name, installedPrefix) {
 			pins[name] = earlier
 		} else if !used {
 			changes = append(changes, LockChange{Name: withoutQuery(name), Old: earlier.short()})

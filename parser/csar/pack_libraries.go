@@ -78,8 +78,9 @@ func (s *Source) libraries(needed []string) ([]packedFile, error) {
 		return nil, err
 	}
 	files := map[string]packedFile{}
-	if len(pins) > 0 {
-		files[LockName] = packedText(LockName, pins.text())
+	all := maps.Clone(pins)
+	if maps.Copy(all, s.installed); len(all) > 0 {
+		files[LockName] = packedText(LockName, all.text())
 	}
 	add := func(folder, location string) error {
 		entries, err := s.ListAll(location)

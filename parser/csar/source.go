@@ -56,6 +56,8 @@ type Source struct {
 	local    rootTree
 	profiles []tree
 	remote   *remote
+	// installed pins what ansible-galaxy has installed for the service.
+	installed lock
 }
 
 // Open opens a CSAR, a folder or a bare template, and finds its entry file.
