@@ -181,10 +181,11 @@ func (p *planner) followOthers(n *node) {
 				With(diag.Keep.Of(p.names.Name(host.Node))))
 		}
 	}
-	n.settled = p.Up == nil && n.record.Up && !n.mayGo && !p.repeats(n) && !slices.ContainsFunc(n.spec.Needs(), func(id addr.Instance) bool {
+	links := p.records.From(n.Node)
+	n.paused = n.record.Up && slices.ContainsFunc(links, func(link *record.Record) bool { return link.Binds() && p.losesLeftOver(link.Address.Target) })
+	n.settled = p.Up == nil && n.record.Up && !n.paused && !n.mayGo && !p.repeats(n) && !slices.ContainsFunc(n.spec.Needs(), func(id addr.Instance) bool {
 		return p.byID[id] != nil && !p.byID[id].settled && !p.comesFirst(p.byID[id])
 	})
-	links := p.records.From(n.Node)
 	served, surelyServed := p.served(links, p.goes), p.served(links, p.mayBeLost)
 	n.served = maps.Clone(surelyServed)
 	for requirement, serves := range p.keepsServing(links) {

@@ -5,6 +5,7 @@ import (
 
 	"opera/internal/addr"
 	"opera/internal/diag"
+	"opera/topology/dag"
 	"opera/workflow/record"
 )
 
@@ -97,11 +98,12 @@ func (p *planner) descend(after int) descent {
 		}
 		return index
 	}
+	alone := map[addr.Instance][]int{}
 	for _, generation := range leaving {
 		p.Changes = append(p.Changes, &Change{Node: generation.Address.Node, Retired: generation.Retired, Action: Delete, Destroys: true})
 		// That of a node which goes is deleted with the node.
 		if node := generation.Address.Node; !p.goes(node) && generations[node] == nil {
-			add(Task{Node: node, Order: generation.Order, Steps: p.remove(generation, false)}, nil, generation.Needs)
+			alone[node] = append(alone[node], add(Task{Node: node, Order: generation.Order, Steps: p.remove(generation, false)}, nil, generation.Needs))
 		}
 	}
 	for _, recorded := range slices.Backward(records) {
@@ -127,6 +129,18 @@ func (p *planner) descend(after int) descent {
 			p.Changes = append(p.Changes, &Change{Node: node, Action: Delete, Destroys: recorded.Exists})
 		}
 	}
+	// Those that use a node may be using its earlier generation.
+	var usersFirst []dag.Edge
+	for _, recorded := range records {
+		for _, generation := range alone[recorded.Address.Node] {
+			for _, w := range waiting[recorded.Address.Node] {
+				if w.task != none && !hindered[w.task] {
+					usersFirst = append(usersFirst, dag.Edge{From: generation, To: w.task})
+				}
+			}
+		}
+	}
+	p.prefer(usersFirst)
 	if d.done = p.join(all...); len(d.moves) > 0 {
 		d.unhindered = p.join(free...)
 	}
@@ -246,6 +260,14 @@ func (p *planner) spareGuests(generation *record.Record) {
 		p.refuse(diag.Errorf(diag.Refused, "%s has to go, and may still host what is on %s", p.names.Generation(node, generation.Retired), p.names.Name(node)).
 			With(diag.Replace.Of(p.names.Name(node)), diag.Forget.Of(p.names.Generation(node, generation.Retired))))
 	}
+}
+
+// losesLeftOver reports whether a node that stays has a running left-over which must go with what that needs.
+func (p *planner) losesLeftOver(node addr.Instance) bool {
+	recorded := p.records.Node(node)
+	return recorded != nil && !p.goes(node) && slices.ContainsFunc(recorded.Earlier(), func(generation *record.Record) bool {
+		return generation.Up && !generation.Superseded && slices.ContainsFunc(generation.Needs, p.isSureToGo)
+	})
 }
 
 func (p *planner) isSureToGo(node addr.Instance) bool {

@@ -164,12 +164,7 @@ func Make(records *record.Records, wanted *record.Wanted, names *record.Names, o
 	p := newPlanner(records, names, options)
 	if wanted == nil || !p.restore(wanted) {
 		p.decideAll(wanted)
-		if held := p.findHeld(); len(held) > 0 {
-			p = newPlanner(records, names, options)
-			p.Held = held
-			p.decideAll(wanted)
-		}
-		if p.err == nil {
+		if p = p.holdAtCanaries(wanted, options, Set{}); p.err == nil {
 			p.layOut()
 		}
 	}

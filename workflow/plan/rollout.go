@@ -78,7 +78,7 @@ func (p *planner) postpone() {
 
 func (p *planner) needsWhatGoes(recorded *record.Record) bool {
 	return slices.ContainsFunc(recorded.Links(), func(link *record.Record) bool { return link.Binds() && p.goes(link.Address.Target) }) ||
-		slices.ContainsFunc(recorded.Applied().Node.After, p.goes)
+		slices.ContainsFunc(recorded.Applied().Node.After, func(read addr.Instance) bool { return p.goes(read) && p.records.Node(read).Exists })
 }
 
 // collides reports whether an instance is to be made with a value that a fellow
@@ -267,8 +267,29 @@ func (p *planner) templates() (all []addr.Template) {
 	return all
 }
 
+// holdAtCanaries decides anew, with the instances left as they are that wait to be promoted.
+// lost holds those that cannot wait, since their hosts may be replaced.
+func (p *planner) holdAtCanaries(wanted *record.Wanted, options Options, lost Set) *planner {
+	held := p.findHeld(lost)
+	if len(held) == 0 {
+		return p
+	}
+	holding, known := newPlanner(p.records, p.names, options), len(lost)
+	holding.Held = held
+	holding.decideAll(wanted)
+	for _, n := range holding.nodes {
+		if holding.Held[n.Node] && n.mayGo {
+			lost[n.Node] = true
+		}
+	}
+	if len(lost) > known {
+		return p.holdAtCanaries(wanted, options, lost)
+	}
+	return holding
+}
+
 // findHeld returns the instances that wait until their canaries are promoted, with their guests and the dependants that follow them.
-func (p *planner) findHeld() Set {
+func (p *planner) findHeld(lost Set) Set {
 	held := Set{}
 	for template, rollout := range p.Rollouts {
 		if rollout.Canary == 0 || !p.Canaries || p.err != nil {
@@ -282,7 +303,7 @@ func (p *planner) findHeld() Set {
 			}
 		}
 		for _, n := range p.instancesOf(template) {
-			if p.isOut(n) && !p.Replace[n.Node] && !p.Rerun[n.Node] {
+			if p.isOut(n) && !p.Replace[n.Node] && !p.Rerun[n.Node] && !lost[n.Node] {
 				if room--; room < 0 {
 					held[n.Node] = true
 				}
@@ -290,13 +311,13 @@ func (p *planner) findHeld() Set {
 		}
 	}
 	for _, n := range p.nodes {
-		if len(held) > 0 && n.record != nil && (held[n.spec.Node.HostedOn] || p.runsAhead(n, held)) {
+		if len(held) > 0 && n.record != nil && !lost[n.Node] && (held[n.spec.Node.HostedOn] || p.runsAhead(n, held)) {
 			held[n.Node] = true
 		}
 	}
 	// A host that is replaced would take a held guest with it.
 	for _, n := range slices.Backward(p.nodes) {
-		if host := p.byID[n.spec.Node.HostedOn]; held[n.Node] && host != nil && host.mayGo {
+		if host := p.byID[n.spec.Node.HostedOn]; held[n.Node] && host != nil && host.mayGo && !lost[host.Node] {
 			held[host.Node] = true
 		}
 	}

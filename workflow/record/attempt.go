@@ -106,6 +106,9 @@ func (a *Attempt) presume() {
 		if name == Create && a.Purpose == Invoked {
 			record.invalidateAllBut(Create)
 		}
+		if a.Creates && a.Purpose == Invoked {
+			record.look(record.Applied(), a.Wanted) // its delete must get what it is made with
+		}
 		// What had been taken down is owed again.
 		maps.DeleteFunc(record.Operations, func(earlier string, _ state.Operation) bool {
 			if earlier == Delete {

@@ -55,7 +55,9 @@ func (t Teller) Plan(p *plan.Plan) *Plan {
 func (t Teller) operations(p *plan.Plan) map[addr.Generation][]PlannedOperation {
 	remade := record.Set{}
 	for _, planned := range p.Changes {
-		remade[planned.Node] = remade[planned.Node] || planned.Action == plan.Replace
+		if planned.Retired.Node.IsZero() {
+			remade[planned.Node] = planned.Action == plan.Replace
+		}
 	}
 	type once struct {
 		state.Key
