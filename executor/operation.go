@@ -36,6 +36,8 @@ type Operation struct {
 	// Outputs names the variables to read back from a script. A playbook
 	// returns whatever it gave to set_stats.
 	Outputs []string `json:"outputs,omitempty"`
+	// Folder is the node's own.
+	Folder Folder `json:"folder,omitzero"`
 
 	Host Host `json:"host"`
 	// Machine, if set, is the only one whose workers may run it.

@@ -12,7 +12,7 @@ import (
 // hold after each commit:
 //
 //  1. The format is known, and every record is present and intact.
-//  2. Every entity has a Spec, and its revisions are stored.
+//  2. Every entity has a Spec, its revisions are stored, and its Folder is an id or empty.
 //  3. Every live relationship's source is a stored node, and so is its target if it has been begun.
 //  4. The relationships that have been begun form no cycle.
 //  5. Every file of a kept revision is in the content store.
@@ -71,6 +71,9 @@ func (c *checker) checkEntities() {
 		id := entity.Address
 		if len(entity.Spec) == 0 {
 			c.violate(2, "%s has no spec", id)
+		}
+		if entity.Folder != "" && !isFolderID(entity.Folder) {
+			c.violate(2, "%s names the folder %q, which is no id", id, entity.Folder)
 		}
 		for _, revision := range entity.revisions() {
 			if !c.revisionStored[revision] {

@@ -62,6 +62,8 @@ type Entity struct {
 	Steps []string `json:"steps,omitempty"`
 	// Results holds what operations returned, by attribute.
 	Results map[string]Result `json:"results,omitempty"`
+	// Folder is the id of its own folder, if it has one.
+	Folder string `json:"folder,omitempty"`
 	// Kept holds the differences from what is wanted that the user has accepted.
 	Kept []Kept `json:"kept,omitempty"`
 	// Needs holds the nodes that a retired generation must go before.

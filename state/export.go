@@ -19,6 +19,7 @@ import (
 const (
 	formatEntry   = "opera-state-format"
 	filesPrefix   = "files/"
+	foldersPrefix = "nodes/"
 	logsPrefix    = "logs/"
 	recordsPrefix = "records/"
 	// logRecord is the PAX record that holds a log's LogEntry.
@@ -69,6 +70,9 @@ func (s *Store) writeArchive(w io.Writer, all snapshot) error {
 			return err
 		}
 	}
+	if err := s.addFolders(archive, all.entities); err != nil {
+		return err
+	}
 	if err := s.addLogs(archive); err != nil {
 		return err
 	}
@@ -76,6 +80,23 @@ func (s *Store) writeArchive(w io.Writer, all snapshot) error {
 		return err
 	}
 	return archive.Close()
+}
+
+// addFolders names each by its id and the digest of its packed content.
+func (s *Store) addFolders(archive *tar.Writer, entities []*Entity) error {
+	for _, entity := range entities {
+		if entity.Folder == "" {
+			continue
+		}
+		packed, err := s.PackFolder(entity.Folder)
+		if err == nil && packed != nil {
+			err = addEntry(archive, tar.Header{Name: foldersPrefix + entity.Folder + "/" + disk.Digest(packed)}, packed)
+		}
+		if err != nil {
+			return fmt.Errorf("the folder of %s: %w", entity.Address, err)
+		}
+	}
+	return nil
 }
 
 func (s *Store) addLogs(archive *tar.Writer) error {

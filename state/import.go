@@ -15,7 +15,7 @@ import (
 	"opera/internal/disk"
 )
 
-// maxRecordsSize bounds the one entry of an archive that is held in memory.
+// maxRecordsSize bounds an entry of an archive that is held in memory.
 const maxRecordsSize = 2 << 30
 
 // Import replaces the state by an archive from Export or Reset. It refuses to
@@ -29,7 +29,7 @@ func (w *Writer) Import(r io.Reader) error {
 		if err != nil {
 			return badArchive(err)
 		}
-		in := importer{writer: w, logs: &logFolder{dir: w.store.path(tempName, logsName)}, content: map[string]disk.Spooled{}}
+		in := importer{writer: w, logs: &logFolder{dir: w.store.path(tempName, logsName)}, content: map[string]disk.Spooled{}, folders: map[string][]byte{}}
 		defer in.discard()
 		all, err := in.read(tar.NewReader(plain))
 		if err != nil {
@@ -63,6 +63,8 @@ type importer struct {
 	logs   *logFolder
 	// content holds the spooled files by digest.
 	content map[string]disk.Spooled
+	// folders holds the nodes' folders, packed, by id.
+	folders map[string][]byte
 }
 
 func (in *importer) read(archive *tar.Reader) (snapshot, error) {
@@ -79,6 +81,8 @@ func (in *importer) read(archive *tar.Reader) (snapshot, error) {
 			err = fmt.Errorf("its entry %q is not a file", header.Name)
 		case strings.HasPrefix(header.Name, filesPrefix):
 			err = in.readContent(header, archive)
+		case strings.HasPrefix(header.Name, foldersPrefix):
+			err = in.readFolder(header, archive)
 		case strings.HasPrefix(header.Name, logsPrefix):
 			err = in.readLog(header, archive)
 		case strings.HasPrefix(header.Name, recordsPrefix):
@@ -116,6 +120,16 @@ func (in *importer) readContent(header *tar.Header, r io.Reader) error {
 		return fmt.Errorf("its entry %q is damaged", header.Name)
 	}
 	in.content[spooled.Digest] = spooled
+	return nil
+}
+
+func (in *importer) readFolder(header *tar.Header, r io.Reader) error {
+	id, digest, _ := strings.Cut(strings.TrimPrefix(header.Name, foldersPrefix), "/")
+	packed, err := io.ReadAll(io.LimitReader(r, maxRecordsSize))
+	if err != nil || !isFolderID(id) || digest != disk.Digest(packed) {
+		return fmt.Errorf("its entry %q is damaged", header.Name)
+	}
+	in.folders[id] = packed
 	return nil
 }
 
@@ -172,6 +186,14 @@ func (in *importer) install(all snapshot) error {
 	}
 	if err := w.publishContent(); err != nil {
 		return err
+	}
+	for id, packed := range in.folders {
+		if err := w.store.folder(id).Unpack(packed); err != nil {
+			return err
+		}
+		if _, err := w.store.closeFolder(w.codec, id); err != nil {
+			return err
+		}
 	}
 	// The old logs go first, so that they never pass for those of imported runs.
 	if err := os.RemoveAll(w.logs.dir); err != nil {

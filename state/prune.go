@@ -21,8 +21,8 @@ const (
 
 func allButLast[T any](items []T, n int) []T { return items[:max(0, len(items)-n)] }
 
-// Prune drops the oldest runs, revisions and logs, and the content that no
-// kept revision lists. It spares the revisions that the Deployment or an Entity
+// Prune drops the oldest runs, revisions and logs, and the content and folders that no
+// record lists. It spares the revisions that the Deployment or an Entity
 // names, and the newest logs.
 func (w *Writer) Prune() error {
 	return w.exclusively(func() error {
@@ -30,7 +30,7 @@ func (w *Writer) Prune() error {
 		if err := w.pruneLogs(); err != nil {
 			return err
 		}
-		if err := w.pruneRecords(); err != nil || !w.sweep {
+		if err := errors.Join(w.sweepFolders(), w.pruneRecords()); err != nil || !w.sweep {
 			return err
 		}
 		return w.sweepContent()

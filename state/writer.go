@@ -100,9 +100,11 @@ func (w *Writer) prepare() (err error) {
 		}
 	}
 	if w.store.key.Given() && !encrypted {
-		return w.encrypt()
+		if err := w.encrypt(); err != nil {
+			return err
+		}
 	}
-	return nil
+	return w.settleFolders()
 }
 
 // clearTemp drops all temporary files and sets the reserve aside.

@@ -22,6 +22,9 @@ func (c *command) forget(request *ForgetRequest) error {
 	if err != nil {
 		return err
 	}
+	if err := c.backUpFolders(gone); err != nil {
+		return err
+	}
 	c.Begin()
 	var names []string
 	for _, recorded := range gone {
@@ -32,6 +35,21 @@ func (c *command) forget(request *ForgetRequest) error {
 		c.Vacate()
 	}
 	return c.Done("Forgot %s. Nothing was run.", report.List(names))
+}
+
+// backUpFolders keeps the folders of what is forgotten, since that may still exist.
+func (c *command) backUpFolders(gone []*record.Record) error {
+	for _, recorded := range gone {
+		if recorded.Folder == "" {
+			continue
+		}
+		if path, err := c.Writer.BackUpFolder(recorded.Folder); err != nil {
+			return err
+		} else if path != "" {
+			c.Note("The folder of %s is kept in %s.", c.Names.Generation(recorded.Address.Node, recorded.Retired), path)
+		}
+	}
+	return nil
 }
 
 // forgotten returns the records that a name stands for. A node's name stands for

@@ -62,8 +62,10 @@ func (e *Executor) runPlaybook(ctx context.Context, op executor.Operation, conte
 	if err != nil {
 		return executor.Refused(err)
 	}
-	reads := e.observer.observe(folder, op.Files)
-	result := e.playbooks.Run(ctx, op, folder, route, watch)
-	result.Read = reads()
-	return result
+	return e.keepingStates(op, private, folder, func() executor.Result {
+		reads := e.observer.observe(folder, op.Files)
+		result := e.playbooks.Run(ctx, op, folder, route, watch)
+		result.Read = reads()
+		return result
+	})
 }

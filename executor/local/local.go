@@ -144,6 +144,11 @@ func (e *Executor) runRouted(ctx context.Context, op executor.Operation, content
 			watch(executor.Line{Kind: executor.WarningLine, Text: fmt.Sprintf("its host names the worker queue %q, but without --temporal it runs from this machine", queue)})
 		}
 	}
+	done, err := e.provideFolder(&op)
+	if err != nil {
+		return executor.Refused(err)
+	}
+	defer done()
 	route, err := e.routes.Lease(op.Host, op.KnownHosts)
 	if err != nil {
 		return executor.Refused(err)

@@ -55,6 +55,10 @@ type conversation struct {
 	// unread is the driver's list of the files that the script left alone.
 	unread string
 	read   *executor.Reads
+	// kept is the archive that a host has handed back, and unguard ends the watchdog's care for a local script's files.
+	kept    []byte
+	keptErr error
+	unguard func()
 	// touched is set once the host may have changed; finished once the script has ended.
 	touched, finished bool
 }
@@ -161,6 +165,9 @@ func (c *conversation) run(name string) error {
 	}
 	c.outputs = parseOutputs(string(saved))
 	if err := c.awaitUnread(); err != nil {
+		return err
+	}
+	if err := c.awaitFolder(); err != nil {
 		return err
 	}
 	status, err := c.await("exit")

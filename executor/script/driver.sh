@@ -17,9 +17,35 @@ clean_up() {
 	[ -z "$folder" ] || rm -rf "$folder" 2>/dev/null || { chmod -R u+rwx "$folder"; rm -rf "$folder"; }
 }
 
-# enter [PARENT] makes the private folder that all but deliveries go to.
+# enter [FOLDER] goes to the private folder for all but deliveries. One that is named is opera's to remove.
 enter() {
-	folder=$(mktemp -d "${1:-${TMPDIR:-/tmp}}/opera-XXXXXXXXXX") && cd "$folder" && report done
+	[ -n "$1" ] || folder=$(mktemp -d "${TMPDIR:-/tmp}/opera-XXXXXXXXXX") || return
+	cd "${1:-$folder}" && report done
+}
+
+open_node() {
+	mkdir -m 700 node && { [ ! -s node.tgz ] || tar -xzpof node.tgz -C node; } && report done
+}
+
+# hand_back reports an archive of the node's folder and of the *.tfstate files, if this is a host and there are any.
+hand_back() {
+	set --
+	if [ -n "$folder" ]; then
+		set -f
+		IFS=$newline
+		set -- $(find ./work -name '*.tfstate' -type f 2>/dev/null)
+		unset IFS
+		[ ! -d node ] || set -- ./node "$@"
+	fi
+	if [ $# -eq 0 ]; then
+		report kept 0
+	elif tar -czf kept.tgz "$@" 2>/dev/null; then
+		report kept $(($(wc -c <kept.tgz)))
+		cat kept.tgz >&2
+	else
+		folder= # it stays, since it may hold the only record of something
+		report kept -1
+	fi
 }
 
 # store PATH SIZE MODE writes the next SIZE bytes of standard input.
@@ -134,6 +160,7 @@ run() {
 	report unread
 	printf '%s\n' "$unread" >&2
 	report listed
+	hand_back
 	cd / && clean_up
 	printf '%s\n' "$mark" >&4
 	report exit "$status"

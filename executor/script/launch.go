@@ -38,7 +38,7 @@ const (
 // A launch holds the files that start a script, by name. The driver runs "launch".
 type launch map[string]string
 
-func newLaunch(op executor.Operation, contents executor.Contents) (launch, error) {
+func newLaunch(op executor.Operation, contents executor.Contents, remote bool) (launch, error) {
 	primary := op.Files[slices.IndexFunc(op.Files, func(file executor.File) bool { return file.Path == op.Primary })]
 	text, err := readScript(primary, contents)
 	if err != nil {
@@ -47,6 +47,9 @@ func newLaunch(op executor.Operation, contents executor.Contents) (launch, error
 	exports, renamed, err := exportInputs(op.Inputs)
 	if err != nil {
 		return nil, err
+	}
+	if remote {
+		exports += executor.FolderInput + "=${opera_outputs%/*}/" + nodeFolder + "\n"
 	}
 	files := launch{}
 	interpreter, kind := interpreterOf(text, op.Kind)

@@ -36,8 +36,9 @@ func NewRunner(env process.Env, watchdog *process.Watchdog) *Runner {
 func (r *Runner) Run(ctx context.Context, op executor.Operation, contents executor.Contents, route *ssh.Route, watch func(executor.Line)) executor.Result {
 	work := func(c *conversation) error { return deliver(c, op, contents, watch) }
 	remote := route.Host.Address != executor.LocalAddress
+	keep := func(c *conversation) error { return takeBack(c, op) }
 	if op.Kind != executor.Delivery {
-		launch, err := newLaunch(op, contents)
+		launch, err := newLaunch(op, contents, remote)
 		if err != nil {
 			return executor.Refused(err)
 		}
@@ -47,8 +48,9 @@ func (r *Runner) Run(ctx context.Context, op executor.Operation, contents execut
 				return executor.Refused(err)
 			}
 			defer r.watchdog.Discard(parent)
+			keep = func(c *conversation) error { return keepStates(c, op, parent) }
 		}
-		work = func(c *conversation) error { return runScript(c, parent, launch, op, contents, watch) }
+		work = func(c *conversation) error { return r.runScript(c, parent, launch, op, contents, watch) }
 	}
 	shell, err := r.shell(ctx, route, remote)
 	if err != nil {
@@ -62,7 +64,7 @@ func (r *Runner) Run(ctx context.Context, op executor.Operation, contents execut
 		err = work(c)
 	}
 	result := c.end(err, remote)
-	if result.Failure != nil {
+	if result.LoseFolder(keep(c)); result.Failure != nil {
 		result.Failure.Task.File = op.Primary
 	}
 	return result
@@ -75,7 +77,8 @@ func (r *Runner) shell(ctx context.Context, route *ssh.Route, remote bool) (*exe
 	return r.env.Command("/bin/sh"), nil
 }
 
-func runScript(c *conversation, parent string, launch launch, op executor.Operation, contents executor.Contents, watch func(executor.Line)) error {
+// runScript runs it in parent, which is empty on a host.
+func (r *Runner) runScript(c *conversation, parent string, launch launch, op executor.Operation, contents executor.Contents, watch func(executor.Line)) error {
 	if err := c.call(nil, "enter", parent); err != nil {
 		return fmt.Errorf("cannot make a temporary folder: %w", err)
 	}
@@ -89,8 +92,15 @@ func runScript(c *conversation, parent string, launch launch, op executor.Operat
 			return fmt.Errorf("cannot stage the inputs: %w", err)
 		}
 	}
+	err := sendFolder(c, op, parent == "")
+	if err == nil && parent != "" {
+		c.unguard, err = r.watchdog.Guard(op.Folder.Path, parent, path.Join(parent, workFolder))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot stage the node's folder: %w", err)
+	}
 	watch(executor.Line{Kind: executor.TaskLine, Text: op.Primary})
-	err := c.run(op.Primary)
+	err = c.run(op.Primary)
 	c.read = reads(op.Files, c.unread)
 	return err
 }

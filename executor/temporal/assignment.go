@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"go.temporal.io/api/serviceerror"
@@ -29,6 +30,7 @@ type assignment struct {
 	seal   seal
 	claim  string
 	ticket ticket
+	loan   *loan
 }
 
 func (a *assignment) run() {
@@ -45,6 +47,8 @@ func (a *assignment) run() {
 	}()
 	if err := a.handIn(activity, a.perform(operation)); err != nil {
 		a.options.Report(fmt.Sprintf("the result of %s could not be handed in: %v", a.id, err))
+	} else if a.loan != nil {
+		os.Remove(a.loan.parcel)
 	}
 }
 
@@ -87,6 +91,9 @@ func (a *assignment) perform(ctx context.Context) (o outcome) {
 		return outcome{Result: executor.Refused(fmt.Errorf("the worker %s cannot begin: %w", a.name, err))}
 	}
 	defer a.cache.release(files)
+	if a.loan, err = a.borrow(&op); err != nil {
+		return outcome{Result: executor.Refused(fmt.Errorf("the worker %s cannot begin: %w", a.name, err))}
+	}
 
 	title, started := fmt.Sprintf("%s on %s (%s)", cmp.Or(op.Title, op.Primary), op.Host.Address, a.id), time.Now()
 	a.options.Report("running " + title)
@@ -99,6 +106,9 @@ func (a *assignment) perform(ctx context.Context) (o outcome) {
 	}
 	op.Host.Queue = "" // it has arrived
 	o.Result = a.options.Executor.Run(ctx, op, files, log.add)
+	if a.loan != nil {
+		o.Result.LoseFolder(a.loan.giveBack(&o))
+	}
 	end := "finished"
 	if failure := o.Result.Failure; failure != nil {
 		if end = string(failure.Cause); failure.Cause == executor.Interrupted {

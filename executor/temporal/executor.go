@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"opera/executor"
+	"opera/internal/disk"
 )
 
 // An Executor implements executor.Executor. One can serve many deployments.
@@ -104,9 +105,18 @@ func (e *Executor) Run(ctx context.Context, op executor.Operation, contents exec
 	// An operation that was returned without having begun gets a new workflow.
 	// A later coordinator walks through the same rounds, and so finds the last.
 	started, warned := time.Now(), false
+	if op.Folder.Path != "" {
+		var err error
+		if op.Folder.Packed, err = pack(disk.Folder(op.Folder.Path)); err != nil {
+			return executor.Refused(fmt.Errorf("the node's folder cannot be sent to a worker: %w", err))
+		}
+	}
 	for round := 0; ; round++ {
 		id := e.connection.Key.alias("operation", fmt.Sprint(attempt, " ", round))
 		o := e.runRound(ctx, id, op, contents, watch)
+		if o.Folder != nil && op.Folder.Path != "" {
+			o.Result.LoseFolder(disk.Folder(op.Folder.Path).Unpack(o.Folder.Packed))
+		}
 		if !o.Returned {
 			return o.Result
 		}

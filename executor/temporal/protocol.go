@@ -87,6 +87,8 @@ func (e logEntry) size() int { return len(e.Text) + len(e.Results) + entryOverhe
 // An outcome is how an assignment ended.
 type outcome struct {
 	Result executor.Result
+	// Folder is nil unless the node's folder has changed.
+	Folder *packedFolder
 	// Log is the end of the log, which no request has carried.
 	Log logBatch
 	// Returned says that the operation is certain not to have begun, and needs another worker.

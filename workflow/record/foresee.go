@@ -42,6 +42,9 @@ func (f *Foresight) Tell(call *Call, outputs map[string]any) {
 	}
 }
 
+// Remakes reports whether a node is to be made anew. A nil Foresight knows of none.
+func (f *Foresight) Remakes(node addr.Instance) bool { return f != nil && f.remade[node] }
+
 // Creates reports whether a node's create has yet to make it.
 func (f *Foresight) Creates(node addr.Instance) bool {
 	_, isPending := f.order[addr.Operation{Entity: node.Entity(), Name: Create}]

@@ -33,6 +33,10 @@ type launch struct {
 	mayFail bool
 	// whyNot says why a preview is not run.
 	whyNot string
+	// holder is the record whose folder it gets, and copyOf the id of one of which it gets only a copy.
+	holder     *record.Record
+	copyOf     string
+	usedFolder bool
 
 	output
 	started time.Time
@@ -134,7 +138,7 @@ func (l *loop) prepare(t *task) {
 	launched.about.Name = l.Names.Generation(launched.node, step.Retired)
 	launched.about.Operation, launched.about.Host = l.Names.Title(call.Address(), launched.node), l.Records.Secrets.Text(host.Address)
 	launched.operation.Title = launched.about.Name + ": " + launched.about.Operation
-	err := cmp.Or(viewErr, hostErr, inputsErr)
+	err := cmp.Or(viewErr, hostErr, inputsErr, l.lendFolder(launched))
 	if step.Do == plan.Preview {
 		err = l.preview(launched, step, view, err)
 	}
@@ -195,6 +199,9 @@ func (l *launch) describe(host executor.Host, inputs map[string]any, knownHosts 
 // may write and, by default, its Compute's address.
 func (l *loop) locksFor(call *record.Call, host executor.Host) []lock {
 	locks := []lock{{entity: call.Spec.ID}}
+	if call.Spec.Node == nil && namesFolder(call) {
+		locks = append(locks, lock{entity: call.Node().Entity()})
+	}
 	for _, mapping := range call.Outputs {
 		locks = append(locks, lock{entity: mapping.To.Entity})
 	}
@@ -223,8 +230,7 @@ func (l *loop) start(launched *launch) {
 	launched.started = time.Now()
 	l.Emit(launched.event(report.OperationStarted))
 	go func() {
-		ctx := executor.WithDrain(l.ctx, l.Drain)
-		launched.result = Guarded(ctx, l.Executor, launched.operation, launched.files.Contents(), func(line executor.Line) { l.watch(launched, line) })
+		launched.result = l.runWithFolder(executor.WithDrain(l.ctx, l.Drain), launched)
 		launched.seconds = time.Since(launched.started).Seconds()
 		l.ended <- launched
 	}()

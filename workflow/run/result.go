@@ -45,6 +45,7 @@ func (l *loop) finish(launched *launch) {
 		result.Failure = &executor.Failure{Cause: executor.Failed, Message: stored.Fault}
 	}
 	l.release(launched)
+	launched.takeFolderBack()
 	attempt.End(result.Failure, launched.stage, result.Read)
 	l.Busy[launched.node], l.Created[launched.node] = true, l.Created[launched.node] || attempt.Creates
 	launched.about.State = l.event("", launched.node).State

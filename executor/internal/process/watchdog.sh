@@ -42,6 +42,21 @@ discard() {
 	rm -rf "$@" || { chmod -R u+rwx "$@"; rm -rf "$@"; }
 }
 
+# rescue ORDERS does the work of package tfstate for an operation that opera did not see end. See Guard.
+rescue() {
+	{ IFS= read -r shelf && IFS= read -r level; } <"$1" && [ -d "$shelf" ] || return
+	shelf=$shelf/.working-folder below=.terraform
+	while cd "$level"; do
+		find . -path "./$below" -prune -o -name .terraform -prune -o -name '*.tfstate' -type f -newer "$1" -print |
+			while IFS= read -r state; do
+				mkdir -p "$shelf/${state%/*}" && cp "$state" "$shelf/$state.part" && mv "$shelf/$state.part" "$shelf/$state"
+			done
+		[ "$level" != "${1%.rescue}" ] || break
+		shelf=$shelf/%above below=${level##*/} level=${level%/*}
+	done
+	cd /
+}
+
 # watch FOLDER... reads "+ GROUP" and "- GROUP" lines until opera is gone.
 watch() {
 	trap '' HUP INT TERM
@@ -53,6 +68,9 @@ watch() {
 		esac
 	done
 	stop $running
+	for orders in "$FILES"/*.rescue; do
+		[ ! -f "$orders" ] || rescue "$orders"
+	done
 	discard "$@"
 }
 
