@@ -28,7 +28,7 @@ declare namespace Api {
   };
   type Problem = Excerpt & { severity: string; summary: string; remedy?: string; related?: Excerpt[] };
   type Remedy = { kind: string; text?: string; nodes?: string[]; revision?: number; request?: RunRequest; resend?: boolean };
-  type Error = { kind: string; message: string; remedies?: Remedy[]; problems?: Problem[] };
+  type Error = { kind: string; message: string; remedies?: Remedy[]; problems?: Problem[]; plan?: Plan; report?: Report };
 
   type Input = {
     name: string;
@@ -40,6 +40,7 @@ declare namespace Api {
     given?: boolean;
     choices?: unknown[];
     value: unknown;
+    default?: unknown;
   };
   type Inputs = { values?: Record<string, string>; file?: string; file_name?: string; reset?: string[] };
   type Output = { name: string; description: string; value: unknown; error?: string };
@@ -73,6 +74,10 @@ declare namespace Api {
     warnings?: Problem[];
   };
 
+  type Scalable = { template: string; min: number; max: number };
+  type Workflow = { name: string; inputs?: Input[] };
+  type Actions = { scalable?: Scalable[]; workflows?: Workflow[]; triggers?: string[]; operations?: Record<string, string[]> };
+
   type Box = {
     id: string;
     name: string;
@@ -98,6 +103,15 @@ declare namespace Api {
     operations?: PlannedOperation[];
     reasons?: string[];
   };
+  type TaskDiff = { task: string; where?: string; host?: string; path?: string; diff?: string; withheld?: string };
+  type OperationDiff = {
+    name: string;
+    operation: string;
+    host?: string;
+    changes?: TaskDiff[];
+    not_run?: string;
+    incomplete?: string[];
+  };
   type Plan = {
     id: string;
     changes: Change[];
@@ -105,11 +119,30 @@ declare namespace Api {
     left_over?: LeftOver[];
     rollout?: string[];
     notes?: string[];
+    diff?: OperationDiff[];
     warnings?: Problem[];
   };
 
   type Choice = "rerun" | "keep" | "replace";
-  type RunRequest = { command: string; source?: Source; inputs?: Inputs; resume?: boolean } & { [choice in Choice]?: string[] };
+  type RunOptions = { rollback?: boolean; keep_going?: boolean; workers?: number; retries?: number };
+  type RunRequest = RunOptions & { [choice in Choice | "target" | "remove"]?: string[] } & {
+    command: string;
+    source?: Source;
+    inputs?: Inputs;
+    resume?: boolean;
+    mode?: string;
+    revision?: number;
+    node?: string;
+    count?: number;
+    attributes?: Record<string, string>;
+    workflow?: string;
+    operation?: string;
+    trigger?: string;
+    notification?: string;
+    health?: boolean;
+    allow_delete?: boolean | string[];
+    approved?: string;
+  };
   type Run = {
     id: string;
     command: string;
@@ -117,6 +150,10 @@ declare namespace Api {
     status: string;
     queued: string;
     number?: number;
+    schedule?: string;
+    summary?: string;
+    report?: Report;
+    stopping?: boolean;
     outside?: boolean;
     error?: Error;
   };
@@ -152,13 +189,22 @@ declare namespace Api {
     operations?: OperationRun[];
     failures?: Failure[];
     not_started?: string[];
+    untouched?: string[];
+    waiting?: string[];
+    drift?: NodeDrift[];
+    health?: boolean;
+    outputs?: Output[];
   };
+  type NodeDrift = { node: string; name: string; verdict: "unchanged" | "drifted" | "cannot tell"; reasons?: string[] };
+  type Revision = { number: number; time: string; source: string; applied?: boolean };
+  type History = { runs: (Report & { id: string })[]; revisions: Revision[] };
   type Event = Omit<OperationRun, "started" | "outcome"> & {
     time: string;
     kind: string;
     state?: string;
     waiting?: string[];
     failure?: Failure;
+    plan?: Plan;
   };
   type Log = { run: number; operation: string; text: string };
 
@@ -168,8 +214,9 @@ declare namespace Api {
     tz?: string;
     mode?: string;
     allow_delete?: boolean | string[];
+    rerun?: string[];
     workflow?: string;
     webhook?: string;
   };
-  type Schedule = ScheduleRequest & { id: string; paused: boolean; next?: string[]; last?: { status: string; summary?: string } };
+  type Schedule = ScheduleRequest & { id: string; paused: boolean; next?: string[]; last?: Run };
 }

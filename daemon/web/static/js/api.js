@@ -2,14 +2,18 @@
 
 const keyName = "opera-session-key";
 
+/** The idempotency keys of the posts that may or may not have arrived, by what they asked. @type {Map<string, string>} */
+const unanswered = new Map();
+
 /** An error that the daemon, or the lack of one, has explained. */
 export class Refusal extends Error {
   /** @param {Api.Error} error */
-  constructor({ kind, message, remedies, problems }) {
+  constructor({ kind, message, remedies, problems, plan }) {
     super(message);
     this.kind = kind;
     this.remedies = remedies;
     this.problems = problems;
+    this.plan = plan;
   }
 }
 
@@ -18,28 +22,38 @@ export function isKind(error, kind) {
   return error instanceof Refusal && error.kind === kind;
 }
 
-/** Keeps the key that, with the cookie, proves the session. @param {string} key */
+/** Keeps the key that, with the cookie, proves the session. @param {string} key Is empty once there is none. */
 export function keepKey(key) {
   localStorage.setItem(keyName, key);
 }
 
 /**
- * Makes a request, and returns the response if it is a success.
+ * Makes a request, and returns the response if it is a success. A post whose answer was lost
+ * takes effect once, however often it is repeated.
  * @param {string} url
  * @param {{method?: string, body?: Blob | object, signal?: AbortSignal}} [options]
  */
 export async function request(url, { method, body, signal } = {}) {
   const isFile = body instanceof Blob;
+  const sent = isFile ? body : JSON.stringify(body);
+  const [key, question] = [localStorage.getItem(keyName) ?? "", `${url} ${sent}`];
+  if (method === "POST" && !unanswered.has(question))
+    unanswered.set(question, crypto.getRandomValues(new Uint32Array(4)).join("-"));
   const headers = {
-    "Opera-Session-Key": localStorage.getItem(keyName) ?? "",
+    "Opera-Session-Key": key,
     "Content-Type": isFile ? "application/octet-stream" : "application/json",
+    ...(method === "POST" && { "Idempotency-Key": unanswered.get(question) }),
   };
-  const response = await fetch(url, { method, headers, signal, body: isFile ? body : JSON.stringify(body) }).catch(() => {
+  const response = await fetch(url, { method, headers, signal, body: sent }).catch(() => {
     throw new Refusal({ kind: "unreachable", message: "opera does not answer. Check that it is still running." });
   });
+  if (response.status < 500) unanswered.delete(question);
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({ detail: `the server answered with status ${response.status}` }));
-  if (response.status === 401) dispatchEvent(new Event("unauthorized"));
+  if (response.status === 401 && url !== "session" && key === (localStorage.getItem(keyName) ?? "")) {
+    keepKey("");
+    dispatchEvent(new CustomEvent("signedout", { detail: key && problem.detail }));
+  }
   throw new Refusal({ ...problem, message: problem.detail });
 }
 

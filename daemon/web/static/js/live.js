@@ -3,7 +3,7 @@
 import { call, deploymentPath, isKind } from "./api.js";
 import { may } from "./session.js";
 import { follow } from "./stream.js";
-import { paced } from "./timing.js";
+import { paced, poll } from "./timing.js";
 
 /** @typedef {{state?: string, trouble?: string}} Condition */
 
@@ -22,8 +22,12 @@ export class Live extends EventTarget {
   run;
   /** The operations of that run so far, which its report has only once it has ended. @type {Api.OperationRun[]} */
   operations = [];
-  /** The last run, if it failed before it did anything. @type {Api.Run | undefined} */
-  refused;
+  /** The changes that it takes in batches. @type {Api.Change[]} */
+  batched = [];
+  /** The IDs of the nodes that it is done with. @type {Set<string>} */
+  finished = new Set();
+  /** The last run that was not skipped, if it failed. @type {Api.Run | undefined} */
+  failed;
   /** What events have said of nodes, which is newer than what was drawn. @type {Map<string, Condition>} */
   #news = new Map();
   /** @type {Set<string>} */
@@ -48,6 +52,23 @@ export class Live extends EventTarget {
       this.#announce();
     };
     follow(`${this.path}/events`, this.#signal, (name, data) => this.#receive(name, data), broke);
+    poll(() => this.#askIfStopping().catch(() => {}), this.#signal); // The stream tells of a lost connection.
+  }
+
+  /** Keeps a preview up with edits to the source, of which no event tells. Only the daemon's own folder is cheap to read. */
+  followSource() {
+    const opened = Date.now();
+    const rest = this.deployment.name === "local" ? 2000 : 30_000;
+    poll(() => Date.now() - opened >= rest / 2 && !this.isBusy && !this.isDeployed && this.#reload(), this.#signal, rest);
+  }
+
+  /** Lets the running operations end or, if that was asked before, cuts them off. */
+  async stop() {
+    const { run } = this;
+    if (!run) return;
+    await call("POST", `${this.path}/runs/${run.id}/cancel?force=${Boolean(run.stopping)}`);
+    run.stopping = true;
+    this.#announce();
   }
 
   /** Calls show now and after each change. @param {() => void} show */
@@ -58,6 +79,10 @@ export class Live extends EventTarget {
 
   get isDeployed() {
     return !["", "undeployed"].includes(this.deployment.status);
+  }
+
+  get isRemoved() {
+    return isKind(this.broken, "not_found");
   }
 
   get isBusy() {
@@ -72,7 +97,7 @@ export class Live extends EventTarget {
   /** @param {string} name @param {any} data */
   #receive(name, data) {
     if (name === "open") this.run = this.broken = undefined;
-    else if (name === "run") [this.run, this.operations] = [{ ...data, done: 0, total: 0 }, []];
+    else if (name === "run") this.#begin(data);
     else if (name === "progress") this.#progress(data);
     else if (name === "deployment" || name === "end") {
       if (name === "end") this.run = undefined;
@@ -82,12 +107,20 @@ export class Live extends EventTarget {
     this.#announce();
   }
 
+  /** @param {Api.Run} run */
+  #begin(run) {
+    this.run = { ...run, done: 0, total: 0 };
+    [this.operations, this.batched, this.finished] = [[], [], new Set()];
+  }
+
   /** @param {Api.Event} event */
   #progress(event) {
-    const { kind, node, state, waiting = [] } = event;
+    const { kind, node, state, waiting = [], plan } = event;
     if (kind.startsWith("operation_")) this.#noteOperation(event);
     if (this.run && kind === "planned") this.run.total += waiting.length;
+    if (plan) [this.batched, this.finished] = [plan.changes.filter(({ batch }) => batch), new Set()];
     if (this.run && kind === "node_finished") this.run.done++;
+    if (kind === "node_finished") this.finished.add(node);
     if (node && state && (kind.startsWith("operation_") || kind === "node_finished")) this.#learn(node, { state });
   }
 
@@ -110,7 +143,7 @@ export class Live extends EventTarget {
   async #load() {
     const wasIdle = !this.isBusy;
     try {
-      [this.refused] = await Promise.all([this.#findRefused(), this.#draw()]);
+      [this.failed] = await Promise.all([this.#findFailed(), this.#draw()]);
       this.undrawable = undefined;
     } catch (error) {
       this.undrawable = error;
@@ -128,16 +161,27 @@ export class Live extends EventTarget {
     this.inputs = deployed?.service.inputs ?? [];
     if (deployed?.service.nodes.length || !may("operator")) {
       [this.drawn, this.isPreview] = [deployed, false];
-    } else if (!this.isPreview) {
-      this.drawn = undefined;
-      [this.drawn, this.isPreview] = [await call("POST", `${this.path}/preview`), true];
+    } else if (!this.isPreview || !this.isBusy) {
+      const preview = await call("POST", `${this.path}/preview`).catch((error) => {
+        this.drawn = undefined;
+        throw error;
+      });
+      [this.drawn, this.isPreview] = [preview, true];
     }
   }
 
-  async #findRefused() {
-    /** @type {Api.Run | undefined} */
-    const run = (await call("GET", `${this.path}/runs?limit=1`)).items[0];
-    const isLast = run && Date.parse(run.queued) > Date.parse(this.deployment.last_run?.started ?? "1970");
-    return isLast && run.status === "failed" && !run.number ? call("GET", `${this.path}/runs/${run.id}`) : undefined;
+  async #findFailed() {
+    /** @type {Api.Run[]} */
+    const runs = (await call("GET", `${this.path}/runs?limit=20`)).items;
+    const run = runs.find(({ status }) => status !== "skipped");
+    return run?.status === "failed" ? call("GET", `${this.path}/runs/${run.id}`) : undefined;
+  }
+
+  /** No event says that someone else has pressed Stop. */
+  async #askIfStopping() {
+    const { run } = this;
+    if (!run || run.stopping || !(await call("GET", `${this.path}/runs/${run.id}`)).stopping) return;
+    run.stopping = true;
+    this.#announce();
   }
 }

@@ -59,7 +59,8 @@ function showAccount() {
 const brand = h("a", { class: "brand", href: "#/" }, h("img", { src: "static/icon.svg", alt: "" }), "opera");
 document.body.append(h("header", { class: "bar" }, brand, account), main);
 addEventListener("hashchange", show);
-addEventListener("unauthorized", () => {
+addEventListener("signedout", (event) => {
+  session.ended ||= /** @type {CustomEvent<string>} */ (event).detail;
   if (!session.user) return;
   session.user = undefined;
   show();

@@ -1,11 +1,13 @@
 // Knows who is signed in, and what they may do.
 
 import { call, isKind, keepKey, Refusal, request } from "./api.js";
+import { discardDrafts } from "./drafts.js";
 
 /** @type {Api.Role[]} */
 const ranks = ["viewer", "operator", "admin"];
 
-/** `byLink` says that `opera ui` serves the page. @type {{user?: Api.Token, byLink: boolean}} */
+/** `byLink` says that `opera ui` serves the page, and `ended` why the last session did.
+ * @type {{user?: Api.Token, byLink: boolean, ended?: string}} */
 export const session = { byLink: false };
 
 /** Finds out how to sign in, and who already is. */
@@ -20,6 +22,7 @@ export async function resume() {
 export async function signIn(credentials) {
   const response = await request("session", { method: "POST", body: credentials });
   keepKey((await response.json()).key);
+  session.ended = undefined;
   await resume();
   if (!session.user) {
     throw new Refusal({ kind: "refused", message: "The browser did not keep the cookie. Allow cookies, and use HTTPS." });
@@ -29,6 +32,8 @@ export async function signIn(credentials) {
 export async function signOut() {
   await request("session", { method: "DELETE" });
   session.user = undefined;
+  keepKey("");
+  discardDrafts();
 }
 
 /** Reports whether the user has a role, or a higher one. @param {Api.Role} role */

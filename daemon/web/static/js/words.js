@@ -8,8 +8,13 @@ export function count(n, noun) {
   return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 }
 
-/** @param {string} text */
+/** Starts a message with a capital, unless it may start with the name of a node, a file or a URL. @param {string} text */
 export function capitalised(text) {
+  return /^(an?|cannot|for|if|input|interrupted|its?|no|nothing|only|the|there|this|what) /.test(text) ? titled(text) : text;
+}
+
+/** Gives a capital to what is known to start with a word of prose. @param {string} text */
+export function titled(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
@@ -26,11 +31,26 @@ export function duration(seconds) {
   return rest ? `${minutes} min ${rest} s` : `${minutes} min`;
 }
 
-const timeFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+/** A time with its zone. @param {string} time @param {string} [timeZone] The default is the browser's. */
+export function moment(time, timeZone) {
+  const date = /** @type {const} */ ({ year: "numeric", month: "short", day: "numeric" });
+  return new Date(time).toLocaleString(undefined, {
+    ...date,
+    hour: "numeric",
+    minute: "2-digit",
+    timeZoneName: "short",
+    timeZone,
+  });
+}
 
-/** @param {string} time */
-export function moment(time) {
-  return timeFormat.format(new Date(time));
+/** What to call a kind of run. @param {{command: string, health?: boolean}} run */
+export function runTitle({ command, health }) {
+  return { drift: health ? "health check" : "check", run: "workflow or operation", notify: "trigger" }[command] ?? command;
+}
+
+/** @param {Api.Report} report */
+export function runHeading(report) {
+  return report.run ? `Run ${report.run}: ${runTitle(report)}` : titled(runTitle(report));
 }
 
 /** Text as it is, and all else as JSON. @param {unknown} value */
@@ -75,7 +95,7 @@ export function nodeVerdict({ state, trouble }) {
 /** For a run or an operation. @param {string} outcome @returns {Verdict} */
 export function outcomeVerdict(outcome) {
   /** @type {Record<string, Tone>} */
-  const tones = { done: "good", running: "busy", skipped: "idle", cancelled: "idle" };
+  const tones = { done: "good", running: "busy", queued: "busy", skipped: "idle", cancelled: "idle" };
   return { text: outcome, tone: tones[outcome] ?? "bad" };
 }
 

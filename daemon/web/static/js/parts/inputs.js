@@ -1,31 +1,34 @@
-// Makes the fields for a service's inputs.
+// Makes the fields for the inputs of a service or a workflow.
 
 import { h } from "../dom.js";
-import { capitalised, isMasked, spelt } from "../words.js";
+import { InputField } from "./input.js";
 import { field } from "./widgets.js";
 
 /**
  * @param {Api.Input[]} declared What the source takes, with its defaults.
  * @param {Api.Input[]} inUse What the deployment has.
+ * @param {import("../drafts.js").Draft} draft
  */
-export function inputFields(declared, inUse) {
-  const fields = declared.map((input) => {
-    const earlier = inUse.find(({ name, given }) => given && name === input.name);
-    return new InputField({ ...input, value: earlier?.value ?? input.value, secret: input.secret || earlier?.secret });
-  });
+export function inputFields(declared, inUse, draft) {
+  const fields = declared.map((input) => new InputField(withKept(input, inUse), draft));
   const file = h("input", { type: "file", accept: ".yaml,.yml,.json" });
   file.addEventListener("change", () => {
     for (const each of fields) each.demand(!file.value);
   });
-  const elements = fields.map(({ element }) => element);
-  if (fields.length > 0) elements.push(field("Or a file of inputs", file, "YAML or JSON. A field that you change wins over it."));
+  const element = h(
+    "div",
+    { class: "fields columns" },
+    fields.map((each) => each.element),
+    fields.length > 0 && field("Or a file of inputs", file, "YAML or JSON. A field that you change wins over it."),
+  );
 
   /** Returns only what the user changed, so that all else keeps its value or follows its default. @returns {Promise<Api.Inputs>} */
   async function read() {
     for (const each of fields) each.blame([]);
-    const changed = fields.filter((each) => each.isChanged).map(({ name, control }) => [name, control.value]);
+    const values = Object.fromEntries(fields.filter((each) => each.isSet).map(({ name, control }) => [name, control.value]));
+    const reset = fields.filter((each) => each.isReset).map(({ name }) => name);
     const chosen = file.files?.[0];
-    return { values: Object.fromEntries(changed), file_name: chosen?.name, file: chosen && (await base64(chosen)) };
+    return { values, reset, file_name: chosen?.name, file: chosen && (await base64(chosen)) };
   }
 
   /** Shows an error's problems at their fields, and throws it on if that does not say all. @param {Api.Error} error */
@@ -35,83 +38,14 @@ export function inputFields(declared, inUse) {
     if (errors.length === 0 || placed.length < errors.length) throw error;
     fields.find(({ control }) => control.ariaInvalid)?.control.focus();
   }
-  return { elements, read, blame };
+  return { element, read, blame };
 }
 
-class InputField {
-  #fault = h("small", { class: "bad", role: "alert" });
-  #initial;
-  #isMissing;
-
-  /** @param {Api.Input} input */
-  constructor(input) {
-    this.name = input.name;
-    this.control = controlOf(input);
-    this.#initial = this.control.value;
-    this.#isMissing = Boolean(input.required) && input.value === null;
-    const kind = h("small", {}, [input.type, this.#isMissing && "required"].filter(Boolean).join(" · "));
-    this.element = field([input.name, kind], this.control, input.description);
-    this.element.append(this.#fault);
-    this.element.addEventListener("paste", (event) => this.#makeRoom(event));
-    this.demand(true);
-  }
-
-  get isChanged() {
-    return this.control.value !== this.#initial;
-  }
-
-  /** @param {boolean} isOnlySource Whether nothing else could give a missing value. */
-  demand(isOnlySource) {
-    this.control.required = this.#isMissing && isOnlySource;
-  }
-
-  /** Shows the problems that are about this input, and returns them. @param {Api.Problem[]} problems */
-  blame(problems) {
-    const subject = `input ${JSON.stringify(this.name)}`;
-    const own = problems.filter(({ summary }) => summary.includes(subject));
-    this.#fault.textContent = own.map(({ summary }) => `${capitalised(summary)}.`).join(" ");
-    this.control.ariaInvalid = own.length > 0 ? "true" : null;
-    return own;
-  }
-
-  /** Turns a field of one line into one of several, where a browser would join pasted lines. @param {ClipboardEvent} event */
-  #makeRoom(event) {
-    const line = this.control;
-    const pasted = event.clipboardData?.getData("text") ?? "";
-    if (!(line instanceof HTMLInputElement) || !pasted.trim().includes("\n")) return;
-    event.preventDefault();
-    const text = line.value.slice(0, line.selectionStart ?? 0) + pasted + line.value.slice(line.selectionEnd ?? 0);
-    this.control = severalLines(this.name, text, { required: line.required, class: line.type === "password" && "secret" });
-    line.replaceWith(this.control);
-    this.control.focus();
-  }
-}
-
-/** @param {Api.Input} input */
-function controlOf({ name, kind, secret, value, choices }) {
-  const text = value === null ? "" : spelt(value);
-  const common = { "data-input": name, spellcheck: "false" };
-  // A value that is masked in part must not be offered for editing, or the mask would be sent.
-  if (secret || isMasked(value)) {
-    const placeholder = value === null ? "" : "Hidden. Leave empty to keep it.";
-    return h("input", { ...common, type: "password", autocomplete: "new-password", placeholder });
-  }
-  if (kind === "list" || kind === "map") return severalLines(name, text, { placeholder: "YAML or JSON" });
-  const offered = kind === "boolean" ? [true, false] : choices;
-  if (offered) {
-    const options = [...new Set([...offered.map(spelt), text])];
-    return h(
-      "select",
-      common,
-      options.map((option) => h("option", { value: option, selected: option === text }, option)),
-    );
-  }
-  return text.includes("\n") ? severalLines(name, text) : h("input", { ...common, value: text });
-}
-
-/** @param {string} name @param {string} text @param {import("../dom.js").Attributes} [attributes] */
-function severalLines(name, text, attributes) {
-  return h("textarea", { "data-input": name, spellcheck: "false", rows: 4, ...attributes }, text);
+/** @param {Api.Input} input @param {Api.Input[]} inUse @returns {Api.Input} */
+function withKept(input, inUse) {
+  if (input.given) return input;
+  const kept = inUse.find(({ name, given }) => given && name === input.name);
+  return { ...input, default: input.value, ...(kept && { given: true, value: kept.value, secret: input.secret || kept.secret }) };
 }
 
 /** @param {File} file */

@@ -4,15 +4,15 @@ import { h } from "../dom.js";
 import { capitalised } from "../words.js";
 import { remedyList } from "./remedies.js";
 
-/** @param {unknown} error An Api.Error, or whatever else was thrown. @param {string} [deployment] Where its remedies lead. */
-export function errorNotice(error, deployment) {
+/** @param {unknown} error An Api.Error, or whatever else was thrown. @param {import("./remedies.js").Place} [place] */
+export function errorNotice(error, place) {
   const { message, remedies, problems } = /** @type {Api.Error} */ (error);
   return h(
     "div",
     { class: "notice bad", role: "alert" },
     h("p", { class: "headline" }, capitalised(message)),
     problemList(problems),
-    remedyList(remedies, deployment),
+    remedyList(remedies, place),
   );
 }
 

@@ -2,36 +2,39 @@
 
 import { addressOf } from "../addresses.js";
 import { h } from "../dom.js";
-import { capitalised, few } from "../words.js";
+import { few } from "../words.js";
 
-/** The view that makes a request again, by its command. @type {Record<string, string>} */
+/** Where remedies lead: a deployment, and the run that failed. @typedef {{name: string, run?: Api.Run}} Place */
+
+/** The view that makes a request again, where it is not the update. @type {Record<string, string>} */
 const views = {
-  deploy: "update",
-  update: "update",
-  redeploy: "update",
   promote: "promote",
   rollback: "rollback",
   undeploy: "undeploy",
+  scale: "scale",
+  run: "workflows",
+  notify: "workflows",
 };
 
-/** @param {Api.Remedy} remedy @returns {[text: string, view?: string] | undefined} */
-function wordsFor({ kind, text = "", nodes = [], request }) {
-  /** @type {Record<string, [string, string?]>} */
+/** @param {Api.Remedy} remedy @param {Api.Run} [run] @returns {[text: string, ...view: string[]] | undefined} */
+function wordsFor({ kind, text = "", nodes = [], revision }, run) {
+  const plan = run?.schedule ? ["turn", run.schedule] : [views[run?.command ?? ""] ?? "update"];
+  /** @type {Record<string, [string, ...string[]]>} */
   const words = {
-    advice: [capitalised(text)],
-    retry: ["Mend the cause, if any, and try again.", views[request?.command ?? ""]],
+    advice: [text],
+    retry: ["Mend the cause, if any, and try again.", "retry"],
     update: ["Apply the changes with an update.", "update"],
-    rollback: ["Roll back to the last good revision.", "rollback"],
+    rollback: ["Roll back to the last good revision.", "rollback", String(revision ?? "")],
     undeploy: ["Take it down.", "undeploy"],
     deploy: ["Deploy a service first.", "update"],
-    forget: [`If ${few(nodes)} is gone for good, have opera forget it, on the command line or through the API.`],
-    allow_delete: [`Review the plan, and consent to deleting ${few(nodes)}.`, "update"],
-    rerun: [`Choose in the plan to run the steps of ${few(nodes)} again.`, "update"],
-    keep: [`Choose in the plan to keep ${few(nodes)} as it is.`, "update"],
-    replace: [`Choose in the plan to replace ${few(nodes)}.`, "update"],
+    forget: [`If ${few(nodes)} is gone for good, have opera forget it.`, "forget", nodes[0]],
+    allow_delete: [`Review the plan, and consent to deleting ${few(nodes)}.`, ...plan],
+    rerun: [`Choose in the plan to run the steps of ${few(nodes)} again.`, ...plan],
+    keep: [`Choose in the plan to keep ${few(nodes)} as it is.`, ...plan],
+    replace: [`Choose in the plan to replace ${few(nodes)}.`, ...plan],
     force: ["It goes ahead only when forced, on the command line or through the API."],
     wait: ["Try again when that has ended."],
-    replan: ["Go back, and make a new plan."],
+    replan: ["Make a new plan.", ...plan],
     see_status: ["See where the nodes stand.", "nodes"],
     see_history: ["The history lists those that are kept.", "history"],
     name_source: ["Give it a new version of its source.", "source"],
@@ -46,10 +49,10 @@ function wordsFor({ kind, text = "", nodes = [], request }) {
   return words[kind];
 }
 
-/** @param {Api.Remedy[]} [remedies] @param {string} [deployment] The one to link to. */
-export function remedyList(remedies = [], deployment = undefined) {
+/** @param {Api.Remedy[]} [remedies] @param {Place} [place] Without one, there are no links. */
+export function remedyList(remedies = [], place = undefined) {
   return remedies.map((remedy) => {
-    const [text, view] = wordsFor(remedy) ?? [];
-    return text && h("p", {}, deployment && view ? h("a", { href: addressOf(deployment, view) }, text) : text);
+    const [text, ...view] = wordsFor(remedy, place?.run) ?? [];
+    return text && h("p", {}, place && view.length > 0 ? h("a", { href: addressOf(place.name, ...view) }, text) : text);
   });
 }

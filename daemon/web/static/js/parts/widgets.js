@@ -1,7 +1,7 @@
 // The small pieces that all views are made of.
 
 import { fill, h } from "../dom.js";
-import { spelt } from "../words.js";
+import { count, few, spelt } from "../words.js";
 import { errorNotice } from "./problems.js";
 
 /** @typedef {import("../dom.js").Child} Child */
@@ -49,16 +49,59 @@ export function field(label, control, help) {
   return h("label", { class: "field" }, h("span", {}, label), control, aside(help));
 }
 
+/** @param {string[]} texts */
+export function optionsOf(texts) {
+  return texts.map((text) => h("option", { value: text }, text));
+}
+
+/** @param {HTMLInputElement} box @param {string} label @param {string} [look] */
+export function checkbox(box, label, look = "") {
+  return h("label", { class: `check ${look}` }, box, label);
+}
+
+/** What must be ticked before nodes are deleted. @param {string[]} doomed */
+export function deletionConsent(doomed) {
+  const text = `I understand that this deletes ${count(doomed.length, "node")}, with any data there: ${few(doomed)}`;
+  return checkbox(h("input", { type: "checkbox", required: true }), text, "notice bad");
+}
+
+/** A choice of any number of nodes. @param {string} label @param {string[]} names @param {string} [help] */
+export function nodePicker(label, names, help) {
+  const boxes = [...new Set(names)].map((value) => h("input", { type: "checkbox", value }));
+  const list = h(
+    "div",
+    { class: "picker" },
+    boxes.map((box) => checkbox(box, box.value)),
+  );
+  const element = h("div", { class: "field", role: "group", "aria-label": label }, h("span", {}, label), list, aside(help));
+  return { element, read: () => boxes.filter((box) => box.checked).map((box) => box.value) };
+}
+
+/** A field for values whose names are not known beforehand. @param {string} label @param {string} help */
+export function pairFields(label, help) {
+  const text = h("textarea", { rows: 3, spellcheck: "false", placeholder: "name=value, one a line" });
+  function read() {
+    const pairs = text.value
+      .split("\n")
+      .filter((line) => line.trim())
+      .map((line) => line.match(/^\s*([^=]+?)\s*=(.*)$/)?.slice(1) ?? []);
+    if (pairs.some((pair) => pair.length === 0)) throw new Error(`Write each line of ${label} as name=value.`);
+    return Object.fromEntries(pairs);
+  }
+  return { element: field(label, text, help), read };
+}
+
 /**
  * A choice among groups of fields. Only the chosen group is shown and sent.
  * @param {string} label
  * @param {string} name
  * @param {Record<string, Child[]>} groups
+ * @param {string} [first] The one that is chosen at first, if not the topmost.
  */
-export function alternatives(label, name, groups) {
-  const shown = h("div", { class: "fields" }, Object.values(groups)[0]);
-  const options = Object.keys(groups).map((text) => h("option", {}, text));
-  const choice = h("select", { name }, options);
+export function alternatives(label, name, groups, first) {
+  const choice = h("select", { name }, optionsOf(Object.keys(groups)));
+  if (first) choice.value = first;
+  const shown = h("div", { class: "fields" }, groups[choice.value]);
   choice.addEventListener("change", () => fill(shown, groups[choice.value]));
   return h("div", { class: "fields" }, field(label, choice), shown);
 }

@@ -46,6 +46,7 @@ export class Finder {
 
   focus() {
     this.#search.focus();
+    this.#search.select(); // so that the next search takes its place
   }
 
   /** Lists the matching nodes, with the failed ones first, and returns all. @param {import("../live.js").Live} live */

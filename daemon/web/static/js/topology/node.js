@@ -1,11 +1,13 @@
 // Shows one node: what it needs, what was wanted and got, and its logs.
 
+import { addressOf } from "../addresses.js";
 import { call } from "../api.js";
 import { h } from "../dom.js";
 import { loaded } from "../parts/loaded.js";
 import { logList } from "../parts/logs.js";
 import { runList } from "../parts/plan.js";
-import { badge, table, valueText } from "../parts/widgets.js";
+import { actions, badge, table, valueText } from "../parts/widgets.js";
+import { may } from "../session.js";
 import { nodeTitle, nodeVerdict, spelt } from "../words.js";
 
 /** @typedef {import("../live.js").Live} Live */
@@ -14,13 +16,13 @@ import { nodeTitle, nodeVerdict, spelt } from "../words.js";
 /** @param {Live} live @param {string} id @param {Choose} choose */
 export function nodePanel(live, id, choose) {
   const query = new URLSearchParams({ node: id });
-  /** @returns {Promise<{node: Api.Node, logs?: Api.Log[]}>} */
+  /** @returns {Promise<{node: Api.Node, logs?: Api.Log[], isIdle: boolean}>} */
   async function load() {
     const [method, route] = live.isPreview ? ["POST", "preview"] : ["GET", "diagram"];
     const [node] = (await call(method, `${live.path}/${route}?${query}`)).service.nodes;
-    return { node, logs: node.state && (await call("GET", `${live.path}/logs?${query}`)) };
+    return { node, isIdle: !live.isBusy, logs: node.state && (await call("GET", `${live.path}/logs?${query}`)) };
   }
-  const { element, reload } = loaded(load, ({ node, logs }) => {
+  const { element, reload } = loaded(load, ({ node, logs, isIdle }) => {
     const logSection = logs && section("Logs, newest first", logList(logs.toReversed()));
     const values = section("Values", [valueTable(node.values, Boolean(logs))]);
     return [
@@ -31,11 +33,25 @@ export function nodePanel(live, id, choose) {
         h("p", { class: "muted" }, nodeTitle(node) !== node.name && `${node.name} · `, node.type),
       ),
       facts(live, node, choose),
+      may("operator") && isIdle && offers(live.deployment.name, node),
       ...(node.trouble ? [logSection, values] : [values, logSection]),
     ];
   });
   const back = h("button", { class: "quiet", click: () => choose() }, "← All nodes");
   return { element: h("div", { class: "stack details" }, back, element), reload, focus: () => back.focus() };
+}
+
+/** @param {string} deployment @param {Api.Node} node */
+function offers(deployment, { id, state }) {
+  /** @param {string} label @param {string} part */
+  const link = (label, part) => h("a", { href: addressOf(deployment, part, id) }, label);
+  if (!state) return actions(link("Import it, if it is already there", "import"));
+  return actions(
+    link("Run its steps again", "rerun"),
+    link("Replace it", "replace"),
+    link("Correct its attributes", "import"),
+    link("Forget it", "forget"),
+  );
 }
 
 /** @param {string} title @param {HTMLElement[]} children */

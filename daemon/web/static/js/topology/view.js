@@ -46,6 +46,7 @@ export function topologyView(live, signal, chosen) {
     choose();
   }
 
+  live.followSource();
   addEventListener("keydown", shortcut, { signal });
   requestAnimationFrame(() => chosen && diagram.reveal(chosen)); // By then the diagram has its size.
   /** @type {Api.DrawnService | undefined} */
@@ -54,7 +55,14 @@ export function topologyView(live, signal, chosen) {
     if (live.drawn && live.drawn !== drawn) diagram.draw(live.drawn.layout);
     drawn = live.drawn;
     board.hidden = !drawn?.service.nodes.length;
-    showNotices([String(live.undrawable), board.hidden, live.isPreview, live.isBusy]);
+    showNotices([
+      String(live.undrawable),
+      live.undrawable,
+      live.isPreview && drawn?.service.warnings,
+      board.hidden,
+      live.isPreview,
+      live.isBusy,
+    ]);
     panel?.reload();
     mark();
   });

@@ -2,28 +2,55 @@
 
 import { addressOf } from "../addresses.js";
 import { call, deploymentPath, isKind, Refusal } from "../api.js";
-import { h, swap } from "../dom.js";
+import { h } from "../dom.js";
+import { Draft } from "../drafts.js";
 import { inputFields } from "../parts/inputs.js";
-import { planReview } from "../parts/plan.js";
 import { warningNotice } from "../parts/problems.js";
+import { planReview } from "../parts/review.js";
 import { sourceFields } from "../parts/source.js";
-import { actions, field, form, linkButton } from "../parts/widgets.js";
+import { advance, cancel, card } from "../parts/steps.js";
+import { actions, field, form } from "../parts/widgets.js";
 import { count } from "../words.js";
 
 /** @typedef {import("../live.js").Live} Live */
-/** @typedef {{name: string, command: string, inputs: Api.Input[], source?: Api.Source, isNew?: boolean}} Subject */
 
 /**
- * The views that change a deployment, by their part of the address.
- * @type {{part: string, role: Api.Role, view: (live: Live) => Promise<HTMLElement>}[]}
+ * @typedef {object} Subject
+ * @property {string} name
+ * @property {string} label What to call the button that starts it.
+ * @property {Api.RunRequest} request All but the inputs.
+ * @property {Api.Input[]} inputs Those in use.
+ * @property {Draft[]} drafts First that of the inputs.
+ * @property {NewName} [newName] Is set where the deployment is yet to be made.
  */
-export const changeViews = [
-  { part: "update", role: "operator", view: updateView },
-  { part: "undeploy", role: "operator", view: undeployView },
-  { part: "rollback", role: "operator", view: (live) => review(live, { command: "rollback" }, "roll back") },
-  { part: "promote", role: "operator", view: (live) => review(live, { command: "promote" }, "promote") },
-  { part: "source", role: "admin", view: async (live) => sourceStep(async () => subjectOf(live), cancel(live.deployment.name)) },
-];
+
+/** A name that is to be a new deployment's, unless someone else takes it first. */
+class NewName {
+  #isOurs = false;
+
+  /** @param {string} name */
+  constructor(name) {
+    this.name = name;
+  }
+
+  async check() {
+    if (this.#isOurs) return;
+    const taken = await call("GET", deploymentPath(this.name)).catch((error) => {
+      if (!isKind(error, "not_found")) throw error;
+    });
+    if (taken) throw new Refusal({ kind: "refused", message: `The name ${this.name} is taken. Choose another.` });
+  }
+
+  /** @param {Api.Source} [source] */
+  async take(source) {
+    if (this.#isOurs) return;
+    await call("POST", "deployments", { name: this.name, source }).catch(async (error) => {
+      await this.check();
+      throw error;
+    });
+    this.#isOurs = true;
+  }
+}
 
 export function newDeploymentView() {
   const title = "Lower-case letters, digits, dots, hyphens and underscores, as in my-shop.";
@@ -35,69 +62,74 @@ export function newDeploymentView() {
     title,
     autofocus: true,
   });
-  const nameField = field("Name", name, title);
-  const step = sourceStep(() => newSubject(name.value), linkButton("Cancel", "#/"), nameField);
+  const drafts = [new Draft("inputs"), new Draft("source")];
+  let newName = new NewName("");
+  /** @returns {Promise<Subject>} */
+  async function subject() {
+    if (newName.name !== name.value) newName = new NewName(name.value);
+    await newName.check();
+    return { name: name.value, label: `Deploy ${name.value}`, request: { command: "deploy" }, inputs: [], drafts, newName };
+  }
+  const step = sourceStep(subject, drafts[1], cancel(undefined, ...drafts), field("Name", name, title));
   return h("div", { class: "stack narrow" }, h("header", { class: "heading" }, h("h1", {}, "New deployment")), step);
 }
 
-/** @param {string} name @returns {Promise<Subject>} */
-async function newSubject(name) {
-  const taken = await call("GET", deploymentPath(name)).catch((error) => {
-    if (!isKind(error, "not_found")) throw error;
-  });
-  if (taken) throw new Refusal({ kind: "refused", message: `The name ${name} is taken. Choose another.` });
-  return { name, command: "deploy", inputs: [], isNew: true };
-}
-
-/** @param {Live} live @returns {Subject} */
-function subjectOf({ deployment, isDeployed, inputs }) {
-  return { name: deployment.name, command: isDeployed ? "update" : "deploy", inputs };
-}
-
-/** @param {string} name */
-function cancel(name) {
-  return linkButton("Cancel", addressOf(name));
-}
-
-/** @param {Live} live @param {Api.RunRequest} request @param {string} verb */
-function review({ deployment: { name } }, request, verb) {
-  return planReview(name, request, verb, cancel(name));
-}
-
 /** @param {Live} live */
-function undeployView(live) {
-  return review(live, { command: "undeploy", resume: live.deployment.unfinished === "undeploy" }, "undeploy");
+export async function newVersionView(live) {
+  const { name, source } = live.deployment;
+  const drafts = [new Draft("inputs", name), new Draft("source", name)];
+  return sourceStep(async () => ({ ...subjectOf(live), drafts }), drafts[1], cancel(name, ...drafts), undefined, source);
 }
 
-/** @param {Live} live */
-async function updateView(live) {
+/** @param {Live} live @param {Api.RunRequest} [request] */
+export async function updateView(live, request) {
   /** @type {Api.DrawnService} */
   const { service } = await call("POST", `${live.path}/preview`);
-  const subject = subjectOf(live);
-  if (!service.inputs) return review(live, { command: subject.command }, subject.command);
-  return inputsStep(subject, service, cancel(subject.name));
+  const subject = subjectOf(live, request);
+  const back = cancel(subject.name, ...subject.drafts);
+  return service.inputs ? inputsStep(subject, service, back) : planReview({ ...subject, back }, subject.request);
 }
 
-/** @param {() => Promise<Subject>} findSubject @param {HTMLElement} back @param {HTMLElement} [firstField] */
-function sourceStep(findSubject, back, firstField) {
-  const { element, read } = sourceFields();
+/** @param {Live} live @param {Api.RunRequest} [request] @returns {Subject} */
+function subjectOf({ deployment: { name, unfinished }, isDeployed, inputs }, request) {
+  // Only a deploy that resumes spares the finished nodes that share a mended file.
+  request ??= unfinished === "deploy" ? { command: "deploy", resume: true } : { command: isDeployed ? "update" : "deploy" };
+  return { name, label: `${isDeployed ? "Update" : "Deploy"} ${name}`, request, inputs, drafts: [new Draft("inputs", name)] };
+}
+
+/**
+ * @param {() => Promise<Subject>} findSubject
+ * @param {Draft} draft
+ * @param {HTMLElement} back
+ * @param {HTMLElement} [firstField]
+ * @param {Api.Source} [present]
+ */
+function sourceStep(findSubject, draft, back, firstField, present) {
+  const { element, read } = sourceFields(present);
   /** @param {Record<string, string>} values */
   async function next(values) {
-    const subject = { ...(await findSubject()), source: await read(values) };
-    const service = await call("POST", "describe", { source: subject.source });
-    await advance(step, (back) => inputsStep(subject, service, back));
+    const [subject, source] = [await findSubject(), await read(values)];
+    const service = await call("POST", "describe", { source });
+    await advance(step, (back) => inputsStep({ ...subject, request: { ...subject.request, source } }, service, back));
   }
   const step = card("The service", form(next, firstField, element, actions(h("button", { class: "primary" }, "Next"), back)));
+  draft.follow(step);
   return step;
 }
 
 /** @param {Subject} subject @param {Api.Service} service @param {HTMLElement} back */
-function inputsStep({ name, command, inputs, source, isNew }, service, back) {
-  const { elements, read, blame } = inputFields(service.inputs ?? [], inputs);
-  const next = () =>
-    advance(step, async (back) => planReview(name, { command, source, inputs: await read() }, command, back)).catch(blame);
+function inputsStep({ name, label, request, inputs, drafts, newName }, service, back) {
+  const { element, read, blame } = inputFields(service.inputs ?? [], inputs, drafts[0]);
+  const claim = async () => newName?.take(request.source);
+  /** @param {HTMLElement} back */
+  async function review(back) {
+    const asked = { ...request, inputs: await read() };
+    // The plan for a name that was taken meanwhile would be about another's nodes.
+    return planReview({ name, label, back, drafts, claim }, asked).finally(() => newName?.check());
+  }
   async function look() {
-    await call("POST", "deployments", { name, source });
+    await claim();
+    for (const draft of drafts) draft.discard();
     location.hash = addressOf(name);
   }
   const wants = service.inputs ? `takes ${count(service.inputs.length, "input")}` : "takes no inputs";
@@ -109,28 +141,8 @@ function inputsStep({ name, command, inputs, source, isNew }, service, back) {
       `The service has ${count(service.nodes.length, "node")} and ${wants}. Nothing runs until you confirm the plan.`,
     ),
     warningNotice(service.warnings),
-    form(
-      next,
-      h("div", { class: "fields columns" }, elements),
-      actions(h("button", { class: "primary" }, "Show the plan"), back),
-    ),
-    isNew && form(look, h("button", { class: "link" }, "Add it without deploying, to look at its diagram first")),
+    form(() => advance(step, review).catch(blame), element, actions(h("button", { class: "primary" }, "Show the plan"), back)),
+    newName && form(look, h("button", { class: "link" }, "Add it without deploying, to look at its diagram first")),
   );
   return step;
-}
-
-/** @param {string} title @param {import("../dom.js").Child[]} children */
-function card(title, ...children) {
-  return h("section", { class: "card stack" }, h("h2", { tabindex: -1 }, title), children);
-}
-
-/**
- * Puts the next step in place of this one, which stays as it is for the way back.
- * @param {HTMLElement} step
- * @param {(back: HTMLElement) => HTMLElement | Promise<HTMLElement>} makeNext
- */
-async function advance(step, makeNext) {
-  /** @type {HTMLElement} */
-  const back = h("button", { type: "button", click: () => swap(back.closest("section") ?? back, step) }, "Back");
-  swap(step, await makeNext(back));
 }

@@ -2,42 +2,65 @@
 
 import { addressOf } from "../addresses.js";
 import { call, deploymentPath } from "../api.js";
-import { bind, h } from "../dom.js";
+import { bind, fill, h } from "../dom.js";
 import { Live } from "../live.js";
 import { news } from "../parts/news.js";
 import { errorNotice } from "../parts/problems.js";
-import { actionButton, actions, badge, linkButton } from "../parts/widgets.js";
+import { cancel } from "../parts/steps.js";
+import { actionButton, actions, badge, empty, linkButton } from "../parts/widgets.js";
 import { may } from "../session.js";
 import { topologyView } from "../topology/view.js";
-import { capitalised, deploymentVerdict, sourceName } from "../words.js";
-import { changeViews } from "./change.js";
+import { deploymentVerdict, sourceName } from "../words.js";
+import { healthView } from "./health.js";
 import { historyView } from "./history.js";
 import { outputsView } from "./outputs.js";
+import { requestViews } from "./requests.js";
 import { runView } from "./run.js";
+import { scaleView } from "./scale.js";
 import { schedulesView } from "./schedules.js";
+import { workflowsView } from "./workflows.js";
 
-/** @type {Record<string, (live: Live, signal: AbortSignal, item?: string) => HTMLElement>} */
+/** @type {Record<string, {title: string, view: (live: Live, signal: AbortSignal, item?: string) => HTMLElement}>} */
 const tabs = {
-  nodes: topologyView,
-  outputs: outputsView,
-  history: (live, signal, run) => (run ? runView(live, signal, run) : historyView(live)),
-  schedules: schedulesView,
+  nodes: { title: "Nodes", view: topologyView },
+  outputs: { title: "Outputs", view: outputsView },
+  health: { title: "Health and drift", view: healthView },
+  scale: { title: "Scale", view: scaleView },
+  workflows: { title: "Workflows", view: workflowsView },
+  history: { title: "History", view: (live, signal, run) => (run ? runView(live, signal, run) : historyView(live)) },
+  schedules: { title: "Schedules", view: schedulesView },
 };
 
 /** @param {string} name @param {string[]} below The rest of the address. @param {AbortSignal} signal */
-export async function deploymentView(name, [part, item], signal) {
+export async function deploymentView(name, [part, item = ""], signal) {
   const live = new Live(await call("GET", deploymentPath(name)), signal);
   await live.start();
-  const change = changeViews.find((view) => view.part === part);
-  if (change && may(change.role)) {
-    return h("div", { class: "stack narrow" }, heading(live, false), await change.view(live).catch(errorNotice));
-  }
+  const isRequest = Object.hasOwn(requestViews, part) && may(part === "source" ? "admin" : "operator");
+  const element = isRequest ? await requestView(live, part, item) : tabView(live, signal, part, item);
+  live.watch(() => {
+    if (live.isRemoved) fill(element, empty(`${name} has been removed`, h("a", { href: "#/" }, "See the other deployments")));
+  });
+  return element;
+}
+
+/** @param {Live} live @param {string} part @param {string} item */
+async function requestView(live, part, item) {
+  const place = { name: live.deployment.name };
+  const content = await requestViews[part](live, item).catch((error) =>
+    h("div", { class: "stack" }, errorNotice(error, place), actions(cancel(place.name))),
+  );
+  return h("div", { class: "stack narrow" }, heading(live, false), content);
+}
+
+/** @param {Live} live @param {AbortSignal} signal @param {string} part @param {string} item */
+function tabView(live, signal, part, item) {
   const tab = Object.hasOwn(tabs, part) ? part : "nodes";
-  const links = Object.keys(tabs).map((other) =>
-    h("a", { href: addressOf(name, other), "aria-current": other === tab && "page" }, capitalised(other)),
+  const links = Object.entries(tabs).map(([other, { title }]) =>
+    h("a", { href: addressOf(live.deployment.name, other), "aria-current": other === tab && "page" }, title),
   );
   const nav = h("nav", { class: "tabs", "aria-label": "Parts of the deployment" }, links);
-  return h("div", { class: "stack grow" }, heading(live, true), nav, news(live, tab === "nodes"), tabs[tab](live, signal, item));
+  const content = tabs[tab].view(live, signal, tab === part ? item : undefined);
+  return h("div", { class: "stack grow" }, heading(live, true), nav, news(live, tab === "nodes"), content);
 }
 
 /** @param {Live} live @param {boolean} withActions */

@@ -24,16 +24,21 @@ export function outputsView(live) {
     if (outputs.length === 0) {
       return empty("No outputs", "Outputs are the results that a deployed service reports, such as its address.");
     }
-    const rows = outputs.map((output) => [[h("strong", {}, output.name), aside(output.description)], shownValue(output)]);
     const hasSecrets = !masked || outputs.some(({ value }) => isMasked(value));
     return [
-      h("div", { class: "card" }, table(["Output", "Value"], rows)),
+      h("div", { class: "card" }, outputTable(outputs)),
       may("operator") && hasSecrets && actions(h("button", { click: toggle }, masked ? "Show secrets" : "Hide secrets")),
     ];
   }
 
   live.watch(reload);
   return element;
+}
+
+/** @param {Api.Output[]} outputs */
+export function outputTable(outputs) {
+  const rows = outputs.map((output) => [[h("strong", {}, output.name), aside(output.description)], shownValue(output)]);
+  return table(["Output", "Value"], rows);
 }
 
 /** @param {Api.Output} output */

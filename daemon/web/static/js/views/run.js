@@ -1,48 +1,70 @@
-// Shows one run: how it went, and its operations on a timeline.
+// Shows one run: how it went, what it found, and its operations on a timeline.
 
 import { call } from "../api.js";
 import { h } from "../dom.js";
 import { causes } from "../parts/failures.js";
+import { findings } from "../parts/findings.js";
 import { keptFresh } from "../parts/loaded.js";
+import { errorNotice } from "../parts/problems.js";
 import { Timeline } from "../parts/timeline.js";
 import { badge } from "../parts/widgets.js";
+import { may } from "../session.js";
 import { poll } from "../timing.js";
-import { moment, outcomeVerdict } from "../words.js";
+import { few, moment, outcomeVerdict, runHeading } from "../words.js";
+import { outputTable } from "./outputs.js";
 
-/** @param {import("../live.js").Live} live @param {AbortSignal} signal @param {string} which A run's number, or "last". */
+/** @param {import("../live.js").Live} live @param {AbortSignal} signal @param {string} which A run's number or ID. */
 export function runView(live, signal, which) {
+  const { name } = live.deployment;
   const timeline = new Timeline(live.path);
   /** @type {Api.Report | undefined} */
-  let report;
+  let acted;
 
-  /** @returns {Promise<Api.Report>} */
+  /** @returns {Promise<{report: Api.Report, run?: Api.Run}>} */
   async function load() {
-    const number = which === "last" ? ((await call("GET", live.path)).last_run?.run ?? 1) : Number(which);
-    const loaded = await call("GET", `${live.path}/history/${number}`);
-    report = loaded;
+    /** @type {Api.Run | undefined} */
+    const run = /^\d+$/.test(which) ? undefined : await call("GET", `${live.path}/runs/${encodeURIComponent(which)}`);
+    if (run && !run.number) {
+      const { command, by, queued, status, summary = "" } = run;
+      return {
+        run,
+        report: { run: 0, revision: 0, command, by, started: queued, outcome: status, summary: run.error ? "" : summary },
+      };
+    }
+    const report = await call("GET", `${live.path}/history/${run?.number ?? which}`);
+    acted = report;
     draw();
-    return loaded;
+    return { report };
   }
 
   function draw() {
-    if (report) timeline.show(report, report.outcome === "running" ? live.operations : (report.operations ?? []));
+    if (acted) timeline.show(acted, acted.outcome === "running" ? live.operations : (acted.operations ?? []));
   }
 
-  const summary = keptFresh(live, load, (shown) => [
-    header(shown),
-    shown.failures && h("div", { class: "notice bad" }, causes(live.deployment.name, shown)),
-    shown.outcome !== "running" && !shown.operations && h("p", { class: "muted" }, "No operation was recorded."),
+  const summary = keptFresh(live, load, ({ report, run }) => [
+    header(report),
+    run?.error && errorNotice(run.error, may("operator") ? { name, run } : undefined),
+    report.failures && h("div", { class: "notice bad" }, causes(name, report)),
+    report.waiting && h("p", {}, `Left to change at the promotion: ${few(report.waiting)}`),
+    report.untouched && h("p", {}, `Not created again: ${few(report.untouched)}`),
+    findings(name, report),
+    report.outputs && outputTable(report.outputs),
+    report.run > 0 &&
+      report.outcome !== "running" &&
+      !report.operations &&
+      h("p", { class: "muted" }, "No operation was recorded."),
   ]);
-  poll(() => report?.outcome === "running" && draw(), signal, 500);
+  poll(() => acted?.outcome === "running" && draw(), signal, 500);
   return h("section", { class: "card stack" }, summary, timeline.element);
 }
 
 /** @param {Api.Report} report */
-function header({ run, command, outcome, started, by, summary }) {
+function header(report) {
+  const { outcome, started, by, summary } = report;
   return h(
     "header",
     {},
-    h("div", { class: "title" }, h("h2", {}, `Run ${run}: ${command}`), badge(outcomeVerdict(outcome))),
+    h("div", { class: "title" }, h("h2", {}, runHeading(report)), badge(outcomeVerdict(outcome))),
     h("p", { class: "muted" }, `Started ${moment(started)}`, by && ` by ${by}`, `. ${summary}`),
   );
 }

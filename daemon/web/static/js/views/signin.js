@@ -6,8 +6,9 @@ import { session, signIn } from "../session.js";
 
 /** @param {() => void} done */
 export function signInView(done) {
+  const reason = session.ended && h("p", { class: "notice busy", role: "status" }, `You were signed out: ${session.ended}.`);
   const card = (/** @type {HTMLElement[]} */ ...parts) =>
-    h("section", { class: "card stack signin" }, h("h1", {}, "Sign in"), parts);
+    h("section", { class: "card stack signin" }, h("h1", {}, "Sign in"), reason, parts);
   if (session.byLink) {
     return card(
       h(

@@ -1,0 +1,106 @@
+// Shows the plan of a request, and starts it once the user agrees.
+
+import { addressOf } from "../addresses.js";
+import { call, deploymentPath, isKind } from "../api.js";
+import { fill, h, swap } from "../dom.js";
+import { launch } from "../launch.js";
+import { Choices } from "./choices.js";
+import { diffList } from "./diff.js";
+import { optionFields } from "./options.js";
+import { doomedBy, planParts } from "./plan.js";
+import { actions, deletionConsent, form } from "./widgets.js";
+
+/**
+ * @typedef {object} Review
+ * @property {string} name The deployment's.
+ * @property {string} label What to call the button that starts it.
+ * @property {HTMLElement} back The way out.
+ * @property {string} [intro] What to know beside the plan.
+ * @property {() => Promise<unknown>} [claim] Is called before the run is asked for.
+ * @property {import("../drafts.js").Draft[]} [drafts] Those that the run uses up.
+ */
+
+/** The commands that change no node's values, and whose result is in their report. */
+const invocations = ["run", "notify"];
+
+/** @param {Review} review @param {Api.RunRequest} request @returns {Promise<HTMLElement>} */
+export async function planReview(review, request) {
+  return planCard(review, request, await call("POST", `${deploymentPath(review.name)}/plan`, request));
+}
+
+/** @param {Review} review @param {Api.RunRequest} request @param {Api.Plan} plan */
+export function planCard(review, request, plan) {
+  const { name, label, back, intro, claim, drafts = [] } = review;
+  const isInvocation = invocations.includes(request.command);
+  const options = optionFields(request, !isInvocation && request.command !== "undeploy");
+
+  /** @param {Api.RunRequest} other @param {string} [why] */
+  async function replan(other, why) {
+    const next = await planReview(review, { ...other, ...options.read() });
+    if (why) next.prepend(h("p", { class: "notice busy", role: "alert" }, why));
+    swap(element, next);
+  }
+
+  async function start() {
+    await claim?.();
+    try {
+      const run = await launch(name, { ...request, ...options.read(), approved: plan.id });
+      for (const draft of drafts) draft.discard();
+      if (element.isConnected) location.hash = isInvocation ? addressOf(name, "history", run.id) : addressOf(name);
+    } catch (error) {
+      if (!isKind(error, "stale")) throw error;
+      await replan(
+        request,
+        "Nothing was run: the source, the inputs or the deployment had changed since that plan. This is the new one.",
+      );
+    }
+  }
+
+  const choices = new Choices(request, replan);
+  const [doomed, undecided] = [doomedBy(plan), plan.changes.filter(({ action }) => action === "undecided")];
+  const confirm = h("button", { class: doomed.length > 0 ? "danger" : "primary", disabled: undecided.length > 0 }, label);
+  const mayImport = !request.source && plan.changes.some(({ action }) => action === "create");
+  const [header, ...parts] = planParts(
+    plan,
+    (change) => choices.forChange(change),
+    (left) => choices.forLeftOver(left),
+  );
+  /** @type {HTMLElement} */
+  const element = h(
+    "section",
+    { class: "card stack plan" },
+    header,
+    intro && h("p", {}, intro),
+    choices.limit(),
+    parts,
+    undecided.length > 0 && choices.question(undecided),
+    !isInvocation && plan.changes.length > 0 && fileChanges(name, request),
+    h(
+      "details",
+      { class: "options", open: Object.values(options.read()).some(Boolean) },
+      h("summary", {}, "Options"),
+      h(
+        "div",
+        { class: "stack" },
+        options.element,
+        choices.limiter(plan),
+        mayImport && h("a", { href: addressOf(name, "import") }, "Import a node that is already there"),
+      ),
+    ),
+    form(start, doomed.length > 0 && deletionConsent(doomed), actions(confirm, back)),
+  );
+  return element;
+}
+
+/** Tries the plan's playbooks in check mode when asked to, since that logs in to the hosts. @param {string} name @param {Api.RunRequest} request */
+function fileChanges(name, request) {
+  const found = h("div", { class: "stack" });
+  const find = async () =>
+    fill(found, diffList((await call("POST", `${deploymentPath(name)}/plan`, { ...request, diff: true })).diff));
+  return h(
+    "div",
+    { class: "stack" },
+    form(find, h("button", { class: "link" }, "Show the diff: how files on the hosts would change")),
+    found,
+  );
+}
