@@ -2,8 +2,11 @@ package tests
 
 import (
 	"bufio"
+	"flag"
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -24,11 +27,14 @@ const (
 	markupGreeting = "<script>alert(1)</script>"
 )
 
+var screenshots = flag.String("web.screenshots", "", "save a picture of the page in this folder before each press")
+
 // A tab is a page in a Chromium of its own. The test fails if the page throws,
 // logs a breach of its content policy, or opens an alert.
 type tab struct {
-	t    *testing.T
-	page *rod.Page
+	t       *testing.T
+	page    *rod.Page
+	presses int
 }
 
 func newTab(t *testing.T) *tab {
@@ -127,12 +133,55 @@ func (b *tab) sees(selector string, texts ...string) {
 // press works a link or button by keyboard.
 func (b *tab) press(label string) {
 	b.t.Helper()
+	b.work(":is(a, button, summary)", label, input.Enter)
+}
+
+// pressPrimary is press for the button that stands out.
+func (b *tab) pressPrimary(label string) {
+	b.t.Helper()
+	b.work(".primary", label, input.Enter)
+}
+
+func (b *tab) tick(label string) {
+	b.t.Helper()
+	b.work("label.check", label, input.Space)
+}
+
+func (b *tab) work(selector, label string, key input.Key) {
+	b.t.Helper()
 	eventually(b.t, label+" takes the focus", func() bool {
-		focused, err := b.find(":is(a, button, summary)", "^"+regexp.QuoteMeta(label)).
-			Eval(`() => { this.focus(); return document.activeElement === this }`)
+		focused, err := b.find(selector, "^"+regexp.QuoteMeta(label)).
+			Eval(`() => { const control = this.control ?? this; control.focus(); return document.activeElement === control }`)
 		return err == nil && focused.Value.Bool()
 	})
-	b.keys(input.Enter)
+	if b.presses++; *screenshots != "" {
+		picture, err := b.page.Screenshot(false, nil)
+		check(b.t, err)
+		check(b.t, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%02d.png", b.t.Name(), b.presses)), picture, 0o600))
+	}
+	b.keys(key)
+}
+
+// awaitRun goes to the history once a request has been accepted, and waits until its run is done.
+func (b *tab) awaitRun(heading string) {
+	b.t.Helper()
+	b.sees("[aria-current]", "Nodes")
+	b.press("History")
+	b.find("main:not(:has(.running)) tr:has(.badge.good)", "^"+heading)
+}
+
+func (b *tab) reload() {
+	b.t.Helper()
+	loaded := b.page.WaitNavigation(proto.PageLifecycleEventNameLoad)
+	check(b.t, b.page.Reload())
+	loaded()
+}
+
+func (b *tab) value(selector string) string {
+	b.t.Helper()
+	value, err := b.element(selector).Property("value")
+	check(b.t, err)
+	return value.String()
 }
 
 func (b *tab) keys(keys ...input.Key) {
@@ -145,6 +194,10 @@ func (b *tab) write(selector, text string) {
 	b.t.Helper()
 	_, err := b.element(selector).Eval(`() => { this.focus(); this.select() }`)
 	check(b.t, err)
+	if text == "" {
+		b.keys(input.Delete)
+		return
+	}
 	check(b.t, b.page.InsertText(text))
 }
 

@@ -76,6 +76,8 @@ func TestWebPageTakesAServiceThroughItsLife(t *testing.T) {
 	b.sees(".node.busy", "configuring")
 	b.press("Stop")
 	b.sees(".news", "Press again")
+	b.reload()
+	b.sees(".news", "Stopping")
 	b.press("Stop")
 	b.sees(".news", "The update was interrupted")
 	check(t, os.Remove(w.path("hold-app")))
@@ -135,7 +137,11 @@ func TestWebPageFollowsARunOnTheCommandLine(t *testing.T) {
 	b.sees(".plan", "1 to change", `→ "planned"`)
 	w.run("update", "--input", "greeting=meanwhile")
 	b.press("Update local")
-	b.sees(".news", "The last update did not start", "changed since this plan was made", "make a new plan.")
+	b.sees(".plan", "Nothing was run", `"meanwhile" → "planned"`)
+	b.press("Back")
+	wantEqual(t, "the typed input", b.value("[data-input=greeting]"), "planned")
+	b.press("Cancel")
+	b.sees(".news", "The last update did not start", "changed since this plan was made", "Make a new plan.")
 
 	w.write("hold-app", "")
 	update := w.command("update", "--input", "greeting=later")
@@ -201,7 +207,8 @@ func TestWebPageUploadsAndOffersEachRoleWhatItMayDo(t *testing.T) {
 	b.press("Sign out")
 	b.signIn(s.newToken(api.Viewer))
 	for part, text := range map[string]string{
-		"schedules": "Every 1h", "outputs": "login", "nodes/store_0": "store says plain with", "history": "Run 1", "undeploy": "2 nodes",
+		"schedules": "Every 1h", "outputs": "login", "nodes/store_0": "store says plain with", "history": "Run 1", "health": "No check", "scale": "No node", "workflows": "No workflows",
+		"undeploy": "2 nodes",
 	} {
 		b.open(s.url + "/#/deployments/shop/" + part)
 		b.sees("main", text)

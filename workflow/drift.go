@@ -22,6 +22,7 @@ func (c *command) drift(request *DriftRequest) error {
 	if len(only) == 0 {
 		only = nil
 	}
+	c.Report.Health = request.Health
 	if _, err := c.findDrift(only, request.Health); err != nil {
 		return err
 	}

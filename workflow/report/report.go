@@ -42,6 +42,8 @@ type Report struct {
 	// Waiting names the instances that change once their rollout is promoted.
 	Waiting []string    `json:"waiting,omitempty"`
 	Drift   []NodeDrift `json:"drift,omitempty"`
+	// Health says that Drift holds the results of health checks alone.
+	Health bool `json:"health,omitempty"`
 	// Outputs are those of an imperative workflow.
 	Outputs []Output `json:"outputs,omitempty"`
 }

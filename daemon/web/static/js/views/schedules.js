@@ -14,9 +14,21 @@ import { capitalised, few, moment, outcomeVerdict } from "../words.js";
 export function schedulesView(live, signal) {
   const { name } = live.deployment;
   const path = `${live.path}/schedules`;
-  const { element, reload } = loaded(() => list(path), render);
+  /** The failed turns in full, which a list does not give. @type {Map<string, Api.Run>} */
+  const failed = new Map();
+  const { element, reload } = loaded(load, render);
   /** @param {string} method @param {string} below @param {object} [body] */
   const send = (method, below, body) => call(method, path + below, body).then(() => void reload());
+
+  async function load() {
+    /** @type {Api.Schedule[]} */
+    const schedules = await list(path);
+    for (const { last } of schedules) {
+      if (last?.status !== "failed" || failed.has(last.id)) continue;
+      failed.set(last.id, await call("GET", `${live.path}/runs/${last.id}`).catch(() => last)); // The history may have dropped it.
+    }
+    return schedules.map((schedule) => ({ ...schedule, last: failed.get(schedule.last?.id ?? "") ?? schedule.last }));
+  }
 
   /** @param {Api.Schedule[]} schedules */
   function render(schedules) {

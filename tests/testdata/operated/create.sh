@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "$size" > "$dir/$id.made"
