@@ -22,6 +22,8 @@ type Raw struct {
 	decrypted map[string]string
 	// encrypted says that its whole file was.
 	encrypted bool
+	// answers holds the values of its references.
+	answers map[Reference]Answer
 }
 
 // ReadInputs reads a YAML or JSON map of inputs. An empty file has none. Its
@@ -42,7 +44,7 @@ func ReadInputs(location string, r io.Reader, decrypt Decrypter) (map[string]Raw
 		problems.Errorf(root.Position, "an inputs file must be a map, not %s", root.Kind).
 			Hint(`write one "name: value" a line`).Sensitive = true
 	}
-	decrypted, more := readTags(root, decrypt)
+	decrypted, more := readTags(root, decrypt, true)
 	if problems = append(problems, more...); more.HasErrors() {
 		return map[string]Raw{}, problems
 	}
@@ -78,6 +80,9 @@ func (r Raw) read(n *yamldoc.Node) *Expr {
 	if n.Tag == yamldoc.Vault {
 		return literal(n.Position, r.decrypted[n.Text])
 	}
+	if reference, is := referenceOf(n); is {
+		return exprOf(r.answers[reference].Value, n.Position)
+	}
 	e := treeOf(n, r.read)
 	if n.IsScalar() {
 		older := n.InYAML11()
@@ -89,24 +94,29 @@ func (r Raw) read(n *yamldoc.Node) *Expr {
 	return e
 }
 
-// Secrets returns a shape whose Secret parts are those that were encrypted.
+// Secrets returns a shape whose Secret parts are those that were encrypted, or secret where a reference found them.
 func (r Raw) Secrets() (shape value.Shape) {
-	if r.encrypted || len(r.decrypted) == 0 {
+	if r.encrypted || len(r.decrypted)+len(r.answers) == 0 {
 		return value.Shape{Secret: r.encrypted}
+	}
+	if reference, is := referenceOf(r.node); is {
+		return r.answers[reference].Secrets
 	}
 	shape.Secret = r.node.Tag == yamldoc.Vault
 	for item := range r.node.Items() {
-		shape.Secret = shape.Secret || Raw{node: item, decrypted: r.decrypted}.Secrets().HasSecret()
+		shape.Secret = shape.Secret || Raw{node: item, decrypted: r.decrypted, answers: r.answers}.Secrets().HasSecret()
 	}
 	shape.Fields = map[string]value.Shape{}
 	for key, entry := range r.node.Entries() {
-		shape.Fields[keyText(key)] = Raw{node: entry, decrypted: r.decrypted}.Secrets()
+		shape.Fields[keyText(key)] = Raw{node: entry, decrypted: r.decrypted, answers: r.answers}.Secrets()
 	}
 	return shape
 }
 
 func (r Raw) expr(as Primitive) *Expr {
 	switch {
+	case r.IsReference():
+		return r.answerAs(as)
 	case r.node != nil:
 		return r.read(r.node)
 	case r.text == nil:

@@ -23,7 +23,7 @@ const maxVaultValues = 1000
 
 // readTags refuses the tags in a file that mean nothing to opera, and returns
 // the texts of its !vault values by their ciphertexts.
-func readTags(root *yamldoc.Node, decrypt Decrypter) (texts map[string]string, problems diag.List) {
+func readTags(root *yamldoc.Node, decrypt Decrypter, isInputs bool) (texts map[string]string, problems diag.List) {
 	var first *yamldoc.Node
 	texts = map[string]string{}
 	for n := range root.Tagged() {
@@ -33,7 +33,9 @@ func readTags(root *yamldoc.Node, decrypt Decrypter) (texts map[string]string, p
 		case n.Tag == yamldoc.Unknown:
 			// The tag is not named: it may be a password that starts with !.
 			problems.Errorf(n.Position, "this value has a tag that opera does not know, or that does not suit it").
-				Hint("opera knows !unsafe and !vault; put a value that starts with ! in quotes").Sensitive = true
+				Hint("opera knows !unsafe and !vault, and in an inputs file !command, !output, !env and !file; put a value that starts with ! in quotes").Sensitive = true
+		case n.Tag.IsReference():
+			problems = append(problems, checkReference(n, isInputs)...)
 		case n.Tag != yamldoc.Vault:
 		case !strings.HasPrefix(n.Text, vaultHeader):
 			problems.Errorf(n.Position, "this !vault value is not encrypted").Hint("write it with ansible-vault encrypt_string").Sensitive = true
@@ -104,7 +106,7 @@ func (p *parser) takeTags(root *yamldoc.Node) {
 	if p.options.Standard {
 		return // It refuses the tags on values, and decrypts nothing.
 	}
-	texts, problems := readTags(root, p.options.Decrypt)
+	texts, problems := readTags(root, p.options.Decrypt, false)
 	p.problems = append(p.problems, problems...)
 	maps.Copy(p.vaults.texts, texts)
 	for key, section := range root.Entries() {

@@ -39,6 +39,8 @@ type Deployment struct {
 	Machines map[string]string `json:"machines,omitempty"`
 	// Checks holds the attempts at checks that may be running on them.
 	Checks []string `json:"checks,omitempty"`
+	// Resolved is about the inputs that are looked up for each run.
+	Resolved Resolved `json:"resolved,omitzero"`
 	// Outputs holds the service's output expressions.
 	Outputs json.RawMessage `json:"outputs,omitempty"`
 }

@@ -82,6 +82,9 @@ func Open(dir string, options Options) *Store {
 	return s
 }
 
+// IsIn reports whether a folder holds a state.
+func IsIn(dir string) bool { return disk.Exists(filepath.Join(dir, databaseName)) }
+
 func (s *Store) stagingIn(folder string) disk.Staging {
 	return disk.Staging{Dir: s.path(folder), NoSync: s.staging.NoSync}
 }

@@ -74,7 +74,7 @@ func (e Expr) eval(lookup Lookup) (any, error) {
 			return args[i], nil
 		}
 	}
-	return apply(e.Func, args)
+	return apply(e.Func, args, value.CallOrDefer)
 }
 
 // decides tells whether one argument settles the function's result.
@@ -83,12 +83,15 @@ func decides(function string, arg any) bool {
 }
 
 // apply calls a function of package value, unless it lacks an argument.
-func apply(function string, args []any) (any, error) {
+func apply(function string, args []any, call func(string, ...any) (any, error)) (any, error) {
 	isNil := func(v any) bool { return v == nil }
 	switch function {
 	case value.MakeList, value.MakeMap:
-		return value.Call(function, args...)
+		return call(function, args...)
 	case holdsFunc:
+		if len(args) == 1 && value.IsWithheld(args[0]) {
+			return args[0], nil
+		}
 		return len(args) == 1 && args[0] == true, nil
 	case firstFunc:
 		return nil, nil // An argument with a value would have decided.
@@ -102,7 +105,7 @@ func apply(function string, args []any) (any, error) {
 	if slices.ContainsFunc(args, isNil) {
 		return nil, nil
 	}
-	return value.Call(function, args...)
+	return call(function, args...)
 }
 
 // The functions that package value does not have.
@@ -115,6 +118,16 @@ const (
 	// firstFunc gives the first of its arguments that has a value.
 	firstFunc = "first"
 )
+
+// Unknown returns what stands for a value that will be known only later.
+func Unknown() Expr { return unknown() }
+
+// TakenApart returns a constant list or map as the call that builds it, and any other expression as it is.
+func (e Expr) TakenApart() Expr {
+	parts := takeApart(e)
+	parts.Secret = e.Secret
+	return parts
+}
 
 // Walk calls visit for e and each expression within it, outermost first.
 func (e Expr) Walk(visit func(Expr)) {

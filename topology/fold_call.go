@@ -28,7 +28,7 @@ func (b *builder) call(c context, source *parser.Expr, function string, args ...
 		left.Secret = secret
 		return left
 	}
-	result, err := apply(function, values)
+	result, err := apply(function, values, value.Call)
 	if err == nil {
 		return Expr{Value: result, Secret: secret}
 	}

@@ -62,12 +62,21 @@ type Input struct {
 	Value Expr `json:"value"`
 	// AsGiven is the supplied value without the defaults of its type, for Options.Kept.
 	AsGiven Expr `json:"as_given,omitzero"`
+	// Written is set if the supplied value has references. Value then withholds its secrets.
+	Written *Written `json:"written,omitempty"`
 	// Choices are the only values that it may have, where its definition lists them.
 	Choices []any `json:"-"`
 	// Definition reads a workflow's input, and Checks are those of its constraints
-	// that depend on other values. Both are for BindInputs.
+	// that depend on other values. Both are for BindInputs. A Written input has a Definition too.
 	Definition parser.Portable `json:"definition,omitempty"`
 	Checks     []Condition     `json:"checks,omitempty"`
+}
+
+// Written is an input with references, as an inputs file has it.
+type Written struct {
+	Raw parser.Raw `json:"raw"`
+	// Folder is where its relative paths start, or empty for the top of the source.
+	Folder string `json:"folder,omitempty"`
 }
 
 // An Output is one of the service's outputs.

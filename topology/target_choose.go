@@ -171,6 +171,11 @@ func (c *chooser) takeFirst(from *pool) {
 	if general {
 		refused = from.refused[asked]
 	}
+	for from.full < len(from.candidates) && c.overfills(c.need.propose(from.candidates[from.full])) {
+		c.uncertain = c.uncertain || from.candidates[from.full].node.uncertain
+		from.full++
+	}
+	refused = max(refused, from.full)
 	sieves := slices.Concat(c.sievesFor(from, c.need, c.need.Definition.Filter), c.sievesFor(from, c.need, c.need.Filter))
 	for i := refused; !c.satisfied(); i++ {
 		next := sift(sieves, i)

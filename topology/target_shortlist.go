@@ -19,6 +19,10 @@ type pool struct {
 	byValue map[string]map[any]*pool
 	// columns holds the candidates' properties likewise.
 	columns map[string]*column
+	// asked counts the filters that would have used a column.
+	asked map[string]int
+	// full counts the leading candidates that have no room for another relationship.
+	full int
 	// refused counts the leading candidates that will never suit a demand.
 	refused map[demand]int
 }

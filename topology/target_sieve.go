@@ -9,7 +9,7 @@ import (
 	"opera/parser"
 )
 
-// A column holds one property of each of a pool's candidates, so that thousands
+// A column holds one value of each of a pool's candidates, so that thousands
 // of filters need not each work it out again.
 type column struct {
 	values []any
@@ -17,6 +17,9 @@ type column struct {
 	// in there, or -1. Both are nil for values that have no order.
 	sorted []any
 	ranks  []int32
+	// words is made once it is needed, and stays nil for values that cannot have one.
+	words     *wordIndex
+	isIndexed bool
 }
 
 // A sieve returns the first of a pool's candidates, from the given one on, that
@@ -35,39 +38,109 @@ func sift(sieves []sieve, from int) int {
 	return from
 }
 
-// sievesFor makes one of each clause that holds a property against a constant.
+// sievesFor makes one of each clause that holds something about the candidate against a constant.
 func (b *builder) sievesFor(p *pool, d *need, clause *parser.Expr) (sieves []sieve) {
 	const few = 32
-	if clause == nil || len(p.candidates) <= few {
-		return nil
-	}
-	if clause.Calls("and") {
+	switch {
+	case clause == nil || len(p.candidates) <= few || clause.Form != parser.CallForm || clause.Declared != nil:
+	case clause.Calls("and"):
 		for _, part := range clause.Args {
 			sieves = append(sieves, b.sievesFor(p, d, part)...)
 		}
-		return sieves
+	case clause.Calls("or"):
+		var either [][]sieve
+		for _, part := range clause.Args {
+			if either = append(either, b.sievesFor(p, d, part)); either[len(either)-1] == nil {
+				return nil
+			}
+		}
+		return []sieve{anyOf(either, len(p.candidates))}
+	case clause.Calls("not"):
+		if test, ok := b.testIn(p, d, clause.Args[0]); ok {
+			if spans, ok := test.spansFor(test.function, test.operand); ok && len(spans) == 1 {
+				// What is not set has the rank -1, and passes no comparison.
+				return []sieve{test.byRank([]span{{-1, spans[0][0]}, {spans[0][1], int32(len(test.sorted))}})}
+			}
+		}
+	default:
+		if test, ok := b.testIn(p, d, clause); ok {
+			return b.sievesOf(test)
+		}
+	}
+	return sieves
+}
+
+// anyOf lets through what passes all the sieves of any one list.
+func anyOf(either [][]sieve, end int) sieve {
+	next := slices.Repeat([]int{-1}, len(either))
+	return func(from int) int {
+		first := end
+		for i, sieves := range either {
+			if next[i] < from {
+				next[i] = sift(sieves, from)
+			}
+			first = min(first, next[i])
+		}
+		return first
+	}
+}
+
+// A test is a function of a column's value and a constant.
+type test struct {
+	*column
+	function string
+	operand  any
+}
+
+// mirrored holds the functions that say the same with their arguments swapped.
+var mirrored = map[string]string{
+	"equal": "equal", "greater_than": "less_than", "less_than": "greater_than", "greater_or_equal": "less_or_equal", "less_or_equal": "greater_or_equal",
+	"has_entry": "valid_values", "valid_values": "has_entry",
+}
+
+// testIn reads a clause as a test, if it is one.
+func (b *builder) testIn(p *pool, d *need, clause *parser.Expr) (t test, ok bool) {
+	if clause.Form != parser.CallForm || clause.Declared != nil || len(clause.Args) != 2 || clause.Calls("and") || clause.Calls("or") {
+		return t, false
+	}
+	t.function = clause.Function
+	read, constant := clause.Args[0], clause.Args[1]
+	if !readsCandidate(read) {
+		t.function, read, constant = mirrored[t.function], constant, read
 	}
 	var signature strings.Builder
-	if clause.Form != parser.CallForm || clause.Declared != nil || len(clause.Args) != 2 ||
-		!clause.Args[0].Calls("get_property") || !sign(&signature, clause.Args[0]) || readsCandidate(clause.Args[1]) {
-		return nil
+	if function, _ := value.Lookup(t.function); function.Result != "boolean" || !sign(&signature, read) || readsCandidate(constant) {
+		return t, false
 	}
-	operand, isKnown := constantOf(b.fold(context{self: d.propose(candidate{}).place(), mode: filtering}, clause.Args[1]))
-	if function, _ := value.Lookup(clause.Function); function.Result != "boolean" || clause.Calls("or") || !isKnown {
-		return nil
+	if t.operand, ok = constantOf(b.fold(context{self: d.propose(candidate{}).place(), mode: filtering}, constant)); !ok || t.operand == nil {
+		return t, false
 	}
-	c, ok := p.columns[signature.String()]
-	if !ok {
-		c = b.newColumn(p, d, clause.Args[0])
-		put(&p.columns, signature.String(), c)
+	if _, isList := t.operand.([]any); t.function == "valid_values" && !isList {
+		return t, false
 	}
-	if c == nil {
-		return nil
+	// A column pays only if it is used again, which what is worked out from a property may never be.
+	if key := signature.String(); p.asked[key] == 1 || p.asked[key] == 0 && read.Calls("get_property") {
+		put(&p.columns, key, b.newColumn(p, d, read))
+		put(&p.asked, key, 2)
+	} else {
+		put(&p.asked, key, p.asked[key]+1)
 	}
-	if spans, ok := c.spansFor(clause.Function, operand); ok {
-		return []sieve{c.byRank(spans)}
+	t.column = p.columns[signature.String()]
+	return t, t.column != nil
+}
+
+func (b *builder) sievesOf(t test) []sieve {
+	if spans, ok := t.spansFor(t.function, t.operand); ok {
+		return []sieve{t.byRank(spans)}
 	}
-	return []sieve{b.byCall(c, clause.Function, operand)}
+	if !t.isIndexed {
+		t.words, t.isIndexed = newWordIndex(t.values), true
+	}
+	var hint sieve
+	if t.words != nil {
+		hint = t.words.sieve(clueFor(t.function, t.operand))
+	}
+	return []sieve{b.byCall(t, hint)}
 }
 
 // newColumn returns nil unless all the values are known.
@@ -157,11 +230,16 @@ func (c *column) byRank(spans []span) sieve {
 	}
 }
 
-func (b *builder) byCall(c *column, function string, operand any) sieve {
+// byCall applies a test to each candidate that hint, unless nil, lets through.
+func (b *builder) byCall(t test, hint sieve) sieve {
 	return func(from int) int {
-		for ; from < len(c.values); from++ {
-			b.onTime()
-			if holds, err := apply(function, []any{c.values[from], operand}); holds == true || err != nil {
+		for ; from < len(t.values); from++ {
+			if b.onTime(); hint != nil {
+				if from = hint(from); from == len(t.values) {
+					break
+				}
+			}
+			if holds, err := apply(t.function, []any{t.values[from], t.operand}, value.Call); holds == true || err != nil {
 				break
 			}
 		}

@@ -10,11 +10,11 @@ import (
 	"opera/topology"
 )
 
-// Among many candidates a filter goes through a sieve first, which "or" keeps it from.
+// Among many candidates a filter goes through a sieve first, which a double "not" keeps it from.
 func TestASieveChangesNoChoice(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 1))
-	for kind, written := range map[string]string{"integer": "%d", "string": "'%d'", "version": "'1.%d'", "float": "%d.5"} {
+	for kind, written := range map[string]string{"integer": "%d", "string": "k%d", "list": "[ k%d ]", "version": "'1.%d'", "float": "%d.5"} {
 		draw := func() string { return fmt.Sprintf(written, random.IntN(30)) }
 		clause := func() string {
 			read := "{ $get_property: [ SELF, TARGET, " + []string{"a", "b"}[random.IntN(2)] + " ] }"
@@ -22,7 +22,17 @@ func TestASieveChangesNoChoice(t *testing.T) {
 				return fmt.Sprintf("{ $valid_values: [ %s, [ %s, %s ] ] }", read, draw(), draw())
 			}
 			functions := []string{"greater_than", "greater_or_equal", "less_than", "less_or_equal", "equal"}
-			return fmt.Sprintf("{ $%s: [ %s, %s ] }", functions[random.IntN(len(functions))], read, draw())
+			forms := []string{"{ $%s: [ %s, %s ] }", "{ $%[1]s: [ %[3]s, %[2]s ] }", "{ $not: [ $%s: [ %s, %s ] ] }"}
+			if kind == "string" && random.IntN(2) == 0 {
+				functions, forms = []string{"has_prefix", "has_suffix", "contains", "matches"}, forms[:1]
+			} else if kind == "list" {
+				functions, forms = []string{"has_prefix", "contains", "has_all_entries", "has_any_entry", "equal"}, forms[:1]
+			}
+			function, operand := functions[random.IntN(len(functions))], draw()
+			if function == "matches" {
+				operand = fmt.Sprintf([]string{"'(?i)^K%d$'", "'%d|2[0-3]'", "'k(%d)+x?'", "'k(%d)*$'"}[random.IntN(4)], random.IntN(30))
+			}
+			return fmt.Sprintf(forms[random.IntN(len(forms))], function, read, operand)
 		}
 		text := strings.Replace(limitTypes, "text: {", "a: { type: "+kind+" }, b: { type: "+kind+", required: false }, text: {", 1)
 		for i := range 60 {
@@ -30,10 +40,10 @@ func TestASieveChangesNoChoice(t *testing.T) {
 		}
 		for i := range 60 {
 			text += fmt.Sprintf("    guest%d: { type: Thing, properties: { a: %s }, requirements: [ uses: "+
-				"{ optional: true, count: 2, node_filter: «{ $and: [ %s, %s ] }» } ] }\n", i, draw(), clause(), clause())
+				"{ optional: true, count: 2, node_filter: «{ $%s: [ %s, %s ] }» } ] }\n", i, draw(), []string{"and", "or"}[i%2], clause(), clause())
 		}
 		var choices [2][]string
-		for i, frame := range []*strings.Replacer{strings.NewReplacer("«", "", "»", ""), strings.NewReplacer("«", "{ $or: [ false, ", "»", " ] }")} {
+		for i, frame := range []*strings.Replacer{strings.NewReplacer("«", "", "»", ""), strings.NewReplacer("«", "{ $not: [ $not: [ ", "»", " ] ] }")} {
 			graph, problems := topology.Build(parseText(t, t.TempDir(), frame.Replace(text)), topology.Options{})
 			if problems.HasErrors() {
 				t.Fatalf("%.500s", problems.Error())

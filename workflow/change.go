@@ -93,6 +93,9 @@ func (c *change) carryOut() error {
 		c.warnOfLeftOver()
 		return c.Done("Nothing to do: the service is up to date.")
 	}
+	if err := c.resolveTeardown(first); err != nil {
+		return err
+	}
 	before := c.Records.Deployment
 	c.reran, c.scope = plan.Union(c.options.Rerun, c.options.Repeat), first.Scope
 	if err = c.apply(first, shown); err != nil && c.Records.Deployment.Unfinished != "" && c.Begun() {
@@ -172,6 +175,9 @@ func (c *change) prepare() error {
 	case ModeReapply:
 		c.options.Again = maps.Clone(c.Names.All())
 	case ModeRecreate:
+		if err := c.leave(); err != nil {
+			return err
+		}
 		c.options.Replace, c.options.Rerun, c.options.Consent.All = maps.Clone(c.Names.All()), nil, true
 		if c.options.Down, err = c.undeployProgram(); err != nil {
 			return err
@@ -206,13 +212,13 @@ func (c *change) order() (order source.Order, err error) {
 // respectRollback keeps a schedule from bringing back the source that a rollback has left.
 func (c *change) respectRollback(order source.Order) (source.Order, error) {
 	last, left := c.Records.LastRevision(), c.Records.Revision(c.Records.Deployment.Sourced)
-	if Part[Caller](c.request).Booking.Schedule == "" || left == nil || record.SameFiles(left, last) {
+	if Part[Caller](c.request).Booking.Schedule == "" || left == nil || record.SameFiles(left, last) && source.SameResolved(c.Records, left, last) {
 		return order, nil
 	}
 	if err := c.load(order); err != nil {
 		return order, err
 	}
-	if c.Names = c.Records.Names(); !record.SameFiles(left, c.goal.Revision) {
+	if c.Names = c.Records.Names(); !record.SameFiles(left, c.goal.Revision) || record.SameFiles(left, last) && !source.SameResolved(c.Records, left, c.goal.Revision) {
 		return order, nil
 	}
 	c.Note("The source is still that of revision %d, which was rolled back, so the schedule waits for a newer one.", left.Number)
@@ -285,7 +291,7 @@ func (c *command) program(programs source.Programs, name string) (*plan.Program,
 	if workflow == nil {
 		return nil, nil
 	}
-	inputs, err := new(Inputs).ForWorkflow(workflow, &c.Records.Secrets)
+	inputs, err := new(Inputs).ForWorkflow(workflow, c.resolver, c.Records)
 	return &plan.Program{Workflow: workflow, Others: programs.Workflows, Inputs: inputs}, err
 }
 
@@ -322,6 +328,6 @@ func (c *change) isUpdateInDisguise(deploy *DeployRequest) bool {
 // isUpToDate reports whether there is nothing to run and nothing to store.
 func (c *change) isUpToDate(p *plan.Plan, shown *Plan) bool {
 	deployment := c.Records.Deployment
-	moved := c.goal.IsNew || deployment.Path != c.goal.Path || deployment.Behind || len(p.Tasks) > 0
+	moved := c.goal.IsNew || deployment.Path != c.goal.Path || deployment.Behind || len(p.Tasks) > 0 || !slices.Equal(deployment.Resolved.Reads, c.goal.Reads)
 	return shown.Empty() && deployment.Status == state.Deployed && c.mode != ModeHeal && (c.request.Command() == Deploy || !moved)
 }

@@ -27,6 +27,9 @@ type command struct {
 	moves       []record.Move
 	namesBefore *record.Names
 	mender      *source.Mender
+	// resolver looks up the references among the inputs, until release.
+	resolver *source.Resolver
+	release  func()
 }
 
 func (d *Deployment) newCommand(ctx context.Context, request Request, controls Controls) (c *command, err error) {
@@ -39,13 +42,28 @@ func (d *Deployment) newCommand(ctx context.Context, request Request, controls C
 		}
 	}
 	caller := Part[Caller](request)
-	return &command{deployment: d, ctx: ctx, request: request, Run: run.New(run.Setting{
+	c = &command{deployment: d, ctx: ctx, request: request, Run: run.New(run.Setting{
 		Store: d.store, Executor: d.options.Executor, Committed: d.options.committed,
 		Command: request.Command(), By: caller.By, Booking: caller.Booking, Events: controls.Events, Drain: controls.Drain,
-	})}, nil
+	})}
+	resolving, cancel := c.untilDrained()
+	resolver, release := d.newResolver(resolving, func() *record.Records { return c.Records }, PartOrZero[Source](request))
+	c.resolver, c.release = resolver, func() {
+		cancel()
+		release()
+	}
+	return c, nil
+}
+
+// Load reads the records, which resolve a secret once it is needed.
+func (c *command) Load() error {
+	err := c.Run.Load()
+	c.Records.ResolveWith(c.resolver.Resolve)
+	return err
 }
 
 func (c *command) close() {
+	c.release()
 	if c.goal != nil {
 		c.goal.Close()
 	}
@@ -185,7 +203,10 @@ func (c *command) load(order source.Order) (err error) {
 	}
 	ctx, cancel := c.untilDrained()
 	defer cancel()
-	order.Fetching = ctx
+	// Scaling and promoting go on with a revision, and bring no other values.
+	if order.Fetching = ctx; c.request.Command() != Scale && c.request.Command() != Promote {
+		order.Resolver = c.resolver
+	}
 	if c.goal, err = source.Load(c.Records, order, c.deployment.options.reading()); err != nil && ctx.Err() != nil {
 		return diag.Errorf(diag.Interrupted, "interrupted while the service was being read")
 	} else if err != nil {
@@ -217,6 +238,9 @@ func (c *command) execute(p *plan.Plan, options run.Options) (run.Outcome, error
 	if options.Mender = c.mender; c.goal != nil {
 		options.Service = c.goal.Service
 	}
+	if err := c.resolveTeardown(p); err != nil {
+		return run.Outcome{}, err
+	}
 	return c.Execute(c.ctx, p, options)
 }
 
@@ -233,6 +257,9 @@ func (c *command) attach() error {
 			return diag.Errorf(diag.Refused, "an operation on %s was left to a worker, and may have run or still be running", name).
 				With(diag.ReachWorkers.Named(operation.Place), diag.Forget.Of(name))
 		}
+	}
+	if err := c.resolveSecrets(); err != nil {
+		return err
 	}
 	_, err := c.Execute(c.ctx, plan.Attachments(c.Records), run.Options{KeepGoing: true})
 	if c.Report.Failures != nil && c.ctx.Err() == nil && !errors.Is(err, run.ErrUnsaved) {

@@ -39,6 +39,8 @@ type Options struct {
 	CompleteBuiltin func(*topology.Graph) diag.List
 	// AgeKey encrypts the state at rest.
 	AgeKey string
+	// Neighbours is nil but on a daemon.
+	Neighbours Neighbours
 
 	noCode source.NoCode
 	// committed lets tests check the state after each commit, and noSync spares them the waits for the disk.

@@ -97,7 +97,7 @@ func (c *command) invocation(request *InvokeRequest) (invocation plan.Invocation
 	}
 	for _, workflow := range workflows {
 		view := c.Records.Current()
-		if view.Inputs, err = request.Inputs.ForWorkflow(workflow, &c.Records.Secrets); err != nil {
+		if view.Inputs, err = request.Inputs.ForWorkflow(workflow, c.resolver, c.Records); err != nil {
 			return invocation, err
 		}
 		if unmet, err := view.Unmet(workflow.Preconditions); err != nil {
@@ -124,7 +124,7 @@ func (c *command) actionsFor(request *InvokeRequest) (actions []topology.Action,
 		if err != nil {
 			return nil, err
 		}
-		inputs, err := request.Inputs.ForOperation(call.Operation)
+		inputs, err := request.Inputs.ForOperation(call.Operation, c.resolver, c.Records)
 		if err == nil {
 			err = c.checkCall(recorded, call, inputs)
 		}

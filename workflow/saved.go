@@ -16,6 +16,7 @@ type savedPlan struct {
 	Request   json.RawMessage `json:"request"`
 	Source    Source          `json:"source"`
 	Untrusted bool            `json:"untrusted,omitempty"`
+	Folder    string          `json:"folder,omitempty"`
 }
 
 func (d *Deployment) savePlan(id string, request Request) error {
@@ -23,7 +24,8 @@ func (d *Deployment) savePlan(id string, request Request) error {
 	if err != nil {
 		return err
 	}
-	return d.store.SavePlan(id, report.JSON(savedPlan{EncodeRequest(request), from, PartOrZero[Inputs](request).Untrusted}))
+	inputs := PartOrZero[Inputs](request)
+	return d.store.SavePlan(id, report.JSON(savedPlan{EncodeRequest(request), from, inputs.Untrusted, inputs.Folder}))
 }
 
 // restorePlan returns the saved request, approved and to be run as this one says.
@@ -46,7 +48,7 @@ func (d *Deployment) restorePlan(apply *ApplyRequest) (Request, error) {
 	setPart(request, apply.Execution)
 	setPart(request, apply.Caller)
 	if inputs := Part[Inputs](request); inputs != nil {
-		inputs.Untrusted = saved.Untrusted
+		inputs.Untrusted, inputs.Folder = saved.Untrusted, saved.Folder
 	}
 	Part[Consent](request).Approved = apply.SavedPlan
 	return request, nil

@@ -21,6 +21,9 @@ func (c *command) undeploy(request *UndeployRequest) error {
 	if err == nil {
 		err = c.approveUndeploy(request, p, shown)
 	}
+	if err == nil {
+		err = c.resolveTeardown(p)
+	}
 	if err != nil {
 		return err
 	}
@@ -44,6 +47,9 @@ func (c *command) undeploy(request *UndeployRequest) error {
 }
 
 func (c *command) planUndeploy() (*plan.Plan, *Plan, error) {
+	if err := c.leave(); err != nil {
+		return nil, nil, err
+	}
 	down, err := c.undeployProgram()
 	if err != nil {
 		return nil, nil, err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -42,9 +43,17 @@ func (f *inputFlags) read() (inputs workflow.Inputs, err error) {
 			return inputs, usageErrorf("--input takes NAME=VALUE; a file of inputs is given with --inputs")
 		}
 	}
-	if inputs.FileName != "" {
-		inputs.File, err = readArgument(inputs.FileName)
+	if inputs.FileName == "" {
+		return inputs, nil
 	}
+	if inputs.File, err = readArgument(inputs.FileName); err != nil {
+		return inputs, err
+	}
+	folder := "."
+	if info, err := os.Lstat(inputs.FileName); err == nil && !strings.HasPrefix(inputs.FileName, "/dev/") && info.Mode()&os.ModeNamedPipe == 0 {
+		folder = filepath.Dir(inputs.FileName)
+	}
+	inputs.Folder, err = filepath.Abs(folder)
 	return inputs, err
 }
 

@@ -31,6 +31,8 @@ type Deployment struct {
 	LastRun       *workflow.Report  `json:"last_run,omitempty"`
 	LastAttempted *Attempt          `json:"last_attempted,omitempty"`
 	LastApplied   *Attempt          `json:"last_applied,omitempty"`
+	Reads         []workflow.Read   `json:"reads,omitempty" doc:"The outputs of other deployments that its inputs are resolved from."`
+	PendingChange bool              `json:"pending_change,omitempty" doc:"One of those outputs has moved, and an update would apply it."`
 	Error         string            `json:"error,omitempty" doc:"Why its state cannot be read."`
 }
 

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"opera/daemon/api"
@@ -35,6 +36,7 @@ type Fleet struct {
 	sources *source.Store
 	local   Local
 	options workflow.Options
+	ties    ties
 }
 
 // Local is the deployment that is served as api.Local.
@@ -131,6 +133,9 @@ func (f *Fleet) Remove(ctx context.Context, name string) error {
 	if !isEmpty(summary) || summary.Running != "" {
 		return diag.Errorf(diag.Refused, "%s is still deployed; undeploy it first", name)
 	}
+	if err := (neighbours{fleet: f, name: name}).Leave(ctx); err != nil {
+		return err
+	}
 	if err := os.RemoveAll(f.dir(name)); err != nil {
 		return err
 	}
@@ -167,6 +172,8 @@ func (f *Fleet) describe(ctx context.Context, name string, r record) api.Deploym
 	} else {
 		d.Status, d.Running, d.LastRun = summary.Status, summary.Running, summary.LastRun
 		d.Unfinished, d.Rollout = summary.Unfinished, summary.Rollout
+		d.Reads, _ = f.open(name).Reads(ctx) // Its state has just been read.
+		d.PendingChange = slices.ContainsFunc(d.Reads, func(read workflow.Read) bool { return read.Pending })
 	}
 	return d
 }
@@ -198,7 +205,9 @@ func notFound(name string) error {
 	return diag.Errorf(diag.NotFound, "there is no deployment named %.80q; check the name, or deploy a service under it", name)
 }
 
-func (f *Fleet) open(name string) *workflow.Deployment { return workflow.Open(f.dir(name), f.options) }
+func (f *Fleet) open(name string) *workflow.Deployment {
+	return f.openAs(neighbours{fleet: f, name: name})
+}
 
 func (f *Fleet) dir(name string) string {
 	if name == api.Local {

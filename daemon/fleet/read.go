@@ -79,6 +79,7 @@ func (f *Fleet) Status(ctx context.Context, name, node string) (*workflow.Servic
 		}
 		service.Warnings = append(service.Warnings, warning)
 	}
+	service.Warnings = append(service.Warnings, f.pendingChanges(ctx, name)...)
 	return service, nil
 }
 

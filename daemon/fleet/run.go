@@ -136,7 +136,7 @@ func (f *Fleet) runPrepared(ctx context.Context, name string, p prepared, contro
 		}
 		emit(event)
 	}
-	report, err := f.open(name).Run(ctx, p.request, controls)
+	report, err := f.run(ctx, name, p.request, controls)
 	if err == nil {
 		err = adopt()
 	}

@@ -14,6 +14,8 @@ declare namespace Api {
     source?: Source;
     last_run?: Report;
     last_attempted?: Attempt;
+    reads?: { input: string; deployment: string; output: string; pending?: boolean }[];
+    pending_change?: boolean;
     error?: string;
   };
 
@@ -39,6 +41,7 @@ declare namespace Api {
     secret?: boolean;
     given?: boolean;
     choices?: unknown[];
+    references?: string[];
     value: unknown;
     default?: unknown;
   };

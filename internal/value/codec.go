@@ -15,8 +15,9 @@ import (
 // and what JSON has no form for is an object with one of these keys. A map's own
 // key that starts with $ gets a second one.
 const (
-	jinjaTag = "$jinja" // a Jinja, or the list that a Spliced is
-	floatTag = "$float" // "+Inf", "-Inf" or "NaN"
+	jinjaTag    = "$jinja"    // a Jinja, or the list that a Spliced is
+	withheldTag = "$withheld" // the call that a Withheld is
+	floatTag    = "$float"    // "+Inf", "-Inf" or "NaN"
 )
 
 // Encode writes a value as JSON that keeps its types and marks. Equal values of
@@ -36,6 +37,8 @@ func Append(out []byte, v any) []byte {
 		return append(appendString(append(out, `{"`+jinjaTag+`":`...), string(v)), '}')
 	case Spliced:
 		return append(appendList(append(out, `{"`+jinjaTag+`":`...), v), '}')
+	case Withheld:
+		return append(append(append(out, `{"`+withheldTag+`":`...), v...), '}')
 	case float64:
 		if !finite(v) {
 			return fmt.Appendf(out, `{"%s":"%v"}`, floatTag, v)
@@ -156,6 +159,9 @@ func untagMap(tree map[string]any) any {
 			parts[i], _ = part.(string)
 		}
 		return parts
+	}
+	if call, ok := tree[withheldTag].([]any); ok {
+		return Withheld(Encode(Untag(call)))
 	}
 	if s, ok := tree[floatTag].(string); ok {
 		f, _ := strconv.ParseFloat(s, 64)

@@ -99,6 +99,8 @@ var functions = sync.OnceValue(func() map[string]Function {
 		AsTimestamp: {1, 1, "", true, parsing(ParseTimestamp)},
 		AsScalar:    {2, 2, "", true, func(args []any) (any, error) { return parsing(unitsFromData(args[1]).Parse)(args) }},
 		TokenSet:    {3, 3, "string", true, token(splitAtAny)},
+		Withhold:    {2, Many, "", true, func(args []any) (any, error) { return Deferred(Withhold, args...), nil }},
+		Spell:       {2, 2, "string", true, spell},
 		InRange:     constraint(inRange),
 		HasLength:   constraint(ofLength(equal)),
 		MinLength:   constraint(ofLength(atLeast)),

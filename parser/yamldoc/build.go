@@ -101,7 +101,7 @@ func (b *builder) withoutDuplicates(entries []Node) []Node {
 	kept := keySet{entries: entries[:0]}
 	for i := 0; i < len(entries) && !b.stopped(); i += 2 {
 		key := &entries[i]
-		if key.Tag == Vault {
+		if key.Tag == Vault || key.Tag.IsReference() {
 			key.Tag = Unknown // A key is read as it is written.
 		}
 		if first := kept.find(key); first != nil {

@@ -10,7 +10,7 @@ import (
 // A Tag is one that says more of a node than its Kind does.
 type Tag uint8
 
-// The tags.
+// The tags. Their numbers are stored.
 const (
 	Untagged  Tag = iota
 	Unknown       // also a known one on a node that it does not suit
@@ -18,7 +18,16 @@ const (
 	Timestamp     // YAML's !!timestamp
 	Unsafe        // Ansible's !unsafe, which a list or map passes on to all within it
 	Vault         // Ansible's !vault
+	Command       // the references of an inputs file
+	Output
+	Env
+	File
 )
+
+var references = map[string]Tag{"!command": Command, "!output": Output, "!env": Env, "!file": File}
+
+// IsReference reports whether a value with the tag is looked up for each run.
+func (t Tag) IsReference() bool { return t >= Command }
 
 func tagOf(from *yaml.Node, kind Kind) Tag {
 	if from.Style&yaml.TaggedStyle == 0 {
@@ -37,6 +46,8 @@ func tagOf(from *yaml.Node, kind Kind) Tag {
 		return Timestamp
 	case from.Tag == "!vault" || from.Tag == "!vault-encrypted":
 		return Vault
+	case references[from.Tag] != Untagged:
+		return references[from.Tag]
 	}
 	return Unknown
 }

@@ -41,8 +41,8 @@ func (q *Queries) load(ctx context.Context) (*record.Records, error) {
 	return records, records.Err()
 }
 
-// Outputs returns the service's outputs as they are now, secrets included.
-func (q *Queries) Outputs(ctx context.Context) (outputs []report.Output, err error) {
+// StoredOutputs returns the service's outputs as they are now, with the secrets that the state holds. The others are withheld.
+func (q *Queries) StoredOutputs(ctx context.Context) (outputs []report.Output, err error) {
 	if err := q.prepare(ctx); err != nil {
 		return nil, report.Wrap(err)
 	}
@@ -53,7 +53,7 @@ func (q *Queries) Outputs(ctx context.Context) (outputs []report.Output, err err
 	return outputs, report.Wrap(err)
 }
 
-// MaskedOutputs is Outputs with the secrets hidden.
+// MaskedOutputs is StoredOutputs with the secrets hidden.
 func (q *Queries) MaskedOutputs(ctx context.Context) (outputs []report.Output, err error) {
 	records, err := q.load(ctx)
 	if err == nil {

@@ -30,6 +30,8 @@ type Input struct {
 	Choices []any `json:"choices,omitempty"`
 	// Value is the one in use, or the default.
 	Value any `json:"value"`
+	// References lists what Value is resolved from for each run. A command's text is left out, since it may hold a token.
+	References []string `json:"references,omitempty" doc:"Such as \"!env REGION\" or \"!command\". To send the input replaces them."`
 	// Default is what a preview's Given input would be without that.
 	Default any `json:"default,omitempty"`
 }

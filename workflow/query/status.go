@@ -9,6 +9,7 @@ import (
 
 	"opera/internal/addr"
 	"opera/internal/value"
+	"opera/parser"
 	"opera/state"
 	"opera/topology"
 	"opera/workflow/record"
@@ -52,6 +53,7 @@ func describeSource(records *record.Records, from source.Source, inputs *source.
 		return nil, report.Wrap(err)
 	}
 	defer read.Close()
+	read.KeepReferences(records)
 	read.Build(inputs, topology.Options{UnknownInputs: true, Kept: kept})
 	warnings, err := read.Verdict(inputs)
 	if err != nil {
@@ -111,10 +113,24 @@ func describeInputs(records *record.Records, inputs []topology.Input) (described
 		described = append(described, Input{
 			Name: input.Name, Description: input.Description, Type: input.Type, Kind: input.Shape.Kind, Required: input.Required,
 			Given: input.Given, Secret: isSecret, Value: records.Secrets.Value(input.Name, isSecret, value.Plain(record.Constant(input.Value))),
-			Choices: input.Choices,
+			Choices: input.Choices, References: referencesOf(input),
 		})
 	}
 	return described
+}
+
+func referencesOf(input topology.Input) (references []string) {
+	if input.Written == nil {
+		return nil
+	}
+	for _, mention := range input.Written.Raw.References() {
+		shown := "!" + string(mention.Kind)
+		if mention.Kind != parser.FromCommand {
+			shown += " " + mention.Text
+		}
+		references = append(references, shown)
+	}
+	return references
 }
 
 // viewOf sees the others as a deployed node does.

@@ -97,9 +97,10 @@ func (c comparison) values(old, call *Call) (differences []Difference) {
 		d := Difference{Operation: call.Address(), Part: state.PartInput, Name: name, Hidden: was.Secret || is.Secret}
 		d.Old, _ = before.Eval(name, was)
 		now, err := c.now(call, &d.Awaits).Eval(name, is)
-		values[name], d.New = d.Old, now
-		alike := err == nil && d.Awaits == nil && same(d.Old, now)
-		if alike && (call.Kind != string(executor.Playbook) || value.SameJinja(d.Old, now)) {
+		values[name], d.New = value.Blank(d.Old), now
+		then, now := c.records.known(d.Old), c.records.known(now)
+		alike := err == nil && d.Awaits == nil && same(then, now)
+		if alike && (call.Kind != string(executor.Playbook) || value.SameJinja(then, now)) {
 			continue
 		}
 		if d.Rewritten = !sameExpr(was, is); c.isSecretOnly(d, is) && (!alike || d.Hidden || value.SensitiveName(name)) {

@@ -43,6 +43,7 @@ type Records struct {
 
 	// credentials knows those secrets that are not built from anything else.
 	credentials secret.Masker
+	withheld    withholding
 
 	store Store
 	// live holds the present generation of each entity, and retired the others by node.

@@ -25,7 +25,7 @@ func (r *Records) SameRevision(earlier, later *state.Revision) bool {
 	}
 	return maps.Equal(earlier.Counts, later.Counts) && maps.EqualFunc(earlier.Gaps, later.Gaps, slices.Equal) &&
 		maps.EqualFunc(was, is, func(a, b state.File) bool { return a.Digest == b.Digest && (partial || a.Mode == b.Mode) }) &&
-		slices.EqualFunc(r.InputsOf(earlier), r.InputsOf(later), func(a, b topology.Input) bool { return a.Name == b.Name && sameExpr(a.Value, b.Value) })
+		slices.EqualFunc(r.InputsOf(earlier), r.InputsOf(later), func(a, b topology.Input) bool { return a.Name == b.Name && sameButForRotation(a.Value, b.Value) })
 }
 
 // SameFiles reports whether two revisions were made from the same source.

@@ -109,7 +109,9 @@ func (r *Records) learnShaped(name string, shape topology.Shape, v any) bool {
 }
 
 // withoutSecrets blanks the credentials in a text, and leaves what it is built of besides.
-func (r *Records) withoutSecrets(text string) string { return r.credentials.Text(text) }
+func (r *Records) withoutSecrets(text string) string {
+	return withoutVersions(r.credentials.Text(text))
+}
 
 // rotates reports whether two values differ in nothing but their credentials.
 func (r *Records) rotates(name string, a, b any) bool {
@@ -164,7 +166,7 @@ func (e *Record) rotatedInputs() map[string]string {
 	}
 	now := map[string]any{}
 	for _, input := range r.InputsOf(r.LastRevision()) {
-		now[input.Name] = value.Plain(Constant(input.Value))
+		now[input.Name] = value.Plain(r.known(Constant(input.Value)))
 	}
 	for _, input := range r.InputsOf(r.Revision(e.Revision)) {
 		r.pairSecrets(value.Plain(Constant(input.Value)), now[input.Name], rotations)

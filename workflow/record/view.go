@@ -34,6 +34,8 @@ type View struct {
 	// override may answer in place of the records.
 	override func(addr.Attribute) (any, bool)
 	read     map[addr.Attribute]any
+	// reveals is set while a host's settings are read for an operation.
+	reveals bool
 }
 
 // Current sees the entities as they are applied.
@@ -111,6 +113,9 @@ func (v *View) Values(inputs map[string]topology.Expr) (values map[string]any, e
 func (v *View) Unmet(conditions []topology.Condition) (*topology.Condition, error) {
 	for _, condition := range conditions {
 		holds, err := v.Eval("", condition.Holds)
+		if err == nil {
+			holds, err = v.records.Reveal(holds)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot tell whether %s: %w", condition.Text, err)
 		}
@@ -222,6 +227,8 @@ func (v *View) Address(compute addr.Instance) (address string, err error) {
 
 // Host returns how to reach a Compute.
 func (v *View) Host(compute addr.Instance) (host executor.Host, err error) {
+	v.reveals = true
+	defer func() { v.reveals = false }()
 	if host.Address, err = v.Address(compute); err != nil || compute.IsZero() {
 		return host, err
 	}
@@ -247,7 +254,10 @@ func (v *View) text(node addr.Instance, name string) (string, error) {
 	if found == nil {
 		return "", err
 	}
-	return fmt.Sprint(found), err
+	if v.reveals && err == nil {
+		found, err = v.records.Reveal(found)
+	}
+	return fmt.Sprint(v.records.known(found)), err
 }
 
 // see returns what an entity reads from others.

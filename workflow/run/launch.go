@@ -142,6 +142,9 @@ func (l *loop) prepare(t *task) {
 	if step.Do == plan.Preview {
 		err = l.preview(launched, step, view, err)
 	}
+	if err == nil {
+		err = l.Records.RevealInputs(launched.operation.Inputs)
+	}
 	if err != nil && !launched.attempt.Continues {
 		launched.started, launched.result = time.Now(), executor.Refused(err)
 		l.finish(launched)

@@ -111,6 +111,7 @@ func (r *Run) Aim(goal *source.Goal, unfinished string) error {
 	deployment := &r.Records.Deployment
 	deployment.Source, deployment.Path, deployment.Outputs = goal.Name, goal.Path, goal.Outputs
 	deployment.Status, deployment.Unfinished = state.Deploying, unfinished
+	deployment.Resolved.Expect(goal.Reads)
 	if goal.IsSourced {
 		deployment.Sourced = goal.Revision.Number
 	}
@@ -128,14 +129,14 @@ func (r *Run) Arrive(goal *source.Goal) {
 		deployment.Previous = deployment.Applied
 	}
 	deployment.Status, deployment.Applied, deployment.Unfinished, deployment.Behind = state.Deployed, deployment.Attempted, "", false
-	deployment.Protected, deployment.Rollout = goal.Protected(), nil
+	deployment.Protected, deployment.Rollout, deployment.Resolved.Reads = goal.Protected(), nil, goal.Reads
 }
 
 // Vacate records that nothing is deployed any more.
 func (r *Run) Vacate() {
 	deployment := &r.Records.Deployment
 	deployment.Status, deployment.Applied, deployment.Unfinished, deployment.Behind = state.Undeployed, 0, "", false
-	deployment.Workers, deployment.Machines = "", nil
+	deployment.Workers, deployment.Machines, deployment.Resolved.Reads = "", nil, nil
 	deployment.HostKeys, deployment.Protected, deployment.Rollout = nil, nil, nil
 }
 

@@ -18,7 +18,7 @@ import (
 )
 
 // Hidden stands in for a secret.
-const Hidden = "(sensitive)"
+const Hidden = value.Hidden
 
 // A secret shorter than minSearched is hidden only where it is a whole word, and
 // one shorter than minWord only as a whole value: to blank every "1" in a log
@@ -44,7 +44,7 @@ type Masker struct {
 func (m *Masker) Learn(name string, marked bool, v any) (learnt bool) {
 	marked = marked || value.SensitiveName(name)
 	switch v := v.(type) {
-	case nil, bool:
+	case nil, bool, value.Withheld:
 	case []any:
 		for _, item := range v {
 			learnt = m.Learn("", marked, item) || learnt
@@ -144,6 +144,8 @@ func (m *Masker) Value(name string, marked bool, v any) any {
 			entries[m.Text(key)] = m.Value(key, false, item)
 		}
 		return entries
+	case value.Withheld:
+		return m.Value("", false, value.Blank(v))
 	case string, value.Jinja, value.Spliced:
 		if !m.Knows(v) {
 			return m.Text(fmt.Sprint(v))
@@ -159,6 +161,9 @@ func (m *Masker) Value(name string, marked bool, v any) any {
 
 // Knows reports whether v is, as a whole, one of the secrets.
 func (m *Masker) Knows(v any) bool {
+	if withheld, is := v.(value.Withheld); is {
+		return withheld.IsSecret()
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.known[fmt.Sprint(v)]

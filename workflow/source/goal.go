@@ -37,6 +37,8 @@ type Order struct {
 	Assigned Assignments
 	// Fetching, unless nil, ends the fetching of libraries when it is done.
 	Fetching context.Context
+	// Resolver is nil to leave the inputs that have references at their stored values.
+	Resolver *Resolver
 }
 
 // A Goal is the revision that a change aims for.
@@ -53,6 +55,8 @@ type Goal struct {
 	Gone     bool
 	Outputs  json.RawMessage
 	Warnings []diag.Report
+	// Reads lists the outputs of a daemon's other deployments that it uses.
+	Reads []state.Read
 }
 
 // Load reads a goal. The caller must Close it, also with an error.
@@ -71,6 +75,10 @@ func Load(records *record.Records, order Order, options Options) (*Goal, error) 
 	}
 	graphOptions := carryOver(records, order, base, isLive)
 	g.assigned = order.Assigned
+	g.references = references{resolver: order.Resolver, records: records, stored: records.InputsOf(base)}
+	if order.Revision != 0 {
+		g.references.left = records.InputsOf(records.Revision(records.Deployment.Sourced))
+	}
 	g.Build(&order.Inputs, graphOptions)
 	if g.Files == nil {
 		g.Check(!g.Problems.HasErrors())
@@ -83,6 +91,8 @@ func Load(records *record.Records, order Order, options Options) (*Goal, error) 
 		return g, err
 	}
 	records.MarkSecretInputs(g.Graph)
+	records.SetInputs(g.Graph.Inputs)
+	g.Reads = g.references.reads(&records.Deployment.Resolved)
 	last := records.LastRevision()
 	if order.Afresh {
 		last = nil
@@ -96,6 +106,9 @@ func Load(records *record.Records, order Order, options Options) (*Goal, error) 
 
 // Want pairs the goal with the records that it is held against.
 func (g *Goal) Want(records *record.Records) {
+	if from := g.references.records; from != nil && from != records {
+		records.TakeSecretsOf(from)
+	}
 	g.Wanted = records.Want(g.Graph, g.Files, g.Revision.Number)
 }
 

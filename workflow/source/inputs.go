@@ -25,8 +25,12 @@ type Inputs struct {
 	// Reset names inputs that go back to their defaults, or else have no value.
 	Reset []string `json:"reset,omitempty"`
 	// Untrusted says that they come from someone who may not bring templates,
-	// so that File holds neither Jinja nor anything to decrypt.
+	// so that File holds no Jinja, no reference and nothing to decrypt.
 	Untrusted bool `json:"-"`
+	// Folder is where the relative paths of File's references start, or empty for the top of the source.
+	Folder string `json:"-"`
+	// MayRead, unless nil, says which of a daemon's deployments an !output in File may name.
+	MayRead func(deployment string) bool `json:"-"`
 }
 
 // given reads the inputs. declared names those that the environment may set.
@@ -61,6 +65,7 @@ func (in *Inputs) given(declared []string, decrypt parser.Decrypter) (map[string
 	}
 	given := make(map[string]topology.Given, len(raw))
 	for name, value := range raw {
+		problems = append(problems, in.checkReferences(name, value)...)
 		given[name] = topology.Given{Raw: value, Untrusted: in.Untrusted}
 	}
 	return given, problems

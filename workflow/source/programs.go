@@ -7,7 +7,7 @@ import (
 
 	"opera/state"
 	"opera/topology"
-	"opera/workflow/secret"
+	"opera/workflow/record"
 	"opera/workflow/source/vault"
 )
 
@@ -57,27 +57,45 @@ func (p Programs) TriggerNames() (names []string) {
 }
 
 // ForWorkflow reads the inputs as those of a workflow, and takes note of their secrets.
-func (in *Inputs) ForWorkflow(workflow *topology.Workflow, secrets *secret.Masker) (map[string]any, error) {
+func (in *Inputs) ForWorkflow(workflow *topology.Workflow, resolver *Resolver, records *record.Records) (map[string]any, error) {
 	var declared []string
 	for _, input := range workflow.Inputs {
 		declared = append(declared, input.Name)
 	}
-	given, problems := in.given(declared, vault.Project{}.Decrypt)
-	if err := problems.Err(); err != nil {
+	given, err := in.forOneRun(declared, resolver)
+	if err != nil {
 		return nil, err
 	}
 	values, err := topology.BindInputs(workflow.Inputs, given)
 	for _, input := range workflow.Inputs {
-		secrets.Learn(input.Name, input.Shape.Secret || given[input.Name].Raw.Secrets().HasSecret(), values[input.Name])
+		raw := given[input.Name].Raw
+		if records.Secrets.Learn(input.Name, input.Shape.Secret || raw.Secrets().HasSecret(), values[input.Name]); raw.References() != nil {
+			records.HideInResults(values[input.Name])
+		}
 	}
 	return values, err
 }
 
 // ForOperation reads the inputs as values that go over an operation's own.
-func (in *Inputs) ForOperation(operation *topology.Operation) (map[string]topology.Expr, error) {
-	given, problems := in.given(nil, vault.Project{}.Decrypt)
-	if err := problems.Err(); err != nil {
+func (in *Inputs) ForOperation(operation *topology.Operation, resolver *Resolver, records *record.Records) (map[string]topology.Expr, error) {
+	given, err := in.forOneRun(nil, resolver)
+	if err != nil {
 		return nil, err
 	}
-	return operation.Override(given)
+	inputs, err := operation.Override(given)
+	for name, input := range inputs {
+		if given[name].Raw.References() != nil {
+			records.Secrets.Learn(name, input.Secret, record.Constant(input))
+			records.HideInResults(record.Constant(input))
+		}
+	}
+	return inputs, err
+}
+
+func (in *Inputs) forOneRun(declared []string, resolver *Resolver) (map[string]topology.Given, error) {
+	given, problems := in.given(declared, vault.Project{}.Decrypt)
+	if !problems.HasErrors() {
+		problems = resolver.resolveOnce(given, in.Folder)
+	}
+	return given, problems.Err()
 }

@@ -76,10 +76,11 @@ type Service struct {
 	// source is nil where the files are a stored copy.
 	source *csar.Source
 	// display says how to spell a location in a message.
-	display  func(location string) string
-	assigned Assignments
-	Graph    *topology.Graph
-	Problems diag.List
+	display    func(location string) string
+	assigned   Assignments
+	references references
+	Graph      *topology.Graph
+	Problems   diag.List
 	// complete is Options.CompleteBuiltin, and obstacles what it returned.
 	complete  func(*topology.Graph) diag.List
 	obstacles diag.List
@@ -156,7 +157,7 @@ func (s *Service) Build(inputs *Inputs, options topology.Options) {
 	if inputs != nil {
 		s.Problems = append(s.Problems, inputs.applyTo(&options, definitions.Service, s.decrypter())...)
 	}
-	graph, problems := topology.Build(definitions, options)
+	graph, problems := s.buildGraph(definitions, inputs, options)
 	s.Graph, s.Problems = graph, append(s.Problems, problems...)
 	if s.complete != nil {
 		s.obstacles = s.complete(graph)

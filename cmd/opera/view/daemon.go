@@ -18,7 +18,11 @@ func (s *Stream) Deployments(deployments []api.Deployment) {
 		if tried := d.FailedAttempt(); tried != nil {
 			last = clock(tried.Time) + "  " + tried.Error
 		}
-		rows.add(plain(d.Name), stateSpan(cmp.Or(d.Status, "-")), plain(cmp.Or(d.Error, d.Running, last)))
+		status := stateSpan(cmp.Or(d.Status, "-"))
+		if d.PendingChange {
+			status = yellow(d.Status + ", change pending")
+		}
+		rows.add(plain(d.Name), status, plain(cmp.Or(d.Error, d.Running, last)))
 	}
 	s.table("", rows)
 }

@@ -1,0 +1,1 @@
+echo "$what $password" | tee -a "$log"
