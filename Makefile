@@ -1,6 +1,6 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 TOOLS := $(CURDIR)/.tools
-export PATH := $(PATH):$(TOOLS)/temporal/bin:$(TOOLS)/lint/bin:/usr/sbin
+export PATH := $(PATH):$(TOOLS)/temporal/bin:$(TOOLS)/opentofu/bin:$(TOOLS)/lint/bin:/usr/sbin
 export CGO_ENABLED := 0
 
 .PHONY: build demo test test-full crash-test fuzz lint bench bench-daemon bench-workers conformance dist clean
