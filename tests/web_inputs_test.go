@@ -13,7 +13,7 @@ func TestWebPageKeepsEmptiesAndEditsInputs(t *testing.T) {
 	const secret = "planted-s3cret"
 	w, b := newWorkspace(t), newTab(t)
 	w.copyIn("testdata/operated")
-	w.write("inputs.yaml", fmt.Sprintf("{ dir: %s, size: large, limit: 5, ports: [1], debug: true, login: { user: ann, password: %s } }", w.dir, secret))
+	w.write("inputs.yaml", fmt.Sprintf("{ dir: %s, size: large, limit: 5, ports: [1], debug: true, login: { user: ann, password: %s, url: x/%[2]s } }", w.dir, secret))
 	w.run("deploy", "service.yaml", "--inputs", "inputs.yaml")
 	b.open(w.startUI())
 	b.press("Update")
@@ -31,12 +31,14 @@ func TestWebPageKeepsEmptiesAndEditsInputs(t *testing.T) {
 	b.write("[data-input=ports]", "")
 	check(t, b.element("[data-input=debug]").Focus())
 	b.keys(input.Home)
+	b.write("[data-input=login]", strings.Replace(b.value("[data-input=login]"), "ann", "bob", 1))
 	b.reload()
 	b.sees("main", "It will be unset", "It will have its default")
 	b.press("Show the plan")
 	b.press("Update local")
 	b.awaitRun("Run 2: update")
 	wantEqual(t, "the inputs", fmt.Sprint(w.output("limit"), w.output("ports"), w.output("debug")), "<nil> [80] <nil>")
+	wantEqual(t, "the edited map", fmt.Sprint(w.output("login")), "map[password:"+secret+" url:x/"+secret+" user:bob]")
 
 	w.run("undeploy")
 	b.press("Nodes")

@@ -49,6 +49,7 @@ func (b *builder) kept(definition *parser.Definition) (Expr, bool) {
 
 func (b *builder) rootInput(s *scope, definition *parser.Definition) Expr {
 	what := fmt.Sprintf("input %q", definition.Name)
+	b.unmask(s, definition, what)
 	given, isGiven := b.given(definition)
 	kept, isKept := b.kept(definition)
 	switch {

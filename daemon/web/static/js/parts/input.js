@@ -46,6 +46,13 @@ export class InputField {
     return this.#isEdited && !this.isReset;
   }
 
+  /** What is sent. The daemon fills in only whole masks, so a text with one in it that was left alone becomes one. */
+  get text() {
+    const { value } = this.#input;
+    const texts = typeof value === "object" ? (this.#initial.match(/"(?:[^"\\]|\\.)*"/g) ?? []) : [];
+    return texts.filter(isMasked).reduce((sent, text) => sent.replaceAll(text, '"(sensitive)"'), this.control.value);
+  }
+
   get #isEdited() {
     return this.control.value !== this.#initial;
   }

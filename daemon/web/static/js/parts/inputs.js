@@ -25,7 +25,7 @@ export function inputFields(declared, inUse, draft) {
   /** Returns only what the user changed, so that all else keeps its value or follows its default. @returns {Promise<Api.Inputs>} */
   async function read() {
     for (const each of fields) each.blame([]);
-    const values = Object.fromEntries(fields.filter((each) => each.isSet).map(({ name, control }) => [name, control.value]));
+    const values = Object.fromEntries(fields.filter((each) => each.isSet).map(({ name, text }) => [name, text]));
     const reset = fields.filter((each) => each.isReset).map(({ name }) => name);
     const chosen = file.files?.[0];
     return { values, reset, file_name: chosen?.name, file: chosen && (await base64(chosen)) };
