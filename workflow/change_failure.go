@@ -58,13 +58,14 @@ func (c *change) reverts() bool {
 func (c *change) retry() diag.Remedy {
 	request := CopyOf(c.request)
 	if choices := Part[Choices](request); choices != nil {
+		widened := len(choices.Replace)+len(choices.Rerun) > 0 || len(c.done.Removed) > 0
 		choices.Replace, choices.Rerun = c.remaining(choices.Replace, c.options.Replace), c.remaining(choices.Rerun, c.options.Rerun)
 		// What this run has made has no difference to keep.
 		kept := plan.Union(c.options.Keep)
 		maps.DeleteFunc(kept, func(node addr.Instance, _ bool) bool { return c.done.Created[node] })
 		choices.Keep = c.stillKnown(c.goal.Wanted, c.remaining(choices.Keep, kept))
-		if c.scope != nil && len(c.done.Removed) > 0 {
-			// The dependants of what has gone would no longer come along by themselves.
+		if c.scope != nil && widened {
+			// Those that are half done, and the dependants of what has gone, would no longer come along by themselves.
 			choices.Target = c.stillKnown(c.goal.Wanted, c.Names.Of(plan.Sorted(c.scope)))
 		}
 	}

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -129,4 +130,17 @@ func TestRepeatingARollbackFinishesIt(t *testing.T) {
 	if greeting := r.call("a configure").input("greeting"); greeting != "hello" {
 		t.Errorf("greeting is %s", greeting)
 	}
+}
+
+func TestTheRetryOfATargetedReplacementFinishesIt(t *testing.T) {
+	r := deployed(t, plainDB, spare)
+	r.failing("db_0 start")
+	failure := r.mustFail(asking{Command: Update, Target: []string{"spare"}, Rerun: []string{"db"}}, diag.Failed)
+	var retry asking
+	if err := json.Unmarshal(failure.Remedies[0].Request, &retry); err != nil {
+		t.Fatal(err)
+	}
+	r.failing()
+	r.must(retry)
+	r.ran("db start")
 }

@@ -268,7 +268,7 @@ func (p *planner) templates() (all []addr.Template) {
 }
 
 // holdAtCanaries decides anew, with the instances left as they are that wait to be promoted.
-// lost holds those that cannot wait, since their hosts may be replaced.
+// lost holds those that cannot wait, since their hosts or targets are replaced.
 func (p *planner) holdAtCanaries(wanted *record.Wanted, options Options, lost Set) *planner {
 	held := p.findHeld(lost)
 	if len(held) == 0 {
@@ -278,7 +278,7 @@ func (p *planner) holdAtCanaries(wanted *record.Wanted, options Options, lost Se
 	holding.Held = held
 	holding.decideAll(wanted)
 	for _, n := range holding.nodes {
-		if holding.Held[n.Node] && n.mayGo {
+		if holding.Held[n.Node] && (n.mayGo || slices.ContainsFunc(n.spec.Links, func(link *record.Spec) bool { return link.IsKept() && holding.byID[link.ID.Target].Destroys && n.mayPause })) {
 			lost[n.Node] = true
 		}
 	}

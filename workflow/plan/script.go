@@ -266,6 +266,8 @@ func (s *script) activity(node addr.Instance, activity topology.Activity, in pla
 	}
 	if activity.Delegate == "deploy" {
 		steps = append(steps, mark(Finish, spec.ID))
+	} else if activity.Delegate != "" && s.purpose == record.TearingDown {
+		steps = append(steps, mark(Lower, spec.ID))
 	}
 	return steps
 }
