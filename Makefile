@@ -22,10 +22,11 @@ test:
 	tools/install run test
 	go test -p 1 -timeout 12m ./...
 
-# Every playbook of the parity suite, here and over SSH, on the oldest and the newest Ansible; a 2 GB artifact; and
+# Every playbook of the parity suite, here and over SSH, on the oldest and the newest Ansible; a 2 GB artifact; Helm; and
 # the built-in types on a machine with systemd, Docker and Podman, which needs sudo.
 test-full:
-	tools/install run test newest-ansible machine
+	tools/install run test newest-ansible machine kubernetes
+	OPERA_TEST_FULL=1 PATH="$(TOOLS)/kubernetes/bin:$$PATH" go test -count 1 -run OnACluster ./tests
 	OPERA_TEST_MACHINE=/var/lib/machines/opera-test go test -timeout 30m -count 1 -run OnAMachine ./tests
 	OPERA_TEST_FULL=1 go test -count 1 -run LargeArtifact ./tests
 	OPERA_TEST_FULL=1 OPERA_TEST_ANSIBLES=$(TOOLS)/ansible/bin go test -timeout 2h ./executor/...

@@ -36,6 +36,8 @@ type Operation struct {
 	// Outputs names the variables to read back from a script. A playbook
 	// returns whatever it gave to set_stats.
 	Outputs []string `json:"outputs,omitempty"`
+	// MayDestroy names all that an operation which Plans may destroy, unless that is its purpose.
+	MayDestroy []string `json:"may_destroy,omitempty"`
 	// Folder is the node's own.
 	Folder Folder `json:"folder,omitzero"`
 

@@ -18,6 +18,8 @@ type Result struct {
 	// Diffs holds what Diff mode found. Secrets, which were read from Ansible's vaults, may show in them.
 	Diffs   []FileDiff `json:"diffs,omitempty"`
 	Secrets []string   `json:"secrets,omitempty"`
+	// Plan is set by a kind that Plans.
+	Plan *Plan `json:"plan,omitempty"`
 	// HostKeys holds the known_hosts lines that were trusted on first use.
 	HostKeys []string `json:"host_keys,omitempty"`
 	// Read is nil where the executor could not tell.

@@ -60,6 +60,10 @@ func (n node) complete() {
 		n.checkContent(operation.Inputs)
 		n.Operations[configure] = n.withFile(n.withFile(operation, "source"), "template")
 	}
+	n.completeTerraform()
+	if operation := n.running(configure, "helm-configure.yaml"); operation != nil {
+		n.Operations[configure] = n.withChart(operation)
+	}
 	if operation := n.running(start, "container-start.yaml"); operation != nil {
 		n.checkEnvironment(operation.Inputs["program_environment"])
 	}

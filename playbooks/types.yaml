@@ -89,7 +89,11 @@ policy_types:
     derived_from: tosca.policies.Root
     description: Its targets have an instance for each key, which is known by that key and not by its index.
     properties:
-      keys: { type: list, description: Distinct strings or whole numbers. An instance has its own as the string instance_key. }
+      keys:
+        type: list
+        description: >-
+          Distinct strings or whole numbers, which may be read from another node's attribute. An instance has its own as the
+          string instance_key.
 
 node_types:
   opera.nodes.Host:
@@ -102,7 +106,7 @@ node_types:
       public_address: { type: string, description: Its name or IP address. The name localhost means this machine without SSH. }
       ssh_user: { type: string, required: false, description: The user to log in as. }
       ssh_port: { type: integer, required: false, description: The port on which SSH listens., constraints: [ in_range: [ 1, 65535 ] ] }
-      ssh_key_file: { type: string, required: false, description: The path of the private key on the machine that runs opera. }
+      ssh_key_file: { type: string, required: false, description: "The path of the private key on the machine that runs opera, or the key's own text." }
       ssh_jump_host: { type: string, required: false, description: "A machine to go through, as user@host:port." }
       worker_queue: { type: string, required: false, description: The queue of the workers that can reach it. }
 
@@ -497,3 +501,101 @@ node_types:
               wait_port: { value: { get_property: [ SELF, port ] } }
               wait_address: { value: { get_property: [ SELF, address ] } }
               wait_seconds: { value: { get_property: [ SELF, timeout ] } }
+
+  opera.nodes.Terraform:
+    derived_from: tosca.nodes.Root
+    description: >-
+      A Terraform or OpenTofu module, applied where opera or its worker runs. A changed module or variable is applied in
+      place. The module's own plan is part of opera's, and what that destroys or replaces needs consent. Its state is kept in
+      the node's folder, unless the module names a backend. Deleting the node destroys all that the state lists.
+    metadata: *repeatable
+    properties:
+      module: { type: string, description: "A folder of the service, such as infra. The modules and files that it names by ../ come along." }
+      variables: { type: map, default: {}, description: Values for the module's variables. }
+      backend_config: { type: map, default: {}, description: Settings that complete the module's backend block. }
+      program:
+        type: string
+        required: false
+        description: Which program runs it. Without this, tofu if that is installed, and else terraform.
+        constraints: [ valid_values: [ tofu, terraform ] ]
+      adopt_state:
+        type: boolean
+        default: false
+        description: Whether to take over what a terraform.tfstate in the module's folder lists. The node goes on with a copy of that file.
+    attributes:
+      outputs:
+        type: map
+        description: "The module's outputs, read as in get_attribute: [ infra, outputs, address ]. The sensitive ones are secrets."
+      secrets: { type: list, description: "The values of the sensitive outputs, now and earlier, so that they are masked." }
+      lineage: { type: string, description: "The id of its state. opera uses no other, so a state that has moved makes nothing twice." }
+    interfaces:
+      Standard:
+        inputs:
+          variables: { value: { get_property: [ SELF, variables ] } }
+          backend_config: { value: { get_property: [ SELF, backend_config ] } }
+          program: { value: { get_property: [ SELF, program ] } }
+          identity: { value: { get_attribute: [ SELF, lineage ] } }
+        operations:
+          configure:
+            implementation: terraform
+            inputs:
+              action: { value: apply }
+              adopt_state: { value: { get_property: [ SELF, adopt_state ] } }
+              secrets: { value: { get_attribute: [ SELF, secrets ] } }
+            outputs:
+              outputs: [ SELF, outputs ]
+          delete:
+            implementation: terraform
+            inputs:
+              action: { value: destroy }
+
+  opera.nodes.Helm:
+    derived_from: opera.nodes.Root
+    description: >-
+      A Helm release, made by helm 3.13 or later on its host. A changed chart, version or value upgrades it in place. It has
+      drifted if someone else has upgraded or removed it, or edited or deleted what the chart made.
+    metadata: *repeatable
+    properties:
+      name: { type: string, description: The release's name., constraints: [ pattern: "[a-z0-9]([-a-z0-9.]{0,51}[a-z0-9])?" ] }
+      chart: { type: string, description: "A folder or archive of the service, an oci:// or https:// URL, or a name in the repository." }
+      repository: { type: string, required: false, description: The URL of the repository that has the chart. }
+      version: { type: string, required: false, description: "The version of a chart that is fetched. Without it, a rollback gets the newest too." }
+      values: { type: map, default: {}, description: What a values.yaml would hold. }
+      namespace: { type: string, required: false, description: "Its namespace, if not the kubeconfig's. A missing one is made, and stays." }
+      kubeconfig: { type: string, required: false, description: "The path of a kubeconfig on the host, if not helm's usual one." }
+      credentials: { type: string, required: false, description: "The text of a kubeconfig, such as a module's output, in place of that path." }
+      context: { type: string, required: false, description: The context to use in the kubeconfig. }
+      wait: { type: boolean, default: true, description: Whether to wait until what it has made is ready. }
+      timeout: { type: integer, default: 300, description: How many seconds to wait before failing., constraints: [ greater_than: 0 ] }
+      take_over: { type: boolean, default: false, description: "Whether to upgrade, and in the end remove, a release of that name that is there already." }
+    attributes:
+      id: *id
+      revision: { type: integer, description: Helm's number for the revision that opera last made. }
+    interfaces:
+      Standard:
+        inputs:
+          own_id: *id_input
+          release_name: { value: { get_property: [ SELF, name ] } }
+          release_namespace: { value: { get_property: [ SELF, namespace ] } }
+          helm_kubeconfig: { value: { get_property: [ SELF, kubeconfig ] } }
+          helm_credentials: { value: { get_property: [ SELF, credentials ] } }
+          helm_context: { value: { get_property: [ SELF, context ] } }
+        operations:
+          create:
+            implementation: { primary: helm-create.yaml, dependencies: [ helm-run.yaml, helm-release.py, program-create.yaml, node-id.yaml ] }
+          configure:
+            implementation: { primary: helm-configure.yaml, dependencies: &helm_files [ helm-run.yaml, helm-release.py ] }
+            inputs:
+              helm_chart: { value: { get_property: [ SELF, chart ] } }
+              helm_repository: { value: { get_property: [ SELF, repository ] } }
+              helm_version: { value: { get_property: [ SELF, version ] } }
+              helm_values: { value: { get_property: [ SELF, values ] } }
+              helm_wait: &helm_wait_input { value: { get_property: [ SELF, wait ] } }
+              helm_timeout: &helm_timeout_input { value: { get_property: [ SELF, timeout ] } }
+              take_over: &take_over_input { value: { get_property: [ SELF, take_over ] } }
+          delete:
+            implementation: { primary: helm-delete.yaml, dependencies: *helm_files }
+            inputs:
+              helm_wait: *helm_wait_input
+              helm_timeout: *helm_timeout_input
+              take_over: *take_over_input

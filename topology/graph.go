@@ -25,6 +25,7 @@ type Graph struct {
 	// Triggers are in the order of their policies.
 	Triggers []Trigger
 	Policies []Policy
+	LateKeys []LateKeys
 	// Bounds holds the allowed instance counts of each scalable template.
 	Bounds map[string]Bounds
 	// OwnCounts holds what each template whose count was overridden asks for itself.

@@ -21,6 +21,8 @@ type keyList struct {
 	set *keyList
 	// uncertain says that the keys are unknown, or were refused.
 	uncertain bool
+	// from is the expression of LateKeys.
+	from Expr
 }
 
 // sharesKeys tells whether two families have the same keys.
@@ -73,7 +75,11 @@ func (b *builder) keysOf(s *scope, policy *parser.Policy) *keyList {
 	list := &keyList{uncertain: true}
 	list.set = list
 	p := place{scope: s, template: &policy.Entity}
-	if e := b.property(p, "keys"); !isNil(e) && !b.unavailable(e) && b.readKeys(list, e, p.propertySource("keys").Position) {
+	e := b.property(p, "keys")
+	if isLate(e) {
+		e = b.lateKeys(list, s, policy, e)
+	}
+	if !isNil(e) && !b.unavailable(e) && b.readKeys(list, e, p.propertySource("keys").Position) {
 		set := strings.Join(slices.Sorted(slices.Values(list.keys)), "\n")
 		if b.keySets[set] == nil {
 			put(&b.keySets, set, list)
@@ -89,8 +95,8 @@ func (b *builder) readKeys(list *keyList, e Expr, at diag.Position) bool {
 	v, constant := constantOf(e)
 	entries, isList := v.([]any)
 	switch {
-	case !constant || value.Any(v, value.Evaluates):
-		b.errorf(at, "the keys must be known before the run, so they cannot read an attribute or hold Jinja").Hint("write them out, or take them from an input")
+	case !constant && !e.HasSecret() || value.Any(v, value.Evaluates):
+		b.errorf(at, "the keys cannot hold Jinja").Hint("write them out, or take them from an input or an attribute")
 		return false
 	case e.HasSecret():
 		b.errorf(at, "the keys cannot be sensitive, since they are shown in the names of the instances").Hint("use plain names as keys, and look the secrets up by instance_key")

@@ -28,6 +28,9 @@ type Options struct {
 	// Chosen holds the targets of the existing Automatic
 	// relationships, in order. They stay for as long as they fit.
 	Chosen map[Choice][]addr.Instance
+	// Keys holds, by policy, what LateKeys come to. Without those, DeployedKeys gives a template's present ones.
+	Keys         map[string][]any
+	DeployedKeys func(template string) []any
 }
 
 // Given is a value for an input.

@@ -48,7 +48,7 @@ func (b *builder) orderReaders() {
 			w.addSubstituted(r)
 		}
 	}
-	if b.anyRefs {
+	if w.addKeySources(); b.anyRefs {
 		for _, n := range b.nodes {
 			w.addEntities(n, w.addInputs)
 		}

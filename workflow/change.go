@@ -34,6 +34,8 @@ type change struct {
 	reran, scope plan.Set
 	// held holds the instances that wait for their canaries to be promoted.
 	held plan.Set
+	// awaitedKeys says why the last plan is only a beginning, if it is.
+	awaitedKeys string
 }
 
 func newChange(c *command) *change {
@@ -296,7 +298,7 @@ func (c *command) program(programs source.Programs, name string) (*plan.Program,
 }
 
 func (c *change) plan() (*plan.Plan, *Plan, error) {
-	p, err := plan.Make(c.Records, c.goal.Wanted, c.Names, c.options)
+	p, err := c.makePlan(false)
 	if err != nil {
 		return nil, nil, err
 	}

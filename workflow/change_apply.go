@@ -149,7 +149,7 @@ func (c *change) planRest(taken *plan.Plan) (*plan.Plan, *Plan, error) {
 	if c.options.Down = nil; !taken.Partial {
 		c.options.Target = taken.Scope
 	}
-	next, err := plan.Make(c.Records, c.goal.Wanted, c.Names, c.options)
+	next, err := c.makePlan(true)
 	if err != nil || !next.Acts() {
 		return next, nil, err
 	}

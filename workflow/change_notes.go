@@ -20,6 +20,9 @@ func (c *change) notes() (notes []string) {
 	if c.options.Up != nil {
 		notes = append(notes, "the workflow \"deploy\" decides which operations run, and in what order")
 	}
+	if c.awaitedKeys != "" {
+		notes = append(notes, c.awaitedKeys)
+	}
 	for _, move := range c.moves {
 		notes = append(notes, fmt.Sprintf("%s is now %s, and nothing runs for that", c.namesBefore.Name(move.From), c.Names.Name(move.To)))
 	}

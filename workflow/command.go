@@ -27,6 +27,9 @@ type command struct {
 	moves       []record.Move
 	namesBefore *record.Names
 	mender      *source.Mender
+	// aimedAt is what the goal was read with, and consulted what the operations of the last plan said of themselves.
+	aimedAt   source.Order
+	consulted []run.Checked
 	// resolver looks up the references among the inputs, until release.
 	resolver *source.Resolver
 	release  func()
@@ -218,6 +221,7 @@ func (c *command) load(order source.Order) (err error) {
 
 // aim loads a goal, and carries the records of renamed nodes over to their new addresses.
 func (c *command) aim(order source.Order) error {
+	c.aimedAt = order
 	if err := c.load(order); err != nil || order.Afresh {
 		return err
 	}

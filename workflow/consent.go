@@ -22,6 +22,7 @@ func (c *command) consent() (consent plan.Consent, err error) {
 func (c *command) show(p *plan.Plan, notes ...string) *Plan {
 	shown := c.Teller().Plan(p)
 	shown.Notes, shown.ID = append(shown.Notes, notes...), c.identify(p)
+	c.showConsulted(shown)
 	return shown
 }
 
@@ -76,9 +77,12 @@ func (c *command) askChoice(p *plan.Plan, shown *Plan) error {
 
 // askConsent refuses a plan that destroys what the user has not given up.
 func (c *command) askConsent(p *plan.Plan, shown *Plan) error {
-	var doomed, replaced []string
+	var doomed, said, replaced []string
 	for _, change := range p.Lacking() {
 		doomed = append(doomed, c.Names.Generation(change.Node, change.Retired))
+		if said = append(said, doomed[len(doomed)-1]); change.Loses != nil && change.Action != plan.Replace {
+			said[len(said)-1] = report.Count(len(change.Loses), "resource") + " of " + said[len(said)-1]
+		}
 		// The others may be replaced only because the first is.
 		if change.Action == plan.Replace && replaced == nil {
 			replaced = append(replaced, c.Names.Name(change.Node))
@@ -87,7 +91,7 @@ func (c *command) askConsent(p *plan.Plan, shown *Plan) error {
 	if doomed == nil {
 		return nil
 	}
-	refusal := report.Refuse(diag.NeedsConsent, "this would delete or replace %s, which needs your consent", report.List(doomed))
+	refusal := report.Refuse(diag.NeedsConsent, "this would delete or replace %s, which needs your consent", report.List(said))
 	refusal.Plan = shown
 	if replaced != nil {
 		return refusal.With(diag.AllowDelete.Of(doomed...), diag.Rerun.Of(replaced...), diag.Keep.Of(replaced...))

@@ -59,7 +59,9 @@ func (c *command) findDrift(only plan.Set, healthOnly bool) (drifted plan.Set, e
 		unanswered = Drifted
 	}
 	var checked []*record.Spec
-	isChecked := func(call *record.Call) bool { return call.Name == record.Health || !healthOnly && isPlaybook(call) }
+	isChecked := func(call *record.Call) bool {
+		return call.Name == record.Health || !healthOnly && (isPlaybook(call) || executor.Kind(call.Kind).Plans())
+	}
 	for _, spec := range deployed.Nodes {
 		node, lifecycle := spec.ID.Node, deployed.Lifecycle(spec)
 		if only != nil && !only[node] {
@@ -94,11 +96,18 @@ func (c *command) findDrift(only plan.Set, healthOnly bool) (drifted plan.Set, e
 			continue
 		}
 		for _, task := range result.Changed {
-			note(result.Node, Drifted, aboutTask(result, task)+" would change something")
+			note(result.Node, Drifted, aboutChange(result, task))
 		}
 		for _, doubt := range doubts(result) {
 			note(result.Node, CannotTell, doubt)
 		}
 	}
 	return drifted, err
+}
+
+func aboutChange(checked run.Checked, task executor.Task) string {
+	if checked.Plan != nil {
+		return "its own plan would " + task.Name
+	}
+	return aboutTask(checked, task) + " would change something"
 }

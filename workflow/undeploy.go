@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -58,7 +59,10 @@ func (c *command) planUndeploy() (*plan.Plan, *Plan, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return p, c.show(p), c.Records.Err()
+	if c.Writer == nil { // only to be shown
+		_, err = c.consult(p)
+	}
+	return p, c.show(p), cmp.Or(err, c.Records.Err())
 }
 
 // undeployProgram returns the workflow that takes the place of the default way down, or nil.

@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"opera/cmd/opera/view"
+	"opera/executor/local"
 	"opera/workflow"
 )
 
@@ -56,6 +57,20 @@ func (a *app) openFor(request workflow.Request) (deployment, error) {
 		if err := a.startExecutor(); err != nil {
 			return nil, err
 		}
+	}
+	return a.open()
+}
+
+// openToPlan is openFor without the start of Ansible, since a plan runs only what makes a plan of its own.
+func (a *app) openToPlan(request workflow.Request) (deployment, error) {
+	switch {
+	case a.temporal.address != "":
+		return a.openFor(request)
+	case a.serverURL() != "":
+	case os.Getenv("OPERA_TEMPORAL") != "":
+		_ = a.startExecutor() // most plans need no worker, and the others say that they lack one
+	default:
+		a.executor = local.New(local.Options{})
 	}
 	return a.open()
 }

@@ -24,7 +24,8 @@ func (a *app) planCommand() *cobra.Command {
 		Use:   "plan [SERVICE]",
 		Short: "Show what a deploy or an update would do, and why",
 		Long: `Show which nodes would be created, run again, replaced or deleted, and why. Nothing
-is changed. Without SERVICE, the one used last is read again.
+is changed. Without SERVICE, the one used last is read again. A Terraform node that would
+run is asked for its own plan.
 
 --diff runs the pending playbooks in Ansible's check mode, each against its host as that is
 now, and shows how files would change, with secrets masked. It lists what it cannot try:
@@ -70,13 +71,13 @@ func (a *app) plan(cmd *cobra.Command, f *planFlags) error {
 	if err != nil {
 		return err
 	}
-	open := a.open
+	open := a.openToPlan
 	if f.diff {
-		open = func() (deployment, error) { return a.openFor(request) }
-	} else if a.temporal != (temporalFlags{}) || a.plainAnsible {
+		open = a.openFor
+	} else if a.plainAnsible {
 		return usageErrorf("a plan runs playbooks only with --diff")
 	}
-	d, err := open()
+	d, err := open(request)
 	if err != nil {
 		return err
 	}

@@ -22,10 +22,11 @@ type kind struct {
 
 // kinds is the one place where a kind of operation is registered. Workers run through it too.
 var kinds = map[executor.Kind]kind{
-	executor.Playbook: {run: (*Executor).runPlaybook, hasPrimary: true, reachesAbove: true, modes: []executor.Mode{executor.Check, executor.Diff, executor.SyntaxCheck}},
-	executor.Shell:    {run: (*Executor).runInShell, hasPrimary: true},
-	executor.Python:   {run: (*Executor).runInShell, hasPrimary: true},
-	executor.Delivery: {run: (*Executor).runInShell},
+	executor.Playbook:  {run: (*Executor).runPlaybook, hasPrimary: true, reachesAbove: true, modes: []executor.Mode{executor.Check, executor.Diff, executor.SyntaxCheck}},
+	executor.Shell:     {run: (*Executor).runInShell, hasPrimary: true},
+	executor.Python:    {run: (*Executor).runInShell, hasPrimary: true},
+	executor.Terraform: {run: (*Executor).runTerraform, hasPrimary: true, reachesAbove: true, modes: []executor.Mode{executor.Check, executor.Diff}},
+	executor.Delivery:  {run: (*Executor).runInShell},
 }
 
 // kindOf refuses an operation that contradicts itself or reaches outside its folder.

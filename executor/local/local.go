@@ -31,6 +31,7 @@ type Options struct {
 
 // An Executor implements executor.Executor. One can serve many deployments.
 type Executor struct {
+	env       process.Env
 	watchdog  *process.Watchdog
 	routes    *ssh.Pool
 	playbooks *ansible.Runner
@@ -38,6 +39,8 @@ type Executor struct {
 	observer  observer
 	// toldQueues holds the worker queues of which the user has been warned.
 	toldQueues sync.Map
+	// keyFiles holds what writes the file for each private key that was given as text.
+	keyFiles sync.Map
 
 	lifetime context.Context
 	end      context.CancelFunc
@@ -57,6 +60,7 @@ func New(options Options) *Executor {
 	env := process.Env{Vars: slices.DeleteFunc(slices.Clone(options.Environ), isOperaSecret), Dir: dir}
 	watchdog := process.NewWatchdog(env)
 	e := &Executor{
+		env:       env,
 		watchdog:  watchdog,
 		routes:    ssh.NewPool(env, watchdog),
 		playbooks: ansible.NewRunner(env, watchdog, options.PlainAnsible),
@@ -149,6 +153,9 @@ func (e *Executor) runRouted(ctx context.Context, op executor.Operation, content
 		return executor.Refused(err)
 	}
 	defer done()
+	if op.Host.KeyFile, err = e.keyFile(op.Host.KeyFile); err != nil {
+		return executor.Refused(err)
+	}
 	route, err := e.routes.Lease(op.Host, op.KnownHosts)
 	if err != nil {
 		return executor.Refused(err)

@@ -17,7 +17,7 @@ var (
 	errFolder   = errors.New("is a folder, not a file")
 	errSpecial  = errors.New("is a pipe, socket or device; give an ordinary file")
 	errTooMany  = fmt.Errorf("holds more than the limit of %d files", maxFiles)
-	ignoredDirs = []string{".opera", ".git", "__MACOSX"}
+	ignoredDirs = []string{".opera", ".git", ".terraform", "__MACOSX"}
 )
 
 // A tree is one place that files lie in: a folder, an archive, the built-in

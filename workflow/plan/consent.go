@@ -44,11 +44,13 @@ func (p *planner) isProtected(node addr.Instance) bool {
 func (p *planner) weigh() {
 	var protected []string
 	for _, change := range p.Changes {
-		if change.Action != Replace && change.Action != Delete {
+		if change.Action != Replace && change.Action != Delete && change.Loses == nil {
 			continue
 		}
 		change.Allowed = change.Allowed || p.allowed(change.Node) || p.Consent.Generations[change.Retired]
-		if change.Destroys && p.isProtected(change.Node) {
+		if change.Loses != nil && (p.isProtected(change.Node) || p.bearsProtected(change.Node)) {
+			protected = append(protected, strings.Join(change.Loses, ", ")+" of "+p.names.Name(change.Node))
+		} else if change.Destroys && p.isProtected(change.Node) {
 			protected = append(protected, p.names.Generation(change.Node, change.Retired))
 		}
 	}

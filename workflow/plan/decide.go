@@ -183,7 +183,7 @@ func (p *planner) followOthers(n *node) {
 	}
 	links := p.records.From(n.Node)
 	n.paused = n.record.Up && slices.ContainsFunc(links, func(link *record.Record) bool { return link.Binds() && p.losesLeftOver(link.Address.Target) })
-	n.settled = p.Up == nil && n.record.Up && !n.paused && !n.mayGo && !p.repeats(n) && !slices.ContainsFunc(n.spec.Needs(), func(id addr.Instance) bool {
+	n.settled = p.Up == nil && !p.losesParts(n.Node) && n.record.Up && !n.paused && !n.mayGo && !p.repeats(n) && !slices.ContainsFunc(n.spec.Needs(), func(id addr.Instance) bool {
 		return p.byID[id] != nil && !p.byID[id].settled && !p.comesFirst(p.byID[id])
 	})
 	served, surelyServed := p.served(links, p.goes), p.served(links, p.mayBeLost)

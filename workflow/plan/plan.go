@@ -50,6 +50,9 @@ type Options struct {
 	// GoingBack marks a rollback, which keeps each imported node that would be deleted.
 	GoingBack bool
 
+	// Losses holds the parts of their nodes that operations have said they would destroy.
+	Losses map[addr.Operation][]string
+
 	Consent Consent
 	// Protected holds the templates whose nodes may not be deleted.
 	Protected []addr.Template
@@ -104,6 +107,8 @@ type Change struct {
 	// Destroys says that it deletes something, or is all but sure to, and
 	// Allowed that the user has consented.
 	Destroys, Allowed bool
+	// Loses names the parts that it destroys of a node that stays.
+	Loses []string
 	// Abandons says that the present generation will be left over.
 	Abandons bool
 	// CreatesFirst says that the replacement starts before the present generation goes.
@@ -166,6 +171,7 @@ func Make(records *record.Records, wanted *record.Wanted, names *record.Names, o
 		p.decideAll(wanted)
 		if p = p.holdAtCanaries(wanted, options, Set{}); p.err == nil {
 			p.layOut()
+			p.noteLosses()
 		}
 	}
 	p.weigh()

@@ -53,6 +53,8 @@ type Step struct {
 	When      When   `json:"when,omitempty"`
 	// For is how long to Wait, or for how long to try an operation again until it succeeds.
 	For time.Duration `json:"for,omitempty"`
+	// MayDestroy names the parts of its node that the operation may destroy.
+	MayDestroy []string `json:"may_destroy,omitempty"`
 
 	Decision *Decision `json:"decision,omitempty"`
 	Activity *Activity `json:"activity,omitempty"`

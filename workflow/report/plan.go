@@ -32,6 +32,8 @@ type Change struct {
 	Batch int `json:"batch,omitempty"`
 	// Reasons are such as `greeting: "Hello" → "Welcome"`.
 	Reasons []string `json:"reasons,omitempty"`
+	// Plan is the text of the node's own, such as Terraform's.
+	Plan string `json:"plan,omitempty"`
 }
 
 // A LeftOver is what an earlier create left behind. It goes with consent, at

@@ -131,7 +131,7 @@ func (l *loop) prepare(t *task) {
 	intent.ID = fmt.Sprintf("%s-%d-%d-%d", l.nonce, l.Report.Run, l.launches, t.tries)
 	launched.attempt = l.Records.Attempt(intent)
 	launched.describe(host, inputs, l.Records.Deployment.HostKeys)
-	if step.For > 0 {
+	if launched.operation.MayDestroy = step.MayDestroy; step.For > 0 {
 		launched.operation.Timeout = cmp.Or(call.Timeout, max(step.For, maxProbeGap))
 	}
 	launched.about = l.event("", launched.node)

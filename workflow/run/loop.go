@@ -40,6 +40,8 @@ type Options struct {
 	Mender *source.Mender
 	// Foresight is set for a plan of Preview steps, of which nothing is stored.
 	Foresight *record.Foresight
+	// Consulting says that those ask the operations that make a plan for it.
+	Consulting bool
 }
 
 // An Outcome is what the steps of a plan came to.

@@ -37,7 +37,11 @@ func (l *loop) foresee(launched *launch, workflowInputs map[string]any) (inputs 
 			return nil, "", fmt.Errorf("its input %q cannot be worked out: %w", name, err)
 		}
 	}
-	for _, name := range slices.Sorted(slices.Values(call.Stage().Inputs(state.Use{}, inputs))) {
+	used := slices.Collect(maps.Keys(inputs))
+	if !executor.Kind(call.Kind).Plans() {
+		used = call.Stage().Inputs(state.Use{}, inputs)
+	}
+	for _, name := range slices.Sorted(slices.Values(used)) {
 		if node, isUnknown := unknown[name]; isUnknown {
 			return nil, fmt.Sprintf("its input %q is not known until %s has run", name, l.Names.Name(node)), nil
 		}
@@ -63,7 +67,9 @@ func (l *loop) preview(launched *launch, step *plan.Step, view *record.View, usu
 		launched.whyNot = "a health check has no check mode"
 	case operation.Kind == executor.Delivery:
 		launched.whyNot = "copying artifacts has no check mode"
-	case operation.Kind != executor.Playbook:
+	case operation.Kind.Plans() && !l.Consulting:
+		launched.whyNot = "its own plan is shown with the node"
+	case operation.Kind != executor.Playbook && !operation.Kind.Plans():
 		launched.whyNot = "a script has no check mode"
 	case call.Unsupported != "" || !l.runsAsWanted(step, record.Checking):
 		return usual

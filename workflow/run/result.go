@@ -46,6 +46,10 @@ func (l *loop) finish(launched *launch) {
 	}
 	l.release(launched)
 	launched.takeFolderBack()
+	if result.Failure != nil && result.Failure.Cause == executor.Unconsented && attempt.Purpose == record.Deploying && !attempt.Continues {
+		l.putOff(launched)
+		return
+	}
 	attempt.End(result.Failure, launched.stage, result.Read)
 	l.Busy[launched.node], l.Created[launched.node] = true, l.Created[launched.node] || attempt.Creates
 	launched.about.State = l.event("", launched.node).State
@@ -72,6 +76,17 @@ func (l *loop) finish(launched *launch) {
 		Node: about.Node, Name: about.Name, Operation: about.Operation, Host: about.Host,
 		Started: launched.started, Seconds: launched.seconds, Outcome: string(outcome),
 	})
+	l.closeLog(launched)
+}
+
+// putOff leaves to the next plan an operation that would destroy more than its step allows, and has done nothing.
+func (l *loop) putOff(launched *launch) {
+	launched.attempt.Withdraw()
+	finished, note := launched.event(report.OperationFinished), launched.event(report.Noted)
+	finished.Seconds, note.Text = launched.seconds, launched.about.Name+" would destroy what the plan does not hold, so it is planned again."
+	launched.write(note.Text)
+	l.events, l.Deferred[launched.node] = append(l.events, finished, note), true
+	l.queue.end(launched.task, blocked)
 	l.closeLog(launched)
 }
 

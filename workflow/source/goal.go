@@ -31,6 +31,8 @@ type Order struct {
 	// Counts go over the numbers of instances that templates have, and Gaps over the indexes that they leave out.
 	Counts map[string]int
 	Gaps   map[string][]int
+	// Keys is as in topology.Options.
+	Keys map[string][]any
 	// Afresh says that what is deployed is about to be forgotten.
 	Afresh bool
 	// Assigned holds property values that stand in for the source's.
@@ -158,8 +160,9 @@ func Stored(revision *state.Revision, files *bundle.Bundle, options Options) (*S
 
 // carryOver returns the inputs, counts and chosen targets that stay from a revision, which may be nil.
 func carryOver(records *record.Records, order Order, base *state.Revision, isLive bool) topology.Options {
-	options := topology.Options{Counts: map[string]int{}, Gaps: map[string][]int{}}
+	options := topology.Options{Counts: map[string]int{}, Gaps: map[string][]int{}, Keys: order.Keys}
 	if isLive {
+		options.DeployedKeys = records.KeysOf
 		options.Chosen, options.OwnCounts = records.Chosen(), maps.Clone(base.OwnCounts)
 		maps.Copy(options.Counts, base.Counts)
 		maps.Copy(options.Gaps, base.Gaps)

@@ -19,6 +19,14 @@ func (s *Stream) Plan(plan *workflow.Plan) {
 		rows.addDetailed(span{sign.style, sign.text + " " + change.Name}, verb, changeDetails(change))
 	}
 	s.table("  ", rows)
+	for _, change := range plan.Changes {
+		if change.Plan != "" {
+			s.Line("")
+			s.Line("  %s", bold("The plan of "+change.Name+":"))
+			s.indented("  ", change.Plan)
+			s.Line("")
+		}
+	}
 	s.planEnd(plan)
 }
 

@@ -57,17 +57,33 @@ rescue() {
 	cd /
 }
 
-# watch FOLDER... reads "+ GROUP" and "- GROUP" lines until opera is gone.
+# lives PROCESS fails once that has ended, also if nobody has reaped it.
+lives() {
+	kill -s 0 "$1" && ! grep -q ') Z ' "/proc/$1/stat"
+}
+
+# watch FOLDER... reads "+ GROUP" and "- GROUP" lines until opera is gone. After
+# "! GROUP", its leader is interrupted first and gets a minute. See RunPatiently.
 watch() {
 	trap '' HUP INT TERM
-	running=' '
+	running=' ' patient=' '
 	while read -r change group; do
 		case $change$running in
 		+*) running="$running$group " ;;
 		-*" $group "*) running="${running%% "$group" *} ${running#* "$group" }" ;;
 		esac
+		case $change$patient in
+		!*) patient="$patient$group " ;;
+		-*" $group "*) patient="${patient%% "$group" *} ${patient#* "$group" }" ;;
+		esac
+	done
+	for leader in $patient; do
+		kill -s INT "$leader" && until_fails 1200 lives "$leader" &
+		running="${running%% "$leader" *} ${running#* "$leader" }"
 	done
 	stop $running
+	wait
+	stop $patient
 	for orders in "$FILES"/*.rescue; do
 		[ ! -f "$orders" ] || rescue "$orders"
 	done

@@ -86,6 +86,10 @@ func (r *Recorder) Find(nodes []*topology.Node, fetch bool) diag.List {
 	}
 	for _, node := range nodes {
 		for _, operation := range runnable(node) {
+			if operation.Kind == module {
+				r.findModule(operation.Primary, &problems)
+				continue
+			}
 			find(operation.Primary)
 			if r.folders[operation.Primary.Location] {
 				problems.Errorf(operation.Primary.At, "%q is a folder, and an operation needs a playbook or script", operation.Primary.Location)
@@ -224,7 +228,7 @@ func (r *Recorder) Capture() (*Bundle, diag.List) {
 	for _, location := range slices.Sorted(maps.Keys(r.needed)) {
 		need := r.needed[location]
 		if need.mode.IsDir() {
-			files = append(files, state.File{Location: location, Digest: noContent, Folder: true, Mode: cmp.Or(need.mode.Perm(), usualFolderMode)})
+			files = append(files, state.File{Location: location, Digest: noContent, Folder: true, Mode: cmp.Or(need.mode.Perm(), usualFolderMode), Reaches: r.reaches[location]})
 			continue
 		}
 		digest, size, err := r.sum(location, sha256.New())

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"opera/executor"
 	"opera/internal/value"
 	"opera/state"
 )
@@ -38,6 +39,9 @@ func (s *Stage) Mentions(word string) bool {
 
 // namer returns the test of whether the operation names an input.
 func (s *Stage) namer(m *mentions) func(string) bool {
+	if s.kind == module { // like a script it is passed all, and the one that it names tells what it acts on
+		return func(name string) bool { return name == executor.IdentityInput }
+	}
 	if s.kind == playbook {
 		// Ansible itself reads those that start with ansible_, and a name that is no word cannot be told.
 		return func(name string) bool {

@@ -99,6 +99,8 @@ func (b *Bundle) Stage(operation *topology.Operation, artifacts []topology.Artif
 	s := &Stage{bundle: b, kind: operation.Kind, placed: map[string]*placed{}, onHost: onHost, verdicts: map[string]*verdict{}}
 	if operation.Kind == delivery {
 		s.placeDeliveries(artifacts)
+	} else if operation.Kind == module {
+		s.placeModule(operation.Primary)
 	} else {
 		s.placeOperation(operation, artifacts)
 	}
