@@ -51,7 +51,7 @@ func (d *Daemon) try(ctx context.Context, do chore) {
 }
 
 func (d *Daemon) sweep(_ context.Context, now time.Time) {
-	if err := errors.Join(d.parts.Queue.Sweep(now), d.parts.Fleet.Sweep(now)); err != nil {
+	if err := errors.Join(d.parts.Queue.Sweep(now), d.parts.Fleet.Sweep(now), d.parts.Audit.Sweep(now)); err != nil {
 		d.config.Log.Warn("old sources could not be swept away", zap.Error(err))
 	}
 }

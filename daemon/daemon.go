@@ -6,7 +6,9 @@
 //	web       the web page and its sessions
 //	client    the other end of rest, shaped like workflow.Deployment
 //	auth      tokens
-//	fleet     named deployments, each an ordinary state folder
+//	audit     who did what
+//	fleet     named deployments, each an ordinary state folder, and their approvals
+//	hook      what git servers send after a push
 //	source    uploads, CSAR URLs and git checkouts
 //	queue     the runs that wait or are running
 //	schedule  schedules and their webhooks
@@ -26,6 +28,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"opera/daemon/api"
 	"opera/daemon/auth"
 	"opera/daemon/queue"
 	"opera/daemon/rest"
@@ -108,7 +111,7 @@ func (d *Daemon) assemble(ctx context.Context) error {
 	log := d.config.Log
 	runs := queue.New(stored.file, d.config.MaxRuns, stored.fleet.Run, stored.fleet.Deployment, log)
 	d.scheduler = schedule.NewScheduler(stored.Schedules, runs.Submit, log)
-	d.parts = rest.Parts{Tokens: stored.Tokens, Schedules: stored.Schedules, Sources: stored.sources, Fleet: stored.fleet, Queue: runs, Log: log}
+	d.parts = rest.Parts{Audit: stored.Audit, Tokens: stored.Tokens, Schedules: stored.Schedules, Sources: stored.sources, Fleet: stored.fleet, Queue: runs, Log: log}
 	if err := d.migrate(ctx, stored.file); err != nil {
 		return err
 	}
@@ -127,7 +130,7 @@ func (d *Daemon) Serve(ctx context.Context, drain <-chan struct{}) (err error) {
 	defer d.lock.Release()
 	defer d.listener.Close()
 	log := d.config.Log
-	if err := d.parts.Queue.Start(d.scheduler.Ended); err != nil {
+	if err := d.parts.Queue.Start(d.ended); err != nil {
 		return err
 	}
 	server, failed := d.startHTTP()
@@ -145,6 +148,13 @@ func (d *Daemon) Serve(ctx context.Context, drain <-chan struct{}) (err error) {
 	d.scheduler.Wait()
 	log.Info("stopped")
 	return err
+}
+
+func (d *Daemon) ended(run api.Run) {
+	if err := d.parts.Audit.AddRun(run); err != nil {
+		d.config.Log.Error("the audit trail could not be written", zap.String("run", run.ID), zap.Error(err))
+	}
+	d.scheduler.Ended(run)
 }
 
 func (d *Daemon) startHTTP() (*http.Server, <-chan error) {

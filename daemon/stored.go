@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"opera/daemon/api"
+	"opera/daemon/audit"
 	"opera/daemon/auth"
 	"opera/daemon/fleet"
 	"opera/daemon/records"
@@ -19,6 +20,7 @@ func (c Config) data() string      { return cmp.Or(c.Data, c.localData()) }
 
 // Stored is what commands on the daemon's machine can change, whether or not it is running.
 type Stored struct {
+	Audit     *audit.Trail
 	Tokens    *auth.Tokens
 	Schedules *schedule.Book
 
@@ -42,7 +44,7 @@ func OpenStored(c Config) (*Stored, error) {
 		local.Service, local.Environment = c.Personal.Service, c.Personal.Environment
 	}
 	return &Stored{
-		Tokens: auth.Open(file), Schedules: schedule.Open(file, localFile),
+		Audit: audit.Open(file), Tokens: auth.Open(file), Schedules: schedule.Open(file, localFile),
 		file: file, sources: sources, fleet: fleet.Open(file, sources, local, c.Workflow),
 	}, cmp.Or(dataErr, localErr)
 }
@@ -60,5 +62,5 @@ func (s *Stored) AddSchedule(ctx context.Context, deployment string, request api
 	if err := s.fleet.CheckSchedule(ctx, deployment, request); err != nil {
 		return api.Schedule{}, err
 	}
-	return s.Schedules.Add(deployment, request, by, "")
+	return s.Schedules.Add(deployment, request, schedule.Author{Name: by}, "")
 }

@@ -35,6 +35,8 @@ const (
 	Cancelled Outcome = "cancelled"
 	// Skipped is a schedule's turn that was not taken.
 	Skipped Outcome = "skipped"
+	// Held is a change that was left to wait for approval.
+	Held Outcome = "held"
 )
 
 const runIDBase = 36

@@ -6,75 +6,12 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 
 	"opera/daemon/api"
 	"opera/internal/diag"
 )
-
-// leastRoles is written by hand, so that it checks the daemon's own declarations.
-var leastRoles = map[api.Role]string{
-	"": "GET /healthz",
-	api.Viewer: `GET /metrics, GET ~/openapi.json, GET ~/whoami, GET ~/deployments, GET ~/schedules, GET @, GET @/summary, GET @/status,
-		GET @/outputs, GET @/info, GET @/history, GET @/history/{number}, GET @/logs, GET @/events, GET @/runs, GET @/runs/{id},
-		GET @/runs/{id}/events, GET @/schedules, GET @/schedules/{id}, GET @/diagram, GET @/types, GET @/actions`,
-	api.Operator: `POST @/plan, POST @/diff, POST @/runs, POST @/runs/{id}/cancel, POST @/schedules, POST @/schedules/{id}/pause,
-		POST @/schedules/{id}/resume, DELETE @/schedules/{id}, POST @/preview`,
-	api.Admin: `POST ~/deployments, PUT @, DELETE @, GET @/state, PUT @/state, POST ~/uploads, POST ~/describe, POST ~/validate,
-		GET ~/tokens, POST ~/tokens, DELETE ~/tokens/{token}`,
-}
-
-// routes returns the routes of the OpenAPI document, each with its least role.
-func (s *server) routes() map[string]api.Role {
-	expected := map[string]api.Role{}
-	expand := strings.NewReplacer("@", api.Prefix+"/deployments/{name}", "~", api.Prefix)
-	for role, list := range leastRoles {
-		for route := range strings.SplitSeq(expand.Replace(list), ",") {
-			expected[strings.TrimSpace(route)] = role
-		}
-	}
-	declared := map[string]api.Role{}
-	document := decoded[struct {
-		Paths map[string]map[string]struct {
-			Role string `json:"x-role"`
-		}
-	}](s.t, s.call(http.StatusOK, s.admin, "GET "+api.Prefix+"/openapi.json", ""))
-	for path, methods := range document.Paths {
-		for method, operation := range methods {
-			declared[strings.ToUpper(method)+" "+path] = api.Role(strings.TrimPrefix(operation.Role, "anyone"))
-		}
-	}
-	wantEqual(s.t, "routes and their roles", declared, expected)
-	return declared
-}
-
-func TestEveryRouteWithEveryRoleAndNone(t *testing.T) {
-	t.Parallel()
-	s := startServer(t)
-	revoked := strings.TrimSpace(s.run("token", "create", "old", "--role", "admin").stdout)
-	s.run("token", "revoke", "old")
-	roles := map[string]api.Role{"": "", "wrong": "", revoked: "", s.newToken(api.Viewer): api.Viewer, s.newToken(api.Operator): api.Operator, s.admin: api.Admin}
-	parameter := regexp.MustCompile(`\{\w+\}`)
-	for route, least := range s.routes() {
-		for token, role := range roles {
-			response := s.open(token, parameter.ReplaceAllString(route, "1"), "")
-			response.Body.Close()
-			status := response.StatusCode
-			right := status != http.StatusUnauthorized && status != http.StatusForbidden && status < http.StatusInternalServerError
-			if least != "" && role == "" {
-				right = status == http.StatusUnauthorized
-			} else if least != "" && !role.Includes(least) {
-				right = status == http.StatusForbidden
-			}
-			if !right || status >= http.StatusBadRequest && response.Header.Get("Content-Type") != api.ProblemType {
-				t.Errorf("%s as %q: %s, %s", route, role, response.Status, response.Header.Get("Content-Type"))
-			}
-		}
-	}
-	s.call(http.StatusUnauthorized, "", "GET "+api.Prefix+"/absent", "")
-}
 
 func TestAViewerNeverSeesASecret(t *testing.T) {
 	t.Parallel()
@@ -91,7 +28,7 @@ func TestAViewerNeverSeesASecret(t *testing.T) {
 	viewer, seen := s.newToken(api.Viewer), ""
 	fill := strings.NewReplacer("{name}", "shop", "{id}", failed.ID, "{number}", "2", "/logs", "/logs?run=-1", "/status", "/status?node=first", "/diagram", "/diagram?node=first", "/types", "/types?word=Step")
 	for route, least := range s.routes() {
-		if least == api.Viewer && !strings.HasSuffix(route, "{name}/events") && !strings.HasSuffix(route, "schedules/{id}") {
+		if least == api.Viewer && !strings.HasSuffix(route, "{name}/events") && !strings.HasSuffix(route, "schedules/{id}") && !strings.HasSuffix(route, "approvals/{id}") {
 			seen += s.call(http.StatusOK, viewer, fill.Replace(route), "") + "\n"
 		}
 	}

@@ -23,9 +23,6 @@ func startCanaryServer(t *testing.T) *server {
 func TestAScheduleLeavesACanaryForAnOperatorToPromote(t *testing.T) {
 	t.Parallel()
 	s := startCanaryServer(t)
-	describe := func() api.Deployment {
-		return decoded[api.Deployment](t, s.call(http.StatusOK, s.admin, "GET "+shop, ""))
-	}
 	first := s.commit()
 	s.run("deploy", "git+"+s.path("service")+"#main:service.yaml", "--name", "shop")
 	s.edit("service/service.yaml", `default: "1"`, `default: "2"`)
@@ -41,7 +38,7 @@ func TestAScheduleLeavesACanaryForAnOperatorToPromote(t *testing.T) {
 		s.run("drift", "--name", "shop", "--wait")
 		wantEqual(t, "versions after turns that "+turn.mode, s.versions(), "211")
 	}
-	d := describe()
+	d := s.describe()
 	wantEqual(t, "the rollout and its revisions", []string{d.Rollout.State, d.LastAttempted.Revision, d.LastApplied.Revision}, []string{"waiting at its canary", second, first})
 	wantContains(t, s.run("status", "--name", "shop").stdout, "`opera promote --name shop`")
 
@@ -51,7 +48,7 @@ func TestAScheduleLeavesACanaryForAnOperatorToPromote(t *testing.T) {
 	s.setenv("OPERA_TOKEN", s.newToken(api.Operator))
 	s.run("promote", "--name", "shop")
 	wantEqual(t, "versions once promoted", s.versions(), "222")
-	wantEqual(t, "the applied revision", describe().LastApplied.Revision, second)
+	wantEqual(t, "the applied revision", s.describe().LastApplied.Revision, second)
 }
 
 func TestImportHealthAndScalingReachTheDaemon(t *testing.T) {

@@ -211,22 +211,6 @@ func (c *change) order() (order source.Order, err error) {
 	return order, err
 }
 
-// respectRollback keeps a schedule from bringing back the source that a rollback has left.
-func (c *change) respectRollback(order source.Order) (source.Order, error) {
-	last, left := c.Records.LastRevision(), c.Records.Revision(c.Records.Deployment.Sourced)
-	if Part[Caller](c.request).Booking.Schedule == "" || left == nil || record.SameFiles(left, last) && source.SameResolved(c.Records, left, last) {
-		return order, nil
-	}
-	if err := c.load(order); err != nil {
-		return order, err
-	}
-	if c.Names = c.Records.Names(); !record.SameFiles(left, c.goal.Revision) || record.SameFiles(left, last) && !source.SameResolved(c.Records, left, c.goal.Revision) {
-		return order, nil
-	}
-	c.Note("The source is still that of revision %d, which was rolled back, so the schedule waits for a newer one.", left.Number)
-	return source.Order{Revision: last.Number}, nil
-}
-
 // rollbackTarget returns the revision asked for, or the one that an unfinished
 // rollback was on its way to, or else the last good one before the present.
 func (c *change) rollbackTarget(request *RollbackRequest) (int, error) {

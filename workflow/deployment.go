@@ -94,6 +94,11 @@ func (d *Deployment) Plan(ctx context.Context, request Request, options PlanOpti
 		return nil, report.Wrap(err)
 	}
 	defer c.close()
+	if options.AsRun {
+		if err := c.admitPlanned(); err != nil {
+			return nil, report.Wrap(c.End(err))
+		}
+	}
 	shown, err := c.preview(options.Diff)
 	if err == nil && options.Save {
 		err = d.savePlan(shown.ID, c.request)

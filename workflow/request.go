@@ -243,6 +243,8 @@ type PlanOptions struct {
 	Save bool
 	// NoCode is for someone who may not run code here: see source.NoCode.
 	NoCode bool
+	// AsRun also refuses a request that does not suit the deployment's status, as a run would.
+	AsRun bool
 	// Diff runs the plan's playbooks in check mode. Events, if set, is told how that goes.
 	Diff   bool
 	Events func(Event)

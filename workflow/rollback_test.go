@@ -33,7 +33,7 @@ func TestAScheduleWaitsForANewerSourceAfterARollback(t *testing.T) {
 		r.nodes("db: { type: Part, properties: { greeting: " + greeting + " } }")
 		r.calls = nil
 		request := &RedeployRequest{}
-		request.Booking.Schedule = "nightly"
+		request.Source.Standing = Unasked
 		if _, err := r.Run(t.Context(), request, Controls{}); err != nil {
 			t.Fatal(err)
 		}

@@ -50,11 +50,12 @@ type (
 	Service     = query.Service
 	Summary     = query.Summary
 	Value       = query.Value
+	Version     = query.Version
 
 	Info = xopera.Info
 )
 
-// The actions, the kinds of event, the verdicts of drift, and the states of a rollout.
+// The actions, the kinds of event, the verdicts of drift, the states of a rollout, and the standings of a source.
 const (
 	Create    = plan.Create
 	Finish    = plan.Complete
@@ -81,6 +82,9 @@ const (
 
 	UnderWay = query.UnderWay
 	AtCanary = query.AtCanary
+
+	Followed = source.Followed
+	Unasked  = source.Unasked
 )
 
 // AsError returns the *Error that err is, or else makes one.

@@ -12,11 +12,11 @@ import (
 func (a *app) deploymentsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "deployments",
-		Short:   "List and remove a server's deployments",
-		Long:    "List and remove the deployments of an opera server. opera deploy with a new --name creates one.",
+		Short:   "List, set up and remove a server's deployments",
+		Long:    "List, set up and remove the deployments of an opera server. opera deploy with a new --name creates one.",
 		Example: "  opera deployments list --server http://127.0.0.1:8080",
 	}
-	cmd.AddCommand(a.deploymentsListCommand(), a.deploymentsRemoveCommand())
+	cmd.AddCommand(a.deploymentsListCommand(), a.deploymentsSetCommand(), a.deploymentsHookCommand(), a.deploymentsRemoveCommand())
 	return cmd
 }
 

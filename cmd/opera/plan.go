@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"opera/cmd/opera/view"
+	"opera/daemon/client"
 	"opera/workflow"
 )
 
@@ -15,7 +16,7 @@ type planFlags struct {
 	undeploy bool
 	detailed bool
 	diff     bool
-	out      string
+	out, ref string
 }
 
 func (a *app) planCommand() *cobra.Command {
@@ -33,9 +34,13 @@ scripts, and operations whose host or inputs are not known yet. A task with chec
 is kept in check mode too, unless it is a command or request with changed_when: false.
 
 A plan saved with --out is applied by opera update --plan, which refuses it if the
-deployment or the service has changed since.`,
+deployment or the service has changed since.
+
+--format markdown writes a comment for a pull request. With --ref, a planner's token is
+enough to plan its branch, and nothing of that branch is run.`,
 		Example: `  opera plan service.yaml --input port=9090
-  opera plan --out change.json && opera update --plan change.json`,
+  opera plan --out change.json && opera update --plan change.json
+  opera plan --name shop --ref feature --format markdown`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := f.service.setSource(args, a.serverURL() != ""); err != nil {
@@ -48,17 +53,24 @@ deployment or the service has changed since.`,
 	f.mode = addModeFlag(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.undeploy, "undeploy", false, "plan an undeploy")
+	flags.StringVar(&f.ref, "ref", "", "on a server, plan from this branch, tag or commit `REF` of the deployment's own repository")
 	flags.StringVar(&f.out, "out", "", "save the plan in `FILE`")
 	flags.BoolVar(&f.detailed, "detailed-exitcode", false, "exit 2 if there are changes, and 0 if there are none")
 	flags.BoolVar(&f.diff, "diff", false, "run the pending playbooks in check mode, and show how files would change")
 	a.addExecutorFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("undeploy", "mode")
-	f.result = addReportFlags(cmd)
+	f.result = addFormatFlags(cmd, view.Text, view.JSON, view.YAML, view.Markdown)
 	a.addTargetFlags(cmd)
 	return cmd
 }
 
 func (a *app) plan(cmd *cobra.Command, f *planFlags) error {
+	if cmd.Flags().Changed("ref") {
+		if f.ref == "" || f.service.Source.Path != "" || a.serverURL() == "" {
+			return usageErrorf("--ref names a branch, tag or commit of a deployment on a server, and stands in for SERVICE")
+		}
+		f.service.Source.Path = client.OwnRef(f.ref)
+	}
 	switch {
 	case f.undeploy && (f.service.given() || hasChoices(f.update.Choices)):
 		return usageErrorf("an undeploy deletes every node, and takes no service, inputs or choices of nodes")
@@ -86,7 +98,7 @@ func (a *app) plan(cmd *cobra.Command, f *planFlags) error {
 		return err
 	}
 	a.Err.Problems(plan.Warnings)
-	if err := a.show(f.result, plan, func() { a.Out.Plan(plan); a.Out.Diffs(plan.Diff) }); err != nil {
+	if err := a.showPlan(f.result, plan); err != nil {
 		return err
 	}
 	if err := a.savePlan(plan, f.out); err != nil {
@@ -96,6 +108,13 @@ func (a *app) plan(cmd *cobra.Command, f *planFlags) error {
 		return errChanges
 	}
 	return nil
+}
+
+func (a *app) showPlan(result *resultFlags, plan *workflow.Plan) error {
+	if result.format.value == view.Markdown && !result.json {
+		return a.writeResult("", view.PlanAsMarkdown(plan, a.name))
+	}
+	return a.show(result, plan, func() { a.Out.Plan(plan); a.Out.Diffs(plan.Diff) })
 }
 
 func (a *app) savePlan(plan *workflow.Plan, path string) error {

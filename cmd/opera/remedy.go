@@ -80,6 +80,8 @@ func (w wording) clause(remedy diag.Remedy) string {
 		return "see where it stands with " + w.command("status")
 	case diag.SeeHistory:
 		return w.command("history") + " lists those that are kept"
+	case diag.Approve:
+		return "another token accepts it with " + w.command("approve", remedy.Text)
 	case diag.NameSource:
 		return "name the service with " + w.command("update", "SERVICE")
 	case diag.GiveInput:

@@ -21,14 +21,12 @@ type requestFlags struct {
 func (a *app) addRunFlags(cmd *cobra.Command, request workflow.Request) *requestFlags {
 	f, flags := a.addPlanningFlags(cmd, request), cmd.Flags()
 	if onFailure := workflow.Part[workflow.OnFailure](request); onFailure != nil {
-		flags.BoolVar(&onFailure.Rollback, "rollback", false, "after a failure, go back to the last good revision, or delete what a first deploy made")
+		addRollbackFlag(cmd, onFailure)
 	}
 	execution := workflow.Part[workflow.Execution](request)
 	if execution != nil {
-		flags.IntVarP(&execution.Workers, "workers", "w", 0, "run up to `N` operations at once (default 10, and one at a time on each host)")
-		flags.IntVar(&execution.Retries, "retries", 0, "try a failed operation up to `N` more times, waiting longer each time")
+		addPaceFlags(cmd, &execution.Workers, &execution.Retries, &execution.KeepGoing)
 		flags.BoolVar(&execution.Relocate, "relocate", false, "move a deployment off its workers, or to the machine of another worker")
-		flags.BoolVar(&execution.KeepGoing, "keep-going", false, "after a failure, go on with the nodes that do not depend on it")
 	}
 	flags.BoolVar(&workflow.Part[workflow.Caller](request).Wait, "wait", false, "if another run holds the lock, wait for it")
 	flags.BoolVar(&f.json, "json", false, "print each event as a line of JSON, and the result as the last")
@@ -38,6 +36,17 @@ func (a *app) addRunFlags(cmd *cobra.Command, request workflow.Request) *request
 	a.addTargetFlags(cmd)
 	cmd.Long += "\n\n" + exitCodesHelp
 	return f
+}
+
+func addRollbackFlag(cmd *cobra.Command, onFailure *workflow.OnFailure) {
+	cmd.Flags().BoolVar(&onFailure.Rollback, "rollback", false, "after a failure, go back to the last good revision, or delete what a first deploy made")
+}
+
+func addPaceFlags(cmd *cobra.Command, workers, retries *int, keepGoing *bool) {
+	flags := cmd.Flags()
+	flags.IntVarP(workers, "workers", "w", 0, "run up to `N` operations at once (default 10, and one at a time on each host)")
+	flags.IntVar(retries, "retries", 0, "try a failed operation up to `N` more times, waiting longer each time")
+	flags.BoolVar(keepGoing, "keep-going", false, "after a failure, go on with the nodes that do not depend on it")
 }
 
 // addPlanningFlags adds those of a request's flags that shape its plan.

@@ -48,8 +48,10 @@ func (a *app) commands() []commandGroup {
 			a.uiCommand(),
 			a.serveCommand(),
 			a.deploymentsCommand(),
+			a.approveCommand(),
 			a.scheduleCommand(),
 			a.tokenCommand(),
+			a.auditCommand(),
 			a.workerCommand(),
 		}},
 		{"About opera", []*cobra.Command{

@@ -55,7 +55,8 @@ func (a *app) scheduleAddCommand() *cobra.Command {
 		Long: `Add a schedule that redeploys, as opera redeploy does, or that runs a workflow.
 
 A turn is skipped while the deployment is busy or undeployed. Turns that were missed
-while the daemon was down are made up by one run.`,
+while the daemon was down are made up by one run, unless their --window has closed. One
+with --mode recreate or --replace is never made up.`,
 		Example: `  opera schedule add --every 1h --mode heal
   opera schedule add --name shop --cron "30 2 * * *" --tz Europe/Berlin --workflow backup`,
 		Args: cobra.MaximumNArgs(1),
@@ -65,11 +66,15 @@ while the daemon was down are made up by one run.`,
 	flags.StringVar(&request.Cron, "cron", "", "run at the times of this cron `EXPRESSION`")
 	flags.StringVar(&request.Every, "every", "", "run at this `INTERVAL`, such as 15m, 12h or 7d")
 	flags.StringVar(&request.Zone, "tz", "", "read --cron in this time `ZONE` (default UTC)")
+	flags.StringVar(&request.Window, "window", "", "skip a turn that cannot begin within this `DURATION`, such as 30m")
 	mode := addModeFlag(cmd)
 	a.addAllowDeleteFlag(cmd, &request.AllowDelete)
-	flags.StringSliceVar(&request.Rerun, "rerun", nil, "run the create of `NODE`, or of all, again in place (repeatable)")
+	a.addChoiceFlags(cmd, &request.Choices)
+	inputs := addInputFlags(cmd)
+	addRollbackFlag(cmd, &request.OnFailure)
+	addPaceFlags(cmd, &request.Workers, &request.Retries, &request.KeepGoing)
 	flags.StringVar(&request.Workflow, "workflow", "", "run the workflow of this `NAME` in place of a redeploy")
-	flags.StringVar(&request.Webhook, "webhook", "", "post each failed run to this `URL`")
+	flags.StringVar(&request.Webhook, "webhook", "", "post each run that fails or waits for approval to this `URL`")
 	cmd.MarkFlagsOneRequired("cron", "every")
 	cmd.MarkFlagsMutuallyExclusive("cron", "every")
 	result := addReportFlags(cmd)
@@ -77,6 +82,12 @@ while the daemon was down are made up by one run.`,
 		if flags.Changed("mode") {
 			request.Mode = workflow.Mode(mode.value)
 		}
+		given, err := inputs.read()
+		if err != nil {
+			return err
+		}
+		// The variables of this shell are not kept to go over all later changes.
+		request.Inputs, request.Inputs.Environment = given, nil
 		added, err := all.Add(ctx, cmp.Or(deployment, a.name, api.Local), request)
 		if err != nil {
 			return err
@@ -176,5 +187,15 @@ type storedSchedules struct {
 }
 
 func (s storedSchedules) Add(ctx context.Context, deployment string, request api.ScheduleRequest) (api.Schedule, error) {
-	return s.stored.AddSchedule(ctx, deployment, request, whoAmI())
+	added, err := s.stored.AddSchedule(ctx, deployment, request, whoAmI())
+	return added, noteStored(s.stored, err, deployment, "added the schedule "+added.ID)
+}
+
+func (s storedSchedules) SetPaused(ctx context.Context, deployment, id string, paused bool) (api.Schedule, error) {
+	changed, err := s.Book.SetPaused(ctx, deployment, id, paused)
+	return changed, noteStored(s.stored, err, deployment, map[bool]string{true: "paused", false: "resumed"}[paused]+" the schedule "+id)
+}
+
+func (s storedSchedules) Remove(ctx context.Context, deployment, id string) error {
+	return noteStored(s.stored, s.Book.Remove(ctx, deployment, id), deployment, "removed the schedule "+id)
 }

@@ -33,16 +33,20 @@ type Deployment struct {
 	LastApplied   *Attempt          `json:"last_applied,omitempty"`
 	Reads         []workflow.Read   `json:"reads,omitempty" doc:"The outputs of other deployments that its inputs are resolved from."`
 	PendingChange bool              `json:"pending_change,omitempty" doc:"One of those outputs has moved, and an update would apply it."`
-	Error         string            `json:"error,omitempty" doc:"Why its state cannot be read."`
+	RolledBack    *Attempt          `json:"rolled_back,omitempty" doc:"The version that a rollback has left, and that no schedule brings back."`
+	Settings
+	Approvals []string `json:"approvals,omitempty" doc:"The IDs of the changes that wait for approval."`
+	Hook      bool     `json:"hook,omitempty" doc:"It has a push hook."`
+	Error     string   `json:"error,omitempty" doc:"Why its state cannot be read."`
 }
 
-// FailedAttempt returns the last attempt if it failed before a run began, and
-// there has been no run since.
+// FailedAttempt returns the last attempt if it failed, unless the last run is that one and tells of it.
 func (d Deployment) FailedAttempt() *Attempt {
-	if tried := d.LastAttempted; tried != nil && tried.Error != "" && (d.LastRun == nil || d.LastRun.Started.Before(tried.Time)) {
-		return tried
+	tried, last := d.LastAttempted, d.LastRun
+	if tried == nil || tried.Error == "" || last != nil && last.Started.After(tried.Time) && last.Outcome != string(Done) && last.Command != workflow.Invoke {
+		return nil
 	}
-	return nil
+	return tried
 }
 
 // An Attempt is one try at deploying a revision of a source.
@@ -58,7 +62,7 @@ type Source struct {
 	Upload  string `json:"upload,omitempty" doc:"The ID of an upload."`
 	URL     string `json:"url,omitempty" doc:"The HTTP or HTTPS URL of a CSAR."`
 	Git     string `json:"git,omitempty" doc:"The URL of a git repository."`
-	Ref     string `json:"ref,omitempty" doc:"A branch, tag or commit. The default is the repository's HEAD."`
+	Ref     string `json:"ref,omitempty" doc:"A branch, tag or commit. The default is the repository's HEAD. Alone, it is one of the deployment's own repository."`
 	Path    string `json:"path,omitempty" doc:"A folder, template or CSAR in the repository."`
 	Name    string `json:"name,omitempty" maxLength:"1000" doc:"What to call an upload."`
 	Offline bool   `json:"offline,omitempty" doc:"Refuse the URLs that the service imports."`

@@ -44,6 +44,8 @@ func clause(remedy diag.Remedy) string {
 		return "see the deployment's status"
 	case diag.SeeHistory:
 		return "see the history for those that are kept"
+	case diag.Approve:
+		return fmt.Sprintf("another token accepts it by a POST to the deployment's approvals/%s/approve", remedy.Text)
 	case diag.NameSource:
 		return "update it with a source"
 	case diag.GiveInput:

@@ -15,6 +15,8 @@ const (
 	TooLarge     diag.Kind = "too_large"
 	TooMany      diag.Kind = "too_many"
 	Unavailable  diag.Kind = "unavailable"
+	// NeedsApproval ends a run as Held, and comes with its plan.
+	NeedsApproval diag.Kind = "needs_approval"
 	// NotTaken ends a scheduled run as Skipped.
 	NotTaken diag.Kind = "skipped"
 )

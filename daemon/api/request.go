@@ -18,7 +18,7 @@ type RunRequest struct {
 
 // RunOptions are what a daemon takes beside a request.
 type RunOptions struct {
-	From       Source `json:"source,omitzero" doc:"A new source, which only an admin may bring."`
+	From       Source `json:"source,omitzero" doc:"A new source, which only an admin may bring. Any plan may name a ref of the deployment's own repository."`
 	OnlyIfIdle bool   `json:"only_if_idle,omitempty" doc:"Refuse a run as locked, and do not queue it, if the deployment is busy. It stands in for wait."`
 	SavePlan   bool   `json:"save_plan,omitempty" doc:"Keep a plan, so that an update with its ID as saved_plan can apply it."`
 	Diff       bool   `json:"diff,omitempty" doc:"Run a plan's playbooks in check mode, and show how files would change."`

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"opera/internal/diag"
 	"opera/state"
 	"opera/workflow"
 )
@@ -16,12 +17,14 @@ type Run struct {
 	Command    workflow.Command `json:"command"`
 	By         string           `json:"by"`
 	Schedule   string           `json:"schedule,omitempty"`
-	Status     RunStatus        `json:"status" enum:"queued,running,done,failed,interrupted,cancelled,skipped"`
+	Status     RunStatus        `json:"status" enum:"queued,running,done,failed,interrupted,cancelled,skipped,held"`
 	Queued     time.Time        `json:"queued"`
 	Started    time.Time        `json:"started,omitzero"`
 	Ended      time.Time        `json:"ended,omitzero"`
 	Summary    string           `json:"summary,omitempty"`
 	Number     int              `json:"number,omitempty" doc:"Its number among the runs that acted, if it got that far."`
+	Cause      diag.Kind        `json:"cause,omitempty" doc:"The kind of its error, which lists keep."`
+	Approval   string           `json:"approval,omitempty" doc:"The ID under which its change was left to wait."`
 	Stopping   bool             `json:"stopping,omitempty" doc:"It has been cancelled, and its running operations have yet to end."`
 	Outside    bool             `json:"outside,omitempty" doc:"It is running on the command line, so it cannot be cancelled here."`
 	Result
@@ -35,7 +38,12 @@ func NewRun(deployment string, record workflow.RunRecord) Run {
 		Summary: record.Summary(), Number: record.Number, Outside: RunStatus(record.Outcome) == Running,
 	}
 	if record.Error != nil {
-		run.Error = NewFailure(record.Error)
+		run.Error, run.Cause = NewFailure(record.Error), record.Error.Kind
+		for _, remedy := range record.Error.Remedies {
+			if remedy.Kind == diag.Approve {
+				run.Approval = remedy.Text
+			}
+		}
 	} else if !run.Outside {
 		run.Report = record.Report
 	}
@@ -88,6 +96,8 @@ const (
 	Cancelled   RunStatus = "cancelled"
 	// Skipped is a schedule's turn that was not taken.
 	Skipped RunStatus = "skipped"
+	// Held is a change that was left to wait for approval. Another run carries it out.
+	Held RunStatus = "held"
 )
 
 // Ended reports whether the status is final.

@@ -1,6 +1,9 @@
 package api
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"time"
 
 	"opera/workflow"
@@ -11,20 +14,38 @@ type ScheduleRequest struct {
 	Cron        string               `json:"cron,omitempty" maxLength:"1000" example:"30 2 * * *"`
 	Every       string               `json:"every,omitempty" maxLength:"100" example:"1h"`
 	Zone        string               `json:"tz,omitempty" maxLength:"100" doc:"The time zone of cron. The default is UTC."`
+	Window      string               `json:"window,omitempty" maxLength:"100" example:"30m" doc:"How late a turn may begin. The default is no limit."`
 	Mode        workflow.Mode        `json:"mode,omitempty" enum:"update,heal,reapply,recreate"`
 	AllowDelete workflow.AllowDelete `json:"allow_delete,omitzero"`
-	Rerun       []string             `json:"rerun,omitempty"`
-	Workflow    string               `json:"workflow,omitempty" doc:"A workflow to run in place of a redeploy."`
-	Webhook     string               `json:"webhook,omitempty" maxLength:"4000" doc:"A URL to post failed runs to. Answers show only its host."`
+	workflow.Choices
+	workflow.OnFailure
+	Workers   int             `json:"workers,omitempty" minimum:"0"`
+	Retries   int             `json:"retries,omitempty" minimum:"0"`
+	KeepGoing bool            `json:"keep_going,omitempty"`
+	Inputs    workflow.Inputs `json:"inputs,omitzero" doc:"Those of the workflow, or else of the service. Answers show only input_names."`
+	Workflow  string          `json:"workflow,omitempty" doc:"A workflow to run in place of a redeploy."`
+	Webhook   string          `json:"webhook,omitempty" maxLength:"4000" doc:"A URL to post failed and held runs to. Answers show only its host."`
 }
 
 // Request returns what each turn asks for.
 func (s ScheduleRequest) Request() workflow.Request {
 	consent := workflow.Consent{AllowDelete: s.AllowDelete}
+	execution := workflow.Execution{Workers: s.Workers, Retries: s.Retries, KeepGoing: s.KeepGoing}
 	if s.Workflow != "" {
-		return &workflow.InvokeRequest{Workflow: s.Workflow, Consent: consent}
+		return &workflow.InvokeRequest{Workflow: s.Workflow, Inputs: s.Inputs, Consent: consent, Execution: execution}
 	}
-	return &workflow.RedeployRequest{Mode: s.Mode, Choices: workflow.Choices{Rerun: s.Rerun}, Consent: consent}
+	return &workflow.RedeployRequest{
+		Desired: workflow.Desired{Inputs: s.Inputs}, Mode: s.Mode, Choices: s.Choices, Consent: consent, OnFailure: s.OnFailure, Execution: execution,
+	}
+}
+
+// InputNames says what inputs set, without their values.
+func InputNames(inputs workflow.Inputs) []string {
+	names := append(slices.Sorted(maps.Keys(inputs.Values)), inputs.Reset...)
+	if inputs.File != nil {
+		names = append(names, cmp.Or(inputs.FileName, "a file"))
+	}
+	return names
 }
 
 // A Schedule is a ScheduleRequest that the daemon keeps.
@@ -32,9 +53,10 @@ type Schedule struct {
 	ID         string `json:"id"`
 	Deployment string `json:"deployment"`
 	ScheduleRequest
-	By      string      `json:"by"`
-	Paused  bool        `json:"paused"`
-	Next    []time.Time `json:"next,omitempty" doc:"The next three times."`
-	Last    *Run        `json:"last,omitempty" doc:"The run that ended or was skipped last."`
-	Skipped int         `json:"skipped" doc:"How many turns were skipped."`
+	InputNames []string    `json:"input_names,omitempty"`
+	By         string      `json:"by"`
+	Paused     bool        `json:"paused"`
+	Next       []time.Time `json:"next,omitempty" doc:"The next three times."`
+	Last       *Run        `json:"last,omitempty" doc:"The run that ended or was skipped last."`
+	Skipped    int         `json:"skipped" doc:"How many turns were skipped."`
 }

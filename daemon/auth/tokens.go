@@ -3,6 +3,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -42,7 +43,11 @@ func (t *Tokens) Create(_ context.Context, request api.TokenRequest) (token api.
 		return token, err
 	}
 	if !request.Role.Includes(api.Viewer) {
-		return token, diag.Errorf(diag.Invalid, "there is no role %q; use viewer, operator or admin", request.Role)
+		return token, diag.Errorf(diag.Invalid, "there is no role %q; use viewer, planner, operator or admin", request.Role)
+	}
+	expires, err := Expiry(request, time.Now())
+	if err := cmp.Or(err, request.Deployments.Check()); err != nil {
+		return token, err
 	}
 	err = t.file.Update(func(tx *records.Tx) error {
 		if request.Name == "" {
@@ -50,10 +55,19 @@ func (t *Tokens) Create(_ context.Context, request api.TokenRequest) (token api.
 		} else if _, taken := find(tx, request.Name); taken {
 			return diag.Errorf(diag.Refused, "there is already a token named %q; choose another name, or revoke that one", request.Name)
 		}
-		token = create(tx, request)
+		token = create(tx, request, expires)
 		return nil
 	})
 	return token, err
+}
+
+// Expiry returns when the token of a request would end, or zero for never.
+func Expiry(request api.TokenRequest, now time.Time) (time.Time, error) {
+	expires, ok := api.ParseMoment(request.Expires, now.Add)
+	if request.Expires != "" && (!ok || !expires.After(now)) {
+		return expires, diag.Errorf(diag.Invalid, "%.40q is no time in the future; write it like 12h, 30d or 2030-01-31", request.Expires)
+	}
+	return expires, nil
 }
 
 // Bootstrap writes AdminFile, unless that file or its token exists. Revoking
@@ -65,7 +79,7 @@ func (t *Tokens) Bootstrap() error {
 		if _, exists := find(tx, adminName); exists || err == nil {
 			return nil
 		}
-		token := create(tx, api.TokenRequest{Name: adminName, Role: api.Admin})
+		token := create(tx, api.TokenRequest{Name: adminName, Role: api.Admin}, time.Time{})
 		return t.file.WriteFile(path, disk.Bytes([]byte(token.Secret+"\n")))
 	})
 }
@@ -102,7 +116,7 @@ func (t *Tokens) Revoke(_ context.Context, name string) error {
 	})
 }
 
-// Authenticate returns the token that has this secret.
+// Authenticate returns the token that has this secret. One that has expired comes with its error.
 func (t *Tokens) Authenticate(secret string) (token api.Token, err error) {
 	if secret == "" {
 		return token, diag.Errorf(api.Unauthorized, "the daemon needs a token; set OPERA_TOKEN, or send it as \"Authorization: Bearer TOKEN\"")
@@ -115,14 +129,17 @@ func (t *Tokens) Authenticate(secret string) (token api.Token, err error) {
 		if token, found = byHash.Get(tx, hash(secret)); !found {
 			return diag.Errorf(api.Unauthorized, "the token is unknown or was revoked; ask an admin for a new one")
 		}
+		if token.HasExpired(time.Now()) {
+			return diag.Errorf(api.Unauthorized, "the token %q expired at %s; ask an admin for a new one", token.Name, token.Expires.Format(time.RFC3339))
+		}
 		return nil
 	})
 	return token, err
 }
 
-func create(tx *records.Tx, request api.TokenRequest) api.Token {
+func create(tx *records.Tx, request api.TokenRequest, expires time.Time) api.Token {
 	secret := "opera_" + rand.Text()
-	token := api.Token{Name: request.Name, Role: request.Role, Created: time.Now().UTC()}
+	token := api.Token{Name: request.Name, Role: request.Role, Deployments: request.Deployments, Expires: expires, Created: time.Now().UTC()}
 	byHash.Put(tx, hash(secret), token)
 	token.Secret = secret
 	return token

@@ -75,3 +75,30 @@ func (s Schedules) Remove(ctx context.Context, deployment, id string) error {
 func schedulePath(deployment, id string) string {
 	return deploymentPath(deployment) + "/schedules/" + url.PathEscape(id)
 }
+
+// Configure sets a deployment's settings.
+func (c *Client) Configure(ctx context.Context, name string, settings api.Settings) (api.Deployment, error) {
+	return ask[api.Deployment](ctx, c, call{method: http.MethodPut, path: deploymentPath(name) + "/settings", body: settings})
+}
+
+// SetHook turns a deployment's push hook on, and returns it with its URL.
+func (c *Client) SetHook(ctx context.Context, name string, request api.HookRequest) (hook api.Hook, address string, err error) {
+	hook, err = ask[api.Hook](ctx, c, call{method: http.MethodPut, path: deploymentPath(name) + "/hook", body: request})
+	return hook, c.base + hook.Path, err
+}
+
+// RemoveHook turns a deployment's push hook off.
+func (c *Client) RemoveHook(ctx context.Context, name string) error {
+	return c.tell(ctx, call{method: http.MethodDelete, path: deploymentPath(name) + "/hook"})
+}
+
+// Audit has the method of audit.Trail that commands use.
+type Audit struct{ client *Client }
+
+// Audit returns the daemon's audit trail.
+func (c *Client) Audit() Audit { return Audit{c} }
+
+// List returns the newest entries that a query chooses, or with a negative limit all, newest first.
+func (a Audit) List(ctx context.Context, query api.AuditQuery, limit int) ([]api.AuditEntry, error) {
+	return askPages[api.AuditEntry](ctx, a.client, "/audit", url.Values{"deployment": {query.Deployment}, "by": {query.By}, "since": {query.Since}}, limit)
+}

@@ -59,10 +59,18 @@ func ask[T any](ctx context.Context, c *Client, request call) (answer T, err err
 }
 
 // askAll reads all pages of a list.
-func askAll[T any](ctx context.Context, c *Client, path string) (all []T, err error) {
-	for after := ""; ; {
-		page, err := ask[api.Page[T]](ctx, c, call{path: path, query: url.Values{"after": {after}, "limit": {"1000"}}})
-		if all, after = append(all, page.Items...), page.Next; err != nil || after == "" {
+func askAll[T any](ctx context.Context, c *Client, path string) ([]T, error) {
+	return askPages[T](ctx, c, path, url.Values{}, -1)
+}
+
+// askPages reads the first items of a list, or with a negative limit all.
+func askPages[T any](ctx context.Context, c *Client, path string, query url.Values, limit int) (all []T, err error) {
+	for query.Set("limit", "1000"); ; {
+		page, err := ask[api.Page[T]](ctx, c, call{path: path, query: query})
+		if all = append(all, page.Items...); limit >= 0 && len(all) >= limit {
+			return all[:limit], err
+		}
+		if query.Set("after", page.Next); err != nil || page.Next == "" {
 			return all, err
 		}
 	}

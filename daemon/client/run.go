@@ -31,6 +31,10 @@ func (d *Deployment) Run(ctx context.Context, request workflow.Request, controls
 	if err != nil {
 		return nil, err
 	}
+	return d.follow(ctx, run, controls)
+}
+
+func (d *Deployment) follow(ctx context.Context, run api.Run, controls workflow.Controls) (*workflow.Report, error) {
 	if run.Status == api.Queued && run.Summary != "" && controls.Events != nil {
 		controls.Events(workflow.Event{Time: run.Queued, Kind: workflow.Noted, Text: run.Summary})
 	}

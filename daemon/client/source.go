@@ -54,9 +54,12 @@ func IsGit(argument string) bool {
 	return strings.HasSuffix(strings.TrimRight(repository, "/"), ".git")
 }
 
+// OwnRef returns the argument that names a ref of the deployment's own repository.
+func OwnRef(ref string) string { return "git+#" + ref }
+
 func gitSource(argument string) api.Source {
 	repository, within, _ := strings.Cut(strings.TrimPrefix(argument, "git+"), "#")
-	if !strings.Contains(repository, ":") {
+	if repository != "" && !strings.Contains(repository, ":") {
 		// A daemon on this machine has another working folder.
 		repository, _ = filepath.Abs(repository)
 	}

@@ -10,17 +10,18 @@ import (
 	"opera/state"
 )
 
-// EncryptSources converts the sources and their URLs that were stored without an age key.
+// EncryptSources converts the sources, their URLs, the hooks and the waiting changes that were stored without an age key.
 func (f *Fleet) EncryptSources() error {
 	err := f.file.Update(func(tx *records.Tx) error {
 		return cmp.Or(
-			deployments.Edit(tx, func(r *record) error { return f.file.Reseal(&r.Origin.Sealed) }),
+			deployments.Edit(tx, func(r *record) error { return cmp.Or(f.file.Reseal(&r.Origin.Sealed), f.file.Reseal(&r.SealedHook)) }),
+			approvals.Edit(tx, func(a *approval) error { return f.file.Reseal(&a.Pinned.Brought.Sealed) }),
 			savedPlans.Edit(tx, func(p *savedPlan) error { return f.file.Reseal(&p.Brought.Sealed) }))
 	})
 	if err != nil {
 		return err
 	}
-	return f.sources.Encrypt()
+	return cmp.Or(f.file.EncryptFiles(f.approvalsDir()), f.sources.Encrypt())
 }
 
 // EncryptStates does to each state in the data folder what its next run would: taking

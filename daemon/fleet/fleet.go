@@ -5,11 +5,13 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"opera/daemon/api"
@@ -21,11 +23,13 @@ import (
 )
 
 type record struct {
-	Origin    origin       `json:"origin,omitzero"`
-	Attempted *api.Attempt `json:"attempted,omitempty"`
-	Applied   *api.Attempt `json:"applied,omitempty"`
-	// Canary is the attempt that last stopped at a canary, which a promote applies.
-	Canary *api.Attempt `json:"canary,omitempty"`
+	Origin     origin       `json:"origin,omitzero"`
+	Attempted  *attempt     `json:"attempted,omitempty"`
+	Applied    *attempt     `json:"applied,omitempty"`
+	Settings   api.Settings `json:"settings,omitzero"`
+	SealedHook []byte       `json:"sealed_hook,omitempty"`
+	// Waiting holds the IDs of the approvals that do.
+	Waiting []string `json:"waiting,omitempty"`
 }
 
 const deployments records.Table[record] = "deployments"
@@ -37,6 +41,8 @@ type Fleet struct {
 	local   Local
 	options workflow.Options
 	ties    ties
+	// deciding is held while an approval is added or settled.
+	deciding sync.Mutex
 }
 
 // Local is the deployment that is served as api.Local.
@@ -95,13 +101,16 @@ func (f *Fleet) Get(ctx context.Context, name string) (api.Deployment, error) {
 	return f.describe(ctx, name, r), nil
 }
 
-// List returns up to limit deployments whose names follow after. The local one
+// List returns up to limit deployments within a scope whose names follow after. The local one
 // counts only if it has a service, or something was deployed there.
-func (f *Fleet) List(ctx context.Context, after string, limit int) (list []api.Deployment, err error) {
+func (f *Fleet) List(ctx context.Context, scope api.Scope, after string, limit int) (list []api.Deployment, err error) {
 	var names []string
 	var found []record
 	err = f.file.View(func(tx *records.Tx) error {
 		for name, r := range deployments.After(tx, "", after) {
+			if !scope.Has(name) {
+				continue
+			}
 			if names, found = append(names, name), append(found, r); len(names) > limit {
 				break
 			}
@@ -136,20 +145,28 @@ func (f *Fleet) Remove(ctx context.Context, name string) error {
 	if err := (neighbours{fleet: f, name: name}).Leave(ctx); err != nil {
 		return err
 	}
-	if err := os.RemoveAll(f.dir(name)); err != nil {
+	if err := cmp.Or(f.outdate(name, func(approval) bool { return true }), os.RemoveAll(f.dir(name))); err != nil {
 		return err
 	}
 	return f.file.Update(func(tx *records.Tx) error {
 		deployments.Delete(tx, name)
 		savedPlans.Clear(tx, name+"/")
+		approvals.Clear(tx, name+"/")
 		return nil
 	})
 }
 
-// Sweep drops old saved plans, and the sources that nothing needs any more.
+// Sweep drops old saved plans and approvals, and the sources that nothing needs any more.
 func (f *Fleet) Sweep(now time.Time) error {
+	if err := f.outdate("", func(a approval) bool { return now.Sub(a.Asked) > keepPlans }); err != nil {
+		return err
+	}
 	wanted := map[string]bool{}
 	err := f.file.Update(func(tx *records.Tx) error {
+		approvals.DeleteFunc(tx, "", func(a approval) bool { return a.Status != api.Waiting && now.Sub(a.Decided) > keepPlans })
+		for _, a := range approvals.All(tx, "") {
+			wanted[a.Pinned.Version.Revision] = wanted[a.Pinned.Version.Revision] || a.Status == api.Waiting || a.Status == api.Approved
+		}
 		savedPlans.DeleteFunc(tx, "", func(p savedPlan) bool { return now.Sub(p.Version.Time) > keepPlans })
 		for _, p := range savedPlans.All(tx, "") {
 			wanted[p.Version.Revision] = true
@@ -166,14 +183,17 @@ func (f *Fleet) Sweep(now time.Time) error {
 }
 
 func (f *Fleet) describe(ctx context.Context, name string, r record) api.Deployment {
-	d := api.Deployment{Name: name, Source: r.Origin.Shown, LastAttempted: r.Attempted, LastApplied: r.Applied}
-	if summary, err := f.open(name).Summary(ctx); err != nil {
-		d.Error = err.Error()
-	} else {
+	d := api.Deployment{Name: name, Source: r.Origin.Shown, Settings: r.Settings, Approvals: r.Waiting, Hook: r.SealedHook != nil}
+	summary, err := f.open(name).Summary(ctx)
+	if err == nil {
 		d.Status, d.Running, d.LastRun = summary.Status, summary.Running, summary.LastRun
 		d.Unfinished, d.Rollout = summary.Unfinished, summary.Rollout
 		d.Reads, _ = f.open(name).Reads(ctx) // Its state has just been read.
 		d.PendingChange = slices.ContainsFunc(d.Reads, func(read workflow.Read) bool { return read.Pending })
+		err = f.nameVersions(&d, r, summary)
+	}
+	if err != nil {
+		d.Error = err.Error()
 	}
 	return d
 }

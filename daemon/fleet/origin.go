@@ -17,6 +17,8 @@ type origin struct {
 	Shown api.Source `json:"shown"`
 	// Sealed is the source with its credentials.
 	Sealed []byte `json:"sealed"`
+	// Untried says that it was set, and that no run has acted on it since.
+	Untried bool `json:"untried,omitempty"`
 }
 
 // A savedPlan remembers which source a plan was made from.
@@ -24,6 +26,10 @@ type savedPlan struct {
 	// Brought is the source that the deployment gets by applying the plan, if any.
 	Brought origin      `json:"brought,omitzero"`
 	Version api.Attempt `json:"version"`
+	// Branch says that it was made from another ref than the deployment follows, and
+	// Unreviewed that this was named by someone who may not bring templates.
+	Branch     bool `json:"branch,omitempty"`
+	Unreviewed bool `json:"unreviewed,omitempty"`
 }
 
 const (
@@ -64,7 +70,7 @@ func (f *Fleet) putSource(name string, from api.Source, onlyIfNew bool) error {
 		if found && onlyIfNew {
 			return diag.Errorf(diag.Refused, "there is already a deployment named %s; choose another name, or set its source with PUT", name)
 		}
-		r.Origin = stored
+		r.Origin, r.Origin.Untried = stored, true
 		deployments.Put(tx, name, r)
 		return nil
 	})
@@ -88,22 +94,16 @@ func (f *Fleet) seal(from api.Source) (origin, error) {
 // prepare turns an order into a request. Only here does one get a path, which
 // leads to the source until the result is released.
 func (f *Fleet) prepare(ctx context.Context, name string, order queue.Order) (p prepared, err error) {
-	p.request, p.Version.Time = workflow.CopyOf(order.Ask.Request), time.Now().UTC()
-	if inputs := workflow.Part[workflow.Inputs](p.request); inputs != nil {
-		inputs.Untrusted = order.Untrusted
-	}
+	p = f.unfetched(name, order)
 	if name == api.Local {
-		if desired := workflow.Part[workflow.Desired](p.request); desired != nil {
-			desired.Source = f.local.Service
-		}
-		if inputs := workflow.Part[workflow.Inputs](p.request); inputs != nil && inputs.Environment == nil {
-			inputs.Environment = f.local.Environment
-		}
 		return p, nil
 	}
 	switch request := p.request.(type) {
 	case *workflow.ApplyRequest:
-		err = f.recallPlan(name, request.SavedPlan, &p)
+		if err = f.recallPlan(name, request.SavedPlan, &p); err == nil && p.Unreviewed && order.Untrusted {
+			p.release()
+			return prepared{request: p.request}, unreviewedPlan()
+		}
 	case *workflow.UndeployRequest:
 		if request.Resume {
 			// This picks up a mended playbook. Without a source, the stored ones serve.
@@ -115,6 +115,25 @@ func (f *Fleet) prepare(ctx context.Context, name string, order queue.Order) (p 
 		}
 	}
 	return p, err
+}
+
+// unfetched is prepare, but for the source of a deployment other than the local one.
+func (f *Fleet) unfetched(name string, order queue.Order) (p prepared) {
+	p.request, p.Version.Time = workflow.CopyOf(order.Ask.Request), time.Now().UTC()
+	if inputs := workflow.Part[workflow.Inputs](p.request); inputs != nil {
+		if inputs.Untrusted = order.Untrusted; !order.Scope.IsAll() {
+			inputs.MayRead = order.Scope.Has
+		}
+	}
+	if name == api.Local {
+		if desired := workflow.Part[workflow.Desired](p.request); desired != nil {
+			desired.Source = f.local.Service
+		}
+		if inputs := workflow.Part[workflow.Inputs](p.request); inputs != nil && inputs.Environment == nil {
+			inputs.Environment = f.local.Environment
+		}
+	}
+	return p
 }
 
 // fetch gets the source that was brought, or else the deployment's.
@@ -133,8 +152,25 @@ func (f *Fleet) fetch(ctx context.Context, name string, from api.Source, p *prep
 		return err
 	}
 	*workflow.Part[workflow.Source](p.request), p.held = fetched.Source, fetched.Release
+	if p.Brought.Sealed == nil {
+		err = f.rank(name, workflow.Part[workflow.Source](p.request))
+	}
 	p.Version.Source, p.Version.Revision = fetched.Name, fetched.Revision
-	return nil
+	return err
+}
+
+// rank says how far a request that names no source asks for the deployment's. An
+// upload never gets newer, so it is wanted again only once it has been set again.
+func (f *Fleet) rank(name string, from *workflow.Source) error {
+	r, err := f.record(name)
+	switch {
+	case r.Origin.Untried:
+	case r.Origin.Shown.Upload != "":
+		from.Standing = workflow.Unasked
+	default:
+		from.Standing = workflow.Followed
+	}
+	return err
 }
 
 func (f *Fleet) sourceOf(name string) (from api.Source, err error) {
@@ -163,11 +199,30 @@ func (f *Fleet) recallPlan(name, id string, p *prepared) error {
 		if !found {
 			return diag.Errorf(diag.Stale, "this plan was not saved for %s, or is more than a week old", name).With(diag.Replan)
 		}
-		p.Brought, p.Version.Source, p.Version.Revision = saved.Brought, saved.Version.Source, saved.Version.Revision
+		saved.Version.Time = p.Version.Time
+		p.savedPlan = saved
 		return nil
 	})
 	if err == nil && p.Version.Revision != "" {
 		p.held, err = f.sources.Hold(p.Version.Revision)
 	}
 	return err
+}
+
+// checkSavedPlan refuses at once what prepare would.
+func (f *Fleet) checkSavedPlan(name string, order queue.Order) error {
+	apply, isSaved := order.Ask.Request.(*workflow.ApplyRequest)
+	if !isSaved || !order.Untrusted {
+		return nil
+	}
+	return f.file.View(func(tx *records.Tx) error {
+		if saved, _ := savedPlans.Get(tx, name+"/"+apply.SavedPlan); saved.Unreviewed {
+			return unreviewedPlan()
+		}
+		return nil
+	})
+}
+
+func unreviewedPlan() error {
+	return diag.Errorf(api.Forbidden, "this plan is of a branch that no admin has brought; have an admin apply it, or merge the branch")
 }

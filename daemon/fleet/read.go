@@ -13,30 +13,10 @@ import (
 	"opera/workflow"
 )
 
-// Plan says what an order would do.
-func (f *Fleet) Plan(ctx context.Context, name string, order queue.Order) (*workflow.Plan, error) {
-	check := f.Check
-	if order.Ask.SavePlan {
-		check = f.Admit
-	}
-	if err := check(name, order); err != nil {
-		return nil, err
-	}
-	p, err := f.prepare(ctx, name, order)
-	if err != nil {
-		return nil, err
-	}
-	defer p.release()
-	plan, err := f.open(name).Plan(ctx, p.request, workflow.PlanOptions{Save: order.Ask.SavePlan, Diff: order.Ask.Diff})
-	if err == nil && order.Ask.SavePlan {
-		err = f.rememberPlan(name, plan.ID, p.savedPlan)
-	}
-	return plan, err
-}
-
 // Diff compares a deployment with what an order asks for.
 func (f *Fleet) Diff(ctx context.Context, name string, order queue.Order, templateOnly bool) (json.RawMessage, error) {
-	if err := cmp.Or(f.Check(name, order), checkDiff(order.Ask)); err != nil {
+	order, _, err := f.withBranch(name, order)
+	if err := cmp.Or(err, f.Check(name, order), checkDiff(order.Ask)); err != nil {
 		return nil, err
 	}
 	p, err := f.prepare(ctx, name, order)
@@ -58,38 +38,43 @@ func checkDiff(ask api.RunRequest) error {
 	return diag.Errorf(diag.Invalid, "a diff takes the command deploy, update or redeploy, with only a source and inputs")
 }
 
-// Status is the deployment's outlook, with a warning if the last revision attempted
-// was not applied.
+// Status is the deployment's outlook, with warnings about a version that was not
+// applied, and about changes that wait for approval.
 func (f *Fleet) Status(ctx context.Context, name, node string) (*workflow.Service, error) {
-	r, err := f.record(name)
+	d, err := f.Get(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	service, err := f.open(name).Outlook(ctx, node)
-	if err != nil && r.Attempted != nil && r.Attempted.Error != "" && f.wasNeverDeployed(ctx, name) {
-		return nil, diag.Errorf(diag.NotFound, "nothing is deployed yet; %s", notApplied(r.Attempted))
-	}
-	if err != nil {
+	switch isNew := err != nil && d.Status+d.Error == ""; {
+	case isNew && len(d.Approvals) > 0:
+		return nil, diag.Errorf(diag.NotFound, "nothing is deployed yet; a change waits for approval").With(diag.Approve.Named(d.Approvals[0]))
+	case isNew && d.FailedAttempt() != nil:
+		return nil, diag.Errorf(diag.NotFound, "nothing is deployed yet; %s", notApplied(d.LastAttempted))
+	case err != nil:
 		return nil, err
 	}
-	if tried := (api.Deployment{LastAttempted: r.Attempted, LastRun: service.LastRun}).FailedAttempt(); tried != nil {
+	if d.LastApplied != nil && name != api.Local {
+		service.Source = d.LastApplied.Source
+	}
+	if tried := d.FailedAttempt(); tried != nil {
 		warning := workflow.Problem{Severity: "warning", Summary: notApplied(tried)}
-		if r.Applied != nil {
-			warning.Remedy = "last applied: " + r.Applied.Source
+		if d.LastApplied != nil {
+			warning.Remedy = "last applied: " + d.LastApplied.Source
 		}
 		service.Warnings = append(service.Warnings, warning)
 	}
 	service.Warnings = append(service.Warnings, f.pendingChanges(ctx, name)...)
+	for _, id := range d.Approvals {
+		if waiting, err := f.Approval(name, id); err == nil {
+			service.Warnings = append(service.Warnings, approvalWarning(waiting))
+		}
+	}
 	return service, nil
 }
 
 func notApplied(tried *api.Attempt) string {
 	return fmt.Sprintf("last attempted, and not applied: %s: %s", tried.Source, tried.Error)
-}
-
-func (f *Fleet) wasNeverDeployed(ctx context.Context, name string) bool {
-	summary, err := f.open(name).Summary(ctx)
-	return err == nil && summary.Status == ""
 }
 
 // Describe shows a source's nodes and inputs.

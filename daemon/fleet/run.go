@@ -14,18 +14,22 @@ import (
 
 // Check refuses an order that could not be carried out, or that its sender may not give.
 func (f *Fleet) Check(name string, order queue.Order) error {
-	brings := order.Ask.From != api.Source{}
-	deploy, isDeploy := order.Ask.Request.(*workflow.DeployRequest)
-	switch {
+	order, _, err := f.withBranch(name, order)
+	switch brings := (order.Ask.From != api.Source{}); {
 	case order.Untrusted && brings:
-		return diag.Errorf(api.Forbidden, "only an admin may bring a source; leave it out to use the one that is there")
-	case order.Untrusted && isDeploy && deploy.CleanState:
-		return diag.Errorf(api.Forbidden, "only an admin may clean the state; undeploy instead")
+		return diag.Errorf(api.Forbidden, "only an admin may bring a source; leave it out to use the one that is there, or plan from a branch of its repository")
 	case brings:
-		return f.checkSource(name, order.Ask.From)
+		return cmp.Or(err, f.checkSource(name, order.Ask.From))
 	}
-	_, err := f.record(name)
-	return err
+	_, err = f.record(name)
+	return cmp.Or(checkCleaning(order), err, f.checkSavedPlan(name, order))
+}
+
+func checkCleaning(order queue.Order) error {
+	if deploy, isDeploy := order.Ask.Request.(*workflow.DeployRequest); isDeploy && order.Untrusted && deploy.CleanState {
+		return diag.Errorf(api.Forbidden, "only an admin may clean the state; undeploy instead")
+	}
+	return nil
 }
 
 // Admit is Check, and creates the deployment that an order brings the first source of.
@@ -45,29 +49,64 @@ func (f *Fleet) Run(ctx context.Context, run api.Run, order queue.Order, control
 	if err != nil {
 		return nil, err
 	}
-	if run.Schedule != "" {
-		if err := checkTurn(ctx, d, order.Ask.Request); err != nil {
+	isAutomatic := (run.Schedule != "" || order.Hook) && order.Approval == ""
+	if isAutomatic {
+		if err := checkTurn(ctx, d, order); err != nil {
 			return nil, err
 		}
 	}
 	var report *workflow.Report
-	p, err := f.prepare(ctx, run.Deployment, order)
+	p, err := f.prepareRun(ctx, run, order, isAutomatic)
 	defer p.release()
 	if err == nil {
-		*workflow.Part[workflow.Caller](p.request) = workflow.Caller{By: run.By, Wait: !order.Ask.OnlyIfIdle, Booking: run.Record().Booking}
 		report, err = f.runPrepared(ctx, run.Deployment, p, controls)
 	}
-	if err != nil && diag.KindOf(err) == diag.Locked {
-		if run.Schedule != "" {
-			return nil, diag.Errorf(api.NotTaken, "%v", err)
-		}
-		return nil, err
+	switch kind := diag.KindOf(err); {
+	case kind == diag.Locked && run.Schedule != "":
+		return nil, diag.Errorf(api.NotTaken, "%v", err)
+	case slices.Contains([]diag.Kind{diag.Locked, diag.Stale, api.NeedsApproval, api.NotTaken, api.Forbidden}, kind):
+		return nil, err // These say nothing about the source.
 	}
 	command := p.request.Command()
 	if report != nil {
 		command = report.Command // A saved plan has a command of its own.
 	}
-	return report, cmp.Or(err, f.noteOutcome(ctx, run.Deployment, command, p, report, err))
+	return report, cmp.Or(err, f.noteOutcome(ctx, run.Deployment, command, p, err), f.outdateAfterRun(ctx, d, run.Deployment))
+}
+
+// prepareRun is prepare for a run, and holds one that needs approval.
+func (f *Fleet) prepareRun(ctx context.Context, run api.Run, order queue.Order, isAutomatic bool) (p prepared, err error) {
+	if p = f.unfetched(run.Deployment, order); order.Approval != "" {
+		err = f.recallApproved(run, order.Approval, &p)
+	} else if order, _, err = f.withBranch(run.Deployment, order); err == nil {
+		p, err = f.prepare(ctx, run.Deployment, order)
+	}
+	if err != nil {
+		return p, err
+	}
+	*workflow.Part[workflow.Caller](p.request) = workflow.Caller{By: run.By, Wait: !order.Ask.OnlyIfIdle, Booking: run.Record().Booking}
+	if from := workflow.Part[workflow.Source](p.request); from != nil && isAutomatic {
+		from.Standing = workflow.Unasked
+	}
+	r, err := f.record(run.Deployment)
+	if err == nil && r.Settings.RequireApproval && order.Approval == "" {
+		err = f.hold(ctx, run, order, p)
+	}
+	return p, err
+}
+
+// outdateAfterRun ends the waiting changes whose plans start from what is no longer there.
+func (f *Fleet) outdateAfterRun(ctx context.Context, d *workflow.Deployment, name string) error {
+	if r, err := f.record(name); err != nil || r.Waiting == nil {
+		return err
+	}
+	summary, err := d.Summary(context.WithoutCancel(ctx))
+	if err != nil {
+		return err
+	}
+	return f.outdate(name, func(a approval) bool {
+		return a.Against != summary.Attempted || a.Against != 0 && summary.Status == "undeployed" && summary.LastRun.Started.After(a.Asked)
+	})
 }
 
 // CheckSchedule refuses a schedule that could never run.
@@ -85,7 +124,7 @@ func (f *Fleet) CheckSchedule(ctx context.Context, name string, request api.Sche
 	case isEmpty(summary):
 		return nil
 	}
-	for _, node := range request.Rerun {
+	for _, node := range slices.Concat(request.Target, request.Replace, request.Rerun, request.Keep) {
 		if _, err := d.Status(ctx, node); err != nil && node != "all" {
 			return err
 		}
@@ -100,14 +139,14 @@ func (f *Fleet) CheckSchedule(ctx context.Context, name string, request api.Sche
 	return err
 }
 
-// checkTurn keeps a schedule from bringing back what a user took down, and from promoting.
-func checkTurn(ctx context.Context, d *workflow.Deployment, request workflow.Request) error {
-	redeploy, _ := request.(*workflow.RedeployRequest)
+// checkTurn keeps a schedule or a push from bringing back what a user took down, and from promoting.
+func checkTurn(ctx context.Context, d *workflow.Deployment, order queue.Order) error {
+	redeploy, _ := order.Ask.Request.(*workflow.RedeployRequest)
 	summary, err := d.Summary(ctx)
 	switch {
 	case err != nil:
 		return err
-	case summary.Running != "":
+	case summary.Running != "" && !order.Hook:
 		return diag.Errorf(api.NotTaken, "the deployment is busy: %s", summary.Running)
 	case summary.Status == "":
 		return diag.Errorf(api.NotTaken, "nothing is deployed")
@@ -124,10 +163,14 @@ func checkTurn(ctx context.Context, d *workflow.Deployment, request workflow.Req
 // crash it must finish the one that was begun.
 func (f *Fleet) runPrepared(ctx context.Context, name string, p prepared, controls workflow.Controls) (*workflow.Report, error) {
 	adopt := sync.OnceValue(func() error {
-		if p.Brought.Sealed == nil {
-			return nil
+		r, err := f.record(name)
+		switch {
+		case p.Brought.Sealed != nil:
+			return f.change(name, func(r *record) { r.Origin = p.Brought })
+		case r.Origin.Untried && p.Version.Revision != "" && !p.Branch:
+			return f.change(name, func(r *record) { r.Origin.Untried = false })
 		}
-		return f.change(name, func(r *record) { r.Origin = p.Brought })
+		return err
 	})
 	emit := controls.Events
 	controls.Events = func(event workflow.Event) {
@@ -141,33 +184,4 @@ func (f *Fleet) runPrepared(ctx context.Context, name string, p prepared, contro
 		err = adopt()
 	}
 	return report, err
-}
-
-// noteOutcome keeps track of the revisions attempted and applied, including
-// those too broken for the state to have heard of.
-func (f *Fleet) noteOutcome(ctx context.Context, name string, command workflow.Command, p prepared, report *workflow.Report, failure error) error {
-	attempt := p.Version
-	switch {
-	case failure == nil && command == workflow.Undeploy:
-		return f.change(name, func(r *record) { r.Attempted, r.Applied, r.Canary = nil, nil, nil })
-	case failure == nil && command == workflow.Promote:
-		return f.change(name, func(r *record) { r.Applied, r.Canary = cmp.Or(r.Canary, r.Applied), nil })
-	case !slices.Contains([]workflow.Command{workflow.Deploy, workflow.Update, workflow.Redeploy, workflow.Rollback}, command):
-		return nil
-	case failure != nil:
-		attempt.Error = diag.AsError(failure).Brief()
-	}
-	if attempt.Source == "" {
-		if summary, err := f.open(name).Summary(context.WithoutCancel(ctx)); err == nil {
-			attempt.Source = summary.Source
-		}
-	}
-	return f.change(name, func(r *record) {
-		r.Attempted = &attempt
-		if failure == nil && len(report.Waiting) > 0 {
-			r.Canary = &attempt
-		} else if failure == nil && len(workflow.PartOrZero[workflow.Choices](p.request).Target) == 0 {
-			r.Applied, r.Canary = &attempt, nil
-		}
-	})
 }

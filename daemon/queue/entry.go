@@ -28,6 +28,8 @@ const maxEarlyEvents = 1000
 type entry struct {
 	// run is as it was queued, and does not change.
 	run api.Run
+	// recovered says that an earlier process queued it, and hook that a push asked for it.
+	recovered, hook bool
 	// started is nil while it waits.
 	started atomic.Pointer[time.Time]
 	// early holds its first events, for the history. A run that acts stores all its own.
@@ -96,6 +98,12 @@ func (q *Queue) attempt(e *entry) (report *workflow.Report, err error) {
 	if err != nil {
 		return nil, err
 	}
+	switch {
+	case order.NeverMadeUp && e.recovered:
+		return nil, diag.Errorf(api.NotTaken, "the daemon stopped before this turn began, and one that deletes is never made up")
+	case !order.NotAfter.IsZero() && run.Started.After(order.NotAfter):
+		return nil, diag.Errorf(api.NotTaken, "its window closed while it waited in the queue")
+	}
 	err = q.file.Update(func(tx *records.Tx) error {
 		unended.Put(tx, key(run.Deployment, run.ID), run)
 		return nil
@@ -132,7 +140,7 @@ func (q *Queue) announce(run api.Run, historyErr error) ending {
 
 // retire tells a run's readers of its end. The caller holds the mutex.
 func (q *Queue) retire(e *entry, ended ending) {
-	if q.counts[ended.Status]++; !ended.inHistory {
+	if q.counts[counted{ended.Deployment, ended.Status}]++; !ended.inHistory {
 		q.unrecorded[ended.Deployment] = ended.Run
 	}
 	close(e.left)
@@ -181,6 +189,8 @@ func (e *entry) outcomeOf(failure diag.Kind) state.Outcome {
 	switch {
 	case failure == api.NotTaken:
 		return state.Skipped
+	case failure == api.NeedsApproval:
+		return state.Held
 	case failure != diag.Interrupted && e.ctx.Err() == nil:
 		return state.Failed
 	case e.cancelled.Load():

@@ -78,7 +78,8 @@ func (q *Queue) recoverRuns() error {
 		q.lastQueued = state.TimeOfRunID(run.ID).UTC()
 		switch run.Status {
 		case api.Queued:
-			q.waiting = append(q.waiting, newEntry(run))
+			e := newEntry(run)
+			e.recovered, q.waiting = true, append(q.waiting, e)
 		case api.Running:
 			e := newEntry(run)
 			q.retire(e, q.finishCutOff(e))

@@ -6,6 +6,7 @@ package queue
 
 import (
 	"context"
+	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -29,6 +30,16 @@ type Order struct {
 	Ask api.RunRequest `json:"ask"`
 	// Untrusted says that it comes from someone who may not bring templates.
 	Untrusted bool `json:"untrusted,omitempty"`
+	// Asker is the token behind it, and Scope the deployments which that may reach.
+	Asker string    `json:"asker,omitempty"`
+	Scope api.Scope `json:"scope,omitempty"`
+	// Hook says that a push has asked for it.
+	Hook bool `json:"hook,omitempty"`
+	// Approval is the ID of the approval that it carries out.
+	Approval string `json:"approval,omitempty"`
+	// NotAfter, unless zero, is when a turn's window closes. With NeverMadeUp, a later daemon skips it.
+	NotAfter    time.Time `json:"not_after,omitzero"`
+	NeverMadeUp bool      `json:"never_made_up,omitempty"`
 }
 
 // Work carries out one run.
@@ -54,7 +65,7 @@ type Queue struct {
 	lastQueued time.Time
 	waiting    []*entry
 	running    map[string]*entry // by deployment
-	counts     map[api.RunStatus]int
+	counts     map[counted]int
 	// unrecorded holds, by deployment, the last run that its history would not take.
 	unrecorded map[string]api.Run
 }
@@ -63,7 +74,7 @@ type Queue struct {
 func New(file *records.File, limit int, work Work, states States, log *zap.Logger) *Queue {
 	return &Queue{
 		file: file, limit: limit, work: work, states: states, log: log,
-		running: map[string]*entry{}, counts: map[api.RunStatus]int{}, unrecorded: map[string]api.Run{},
+		running: map[string]*entry{}, counts: map[counted]int{}, unrecorded: map[string]api.Run{},
 	}
 }
 
@@ -145,18 +156,30 @@ func (q *Queue) Forget(deployment string, remove func() error) error {
 	})
 }
 
-// Count returns how many runs are queued or running now or, for another
-// status, how many have ended so since Start.
-func (q *Queue) Count(status api.RunStatus) int {
+type counted struct {
+	deployment string
+	status     api.RunStatus
+}
+
+// Counts returns how many runs within a scope are queued and running now and,
+// for the other statuses, how many have ended so since Start.
+func (q *Queue) Counts(scope api.Scope) map[api.RunStatus]int {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	switch status {
-	case api.Queued:
-		return len(q.waiting)
-	case api.Running:
-		return len(q.running)
+	all := maps.Clone(q.counts)
+	for _, e := range q.waiting {
+		all[counted{e.run.Deployment, api.Queued}]++
 	}
-	return q.counts[status]
+	for deployment := range q.running {
+		all[counted{deployment, api.Running}]++
+	}
+	counts := map[api.RunStatus]int{}
+	for of, count := range all {
+		if scope.Has(of.deployment) {
+			counts[of.status] += count
+		}
+	}
+	return counts
 }
 
 // dispatch starts the oldest runs that may start. The caller holds the mutex.

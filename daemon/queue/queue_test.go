@@ -98,7 +98,7 @@ func TestRunsTakeTurnsWithinTheLimit(t *testing.T) {
 	r := newRig(t, records.Open(t.TempDir(), ""), 2)
 	all := []api.Run{r.submit("a", ""), r.submit("a", ""), r.submit("b", ""), r.submit("c", "")}
 	first := []string{(<-r.started).ID, (<-r.started).ID}
-	if slices.Sort(first); !slices.Equal(first, []string{all[0].ID, all[2].ID}) || r.Count(api.Queued) != 2 {
+	if slices.Sort(first); !slices.Equal(first, []string{all[0].ID, all[2].ID}) || r.Counts(nil)[api.Queued] != 2 {
 		t.Fatalf("started %v of %v", first, all)
 	}
 	close(r.release)

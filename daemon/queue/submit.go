@@ -1,11 +1,13 @@
 package queue
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"opera/daemon/api"
@@ -20,6 +22,8 @@ type Submission struct {
 	// Schedule is the ID of the schedule whose turn this is. Such a run is
 	// recorded as skipped where another would be refused.
 	Schedule string
+	// Missed, unless nil, says why the turn is only to be recorded as skipped.
+	Missed error
 	// IdempotencyKey makes a repeat by the same caller return the first run.
 	IdempotencyKey string
 	Order          Order
@@ -49,13 +53,18 @@ func (q *Queue) Submit(s Submission) (api.Run, error) {
 	if !q.open {
 		return api.Run{}, diag.Errorf(api.Unavailable, "the daemon is shutting down; try again once it is back")
 	}
+	// A redeploy that has yet to fetch the source will find this push too.
+	if i := slices.IndexFunc(q.waiting, func(e *entry) bool { return e.hook && e.run.Deployment == s.Deployment }); i >= 0 && s.isPush() {
+		return q.waiting[i].run, nil
+	}
 	queued := q.nextTime()
 	e := newEntry(api.Run{
 		ID: state.RunID(queued), Deployment: s.Deployment, Command: s.Order.Ask.Request.Command(), By: s.By, Schedule: s.Schedule,
 		Status: api.Queued, Queued: queued,
 	})
-	if err := q.refusal(s); err != nil {
-		if s.Schedule == "" {
+	e.hook = s.isPush()
+	if err := cmp.Or(s.Missed, q.refusal(s)); err != nil {
+		if s.Schedule == "" || s.Order.Approval != "" {
 			return api.Run{}, err
 		}
 		skipped := q.finish(e, nil, diag.Errorf(api.NotTaken, "%v", err))
@@ -141,6 +150,8 @@ func (q *Queue) repeated(s Submission) (api.Run, error) {
 	}
 	return q.lookUp(s.Deployment, earlier.Run, q.held(s.Deployment, earlier.Run))
 }
+
+func (s Submission) isPush() bool { return s.Order.Hook && s.Order.Approval == "" }
 
 func (s Submission) receiptKey() string {
 	return key(s.Deployment, fmt.Sprintf("%x", sha256.Sum256([]byte(s.By+"\n"+s.IdempotencyKey))))

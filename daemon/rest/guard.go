@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	roleKey = "x-role"
+	roleKey     = "x-role"
+	unscopedKey = "unscoped"
 	// anyone is the role of a route that needs no token. A route that names no
 	// role is closed to all.
 	anyone api.Role = "anyone"
@@ -24,7 +25,12 @@ const (
 	maxInFlight = 256
 )
 
-type callerKey struct{}
+type (
+	callerKey  struct{}
+	requestKey struct{}
+)
+
+func requestOf(ctx context.Context) *http.Request { return ctx.Value(requestKey{}).(*http.Request) }
 
 // callerOf returns who has made a request.
 func callerOf(ctx context.Context) api.Token {
@@ -35,24 +41,42 @@ func callerOf(ctx context.Context) api.Token {
 // guard admits a request before any of its body is read.
 func (s *server) guard(ctx huma.Context, next func(huma.Context)) {
 	needed, _ := ctx.Operation().Extensions[roleKey].(api.Role)
-	if needed == anyone {
+	r, w := humago.Unwrap(ctx)
+	if ctx = huma.WithValue(ctx, requestKey{}, r); needed == anyone {
 		next(ctx)
 		return
 	}
-	r, w := humago.Unwrap(ctx)
 	token, err := s.authenticate(r)
-	if err == nil && !token.Role.Includes(needed) {
-		err = diag.Errorf(api.Forbidden, "the token %q has the role %s, and this needs %s; ask an admin for another", token.Name, token.Role, needed)
+	if ctx = huma.WithValue(ctx, callerKey{}, token); err == nil {
+		err = admit(token, needed, ctx)
 	}
 	if err == nil {
 		err = s.inFlight.enter(token.Name)
 	}
 	if err != nil {
+		// A request that shows no token has tried nothing.
+		if r.Header.Get("Authorization") != "" {
+			s.noteRefusal(ctx.Context(), r, api.NewProblem(err))
+		}
 		s.refuse(w, err)
 		return
 	}
 	defer s.inFlight.leave(token.Name)
-	next(huma.WithValue(ctx, callerKey{}, token))
+	next(ctx)
+}
+
+// admit holds a token to a route's role, and to the deployment in its path. A route
+// that finds deployments in another way holds the caller's scope to those itself.
+func admit(token api.Token, needed api.Role, request huma.Context) error {
+	switch name := request.Param("name"); {
+	case !token.Role.Includes(needed):
+		return diag.Errorf(api.Forbidden, "the token %q has the role %s, and this needs %s; ask an admin for another", token.Name, token.Role, needed)
+	case request.Operation().Metadata[unscopedKey] == true && !token.Deployments.IsAll():
+		return diag.Errorf(api.Forbidden, "the token %q is limited to some deployments, and this concerns them all; ask an admin for another", token.Name)
+	case name != "":
+		return token.MayReach(name)
+	}
+	return nil
 }
 
 func (s *server) authenticate(r *http.Request) (api.Token, error) {

@@ -18,6 +18,7 @@ import (
 	"go.uber.org/zap"
 
 	"opera/daemon/api"
+	"opera/daemon/audit"
 	"opera/daemon/auth"
 	"opera/daemon/fleet"
 	"opera/daemon/queue"
@@ -37,6 +38,7 @@ const (
 
 // Parts are what the routes act on.
 type Parts struct {
+	Audit     *audit.Trail
 	Tokens    *auth.Tokens
 	Fleet     *fleet.Fleet
 	Queue     *queue.Queue
@@ -49,9 +51,9 @@ type Parts struct {
 
 type server struct {
 	Parts
-	api               huma.API
-	readers, checkers chan struct{}
-	inFlight          inFlight
+	api                           huma.API
+	readers, checkers, deliveries chan struct{}
+	inFlight                      inFlight
 }
 
 // New returns the handler of all routes.
@@ -59,7 +61,7 @@ func New(parts Parts) http.Handler {
 	useProblems()
 	mux := http.NewServeMux()
 	s := &server{Parts: parts, api: humago.New(mux, config()), readers: make(chan struct{}, maxReaders), checkers: make(chan struct{}, maxReaders)}
-	s.inFlight.counts = map[string]int{}
+	s.deliveries, s.inFlight.counts = make(chan struct{}, maxDeliveries), map[string]int{}
 	s.api.UseMiddleware(s.guard)
 	describeConsent(s.api.OpenAPI())
 	s.systemRoutes()
@@ -71,6 +73,9 @@ func New(parts Parts) http.Handler {
 	s.runRoutes()
 	s.streamRoutes()
 	s.scheduleRoutes()
+	s.approvalRoutes()
+	s.hookRoutes()
+	s.auditRoutes()
 	describeRequests(s.api.OpenAPI())
 	mux.HandleFunc("/", s.unknownRoute(mux))
 	return s.logged(mux)
@@ -132,7 +137,9 @@ type route struct {
 	pattern, summary string
 	role             api.Role
 	root             bool
-	status           int
+	// unscoped closes it to a token that is limited to some deployments.
+	unscoped bool
+	status   int
 	// accepts and returns are the media types of bodies that are not JSON.
 	accepts, returns string
 }
@@ -155,7 +162,9 @@ func handleRaw[I, O any](s *server, r route, serve func(context.Context, *I) (*O
 	huma.Register(s.api, r.operation(), func(ctx context.Context, in *I) (*O, error) {
 		out, err := serve(ctx, in)
 		if err != nil {
-			return nil, s.problem(err)
+			problem := s.problem(err)
+			s.noteRefusal(ctx, requestOf(ctx), problem)
+			return nil, problem
 		}
 		return out, nil
 	})
@@ -170,7 +179,7 @@ func (r route) operation() huma.Operation {
 		OperationID: strings.ToLower(strings.ReplaceAll(r.summary, " ", "-")),
 		Method:      method, Path: path, Summary: r.summary, DefaultStatus: r.status,
 		MaxBodyBytes: maxBodyBytes, BodyReadTimeout: silenceLimit,
-		Extensions: map[string]any{roleKey: r.role},
+		Extensions: map[string]any{roleKey: r.role}, Metadata: map[string]any{unscopedKey: r.unscoped},
 	}
 	if r.role != anyone {
 		op.Security = []map[string][]string{{"token": {}}}

@@ -46,13 +46,15 @@ type cancellation struct {
 
 func (s *server) runRoutes() {
 	// A plan is not for viewers: it tells whether a guess at a secret input is right.
-	handle(s, route{pattern: "POST /deployments/{name}/plan", role: api.Operator, summary: "Plan a run"},
+	handle(s, route{pattern: "POST /deployments/{name}/plan", role: api.Planner, summary: "Plan a run"},
 		func(ctx context.Context, in *planRequest) (*workflow.Plan, error) {
 			order, err := readOrder(ctx, in.Body)
 			if err != nil {
 				return nil, err
 			}
-			plan := func() (*workflow.Plan, error) { return s.Fleet.Plan(ctx, in.Name, order) }
+			plan := func() (*workflow.Plan, error) {
+				return s.Fleet.Plan(ctx, in.Name, order, callerOf(ctx).Role == api.Planner)
+			}
 			if order.Ask.Diff { // it waits for hosts, which must not hold up the readers
 				return inTurn(ctx, s.checkers, plan)
 			}
@@ -81,6 +83,9 @@ func (s *server) runRoutes() {
 	handle(s, route{pattern: "POST /deployments/{name}/runs/{id}/cancel", role: api.Operator, summary: "Cancel a run", status: http.StatusAccepted},
 		func(ctx context.Context, in *cancellation) (api.Run, error) {
 			run, err := s.Queue.Cancel(in.Name, in.ID, callerOf(ctx).Name, in.Force)
+			if run.Stopping || run.Status == api.Cancelled {
+				err = s.noteChange(ctx, err, in.Name, "cancelled the %s of %s (run %s)", run.Command, run.By, run.ID)
+			}
 			return shown(ctx, run), err
 		})
 }
@@ -95,7 +100,8 @@ func shown(ctx context.Context, run api.Run) api.Run {
 }
 
 func readOrder(ctx context.Context, body json.RawMessage) (queue.Order, error) {
-	order := queue.Order{Untrusted: !callerOf(ctx).Role.Includes(api.Admin)}
+	caller := callerOf(ctx)
+	order := queue.Order{Untrusted: !caller.Role.Includes(api.Admin), Asker: caller.Name, Scope: caller.Deployments}
 	err := order.Ask.UnmarshalJSON(body)
 	return order, err
 }
@@ -113,7 +119,11 @@ func (s *server) startRun(ctx context.Context, in *runRequest) (*acceptedRun, er
 		return nil, err
 	}
 	run, err := s.Queue.Submit(submission)
-	return &acceptedRun{Location: api.Prefix + "/deployments/" + run.Deployment + "/runs/" + run.ID, Body: shown(ctx, run)}, err
+	return accepted(ctx, run), err
+}
+
+func accepted(ctx context.Context, run api.Run) *acceptedRun {
+	return &acceptedRun{Location: api.Prefix + "/deployments/" + run.Deployment + "/runs/" + run.ID, Body: shown(ctx, run)}
 }
 
 func (s *server) listRuns(ctx context.Context, in *namedPage) (api.Page[api.Run], error) {

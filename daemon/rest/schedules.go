@@ -18,14 +18,16 @@ type scheduleRequest struct {
 func (s *server) scheduleRoutes() {
 	const one = "/deployments/{name}/schedules/{id}"
 	handle(s, route{pattern: "GET /schedules", role: api.Viewer, summary: "List all schedules"},
-		func(_ context.Context, in *Paged) (api.Page[api.Schedule], error) { return s.listSchedules("", *in) })
+		func(ctx context.Context, in *Paged) (api.Page[api.Schedule], error) {
+			return s.listSchedules(ctx, "", *in)
+		})
 
 	handle(s, route{pattern: "GET /deployments/{name}/schedules", role: api.Viewer, summary: "List schedules"},
-		func(_ context.Context, in *namedPage) (none api.Page[api.Schedule], err error) {
+		func(ctx context.Context, in *namedPage) (none api.Page[api.Schedule], err error) {
 			if _, err := s.Fleet.Deployment(in.Name); err != nil {
 				return none, err
 			}
-			return s.listSchedules(in.Name, in.Paged)
+			return s.listSchedules(ctx, in.Name, in.Paged)
 		})
 
 	handle(s, route{pattern: "POST /deployments/{name}/schedules", role: api.Operator, summary: "Add a schedule", status: http.StatusCreated}, s.addSchedule)
@@ -35,22 +37,24 @@ func (s *server) scheduleRoutes() {
 
 	handle(s, route{pattern: "POST " + one + "/pause", role: api.Operator, summary: "Pause a schedule"},
 		func(ctx context.Context, in *Identified) (api.Schedule, error) {
-			return s.Schedules.SetPaused(ctx, in.Name, in.ID, true)
+			paused, err := s.Schedules.SetPaused(ctx, in.Name, in.ID, true)
+			return paused, s.noteChange(ctx, err, in.Name, "paused the schedule %s", in.ID)
 		})
 
 	handle(s, route{pattern: "POST " + one + "/resume", role: api.Operator, summary: "Resume a schedule"},
 		func(ctx context.Context, in *Identified) (api.Schedule, error) {
-			return s.Schedules.SetPaused(ctx, in.Name, in.ID, false)
+			resumed, err := s.Schedules.SetPaused(ctx, in.Name, in.ID, false)
+			return resumed, s.noteChange(ctx, err, in.Name, "resumed the schedule %s", in.ID)
 		})
 
 	handleRaw(s, route{pattern: "DELETE " + one, role: api.Operator, summary: "Remove a schedule"},
 		func(ctx context.Context, in *Identified) (*nothing, error) {
-			return nil, s.Schedules.Remove(ctx, in.Name, in.ID)
+			return nil, s.noteChange(ctx, s.Schedules.Remove(ctx, in.Name, in.ID), in.Name, "removed the schedule %s", in.ID)
 		})
 }
 
-func (s *server) listSchedules(deployment string, in Paged) (api.Page[api.Schedule], error) {
-	list, err := s.Schedules.Page(deployment, in.After, in.Limit+1)
+func (s *server) listSchedules(ctx context.Context, deployment string, in Paged) (api.Page[api.Schedule], error) {
+	list, err := s.Schedules.Page(deployment, callerOf(ctx).Deployments, in.After, in.Limit+1)
 	return page(list, in.Limit, schedule.Key), err
 }
 
@@ -61,5 +65,7 @@ func (s *server) addSchedule(ctx context.Context, in *scheduleRequest) (api.Sche
 	if err := s.Fleet.CheckSchedule(ctx, in.Name, in.Body); err != nil {
 		return api.Schedule{}, err
 	}
-	return s.Schedules.Add(in.Name, in.Body, callerOf(ctx).Name, in.Key)
+	caller := callerOf(ctx)
+	added, err := s.Schedules.Add(in.Name, in.Body, schedule.Author{Name: caller.Name, Untrusted: caller.Role != api.Admin, Scope: caller.Deployments}, in.Key)
+	return added, s.noteChange(ctx, err, in.Name, "added the schedule %s", added.ID)
 }

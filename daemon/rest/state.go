@@ -2,8 +2,10 @@ package rest
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -22,7 +24,7 @@ type nodeQuery struct {
 
 type outputQuery struct {
 	Named
-	Masked bool `query:"masked" doc:"Hide secrets, as is always done for a viewer."`
+	Masked bool `query:"masked" doc:"Hide secrets, as is always done for a viewer or planner."`
 }
 
 type logQuery struct {
@@ -67,12 +69,7 @@ func (s *server) stateRoutes() {
 	handleRead(s, "/summary", "Get the summary", func(ctx context.Context, d *workflow.Deployment, _ *Named) (*workflow.Summary, error) {
 		return d.Summary(ctx)
 	})
-	handleRead(s, "/outputs", "Get the outputs", func(ctx context.Context, d *workflow.Deployment, in *outputQuery) ([]workflow.Output, error) {
-		if callerOf(ctx).Role.Includes(api.Operator) && !in.Masked {
-			return d.Outputs(ctx)
-		}
-		return d.MaskedOutputs(ctx)
-	})
+	handleRead(s, "/outputs", "Get the outputs", s.outputs)
 	handleRead(s, "/info", "Get the info", func(ctx context.Context, d *workflow.Deployment, _ *Named) (*workflow.Info, error) {
 		return d.Info(ctx, "")
 	})
@@ -105,8 +102,30 @@ func (s *server) stateRoutes() {
 	handleRaw(s, route{pattern: "PUT /deployments/{name}/state", role: api.Admin, summary: "Import a state", accepts: binaryType}, s.importState)
 }
 
+// outputs notes who is given one that holds a secret.
+func (s *server) outputs(ctx context.Context, d *workflow.Deployment, in *outputQuery) ([]workflow.Output, error) {
+	masked, err := d.MaskedOutputs(ctx)
+	if err != nil || in.Masked || !callerOf(ctx).Role.Includes(api.Operator) {
+		return masked, err
+	}
+	outputs, err := d.Outputs(ctx)
+	var secret []string
+	for i, output := range outputs {
+		if i >= len(masked) || fmt.Sprint(output.Value) != fmt.Sprint(masked[i].Value) {
+			secret = append(secret, output.Name)
+		}
+	}
+	if secret != nil {
+		err = s.noteSecret(ctx, in.Name, "read the outputs "+strings.Join(secret, ", "))
+	}
+	return outputs, err
+}
+
 func (s *server) exportState(ctx context.Context, in *Named) (*huma.StreamResponse, error) {
 	d, err := s.Fleet.Deployment(in.Name)
+	if err == nil {
+		err = s.noteSecret(ctx, in.Name, "exported the state")
+	}
 	return &huma.StreamResponse{Body: func(stream huma.Context) {
 		_, w := humago.Unwrap(stream)
 		w.Header().Set("Content-Type", binaryType)
@@ -133,5 +152,5 @@ func (s *server) importState(ctx context.Context, in *stateUpload) (*nothing, er
 	if err := s.Sources.CheckSize(in.size); err != nil {
 		return nil, err
 	}
-	return nil, s.Fleet.Import(ctx, in.Name, s.Sources.Limit(&in.Streamed))
+	return nil, s.noteChange(ctx, s.Fleet.Import(ctx, in.Name, s.Sources.Limit(&in.Streamed)), in.Name, "imported a state")
 }

@@ -74,6 +74,9 @@ func (s *server) stream(serve func(context.Context, *stream) error) *huma.Stream
 		ctx, cancel := context.WithCancel(response.Context())
 		defer cancel()
 		defer context.AfterFunc(s.Closing, cancel)()
+		if expires := callerOf(ctx).Expires; !expires.IsZero() {
+			defer time.AfterFunc(time.Until(expires), cancel).Stop()
+		}
 		out := &stream{server: s, w: w, r: r}
 		if out.beat() == nil {
 			_ = serve(ctx, out) // A client learns why a stream ended by asking again.

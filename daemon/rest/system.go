@@ -29,7 +29,9 @@ func (s *server) systemRoutes() {
 		func(context.Context, *nothing) (health, error) { return health{Status: "ok"}, nil })
 
 	handleRaw(s, route{pattern: "GET /metrics", root: true, role: api.Viewer, summary: "Get Prometheus metrics", returns: "text/plain"},
-		func(context.Context, *nothing) (*document, error) { return &document{metricsType, s.metrics()}, nil })
+		func(ctx context.Context, _ *nothing) (*document, error) {
+			return &document{metricsType, s.metrics(callerOf(ctx).Deployments)}, nil
+		})
 
 	openAPI := sync.OnceValues(func() ([]byte, error) { return json.Marshal(s.api.OpenAPI()) })
 	handle(s, route{pattern: "GET /openapi.json", role: api.Viewer, summary: "Get this document"},
@@ -38,7 +40,8 @@ func (s *server) systemRoutes() {
 
 // metrics writes Prometheus's text format. Its client library would add most of
 // a millisecond to the start of every command.
-func (s *server) metrics() []byte {
+func (s *server) metrics(scope api.Scope) []byte {
+	counts := s.Queue.Counts(scope)
 	var text bytes.Buffer
 	declare := func(name, kind, help string) {
 		fmt.Fprintf(&text, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, kind)
@@ -48,11 +51,14 @@ func (s *server) metrics() []byte {
 		fmt.Fprintln(&text, name, value)
 	}
 	declare("opera_runs_total", "counter", "Runs that have ended, by status.")
-	for _, status := range []api.RunStatus{api.Done, api.Failed, api.Interrupted, api.Cancelled, api.Skipped} {
-		fmt.Fprintf(&text, "opera_runs_total{status=%q} %d\n", status, s.Queue.Count(status))
+	for _, status := range []api.RunStatus{api.Done, api.Failed, api.Interrupted, api.Cancelled, api.Skipped, api.Held} {
+		fmt.Fprintf(&text, "opera_runs_total{status=%q} %d\n", status, counts[status])
 	}
-	gauge("opera_runs_queued", "Runs that wait.", s.Queue.Count(api.Queued))
-	gauge("opera_runs_running", "Runs under way.", s.Queue.Count(api.Running))
+	gauge("opera_runs_queued", "Runs that wait.", counts[api.Queued])
+	gauge("opera_runs_running", "Runs under way.", counts[api.Running])
+	if !scope.IsAll() {
+		return text.Bytes() // The rest is about all deployments.
+	}
 	gauge("go_goroutines", "Goroutines that exist.", runtime.NumGoroutine())
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(heap)

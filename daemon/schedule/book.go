@@ -10,7 +10,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -37,20 +36,21 @@ type Book struct{ shared, local *records.File }
 func Open(shared, local *records.File) *Book { return &Book{shared: shared, local: local} }
 
 // Add stores a schedule. A repeat with the same idempotency key returns the first.
-func (b *Book) Add(deployment string, request api.ScheduleRequest, by, idempotencyKey string) (api.Schedule, error) {
+func (b *Book) Add(deployment string, request api.ScheduleRequest, by Author, idempotencyKey string) (api.Schedule, error) {
 	now := time.Now()
 	added, err := b.newEntry(deployment, request, now)
 	if err != nil {
 		return api.Schedule{}, err
 	}
-	added.By, added.ID = by, fmt.Sprintf("%.4x", sha256.Sum256([]byte(by+"\n"+cmp.Or(idempotencyKey, rand.Text()))))
+	added.By, added.Untrusted, added.Scope = by.Name, by.Untrusted, by.Scope
+	added.ID = fmt.Sprintf("%.4x", sha256.Sum256([]byte(by.Name+"\n"+cmp.Or(idempotencyKey, rand.Text()))))
 	err = b.fileOf(deployment).Update(func(tx *records.Tx) error {
 		count := 0
 		for _, e := range entries.All(tx, key(deployment, "")) {
 			if count++; e.ID != added.ID {
 				continue
 			}
-			if !reflect.DeepEqual(e.ScheduleRequest, added.ScheduleRequest) {
+			if !e.asksTheSame(added) {
 				return diag.Errorf(diag.Invalid, "this Idempotency-Key was used for another schedule; use a new one")
 			}
 			added = e
@@ -67,15 +67,15 @@ func (b *Book) Add(deployment string, request api.ScheduleRequest, by, idempoten
 
 // List returns a deployment's schedules, or with no name all, in order of Key.
 func (b *Book) List(_ context.Context, deployment string) ([]api.Schedule, error) {
-	return b.Page(deployment, "", -1)
+	return b.Page(deployment, nil, "", -1)
 }
 
-// Page is List for up to limit schedules whose Key follows after, or with a negative limit all.
-func (b *Book) Page(deployment, after string, limit int) (list []api.Schedule, err error) {
+// Page is List for up to limit schedules within a scope whose Key follows after, or with a negative limit all.
+func (b *Book) Page(deployment string, scope api.Scope, after string, limit int) (list []api.Schedule, err error) {
 	all, err := b.entries(deployment)
 	now := time.Now()
 	for _, e := range all {
-		if Key(e.Schedule) > after && len(list) != limit {
+		if scope.Has(e.Deployment) && Key(e.Schedule) > after && len(list) != limit {
 			list = append(list, e.show(now))
 		}
 	}
@@ -126,10 +126,12 @@ func (b *Book) Clear(deployment string) error {
 	})
 }
 
-// Encrypt converts the webhooks in the data folder that were stored without an age key.
+// Encrypt converts the webhooks and inputs in the data folder that were stored without an age key.
 func (b *Book) Encrypt() error {
 	return b.shared.Update(func(tx *records.Tx) error {
-		return entries.Edit(tx, func(e *entry) error { return b.shared.Reseal(&e.SealedWebhook) })
+		return entries.Edit(tx, func(e *entry) error {
+			return cmp.Or(b.shared.Reseal(&e.SealedWebhook), b.shared.Reseal(&e.SealedInputs))
+		})
 	})
 }
 

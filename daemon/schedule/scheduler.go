@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -24,6 +25,8 @@ type Scheduler struct {
 	log      *zap.Logger
 	webhooks sync.WaitGroup
 
+	// awake is when it was made.
+	awake time.Time
 	// known is the book as it was at version.
 	known   []entry
 	version int
@@ -31,7 +34,7 @@ type Scheduler struct {
 
 // NewScheduler returns a scheduler that hands turns to submit.
 func NewScheduler(book *Book, submit func(queue.Submission) (api.Run, error), log *zap.Logger) *Scheduler {
-	return &Scheduler{book: book, submit: submit, log: log}
+	return &Scheduler{book: book, submit: submit, log: log, awake: time.Now()}
 }
 
 // TakeTurns queues the turns that are due, until ctx ends. It is to be called every PollInterval.
@@ -56,18 +59,26 @@ func (s *Scheduler) TakeTurns(ctx context.Context, now time.Time) {
 
 // takeTurn claims the turn before it queues the run, so that none runs twice.
 func (s *Scheduler) takeTurn(known entry, now time.Time) error {
-	claimed := false
+	var due *entry
 	e, err := s.book.change(known.Deployment, known.ID, func(e *entry) {
-		if claimed = e.isDue(now); claimed {
+		if e.isDue(now) {
+			due = new(*e)
 			e.advance(now)
 		}
 	})
-	if err != nil || !claimed {
+	if err != nil || due == nil {
 		return err
 	}
+	notAfter, missed := due.judge(now, s.awake)
+	if e.SealedInputs != nil {
+		missed = cmp.Or(missed, s.book.fileOf(e.Deployment).Unseal("the inputs of the schedule", e.SealedInputs, &e.Inputs))
+	}
 	_, err = s.submit(queue.Submission{
-		Deployment: e.Deployment, Schedule: e.ID, By: fmt.Sprintf("schedule %s of %s", e.ID, e.By),
-		Order: queue.Order{Ask: api.RunRequest{Request: e.Request(), RunOptions: api.RunOptions{OnlyIfIdle: true}}},
+		Deployment: e.Deployment, Schedule: e.ID, By: fmt.Sprintf("schedule %s of %s", e.ID, e.By), Missed: missed,
+		Order: queue.Order{
+			Ask:       api.RunRequest{Request: e.Request(), RunOptions: api.RunOptions{OnlyIfIdle: true}},
+			Untrusted: e.Untrusted, Asker: e.By, Scope: e.Scope, NotAfter: notAfter, NeverMadeUp: e.deletes(),
+		},
 	})
 	return err
 }
@@ -88,7 +99,7 @@ func (s *Scheduler) Ended(run api.Run) {
 	if err != nil && diag.KindOf(err) != diag.NotFound {
 		log.Error("a schedule's result could not be recorded", zap.Error(err))
 	}
-	if e.SealedWebhook != nil && (run.Status == api.Failed || run.Status == api.Interrupted) {
+	if e.SealedWebhook != nil && (run.Status == api.Failed || run.Status == api.Interrupted || run.Status == api.Held) {
 		s.webhooks.Go(func() {
 			if err := s.callWebhook(e, run); err != nil {
 				log.Warn("the webhook failed", zap.String("webhook", e.Webhook), zap.Error(err))

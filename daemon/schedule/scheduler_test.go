@@ -37,7 +37,7 @@ func newScheduler(book *Book) (*Scheduler, *[]queue.Submission) {
 
 func TestDowntimeIsMadeUpByOneRun(t *testing.T) {
 	book := newBook(t)
-	must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h", Mode: workflow.ModeHeal}, "ann", ""))
+	must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h", Mode: workflow.ModeHeal}, Author{Name: "ann"}, ""))
 	scheduler, submitted := newScheduler(book)
 	start := time.Now()
 	for _, step := range []struct {
@@ -55,7 +55,7 @@ func TestDowntimeIsMadeUpByOneRun(t *testing.T) {
 
 func TestAPausedScheduleTakesNoTurns(t *testing.T) {
 	book := newBook(t)
-	added := must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h"}, "ann", ""))
+	added := must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h"}, Author{Name: "ann"}, ""))
 	paused := must.Get(book.SetPaused(t.Context(), "shop", added.ID, true))
 	scheduler, submitted := newScheduler(book)
 	if scheduler.TakeTurns(t.Context(), time.Now().Add(5*time.Hour)); len(*submitted) != 0 || paused.Next != nil {
@@ -69,8 +69,8 @@ func TestAPausedScheduleTakesNoTurns(t *testing.T) {
 
 func TestLocalSchedulesStayWithTheirFolder(t *testing.T) {
 	local := records.Open(t.TempDir(), "")
-	must.Get(Open(local, local).Add(api.Local, api.ScheduleRequest{Every: "1h"}, "ann", ""))
-	must.Get(Open(local, local).Add("shop", api.ScheduleRequest{Every: "1h"}, "ann", ""))
+	must.Get(Open(local, local).Add(api.Local, api.ScheduleRequest{Every: "1h"}, Author{Name: "ann"}, ""))
+	must.Get(Open(local, local).Add("shop", api.ScheduleRequest{Every: "1h"}, Author{Name: "ann"}, ""))
 	list := must.Get(Open(records.Open(t.TempDir(), ""), local).List(t.Context(), ""))
 	if len(list) != 1 || list[0].Deployment != api.Local {
 		t.Fatalf("a daemon with another data folder sees %+v", list)
@@ -79,9 +79,9 @@ func TestLocalSchedulesStayWithTheirFolder(t *testing.T) {
 
 func TestAddingIsIdempotentByKey(t *testing.T) {
 	book := newBook(t)
-	first := must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h"}, "ann", "key"))
-	again := must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h"}, "ann", "key"))
-	_, err := book.Add("shop", api.ScheduleRequest{Every: "2h"}, "ann", "key")
+	first := must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h"}, Author{Name: "ann"}, "key"))
+	again := must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h"}, Author{Name: "ann"}, "key"))
+	_, err := book.Add("shop", api.ScheduleRequest{Every: "2h"}, Author{Name: "ann"}, "key")
 	if list := must.Get(book.List(t.Context(), "shop")); first.ID != again.ID || len(list) != 1 || err == nil {
 		t.Fatalf("list %+v, error %v", list, err)
 	}
@@ -96,10 +96,10 @@ func TestBadSchedulesAreRefused(t *testing.T) {
 		"no time zone":                {Cron: "@daily", Zone: "Mars/Olympus"},
 		"as tz or every":              {Cron: "TZ=UTC 0 0 * * *"},
 		"never comes":                 {Cron: "0 0 30 2 *"},
-		"runs a workflow has no mode": {Every: "1h", Workflow: "backup", Rerun: []string{"db"}},
+		"runs a workflow has no mode": {Every: "1h", Workflow: "backup", Choices: workflow.Choices{Rerun: []string{"db"}}},
 		"webhook is not valid":        {Every: "1h", Webhook: "file:///hook"},
 	} {
-		if _, err := newBook(t).Add("shop", request, "ann", ""); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := newBook(t).Add("shop", request, Author{Name: "ann"}, ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %q", request, err, want)
 		}
 	}
@@ -115,7 +115,7 @@ func TestOnlyAFailureCallsTheWebhookWhoseURLStaysSecret(t *testing.T) {
 	}))
 	defer server.Close()
 	book := newBook(t)
-	added := must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h", Webhook: server.URL + "/s3cret"}, "ann", ""))
+	added := must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h", Webhook: server.URL + "/s3cret"}, Author{Name: "ann"}, ""))
 	scheduler, _ := newScheduler(book)
 	for _, status := range []api.RunStatus{api.Done, api.Skipped, api.Failed} {
 		scheduler.Ended(api.Run{Deployment: "shop", Schedule: added.ID, Status: status, Summary: "no disk"})
@@ -135,5 +135,46 @@ func TestOnlyAFailureCallsTheWebhookWhoseURLStaysSecret(t *testing.T) {
 	}
 	if bytes.Contains(must.Get(os.ReadFile(filepath.Join(book.shared.Dir(), "records.db"))), []byte("s3cret")) {
 		t.Error("the webhook is stored in the clear")
+	}
+}
+
+func TestAMissedTurnIsMadeUpOnlyWithinItsWindowAndNeverIfItDeletes(t *testing.T) {
+	recreate := api.ScheduleRequest{Every: "1h", Mode: workflow.ModeRecreate}
+	for _, c := range []struct {
+		request api.ScheduleRequest
+		// awake and now count from when it was added, and closes is zero without a window.
+		awake, now, closes time.Duration
+		missed             string
+	}{
+		{api.ScheduleRequest{Every: "1h", Window: "10m"}, 0, 65 * time.Minute, 70 * time.Minute, ""},
+		{api.ScheduleRequest{Every: "1h", Window: "10m"}, 0, 71 * time.Minute, 0, "window of 10m"},
+		{api.ScheduleRequest{Every: "1h", Window: "10m"}, 0, 305 * time.Minute, 310 * time.Minute, ""},
+		{api.ScheduleRequest{Every: "1h", Window: "3h"}, 0, 305 * time.Minute, 480 * time.Minute, ""},
+		{recreate, 0, time.Hour + 5*time.Second, 0, ""},
+		{recreate, time.Hour + 4*time.Second, time.Hour + 5*time.Second, 0, "never made up"},
+		{recreate, 0, 65 * time.Minute, 0, "never made up"},
+		{api.ScheduleRequest{Every: "1h", Window: "2h", Choices: workflow.Choices{Replace: []string{"db"}}}, 0, 65 * time.Minute, 0, "never made up"},
+	} {
+		book := newBook(t)
+		start := must.Get(book.Add("shop", c.request, Author{Name: "ann"}, "")).Next[0].Add(-time.Hour)
+		scheduler, submitted := newScheduler(book)
+		scheduler.awake = start.Add(c.awake)
+		scheduler.TakeTurns(t.Context(), start.Add(c.now))
+		turn := (*submitted)[0]
+		closes := max(0, turn.Order.NotAfter.Sub(start))
+		if (turn.Missed == nil) != (c.missed == "") || turn.Missed != nil && !strings.Contains(turn.Missed.Error(), c.missed) || closes != c.closes {
+			t.Errorf("%+v: missed %v, closes after %s", c, turn.Missed, closes)
+		}
+	}
+}
+
+func TestATurnHasItsMakersInputsAndTrustButShowsNoValue(t *testing.T) {
+	book, inputs := newBook(t), workflow.Inputs{Values: map[string]string{"pin": "s3cret"}}
+	added := must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h", Workflow: "backup", Inputs: inputs, Retries: 2}, Author{Name: "ann", Untrusted: true}, ""))
+	scheduler, submitted := newScheduler(book)
+	scheduler.TakeTurns(t.Context(), added.Next[0])
+	want := &workflow.InvokeRequest{Workflow: "backup", Inputs: inputs, Execution: workflow.Execution{Retries: 2}}
+	if order := (*submitted)[0].Order; !reflect.DeepEqual(order.Ask.Request, want) || !order.Untrusted || order.Asker != "ann" || added.Inputs.Values != nil {
+		t.Fatalf("order: %+v, shown: %+v", order, added)
 	}
 }

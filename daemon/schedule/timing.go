@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // Zones must not depend on what the machine has installed.
@@ -39,12 +38,7 @@ func parseTiming(request api.ScheduleRequest) (timing, error) {
 }
 
 func parseInterval(text string) (timing, error) {
-	interval, err := time.ParseDuration(text)
-	if count, inDays := strings.CutSuffix(text, "d"); inDays {
-		var days uint64
-		days, err = strconv.ParseUint(count, 10, 16)
-		interval = time.Duration(days) * 24 * time.Hour
-	}
+	interval, err := api.ParseDuration(text)
 	if err != nil || interval < minInterval {
 		return nil, diag.Errorf(diag.Invalid, "%q is not an interval of at least %s; write it like 30s, 15m, 12h or 7d", text, minInterval)
 	}

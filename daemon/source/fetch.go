@@ -29,7 +29,7 @@ type Fetched struct {
 
 // Check refuses a source that could never be fetched.
 func (s *Store) Check(from api.Source) error {
-	if err := checkForm(normal(from)); err != nil || from.Upload == "" {
+	if err := checkForm(Normal(from)); err != nil || from.Upload == "" {
 		return err
 	}
 	if !disk.IsDigest(from.Upload) || s.touch(from.Upload) != nil {
@@ -45,7 +45,7 @@ func (s *Store) Fetch(ctx context.Context, from api.Source) (Fetched, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, fetchTimeout, errors.New("it took longer than the limit of "+fetchTimeout.String()))
 	defer cancel()
-	fetched, err := s.fetch(ctx, normal(from))
+	fetched, err := s.fetch(ctx, Normal(from))
 	if err != nil {
 		return Fetched{}, diag.Errorf(diag.Refused, "cannot fetch %s: %v", Describe(from), cmp.Or(context.Cause(ctx), err))
 	}
@@ -64,7 +64,7 @@ func (s *Store) fetch(ctx context.Context, from api.Source) (f Fetched, err erro
 		version = f.Revision
 	}
 	if err == nil {
-		f.Path = filepath.Join(s.path(version), inner)
+		f.Path, f.Version = filepath.Join(s.path(version), inner), f.Revision
 		f.Release, err = s.hold(version)
 	}
 	return f, err

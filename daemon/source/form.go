@@ -13,8 +13,8 @@ import (
 	"opera/internal/git"
 )
 
-// normal takes a git URL that is written as on the command line, git+URL#REF:PATH, apart.
-func normal(from api.Source) api.Source {
+// Normal takes a git URL that is written as on the command line, git+URL#REF:PATH, apart.
+func Normal(from api.Source) api.Source {
 	from.Git = strings.TrimPrefix(from.Git, "git+")
 	if repository, within, found := strings.Cut(from.Git, "#"); found && from.Ref+from.Path == "" && !filepath.IsAbs(repository) {
 		from.Git = repository
@@ -25,7 +25,7 @@ func normal(from api.Source) api.Source {
 
 // Redact returns a source without the login and query of its URL.
 func Redact(from api.Source) api.Source {
-	from = normal(from)
+	from = Normal(from)
 	from.URL, from.Git = redactURL(from.URL), redactURL(from.Git)
 	return from
 }
@@ -73,4 +73,18 @@ func checkForm(from api.Source) error {
 		return diag.Errorf(diag.Invalid, "the path %.80q leads outside the repository; give it from the repository's top", from.Path)
 	}
 	return nil
+}
+
+// SameRepository reports whether two sources name one git repository, whatever their logins.
+func SameRepository(a, b api.Source) bool {
+	plain := func(from api.Source) string {
+		return strings.TrimSuffix(strings.TrimRight(strings.TrimPrefix(Redact(from).Git, "file://"), "/"), ".git")
+	}
+	return a.Git != "" && a.Upload+a.URL == "" && plain(a) == plain(b)
+}
+
+// HasLogin reports whether a git source's URL names a user.
+func HasLogin(from api.Source) bool {
+	address, err := url.Parse(Normal(from).Git)
+	return err == nil && address.User != nil
 }

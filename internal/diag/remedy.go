@@ -54,6 +54,9 @@ const (
 	SeeStatus  RemedyKind = "see_status"
 	SeeHistory RemedyKind = "see_history"
 
+	// Approve has as Text the ID under which a change waits for another token.
+	Approve RemedyKind = "approve"
+
 	// NameSource is to say where the service is now.
 	NameSource RemedyKind = "name_source"
 	// GiveInput has the input's name as Text.
@@ -74,7 +77,7 @@ const (
 // RemedyKinds lists every kind, so that each wording can be tested for all.
 var RemedyKinds = []RemedyKind{
 	Advice, Retry, Update, Rollback, Undeploy, Deploy, Forget, AllowDelete, Rerun, Keep, Replace, Force, Wait,
-	Replan, SeeStatus, SeeHistory, NameSource, GiveInput, GiveProfile, Convert, ReachWorkers, Relocate, CleanState, OtherState,
+	Replan, SeeStatus, SeeHistory, Approve, NameSource, GiveInput, GiveProfile, Convert, ReachWorkers, Relocate, CleanState, OtherState,
 }
 
 // An Offer is a Remedy, or a RemedyKind that needs no data.

@@ -16,11 +16,17 @@ import (
 type Summary struct {
 	// Status is empty where nothing was ever deployed.
 	Status string `json:"status"`
-	// Source is as the user named it, and Path where it lies on this machine.
+	// Source is the applied one as the user named it, and Path where the one read last lies on this machine.
 	Source    string `json:"source,omitempty"`
 	Path      string `json:"-"`
 	Attempted int    `json:"attempted_revision"`
 	Applied   int    `json:"applied_revision"`
+	// Underway is the source of a revision that has reached only some nodes, and RolledBack the one that a rollback has left.
+	Underway   *Version `json:"underway,omitempty"`
+	RolledBack *Version `json:"rolled_back,omitempty"`
+	// Sourced and Behind are as in state.Deployment.
+	Sourced int  `json:"-"`
+	Behind  bool `json:"-"`
 	// Unfinished names the kind of run that has begun and not reached its end.
 	Unfinished report.Command `json:"unfinished,omitempty"`
 	// Running says who holds the lock and since when, if anyone does.
@@ -103,6 +109,10 @@ func (q *Queries) Summary(ctx context.Context) (*Summary, error) {
 		*summary = Summary{
 			Status: string(deployment.Status), Source: deployment.Source, Path: deployment.Path,
 			Attempted: deployment.Attempted, Applied: deployment.Applied, Unfinished: report.Command(deployment.Unfinished),
+			Sourced: deployment.Sourced, Behind: deployment.Behind,
+		}
+		if err := summary.nameVersions(r); err != nil {
+			return err
 		}
 		run, err := r.Run(deployment.LastRun)
 		if run != nil {

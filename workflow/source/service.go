@@ -35,6 +35,9 @@ type Source struct {
 	Name         string   `json:"name,omitempty"`
 	ProfilePaths []string `json:"profile_paths,omitempty"`
 	Offline      bool     `json:"offline,omitempty"`
+	// Version, such as a commit, and Standing are set by a daemon.
+	Version  string   `json:"version,omitempty"`
+	Standing Standing `json:"standing,omitempty"`
 }
 
 // Absolute returns the source in a form that holds in any working folder.
@@ -65,6 +68,7 @@ type Reading struct {
 	ProfilePaths     []string          `json:"profile_paths,omitempty"`
 	PackedProfiles   int               `json:"packed_profiles,omitempty"`
 	Offline          bool              `json:"offline,omitempty"`
+	Version          string            `json:"version,omitempty"`
 	TemplateMetadata *TemplateMetadata `json:"template_metadata,omitempty"`
 }
 
@@ -106,7 +110,7 @@ func Open(source Source, standard bool, options Options) (*Service, error) {
 
 func newService(opened *csar.Source, source Source, options Options) *Service {
 	s := &Service{NoCode: options.NoCode, files: bundle.Record(opened), source: opened, complete: options.CompleteBuiltin}
-	s.Reading = Reading{Entry: opened.Entry, Kind: opened.Kind, Meta: opened.Meta, ProfilePaths: source.ProfilePaths, Offline: source.Offline}
+	s.Reading = Reading{Entry: opened.Entry, Kind: opened.Kind, Meta: opened.Meta, ProfilePaths: source.ProfilePaths, Offline: source.Offline, Version: source.Version}
 	s.PackedProfiles = opened.ProfileFolders() - len(source.ProfilePaths)
 	if source.Name == "" || source.Name == source.Path {
 		s.display = opened.Display

@@ -2,14 +2,17 @@ package view
 
 import (
 	"cmp"
+	"fmt"
+	"strconv"
 	"strings"
+	"time"
 
 	"opera/daemon/api"
 )
 
 // Deployments writes a table of a daemon's deployments.
 func (s *Stream) Deployments(deployments []api.Deployment) {
-	rows := newTable("NAME", "STATUS", "LAST RUN")
+	rows := newTable("NAME", "STATUS", "APPROVAL", "LAST RUN")
 	for _, d := range deployments {
 		last := "-"
 		if d.LastRun != nil {
@@ -22,16 +25,28 @@ func (s *Stream) Deployments(deployments []api.Deployment) {
 		if d.PendingChange {
 			status = yellow(d.Status + ", change pending")
 		}
-		rows.add(plain(d.Name), status, plain(cmp.Or(d.Error, d.Running, last)))
+		approval := plain("-")
+		if len(d.Approvals) > 0 {
+			approval = yellow(fmt.Sprintf("%d waiting", len(d.Approvals)))
+		} else if d.RequireApproval {
+			approval = plain("required")
+		}
+		rows.add(plain(d.Name), status, approval, plain(cmp.Or(d.Error, d.Running, last)))
 	}
 	s.table("", rows)
 }
 
 // Tokens writes a table of a daemon's tokens.
 func (s *Stream) Tokens(tokens []api.Token) {
-	rows := newTable("NAME", "ROLE", "CREATED")
+	rows := newTable("NAME", "ROLE", "DEPLOYMENTS", "CREATED", "EXPIRES")
 	for _, token := range tokens {
-		rows.add(plain(token.Name), plain(string(token.Role)), plain(clock(token.Created)))
+		expires := plain("never")
+		if token.HasExpired(time.Now()) {
+			expires = red("expired " + clock(token.Expires))
+		} else if !token.Expires.IsZero() {
+			expires = plain(clock(token.Expires))
+		}
+		rows.add(plain(token.Name), plain(string(token.Role)), plain(cmp.Or(strings.Join(token.Deployments, ","), "all")), plain(clock(token.Created)), expires)
 	}
 	s.table("", rows)
 }
@@ -60,10 +75,14 @@ func (s *Stream) ScheduleAdded(schedule api.Schedule, storedHere bool) {
 }
 
 func timing(schedule api.Schedule) string {
+	text := schedule.Cron + " " + cmp.Or(schedule.Zone, "UTC")
 	if schedule.Every != "" {
-		return "every " + schedule.Every
+		text = "every " + schedule.Every
 	}
-	return schedule.Cron + " " + cmp.Or(schedule.Zone, "UTC")
+	if schedule.Window != "" {
+		text += ", within " + schedule.Window
+	}
+	return text
 }
 
 func action(schedule api.Schedule) string {
@@ -76,8 +95,23 @@ func action(schedule api.Schedule) string {
 	} else if !allowed.IsZero() {
 		text += " --allow-delete=" + strings.Join(allowed.Nodes, ",")
 	}
-	if len(schedule.Rerun) > 0 {
-		text += " --rerun " + strings.Join(schedule.Rerun, ",")
+	for _, flag := range [][2]string{
+		{"target", strings.Join(schedule.Target, ",")}, {"replace", strings.Join(schedule.Replace, ",")},
+		{"rerun", strings.Join(schedule.Rerun, ",")}, {"keep", strings.Join(schedule.Keep, ",")},
+		{"workers", strconv.Itoa(schedule.Workers)}, {"retries", strconv.Itoa(schedule.Retries)},
+	} {
+		if flag[1] != "" && flag[1] != "0" {
+			text += " --" + flag[0] + " " + flag[1]
+		}
+	}
+	if schedule.Rollback {
+		text += " --rollback"
+	}
+	if schedule.KeepGoing {
+		text += " --keep-going"
+	}
+	if len(schedule.InputNames) > 0 {
+		text += " with " + strings.Join(schedule.InputNames, ", ")
 	}
 	return text
 }
@@ -88,6 +122,9 @@ func nextTurn(schedule api.Schedule) string {
 		return "paused"
 	case len(schedule.Next) == 0:
 		return "never"
+	}
+	if zone, err := time.LoadLocation(schedule.Zone); err == nil && schedule.Zone != "" {
+		return schedule.Next[0].In(zone).Format(zonedTime)
 	}
 	return clock(schedule.Next[0])
 }

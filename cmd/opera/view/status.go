@@ -16,6 +16,12 @@ func (s *Stream) Status(service *workflow.Service, next string) {
 	if service.Source != "" {
 		rows.add(plain("Source:"), plain(service.Source))
 	}
+	if next := service.Underway; next != nil {
+		rows.add(plain("Partly applied:"), yellow(next.Source))
+	}
+	if left := service.RolledBack; left != nil {
+		rows.add(plain("Rolled back:"), plain(fmt.Sprintf("revision %d, from %s", left.Number, left.Source)))
+	}
 	if len(service.Nodes) > 0 {
 		rows.add(plain("Revision:"), plain(revisions(service.Summary)))
 	}

@@ -88,7 +88,9 @@ func seconds(s float64) string {
 	return time.Duration(s * float64(time.Second)).Round(time.Second).String()
 }
 
-func clock(t time.Time) string { return t.Local().Format(time.DateTime) }
+func clock(t time.Time) string { return t.Local().Format(zonedTime) }
+
+const zonedTime = time.DateTime + " MST"
 
 // on is the phrase that names an operation's host, unless that is this machine.
 func on(host string) string {

@@ -37,6 +37,7 @@ function wordsFor({ kind, text = "", nodes = [], revision }, run) {
     replan: ["Make a new plan.", ...plan],
     see_status: ["See where the nodes stand.", "nodes"],
     see_history: ["The history lists those that are kept.", "history"],
+    approve: [`Another token must approve it, as ${text}.`],
     name_source: ["Give it a new version of its source.", "source"],
     give_input: [`Give ${text} a value among the inputs.`],
     give_profile: ["Put the profile beside the service."],

@@ -1,0 +1,94 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+
+	"opera/daemon/api"
+	"opera/daemon/queue"
+	"opera/daemon/source"
+	"opera/internal/diag"
+	"opera/workflow"
+)
+
+// ownBranch completes a source that names a ref of a deployment's own repository: by
+// that ref alone, or with the repository's URL. isOwn is false for any other source.
+func (f *Fleet) ownBranch(name string, from api.Source) (branch api.Source, isOwn bool, err error) {
+	refOnly := from.Ref != "" && from.Upload+from.URL+from.Git == ""
+	r, err := f.record(name)
+	switch {
+	case err != nil && refOnly:
+		return from, false, err
+	case refOnly && r.Origin.Shown.Git == "":
+		return from, false, diag.Errorf(diag.Refused, "%s does not follow a git repository, so it has no branches", name)
+	case !refOnly && !source.SameRepository(from, r.Origin.Shown):
+		return from, false, nil
+	}
+	own, err := f.sourceOf(name)
+	own, from = source.Normal(own), source.Normal(from)
+	if refOnly {
+		from.Path = cmp.Or(from.Path, own.Path)
+	}
+	from.Git, from.Offline = own.Git, from.Offline || own.Offline
+	return from, true, err
+}
+
+// withBranch gives an order that names a branch the deployment's URL, and so its login. An admin's own URL stays.
+func (f *Fleet) withBranch(name string, order queue.Order) (_ queue.Order, isOwn bool, err error) {
+	if order.Ask.From == (api.Source{}) {
+		return order, false, nil
+	}
+	branch, isOwn, err := f.ownBranch(name, order.Ask.From)
+	if isOwn && (order.Untrusted || order.Ask.From.Git == "" || !source.HasLogin(order.Ask.From)) {
+		order.Ask.From = branch
+	}
+	return order, isOwn, err
+}
+
+// Plan says what an order would do. Someone who may not bring templates may still name a
+// branch of the deployment's own repository. No code is run for that, or with noCode.
+func (f *Fleet) Plan(ctx context.Context, name string, order queue.Order, noCode bool) (*workflow.Plan, error) {
+	order, isBranch, err := f.withBranch(name, order)
+	if err != nil {
+		return nil, err
+	}
+	unreviewed := isBranch && order.Untrusted
+	if noCode = noCode || unreviewed; noCode && order.Ask.Diff {
+		return nil, diag.Errorf(api.Forbidden, "a diff runs playbooks in check mode, which takes an operator, or for a branch an admin; plan without it")
+	}
+	switch {
+	case noCode && order.Ask.SavePlan && !order.Ask.ReadsSource():
+		// The ID of such a plan leaves out its inputs, so this one could take the place of another's.
+		err = diag.Errorf(api.Forbidden, "a planner may save only the plan of a deploy, update or redeploy")
+	case unreviewed:
+		err = cmp.Or(f.checkSource(name, order.Ask.From), checkCleaning(order))
+	case order.Ask.SavePlan:
+		err = f.Admit(name, order)
+	default:
+		err = f.Check(name, order)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p, err := f.prepare(ctx, name, order)
+	if err != nil {
+		return nil, err
+	}
+	defer p.release()
+	if _, isSaved := p.request.(*workflow.ApplyRequest); isSaved && p.Unreviewed {
+		noCode = true
+	}
+	plan, err := f.open(name).Plan(ctx, p.request, workflow.PlanOptions{Save: order.Ask.SavePlan, Diff: order.Ask.Diff, NoCode: noCode})
+	if err != nil || !order.Ask.SavePlan {
+		return plan, err
+	}
+	p.Unreviewed = p.Unreviewed || unreviewed
+	if r, _ := f.record(name); unreviewed || isBranch && p.Brought.Shown.Ref != r.Origin.Shown.Ref {
+		p.Brought, p.Branch = origin{}, true
+		plan.Warnings = append(plan.Warnings, workflow.Problem{
+			Severity: "warning", Summary: "after this plan is applied, " + name + " goes on following " + source.Describe(r.Origin.Shown),
+			Remedy: "merge the branch too, or the next redeploy undoes it",
+		})
+	}
+	return plan, f.rememberPlan(name, plan.ID, p.savedPlan)
+}
