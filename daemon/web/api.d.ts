@@ -1,9 +1,9 @@
 // What the page reads of the API. The Go types of the same names say what each field means.
 declare namespace Api {
-  type Role = "viewer" | "operator" | "admin";
-  type Token = { name: string; role: Role };
+  type Role = "viewer" | "planner" | "operator" | "admin";
+  type Token = { name: string; role: Role; deployments?: string[]; expires?: string };
   type Source = { upload?: string; name?: string; url?: string; git?: string; ref?: string; path?: string };
-  type Attempt = { time: string; error?: string };
+  type Attempt = { time: string; source?: string; error?: string };
   type Rollout = { state: "under way" | "halted" | "waiting at its canary"; templates: string[] };
   type Deployment = {
     name: string;
@@ -14,6 +14,10 @@ declare namespace Api {
     source?: Source;
     last_run?: Report;
     last_attempted?: Attempt;
+    last_applied?: Attempt;
+    rolled_back?: Attempt;
+    require_approval: boolean;
+    approvals?: string[];
     reads?: { input: string; deployment: string; output: string; pending?: boolean }[];
     pending_change?: boolean;
     error?: string;
@@ -70,6 +74,7 @@ declare namespace Api {
     source?: string;
     attempted_revision: number;
     applied_revision: number;
+    underway?: Revision;
     nodes: Node[];
     inputs?: Input[];
     workflows?: string[];
@@ -127,25 +132,28 @@ declare namespace Api {
   };
 
   type Choice = "rerun" | "keep" | "replace";
+  type NodeChoices = { [choice in Choice | "target"]?: string[] };
   type RunOptions = { rollback?: boolean; keep_going?: boolean; workers?: number; retries?: number };
-  type RunRequest = RunOptions & { [choice in Choice | "target" | "remove"]?: string[] } & {
-    command: string;
-    source?: Source;
-    inputs?: Inputs;
-    resume?: boolean;
-    mode?: string;
-    revision?: number;
-    node?: string;
-    count?: number;
-    attributes?: Record<string, string>;
-    workflow?: string;
-    operation?: string;
-    trigger?: string;
-    notification?: string;
-    health?: boolean;
-    allow_delete?: boolean | string[];
-    approved?: string;
-  };
+  type RunRequest = RunOptions &
+    NodeChoices & {
+      remove?: string[];
+      command: string;
+      source?: Source;
+      inputs?: Inputs;
+      resume?: boolean;
+      mode?: string;
+      revision?: number;
+      node?: string;
+      count?: number;
+      attributes?: Record<string, string>;
+      workflow?: string;
+      operation?: string;
+      trigger?: string;
+      notification?: string;
+      health?: boolean;
+      allow_delete?: boolean | string[];
+      approved?: string;
+    };
   type Run = {
     id: string;
     command: string;
@@ -156,6 +164,8 @@ declare namespace Api {
     schedule?: string;
     summary?: string;
     report?: Report;
+    cause?: string;
+    approval?: string;
     stopping?: boolean;
     outside?: boolean;
     error?: Error;
@@ -211,15 +221,34 @@ declare namespace Api {
   };
   type Log = { run: number; operation: string; text: string };
 
-  type ScheduleRequest = {
-    cron?: string;
-    every?: string;
-    tz?: string;
-    mode?: string;
-    allow_delete?: boolean | string[];
-    rerun?: string[];
-    workflow?: string;
-    webhook?: string;
+  type Approval = {
+    id: string;
+    status: "waiting" | "approved" | "rejected" | "outdated";
+    command: string;
+    request: RunRequest;
+    inputs?: string[];
+    source?: string;
+    plan?: Plan;
+    by: string;
+    asker?: string;
+    asked: string;
+    decided_by?: string;
+    decided?: string;
+    run?: string;
   };
-  type Schedule = ScheduleRequest & { id: string; paused: boolean; next?: string[]; last?: Run };
+  type AuditEntry = { time: string; by: string; action: string; deployment?: string; what: string; run?: string };
+
+  type ScheduleRequest = RunOptions &
+    NodeChoices & {
+      window?: string;
+      inputs?: Inputs;
+      cron?: string;
+      every?: string;
+      tz?: string;
+      mode?: string;
+      allow_delete?: boolean | string[];
+      workflow?: string;
+      webhook?: string;
+    };
+  type Schedule = ScheduleRequest & { id: string; input_names?: string[]; paused: boolean; next?: string[]; last?: Run };
 }

@@ -4,10 +4,12 @@ import { addressOf, currentParts } from "./addresses.js";
 import { fill, h } from "./dom.js";
 import { errorNotice } from "./parts/problems.js";
 import { may, resume, session, signIn, signOut } from "./session.js";
+import { auditView } from "./views/audit.js";
 import { newDeploymentView } from "./views/change.js";
 import { deploymentView } from "./views/deployment.js";
 import { deploymentsView } from "./views/deployments.js";
 import { signInView } from "./views/signin.js";
+import { few, moment } from "./words.js";
 
 const account = h("div", { class: "account" });
 const main = h("main", { tabindex: -1 });
@@ -20,6 +22,7 @@ async function chooseView(signal) {
   if (!session.user) return signInView(show);
   if (section === "deployments" && name) return deploymentView(name, below, signal);
   if (section === "new" && may("admin")) return newDeploymentView();
+  if (section === "audit" && may("admin")) return auditView();
   return deploymentsView(signal);
 }
 
@@ -52,6 +55,8 @@ function showAccount() {
   fill(
     account,
     user && h("span", {}, byLink || user.name === user.role ? user.name : `${user.name} · ${user.role}`),
+    user?.deployments && h("span", {}, `· for ${few(user.deployments)}`),
+    user?.expires && h("span", {}, `· until ${moment(user.expires)}`),
     user && !byLink && h("button", { class: "quiet", click: leave }, "Sign out"),
   );
 }

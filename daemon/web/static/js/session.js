@@ -4,7 +4,7 @@ import { call, isKind, keepKey, Refusal, request } from "./api.js";
 import { discardDrafts } from "./drafts.js";
 
 /** @type {Api.Role[]} */
-const ranks = ["viewer", "operator", "admin"];
+const ranks = ["viewer", "planner", "operator", "admin"];
 
 /** `byLink` says that `opera ui` serves the page, and `ended` why the last session did.
  * @type {{user?: Api.Token, byLink: boolean, ended?: string}} */

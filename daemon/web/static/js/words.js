@@ -95,7 +95,7 @@ export function nodeVerdict({ state, trouble }) {
 /** For a run or an operation. @param {string} outcome @returns {Verdict} */
 export function outcomeVerdict(outcome) {
   /** @type {Record<string, Tone>} */
-  const tones = { done: "good", running: "busy", queued: "busy", skipped: "idle", cancelled: "idle" };
+  const tones = { done: "good", running: "busy", queued: "busy", held: "busy", skipped: "idle", cancelled: "idle" };
   return { text: outcome, tone: tones[outcome] ?? "bad" };
 }
 

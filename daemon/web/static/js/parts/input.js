@@ -17,7 +17,7 @@ export class InputField {
   #isSecret;
   #wantsDefault = false;
 
-  /** @param {Api.Input} input @param {import("../drafts.js").Draft} draft */
+  /** @param {Api.Input} input @param {import("../drafts.js").Draft} [draft] */
   constructor(input, draft) {
     const { name, value, secret, type, description } = input;
     this.name = name;
@@ -76,7 +76,7 @@ export class InputField {
   }
 
   #restore() {
-    const typed = this.#draft.get(this.name);
+    const typed = this.#draft?.get(this.name);
     if (typed === null) {
       fill(this.#note, h("strong", { class: "busy" }, "Type this again: what may be secret is not kept over a reload."));
       return;
@@ -90,14 +90,14 @@ export class InputField {
   #edited(wantsDefault) {
     this.#wantsDefault = wantsDefault;
     const text = this.control.value;
-    if (this.isReset) this.#draft.set(this.name, resetMark, false);
-    else this.#draft.set(this.name, this.isSet ? text : undefined, this.#isSecret || mayHoldSecret(text));
+    if (this.isReset) this.#draft?.set(this.name, resetMark, false);
+    else this.#draft?.set(this.name, this.isSet ? text : undefined, this.#isSecret || mayHoldSecret(text));
     fill(this.#note, this.#outlook());
   }
 
   /** Says what becomes of the input, with the way to change that. */
   #outlook() {
-    const { given, required, value, default: usual } = this.#input;
+    const { given, required, value, references, default: usual } = this.#input;
     /** @param {string} label @param {string} text @param {boolean} wantsDefault */
     const offer = (label, text, wantsDefault) => {
       const click = () => {
@@ -109,9 +109,13 @@ export class InputField {
     };
     const undo = offer("Undo", this.#initial, false);
     if (this.isReset) return [usual == null ? "It will be unset. " : `It will have its default, ${spelt(usual)}. `, undo];
+    const origin = references && `It is resolved for each run, from ${references.join(", ")}. `;
+    if (this.isSet && origin)
+      return [h("strong", { class: "busy" }, `This takes the place of ${references.join(", ")} for good. `), undo];
     if (this.isSet) return value === null ? [] : ["Changed. ", undo];
     return [
-      !this.#isSecret && isMasked(value) && "Each (sensitive) that you leave keeps its secret. ",
+      origin,
+      !origin && !this.#isSecret && isMasked(value) && "Each (sensitive) that you leave keeps its secret. ",
       given && (usual != null || !required) && offer(usual == null ? "Unset it" : "Use the default", "", true),
     ];
   }

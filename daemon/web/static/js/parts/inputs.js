@@ -7,7 +7,7 @@ import { field } from "./widgets.js";
 /**
  * @param {Api.Input[]} declared What the source takes, with its defaults.
  * @param {Api.Input[]} inUse What the deployment has.
- * @param {import("../drafts.js").Draft} draft
+ * @param {import("../drafts.js").Draft} [draft]
  */
 export function inputFields(declared, inUse, draft) {
   const fields = declared.map((input) => new InputField(withKept(input, inUse), draft));
@@ -45,7 +45,11 @@ export function inputFields(declared, inUse, draft) {
 function withKept(input, inUse) {
   if (input.given) return input;
   const kept = inUse.find(({ name, given }) => given && name === input.name);
-  return { ...input, default: input.value, ...(kept && { given: true, value: kept.value, secret: input.secret || kept.secret }) };
+  return {
+    ...input,
+    default: input.value,
+    ...(kept && { given: true, value: kept.value, references: kept.references, secret: input.secret || kept.secret }),
+  };
 }
 
 /** @param {File} file */

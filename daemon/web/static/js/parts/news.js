@@ -9,6 +9,7 @@ import { leftOverNotice } from "./plan.js";
 import { errorNotice } from "./problems.js";
 import { remedyList } from "./remedies.js";
 import { runNotice } from "./running.js";
+import { approvalNotice, versionNotices } from "./standing.js";
 import { actions, linkButton } from "./widgets.js";
 
 /** @typedef {import("../live.js").Live} Live */
@@ -21,11 +22,14 @@ export function news(live, withOutcome) {
     if (live.broken)
       return h("p", { class: "notice busy" }, "The connection to opera is lost, so this may be out of date. Trying again…");
     if (live.isBusy) return running;
-    return withOutcome && [refusal(live), outcome(live), rolloutNotice(live), leftOvers(live)];
+    if (!withOutcome) return undefined;
+    const refused = refusal(live);
+    const versions = versionNotices(live.deployment, live.drawn?.service, Boolean(refused));
+    return [approvalNotice(live.deployment), refused, outcome(live), rolloutNotice(live), ...versions, leftOvers(live)];
   });
   live.watch(() => {
-    const { applied_revision, left_over } = live.drawn?.service ?? {};
-    show([Boolean(live.broken), live.isBusy || [live.deployment, live.failed?.id, applied_revision, left_over]]);
+    const { applied_revision, left_over, underway } = live.drawn?.service ?? {};
+    show([Boolean(live.broken), live.isBusy || [live.deployment, live.failed?.id, applied_revision, left_over, underway]]);
   });
   return element;
 }

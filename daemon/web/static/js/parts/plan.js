@@ -21,18 +21,14 @@ const verdicts = {
 
 /**
  * @param {Api.Plan} plan
+ * @param {string} title
  * @param {(change: Api.Change) => Child[]} [offersFor]
  * @param {(left: Api.LeftOver) => Child[]} [offersForLeftOver]
  */
-export function planParts(plan, offersFor = () => [], offersForLeftOver = undefined) {
+export function planParts(plan, title, offersFor = () => [], offersForLeftOver = undefined) {
   const rows = plan.changes.map((change) => changeRow(change, offersFor(change)));
   return [
-    h(
-      "header",
-      {},
-      h("h2", { tabindex: -1, autofocus: true }, "This is what will happen"),
-      h("p", { class: "muted" }, totals(plan)),
-    ),
+    h("header", {}, h("h2", { tabindex: -1, autofocus: true }, title), h("p", { class: "muted" }, totals(plan))),
     warningNotice(plan.warnings),
     rows.length > 0 && table(["Node", "Action", "Why, and what will run"], rows),
     plan.rollout && h("div", { class: "notice busy" }, sentences(plan.rollout)),

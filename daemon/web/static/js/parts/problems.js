@@ -6,10 +6,10 @@ import { remedyList } from "./remedies.js";
 
 /** @param {unknown} error An Api.Error, or whatever else was thrown. @param {import("./remedies.js").Place} [place] */
 export function errorNotice(error, place) {
-  const { message, remedies, problems } = /** @type {Api.Error} */ (error);
+  const { kind, message, remedies, problems } = /** @type {Api.Error} */ (error);
   return h(
     "div",
-    { class: "notice bad", role: "alert" },
+    { class: `notice ${["needs_approval", "skipped"].includes(kind) ? "busy" : "bad"}`, role: "alert" },
     h("p", { class: "headline" }, capitalised(message)),
     problemList(problems),
     remedyList(remedies, place),

@@ -35,6 +35,7 @@ function wordsFor({ kind, text = "", nodes = [], revision }, run) {
     force: ["It goes ahead only when forced, on the command line or through the API."],
     wait: ["Try again when that has ended."],
     replan: ["Make a new plan.", ...plan],
+    approve: ["See the change that waits for approval.", "approvals", text],
     see_status: ["See where the nodes stand.", "nodes"],
     see_history: ["The history lists those that are kept.", "history"],
     approve: [`Another token must approve it, as ${text}.`],

@@ -3,7 +3,7 @@
 import { addressOf } from "../addresses.js";
 import { call, deploymentPath, isKind } from "../api.js";
 import { fill, h, swap } from "../dom.js";
-import { launch } from "../launch.js";
+import { goTo, isInvocation, launch } from "../launch.js";
 import { Choices } from "./choices.js";
 import { diffList } from "./diff.js";
 import { optionFields } from "./options.js";
@@ -20,19 +20,24 @@ import { actions, deletionConsent, form } from "./widgets.js";
  * @property {import("../drafts.js").Draft[]} [drafts] Those that the run uses up.
  */
 
-/** The commands that change no node's values, and whose result is in their report. */
-const invocations = ["run", "notify"];
-
 /** @param {Review} review @param {Api.RunRequest} request @returns {Promise<HTMLElement>} */
 export async function planReview(review, request) {
-  return planCard(review, request, await call("POST", `${deploymentPath(review.name)}/plan`, request));
+  const path = deploymentPath(review.name);
+  const [plan, deployment] = await Promise.all([call("POST", `${path}/plan`, request), call("GET", path).catch(() => undefined)]);
+  const element = planCard(review, request, plan);
+  const approval = h(
+    "p",
+    { class: "notice" },
+    "This deployment requires approval, so the change waits until another token accepts it.",
+  );
+  if (deployment?.require_approval) element.lastElementChild?.prepend(approval);
+  return element;
 }
 
 /** @param {Review} review @param {Api.RunRequest} request @param {Api.Plan} plan */
 export function planCard(review, request, plan) {
   const { name, label, back, intro, claim, drafts = [] } = review;
-  const isInvocation = invocations.includes(request.command);
-  const options = optionFields(request, !isInvocation && request.command !== "undeploy");
+  const options = optionFields(request, !isInvocation(request) && request.command !== "undeploy");
 
   /** @param {Api.RunRequest} other @param {string} [why] */
   async function replan(other, why) {
@@ -46,7 +51,7 @@ export function planCard(review, request, plan) {
     try {
       const run = await launch(name, { ...request, ...options.read(), approved: plan.id });
       for (const draft of drafts) draft.discard();
-      if (element.isConnected) location.hash = isInvocation ? addressOf(name, "history", run.id) : addressOf(name);
+      if (element.isConnected) goTo(name, run);
     } catch (error) {
       if (!isKind(error, "stale")) throw error;
       await replan(
@@ -62,6 +67,7 @@ export function planCard(review, request, plan) {
   const mayImport = !request.source && plan.changes.some(({ action }) => action === "create");
   const [header, ...parts] = planParts(
     plan,
+    "This is what will happen",
     (change) => choices.forChange(change),
     (left) => choices.forLeftOver(left),
   );
@@ -74,7 +80,7 @@ export function planCard(review, request, plan) {
     choices.limit(),
     parts,
     undecided.length > 0 && choices.question(undecided),
-    !isInvocation && plan.changes.length > 0 && fileChanges(name, request),
+    !isInvocation(request) && plan.changes.length > 0 && fileChanges(name, request),
     h(
       "details",
       { class: "options", open: Object.values(options.read()).some(Boolean) },

@@ -1,7 +1,11 @@
 // The form that adds a schedule.
 
+import { call } from "../api.js";
 import { fill, h } from "../dom.js";
 import { may } from "../session.js";
+import { inputFields } from "./inputs.js";
+import { optionFields } from "./options.js";
+import { errorNotice } from "./problems.js";
 import { card } from "./steps.js";
 import { actions, alternatives, checkbox, field, form, nodePicker, optionsOf } from "./widgets.js";
 
@@ -13,18 +17,24 @@ export const modes = {
   recreate: "Delete all, and create it anew",
 };
 
-/** @param {Api.Service} service @param {(request: Api.ScheduleRequest) => Promise<unknown>} add */
-export function scheduleForm(service, add) {
+/** @param {import("../live.js").Live} live @param {(request: Api.ScheduleRequest) => Promise<unknown>} add */
+export function scheduleForm({ path, drawn }, add) {
   const holder = h("div");
-  /** Each schedule starts from a new form, so that no consent is left from the last. */
-  function renew() {
-    const { element, read } = purposeFields(service);
+  /** Each schedule starts from a new form, so that no consent is left from the last. @param {Api.Workflow[]} workflows */
+  function renew(workflows) {
+    const { element, read } = purposeFields(drawn?.service.nodes ?? [], workflows);
     /** @param {Record<string, string>} values */
-    const send = ({ every, cron, tz, webhook }) => add({ every, cron, tz, webhook, ...read() }).then(renew);
+    async function send({ every, cron, tz, window, webhook }) {
+      await add({ every, cron, tz, window, webhook, ...(await read()) });
+      renew(workflows);
+    }
     const fields = h("div", { class: "fields columns" }, timeFields(), element);
     fill(holder, form(send, fields, actions(h("button", { class: "primary" }, "Add"))));
   }
-  renew();
+  call("GET", `${path}/actions`).then(
+    ({ workflows = [] }) => renew(workflows),
+    (error) => fill(holder, errorNotice(error)),
+  );
   return card("Add a schedule", holder);
 }
 
@@ -40,39 +50,59 @@ function timeFields() {
         field("Time zone", h("input", { name: "tz", value: Intl.DateTimeFormat().resolvedOptions().timeZone })),
       ],
     }),
+    field("Window", h("input", { name: "window" }), "Optional, such as 30m. A turn that would begin later than this is skipped."),
     may("admin") &&
       field("Webhook", h("input", { name: "webhook", type: "url" }), "Optional. A failed run is posted to this URL."),
   );
 }
 
-/** What each turn does, and what it may delete. @param {Api.Service} service */
-function purposeFields({ nodes, workflows = [] }) {
-  /** @type {Map<string, Api.ScheduleRequest>} */
-  const purposes = new Map(Object.entries(modes).map(([mode, text]) => [text, { mode }]));
-  for (const workflow of workflows) {
-    if (workflow !== "deploy" && workflow !== "undeploy") purposes.set(`Run the workflow ${workflow}`, { workflow });
-  }
-  const purpose = h("select", { name: "what" }, optionsOf([...purposes.keys()]));
+/** What each turn does, with the fields that suit that. @param {Api.Node[]} nodes @param {Api.Workflow[]} workflows */
+function purposeFields(nodes, workflows) {
   const templates = nodes.map(({ template }) => template);
-  const all = h("input", { name: "mayDelete", type: "checkbox" });
+  const purposes = new Map([
+    ...Object.entries(modes).map(([mode, text]) => /** @type {const} */ ([text, () => turnFields({ mode }, templates)])),
+    ...workflows.map(
+      ({ name, inputs }) =>
+        /** @type {const} */ ([`Run the workflow ${name}`, () => turnFields({ workflow: name }, templates, inputs)]),
+    ),
+  ]);
+  const purpose = h("select", { name: "what" }, optionsOf([...purposes.keys()]));
+  let chosen = turnFields({ mode: "update" }, templates);
+  const holder = h("div", { class: "fields" }, chosen.elements);
+  purpose.addEventListener("change", () => {
+    chosen = purposes.get(purpose.value)?.() ?? chosen;
+    fill(holder, chosen.elements);
+  });
+  return { element: h("div", { class: "fields" }, field("What", purpose), holder), read: () => chosen.read() };
+}
+
+/** @param {{mode?: string, workflow?: string}} purpose @param {string[]} templates @param {Api.Input[]} [declared] A workflow's inputs. */
+function turnFields(purpose, templates, declared) {
+  const deletesAll = purpose.mode === "recreate";
+  const all = h("input", { name: "mayDelete", type: "checkbox", required: deletesAll });
   const some = nodePicker("Or only these", templates, "A turn that needs other consent stops, and leaves its plan to you.");
-  const rerun = nodePicker("It may run a changed create again for", templates);
-  const consent = h("div", { class: "fields" });
+  const consent = deletesAll
+    ? [checkbox(all, "I understand that each turn deletes every node, with any data there", "notice bad")]
+    : [checkbox(all, "It may delete and replace any node"), some.element];
+  const target = nodePicker("Change only these nodes", templates);
+  const rerun = nodePicker("Run the steps of these again", templates);
+  const keep = nodePicker("Keep these as they are", templates);
+  const choices = purpose.mode && !deletesAll ? [target, rerun, keep].map(({ element }) => element) : [];
+  const [inputs, options] = [declared && inputFields(declared, []), optionFields({}, !purpose.workflow)];
+  const more = h(
+    "details",
+    { class: "options" },
+    h("summary", {}, "Options"),
+    h("div", { class: "stack" }, options.element, choices),
+  );
 
-  function ask() {
-    const { mode } = purposes.get(purpose.value) ?? {};
-    const warning = "I understand that each turn deletes every node, with any data there";
-    if (mode === "recreate") fill(consent, checkbox(h("input", { type: "checkbox", required: true }), warning, "notice bad"));
-    else fill(consent, checkbox(all, "It may delete and replace any node"), some.element, mode && rerun.element);
-  }
-  purpose.addEventListener("change", ask);
-  ask();
-
-  /** @returns {Api.ScheduleRequest} */
-  function read() {
-    const chosen = purposes.get(purpose.value) ?? {};
-    if (chosen.mode === "recreate") return { ...chosen, allow_delete: true };
-    return { ...chosen, allow_delete: all.checked || some.read(), rerun: chosen.mode ? rerun.read() : undefined };
-  }
-  return { element: h("div", { class: "fields" }, field("What", purpose), consent), read };
+  /** @returns {Promise<Api.ScheduleRequest>} */
+  const read = async () => ({
+    ...purpose,
+    ...options.read(),
+    ...(choices.length > 0 && { target: target.read(), rerun: rerun.read(), keep: keep.read() }),
+    allow_delete: all.checked || some.read(),
+    inputs: await inputs?.read(),
+  });
+  return { elements: [inputs?.element, ...consent, more], read };
 }

@@ -8,13 +8,14 @@ import { news } from "../parts/news.js";
 import { errorNotice } from "../parts/problems.js";
 import { cancel } from "../parts/steps.js";
 import { actionButton, actions, badge, empty, linkButton } from "../parts/widgets.js";
-import { may } from "../session.js";
+import { may, session } from "../session.js";
 import { topologyView } from "../topology/view.js";
 import { deploymentVerdict, sourceName } from "../words.js";
+import { approvalsView, approvalView } from "./approvals.js";
 import { healthView } from "./health.js";
 import { historyView } from "./history.js";
 import { outputsView } from "./outputs.js";
-import { requestViews } from "./requests.js";
+import { requestViews, roles } from "./requests.js";
 import { runView } from "./run.js";
 import { scaleView } from "./scale.js";
 import { schedulesView } from "./schedules.js";
@@ -29,13 +30,14 @@ const tabs = {
   workflows: { title: "Workflows", view: workflowsView },
   history: { title: "History", view: (live, signal, run) => (run ? runView(live, signal, run) : historyView(live)) },
   schedules: { title: "Schedules", view: schedulesView },
+  approvals: { title: "Approvals", view: (live, _, id) => (id ? approvalView(live, id) : approvalsView(live)) },
 };
 
 /** @param {string} name @param {string[]} below The rest of the address. @param {AbortSignal} signal */
 export async function deploymentView(name, [part, item = ""], signal) {
   const live = new Live(await call("GET", deploymentPath(name)), signal);
   await live.start();
-  const isRequest = Object.hasOwn(requestViews, part) && may(part === "source" ? "admin" : "operator");
+  const isRequest = Object.hasOwn(requestViews, part) && may(roles[part] ?? "operator");
   const element = isRequest ? await requestView(live, part, item) : tabView(live, signal, part, item);
   live.watch(() => {
     if (live.isRemoved) fill(element, empty(`${name} has been removed`, h("a", { href: "#/" }, "See the other deployments")));
@@ -55,9 +57,12 @@ async function requestView(live, part, item) {
 /** @param {Live} live @param {AbortSignal} signal @param {string} part @param {string} item */
 function tabView(live, signal, part, item) {
   const tab = Object.hasOwn(tabs, part) ? part : "nodes";
-  const links = Object.entries(tabs).map(([other, { title }]) =>
-    h("a", { href: addressOf(live.deployment.name, other), "aria-current": other === tab && "page" }, title),
-  );
+  const hasOthers = !session.byLink || live.deployment.require_approval;
+  const links = Object.entries(tabs)
+    .filter(([other]) => other !== "approvals" || hasOthers)
+    .map(([other, { title }]) =>
+      h("a", { href: addressOf(live.deployment.name, other), "aria-current": other === tab && "page" }, title),
+    );
   const nav = h("nav", { class: "tabs", "aria-label": "Parts of the deployment" }, links);
   const content = tabs[tab].view(live, signal, tab === part ? item : undefined);
   return h("div", { class: "stack grow" }, heading(live, true), nav, news(live, tab === "nodes"), content);
@@ -68,19 +73,23 @@ function heading(live, withActions) {
   const { name } = live.deployment;
   const [status, buttons, origin] = [h("span"), h("div"), h("p", { class: "muted" })];
   const showStatus = bind(status, badge);
-  const showButtons = bind(buttons, (/** @type {boolean[]} */ [isOffered, isDeployed]) => isOffered && offers(name, isDeployed));
+  const showButtons = bind(
+    buttons,
+    (/** @type {boolean[]} */ [isOffered, isDeployed]) => isOffered && offers(live.deployment, isDeployed),
+  );
   live.watch(() => {
     showStatus(deploymentVerdict({ ...live.deployment, running: live.run?.id ?? live.deployment.running }));
-    showButtons([withActions && may("operator") && !live.isBusy, live.isDeployed]);
-    const source = live.drawn?.service.source ?? sourceName(live.deployment.source);
+    showButtons([withActions && may("planner") && !live.isBusy, live.isDeployed]);
+    const source = live.deployment.last_applied?.source ?? live.drawn?.service.source ?? sourceName(live.deployment.source);
     origin.textContent = source === "." ? "this folder" : source;
   });
   const title = h("div", { class: "title" }, h("a", { href: "#/" }, "Deployments"), h("h1", {}, name), status, origin);
   return h("header", { class: "heading" }, title, buttons);
 }
 
-/** @param {string} name @param {boolean} isDeployed */
-function offers(name, isDeployed) {
+/** @param {Api.Deployment} deployment @param {boolean} isDeployed */
+function offers({ name, source }, isDeployed) {
+  if (!may("operator")) return actions(linkButton("Plan an update", addressOf(name, "plan")));
   const isManaged = may("admin") && name !== "local";
   async function remove() {
     if (!confirm(`Remove ${name}, with its history and schedules?`)) return;
@@ -89,6 +98,7 @@ function offers(name, isDeployed) {
   }
   return actions(
     isDeployed ? linkButton("Undeploy", addressOf(name, "undeploy")) : isManaged && actionButton("Remove", remove),
+    source?.git && linkButton("Plan a branch", addressOf(name, "plan")),
     isManaged && linkButton("New version", addressOf(name, "source")),
     linkButton(isDeployed ? "Update" : "Deploy", addressOf(name, "update"), "primary"),
   );

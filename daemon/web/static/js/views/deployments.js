@@ -4,6 +4,7 @@ import { addressOf } from "../addresses.js";
 import { list } from "../api.js";
 import { bind, fill, h } from "../dom.js";
 import { errorNotice } from "../parts/problems.js";
+import { failedAttempt } from "../parts/standing.js";
 import { actions, aside, badge, empty, linkButton, table } from "../parts/widgets.js";
 import { may } from "../session.js";
 import { poll } from "../timing.js";
@@ -40,21 +41,29 @@ export function deploymentsView(signal) {
       fill(trouble, errorNotice(error));
     }
   }, signal);
-  const tools = actions(search, may("admin") && linkButton("New deployment", "#/new", "primary"));
+  const tools = actions(
+    search,
+    may("admin") && linkButton("Audit trail", "#/audit"),
+    may("admin") && linkButton("New deployment", "#/new", "primary"),
+  );
   return h("div", { class: "stack" }, h("header", { class: "heading" }, h("h1", {}, "Deployments"), tools), trouble, content);
 }
 
 /** @param {Api.Deployment} deployment */
 function row(deployment) {
-  const { name, source, error, last_run: run, last_attempted: tried } = deployment;
-  const isRefused = tried?.error && (!run || Date.parse(run.started) < Date.parse(tried.time));
+  const { name, source, error, last_run: run, last_applied, approvals, pending_change } = deployment;
+  const tried = failedAttempt(deployment);
   return [
-    [h("a", { class: "name", href: addressOf(name) }, name), aside(sourceName(source))],
-    badge(deploymentVerdict(deployment)),
+    [h("a", { class: "name", href: addressOf(name) }, name), aside(last_applied?.source ?? sourceName(source))],
+    [
+      badge(deploymentVerdict(deployment)),
+      approvals && h("small", {}, h("a", { href: addressOf(name, "approvals") }, `${approvals.length} to approve`)),
+      pending_change && aside("a change is pending"),
+    ],
     error ?? [
       run && gist(run),
       run && aside(`${moment(run.started)} by ${run.by}`),
-      isRefused && h("small", { class: "bad" }, `Not applied, ${moment(tried.time)}: ${tried.error}`),
+      tried && h("small", { class: "bad" }, `Not applied, ${moment(tried.time)}: ${tried.error}`),
     ],
   ];
 }

@@ -1,8 +1,7 @@
 // Has opera forget a node that is gone for good.
 
-import { addressOf } from "../addresses.js";
 import { h } from "../dom.js";
-import { launch } from "../launch.js";
+import { goTo, launch } from "../launch.js";
 import { cancel, card } from "../parts/steps.js";
 import { actions, checkbox, form } from "../parts/widgets.js";
 import { few } from "../words.js";
@@ -13,8 +12,7 @@ export async function forgetView({ deployment: { name }, drawn }, node) {
   const known = nodes.find((other) => other.id === node || other.name === node);
   const [title, guests] = [known?.name ?? node, known ? guestsOf(known, nodes) : []];
   async function forget() {
-    await launch(name, { command: "forget", node });
-    location.hash = addressOf(name);
+    goTo(name, await launch(name, { command: "forget", node }));
   }
   return card(
     `Forget ${title}`,

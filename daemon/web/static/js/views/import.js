@@ -1,10 +1,9 @@
 // Records a node as already there.
 
-import { addressOf } from "../addresses.js";
 import { call } from "../api.js";
 import { h } from "../dom.js";
 import { Draft } from "../drafts.js";
-import { launch } from "../launch.js";
+import { goTo, launch } from "../launch.js";
 import { inputFields } from "../parts/inputs.js";
 import { cancel, card } from "../parts/steps.js";
 import { actions, field, form, pairFields } from "../parts/widgets.js";
@@ -24,9 +23,14 @@ export async function importView(live, chosen) {
   const draft = new Draft("inputs", name);
   const inputs = inputFields(service.inputs ?? [], live.inputs, draft);
   async function send() {
-    await launch(name, { command: "import", node: node.value, attributes: attributes.read(), inputs: await inputs.read() });
+    const run = await launch(name, {
+      command: "import",
+      node: node.value,
+      attributes: attributes.read(),
+      inputs: await inputs.read(),
+    });
     draft.discard();
-    location.hash = addressOf(name, "nodes", node.value);
+    goTo(name, run, "nodes", node.value);
   }
   return card(
     "Import a node",

@@ -1,20 +1,28 @@
 // Lists the views that ask for a run, by their part of the address.
 
 import { call } from "../api.js";
+import { h } from "../dom.js";
 import { planReview } from "../parts/review.js";
 import { cancel } from "../parts/steps.js";
+import { few } from "../words.js";
 import { newVersionView, updateView } from "./change.js";
 import { forgetView } from "./forget.js";
 import { importView } from "./import.js";
+import { plannerView } from "./planner.js";
 import { retryView } from "./retry.js";
+import { workflowsView } from "./workflows.js";
 
 /** @typedef {import("../live.js").Live} Live */
 /** @typedef {(live: Live, item: string) => Promise<HTMLElement>} View */
+
+/** The roles of the views that are not an operator's. @type {Record<string, Api.Role>} */
+export const roles = { source: "admin", plan: "planner" };
 
 /** @type {Record<string, View>} */
 export const requestViews = {
   update: (live) => updateView(live),
   source: newVersionView,
+  plan: plannerView,
   retry: retryView,
   import: importView,
   forget: forgetView,
@@ -50,8 +58,18 @@ function review({ deployment: { name } }, verb, request, intro) {
 /** The plan of what a schedule asks for. @type {View} */
 async function turnView(live, id) {
   /** @type {Api.Schedule} */
-  const { workflow, mode, rerun, allow_delete } = await call("GET", `${live.path}/schedules/${encodeURIComponent(id)}`);
-  const request = workflow ? { command: "run", workflow } : { command: "redeploy", mode, rerun };
+  const schedule = await call("GET", `${live.path}/schedules/${encodeURIComponent(id)}`);
+  const { workflow, mode, target, rerun, keep, replace, allow_delete, rollback, keep_going, workers, retries } = schedule;
+  const what = workflow ? { command: "run", workflow } : { command: "redeploy", mode, target, rerun, keep, replace, rollback };
+  const request = { ...what, allow_delete, keep_going, workers, retries };
+  if (schedule.input_names) {
+    const notice = h(
+      "p",
+      { class: "notice busy" },
+      `The schedule's own inputs are not shown, so give them here: ${few(schedule.input_names)}`,
+    );
+    return h("div", { class: "stack" }, notice, workflow ? workflowsView(live) : await updateView(live, request));
+  }
   const intro = "This is the schedule's turn, taken now. What you agree to here holds for this run alone.";
-  return review(live, workflow ? `Run ${workflow} on` : "Redeploy", { ...request, allow_delete }, intro);
+  return review(live, workflow ? `Run ${workflow} on` : "Redeploy", request, intro);
 }

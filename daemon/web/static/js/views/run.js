@@ -43,7 +43,7 @@ export function runView(live, signal, which) {
 
   const summary = keptFresh(live, load, ({ report, run }) => [
     header(report),
-    run?.error && errorNotice(run.error, may("operator") ? { name, run } : undefined),
+    run?.error && errorNotice(run.error, may("operator") || run.approval ? { name, run } : undefined),
     report.failures && h("div", { class: "notice bad" }, causes(name, report)),
     report.waiting && h("p", {}, `Left to change at the promotion: ${few(report.waiting)}`),
     report.untouched && h("p", {}, `Not created again: ${few(report.untouched)}`),

@@ -8,7 +8,7 @@ import { modes, scheduleForm } from "../parts/schedule.js";
 import { actionButton, actions, aside, badge, empty, linkButton, table } from "../parts/widgets.js";
 import { may, session } from "../session.js";
 import { poll } from "../timing.js";
-import { capitalised, few, moment, outcomeVerdict } from "../words.js";
+import { capitalised, count, few, moment, outcomeVerdict } from "../words.js";
 
 /** @param {import("../live.js").Live} live @param {AbortSignal} signal */
 export function schedulesView(live, signal) {
@@ -59,7 +59,7 @@ export function schedulesView(live, signal) {
     session.byLink &&
       h("p", { class: "notice" }, "Schedules run while ", serve, " runs in this folder. This page does not run them."),
     element,
-    may("operator") && live.isDeployed && live.drawn && scheduleForm(live.drawn.service, (request) => send("POST", "", request)),
+    may("operator") && live.isDeployed && scheduleForm(live, (request) => send("POST", "", request)),
   );
 }
 
@@ -76,10 +76,32 @@ function cells(schedule) {
 }
 
 /** @param {Api.Schedule} schedule */
-function terms({ allow_delete, rerun, webhook }) {
+function terms({
+  allow_delete,
+  target,
+  rerun,
+  keep,
+  replace,
+  rollback,
+  keep_going,
+  workers,
+  retries,
+  window,
+  input_names,
+  webhook,
+}) {
   return [
+    target && `only ${few(target)}`,
+    input_names && `sets ${few(input_names)}`,
     allow_delete && `may delete ${allow_delete === true ? "nodes" : few(allow_delete)}`,
     rerun && `may run the create of ${few(rerun)} again`,
+    keep && `keeps ${few(keep)}`,
+    replace && `replaces ${few(replace)}`,
+    rollback && "rolls back if it fails",
+    keep_going && "goes on after a failure",
+    workers && `${count(workers, "operation")} at once`,
+    retries && `tries ${count(retries, "time")} more`,
+    window && `is skipped if over ${window} late`,
     webhook && `tells ${webhook} of failures`,
   ]
     .filter(Boolean)
@@ -90,13 +112,14 @@ function terms({ allow_delete, rerun, webhook }) {
 function lastTurn(deployment, { id, last }) {
   if (!last) return h("span", { class: "muted" }, "has not run yet");
   const failure = (last.report ?? last.error?.report)?.failures?.[0];
-  const asks = ["needs_consent", "needs_choice"].includes(last.error?.kind ?? "");
+  const asks = ["needs_consent", "needs_choice"].includes(last.cause ?? "");
   return [
     badge(outcomeVerdict(last.status)),
     " ",
     h("a", { href: addressOf(deployment, "history", last.id) }, moment(last.queued)),
     aside(capitalised(last.summary ?? "")),
     failure && h("small", { class: "brief" }, `${failure.name}: ${failure.operation}: ${failure.message}`),
+    last.approval && h("a", { href: addressOf(deployment, "approvals", last.approval) }, "Review its plan"),
     asks && may("operator") && h("a", { href: addressOf(deployment, "turn", id) }, "Review its plan"),
   ];
 }

@@ -1,10 +1,9 @@
 // Runs a workflow, one operation of a node, or a trigger.
 
-import { addressOf } from "../addresses.js";
 import { call, Refusal } from "../api.js";
 import { fill, h } from "../dom.js";
 import { Draft } from "../drafts.js";
-import { launch } from "../launch.js";
+import { goTo, launch } from "../launch.js";
 import { inputFields } from "../parts/inputs.js";
 import { loaded } from "../parts/loaded.js";
 import { planCard, planReview } from "../parts/review.js";
@@ -75,7 +74,7 @@ function triggerCard(name, triggers) {
   async function fire({ trigger, notification }) {
     const request = { command: "notify", trigger, notification };
     try {
-      location.hash = addressOf(name, "history", (await launch(name, request)).id);
+      goTo(name, await launch(name, request));
     } catch (error) {
       const plan = error instanceof Refusal && error.plan;
       if (!plan) throw error;
