@@ -216,6 +216,8 @@ declare namespace Api {
     kind: string;
     state?: string;
     waiting?: string[];
+    text?: string;
+    problems?: Problem[];
     failure?: Failure;
     plan?: Plan;
   };

@@ -1,6 +1,6 @@
 // Keeps what the user has typed and not yet applied, for as long as the tab is open.
 
-const prefix = "opera-draft ";
+import { session } from "./session.js";
 
 /** What may be secret is not stored, so a reload loses it. @type {Map<string, Map<string, string>>} */
 const secrets = new Map();
@@ -10,7 +10,7 @@ export class Draft {
 
   /** @param {string[]} subject What the form is about. */
   constructor(...subject) {
-    this.#key = prefix + JSON.stringify(subject);
+    this.#key = JSON.stringify([session.user?.name, ...subject]);
   }
 
   /** Returns a field's text, or null if a reload has lost it. @param {string} name @returns {string | null | undefined} */
@@ -59,9 +59,11 @@ export class Draft {
   }
 }
 
-/** Reports whether a text has a URL with a login or query, or a word that announces a secret. @param {string} text */
+/** Reports whether a text has a URL with a login or query, a key, or a value under a name such as "password". @param {string} text */
 export function mayHoldSecret(text) {
-  return /:\/\/\S*[@?]|pass|secret|token|key|credential/i.test(text.replace(/[\w-]*"?: "\(sensitive\)"/g, ""));
+  return /:\/\/\S*[@?]|-----BEGIN|(pass|secret|token|key|credential)[\w-]*["']?\s*[:=]/i.test(
+    text.replace(/[\w-]*"?: "\(sensitive\)"/g, ""),
+  );
 }
 
 export function discardDrafts() {

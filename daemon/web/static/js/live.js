@@ -163,7 +163,7 @@ export class Live extends EventTarget {
       [this.drawn, this.isPreview] = [deployed, false];
     } else if (!this.isPreview || !this.isBusy) {
       const preview = await call("POST", `${this.path}/preview`).catch((error) => {
-        this.drawn = undefined;
+        [this.drawn, this.isPreview] = [undefined, false];
         throw error;
       });
       [this.drawn, this.isPreview] = [preview, true];

@@ -2,6 +2,7 @@
 
 import { addressOf, currentParts } from "./addresses.js";
 import { fill, h } from "./dom.js";
+import { discardDrafts } from "./drafts.js";
 import { errorNotice } from "./parts/problems.js";
 import { may, resume, session, signIn, signOut } from "./session.js";
 import { auditView } from "./views/audit.js";
@@ -51,7 +52,10 @@ async function show() {
 
 function showAccount() {
   const { user, byLink } = session;
-  const leave = () => signOut().then(show, (error) => main.prepend(errorNotice(error)));
+  const leave = () =>
+    signOut()
+      .then(discardDrafts)
+      .then(show, (error) => main.prepend(errorNotice(error)));
   fill(
     account,
     user && h("span", {}, byLink || user.name === user.role ? user.name : `${user.name} · ${user.role}`),

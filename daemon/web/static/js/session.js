@@ -1,7 +1,6 @@
 // Knows who is signed in, and what they may do.
 
 import { call, isKind, keepKey, Refusal, request } from "./api.js";
-import { discardDrafts } from "./drafts.js";
 
 /** @type {Api.Role[]} */
 const ranks = ["viewer", "planner", "operator", "admin"];
@@ -33,7 +32,6 @@ export async function signOut() {
   await request("session", { method: "DELETE" });
   session.user = undefined;
   keepKey("");
-  discardDrafts();
 }
 
 /** Reports whether the user has a role, or a higher one. @param {Api.Role} role */

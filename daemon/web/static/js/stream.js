@@ -25,11 +25,12 @@ export async function follow(path, signal, receive, broke) {
 }
 
 /**
+ * Passes the events of one connection to receive.
  * @param {string} path
  * @param {AbortSignal} signal
  * @param {(name: string, data: any) => void} receive
  */
-async function read(path, signal, receive) {
+export async function read(path, signal, receive) {
   const response = await request(`api/v1/${path}`, { signal });
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   receive("open", undefined);

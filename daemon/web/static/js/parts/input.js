@@ -81,8 +81,8 @@ export class InputField {
       fill(this.#note, h("strong", { class: "busy" }, "Type this again: what may be secret is not kept over a reload."));
       return;
     }
-    if (typed === resetMark) this.#put("");
-    else if (typed !== undefined) this.#put(typed);
+    if (typed !== undefined) this.#put(typed === resetMark ? "" : typed);
+    if (this.control instanceof HTMLSelectElement && this.control.selectedIndex < 0) this.#put(this.#initial); // That choice has gone.
     this.#edited(typed === resetMark);
   }
 

@@ -48,7 +48,7 @@ export function historyView(live) {
 
 /** @param {string} deployment @param {Api.History["runs"][0]} run */
 function runRow(deployment, run) {
-  const link = h("a", { class: "name", href: addressOf(deployment, "history", run.run || run.id) }, runHeading(run));
+  const link = h("a", { class: "name", href: addressOf(deployment, "history", run.id) }, runHeading(run));
   return [
     [link, aside(run.run ? `revision ${run.revision}` : "did not act")],
     badge(outcomeVerdict(run.outcome)),

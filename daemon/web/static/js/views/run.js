@@ -5,6 +5,7 @@ import { h } from "../dom.js";
 import { causes } from "../parts/failures.js";
 import { findings } from "../parts/findings.js";
 import { keptFresh } from "../parts/loaded.js";
+import { runNotes } from "../parts/notes.js";
 import { errorNotice } from "../parts/problems.js";
 import { Timeline } from "../parts/timeline.js";
 import { badge } from "../parts/widgets.js";
@@ -13,25 +14,31 @@ import { poll } from "../timing.js";
 import { few, moment, outcomeVerdict, runHeading } from "../words.js";
 import { outputTable } from "./outputs.js";
 
-/** @param {import("../live.js").Live} live @param {AbortSignal} signal @param {string} which A run's number or ID. */
+/** @param {import("../live.js").Live} live @param {AbortSignal} signal @param {string} which A run's ID or number. */
 export function runView(live, signal, which) {
   const { name } = live.deployment;
+  const notes = h("div");
   const timeline = new Timeline(live.path);
   /** @type {Api.Report | undefined} */
   let acted;
 
   /** @returns {Promise<{report: Api.Report, run?: Api.Run}>} */
   async function load() {
-    /** @type {Api.Run | undefined} */
-    const run = /^\d+$/.test(which) ? undefined : await call("GET", `${live.path}/runs/${encodeURIComponent(which)}`);
-    if (run && !run.number) {
+    /** @type {Api.History["runs"]} */
+    const numbered = /^\d+$/.test(which) ? (await call("GET", `${live.path}/history`)).runs : [];
+    const path = `${live.path}/runs/${encodeURIComponent(numbered.find(({ run }) => run === Number(which))?.id ?? which)}`;
+    /** @type {Api.Run} */
+    const run = await call("GET", path);
+    // While it runs, the deployment's own stream is one of the few connections that a browser allows.
+    if (!notes.firstChild && !["queued", "running"].includes(run.status)) notes.append(runNotes(path, signal));
+    if (!run.number) {
       const { command, by, queued, status, summary = "" } = run;
       return {
         run,
         report: { run: 0, revision: 0, command, by, started: queued, outcome: status, summary: run.error ? "" : summary },
       };
     }
-    const report = await call("GET", `${live.path}/history/${run?.number ?? which}`);
+    const report = await call("GET", `${live.path}/history/${run.number}`);
     acted = report;
     draw();
     return { report };
@@ -55,7 +62,7 @@ export function runView(live, signal, which) {
       h("p", { class: "muted" }, "No operation was recorded."),
   ]);
   poll(() => acted?.outcome === "running" && draw(), signal, 500);
-  return h("section", { class: "card stack" }, summary, timeline.element);
+  return h("section", { class: "card stack" }, summary, notes, timeline.element);
 }
 
 /** @param {Api.Report} report */
