@@ -133,7 +133,9 @@ func TestHelmOnACluster(t *testing.T) {
 	for _, meddle := range []func(){
 		func() { c.ask("PATCH", page, `{"data": {"chart": "edited"}}`) },
 		func() { c.ask("DELETE", page, "") },
-		func() { w.shell("helm upgrade shop charts/shop -n store --reuse-values --set greeting=other --force-conflicts") },
+		func() {
+			w.shell("helm upgrade shop charts/shop -n store --reuse-values --set greeting=other --force-conflicts")
+		},
 		func() { w.shell("helm uninstall shop -n store") },
 	} {
 		meddle()

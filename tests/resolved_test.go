@@ -183,7 +183,9 @@ func TestADaemonResolvesInputsAndGuardsWhatOthersRead(t *testing.T) {
 	status := s.call(http.StatusOK, s.newToken(api.Viewer), "GET "+shop+"/status", "")
 	inputs := decoded[workflow.Service](t, status).Inputs
 	wantEqual(t, "the references", [][]string{inputs[0].References, inputs[1].References, inputs[2].References}, [][]string{nil, {"!command"}, {"!output platform/region"}})
-	isPending := func() bool { return decoded[api.Deployment](t, s.call(http.StatusOK, s.admin, "GET "+shop, "")).PendingChange }
+	isPending := func() bool {
+		return decoded[api.Deployment](t, s.call(http.StatusOK, s.admin, "GET "+shop, "")).PendingChange
+	}
 	wantEqual(t, "pending", isPending(), false)
 
 	for _, command := range [][]string{{"undeploy"}, {"redeploy", "--mode", "recreate", "--allow-delete"}} {

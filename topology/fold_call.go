@@ -12,6 +12,9 @@ import (
 func (b *builder) call(c context, source *parser.Expr, function string, args ...Expr) Expr {
 	left := Expr{Func: function, Args: args}
 	b.onTime()
+	if b.options.Guard.pries(left) {
+		return b.refusePrying(c, source)
+	}
 	secret := left.HasSecret()
 	if builds(function) && secret {
 		return left

@@ -158,7 +158,11 @@ func (b *builder) convert(e Expr, definition *parser.Definition, source *parser.
 		sensitive := *definition
 		sensitive.Metadata, definition = parser.Metadata{"sensitive": "true"}, &sensitive
 	}
-	return definition.Fit(source, v, what)
+	converted, problems := definition.Fit(source, v, what)
+	if problems.HasErrors() && b.options.Guard.covers(e) {
+		return v, nil
+	}
+	return converted, problems
 }
 
 // parameter folds an input of an operation, or an output. A function may give

@@ -64,7 +64,7 @@ func (b *builder) rootInput(s *scope, definition *parser.Definition) Expr {
 	case isKept && isNil(kept):
 		return Expr{}
 	case isKept:
-		return b.conform(kept, definition, definition.Position, "the value kept for "+what)
+		return b.conform(b.options.Guard.mark(definition.Name, kept), definition, definition.Position, "the value kept for "+what)
 	case definition.Expr() != nil:
 		return b.assigned(context{self: place{scope: s}}, definition.Expr(), definition, what)
 	case b.options.UnknownInputs:

@@ -252,6 +252,10 @@ func (b *builder) naturalOf(folded Expr, at diag.Position, what string) (int, bo
 		return 0, false
 	}
 	v, constant := constantOf(folded)
+	if b.options.Guard.covers(folded) {
+		b.refusePrying(context{}, &parser.Expr{Position: at})
+		return 0, false
+	}
 	if !constant {
 		b.errorf(at, "%s must be known before the run, so it cannot read an attribute", what)
 		return 0, false

@@ -16,6 +16,8 @@ type Options struct {
 	// that neither it nor what depends on it is an error. Such a Graph is only
 	// good for looking at.
 	UnknownInputs bool
+	// Guard is nil but for a template that nobody has reviewed.
+	Guard *Guard
 	// Counts overrides the number of instances, by template. A template
 	// that is gone, or no longer scales, is passed over.
 	Counts map[string]int

@@ -103,6 +103,9 @@ func (b *builder) testIn(p *pool, d *need, clause *parser.Expr) (t test, ok bool
 	if clause.Form != parser.CallForm || clause.Declared != nil || len(clause.Args) != 2 || clause.Calls("and") || clause.Calls("or") {
 		return t, false
 	}
+	if b.options.Guard != nil {
+		return t, false // It would compare secrets too.
+	}
 	t.function = clause.Function
 	read, constant := clause.Args[0], clause.Args[1]
 	if !readsCandidate(read) {

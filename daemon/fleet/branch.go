@@ -75,14 +75,10 @@ func (f *Fleet) Plan(ctx context.Context, name string, order queue.Order, noCode
 		return nil, err
 	}
 	defer p.release()
-	if _, isSaved := p.request.(*workflow.ApplyRequest); isSaved && p.Unreviewed {
-		noCode = true
-	}
 	plan, err := f.open(name).Plan(ctx, p.request, workflow.PlanOptions{Save: order.Ask.SavePlan, Diff: order.Ask.Diff, NoCode: noCode})
 	if err != nil || !order.Ask.SavePlan {
 		return plan, err
 	}
-	p.Unreviewed = p.Unreviewed || unreviewed
 	if r, _ := f.record(name); unreviewed || isBranch && p.Brought.Shown.Ref != r.Origin.Shown.Ref {
 		p.Brought, p.Branch = origin{}, true
 		plan.Warnings = append(plan.Warnings, workflow.Problem{

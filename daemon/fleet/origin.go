@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -111,6 +112,7 @@ func (f *Fleet) prepare(ctx context.Context, name string, order queue.Order) (p 
 		}
 	default:
 		if order.Ask.ReadsSource() {
+			p.Unreviewed = order.Untrusted && order.Ask.From != api.Source{}
 			err = f.fetch(ctx, name, order.Ask.From, &p)
 		}
 	}
@@ -147,7 +149,11 @@ func (f *Fleet) fetch(ctx context.Context, name string, from api.Source, p *prep
 		return err
 	}
 	p.Version.Source = source.Describe(from)
-	fetched, err := f.sources.Fetch(ctx, from)
+	reviewed := ""
+	if r, _ := f.record(name); p.Unreviewed {
+		reviewed = cmp.Or(r.Origin.Shown.Ref, "HEAD")
+	}
+	fetched, err := f.sources.FetchBranch(ctx, from, reviewed)
 	if err != nil {
 		return err
 	}

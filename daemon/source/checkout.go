@@ -20,13 +20,13 @@ const partMark = "-"
 
 // checkOut fetches one commit, and keeps its files as a version. That is named as the
 // commit, with a suffix if it has the submodules or LFS files of some part.
-func (s *Store) checkOut(ctx context.Context, from api.Source) (commit, version string, err error) {
+func (s *Store) checkOut(ctx context.Context, from api.Source, reviewed string) (commit, version string, err error) {
 	scratch, err := s.newScratch()
 	if err != nil {
 		return "", "", err
 	}
 	defer scratch.Remove()
-	checkout := git.Checkout{URL: from.Git, Ref: from.Ref, CheckSize: s.CheckSize, Scope: func(tree string) string { return scopeOf(tree, from.Path) }}
+	checkout := git.Checkout{URL: from.Git, Ref: from.Ref, Reviewed: reviewed, CheckSize: s.CheckSize, Scope: func(tree string) string { return scopeOf(tree, from.Path) }}
 	files, err := checkout.Into(ctx, scratch.Dir)
 	if err := cmp.Or(err, checkInside(files.Tree, from.Path)); err != nil {
 		return "", "", err

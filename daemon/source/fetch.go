@@ -40,24 +40,31 @@ func (s *Store) Check(from api.Source) error {
 
 // Fetch returns the current version of a source.
 func (s *Store) Fetch(ctx context.Context, from api.Source) (Fetched, error) {
+	return s.FetchBranch(ctx, from, "")
+}
+
+// FetchBranch is Fetch for a ref that nobody has reviewed, unless reviewed is empty. That
+// names the one which says where submodules and LFS files may come from.
+func (s *Store) FetchBranch(ctx context.Context, from api.Source, reviewed string) (Fetched, error) {
 	if err := s.Check(from); err != nil {
 		return Fetched{}, err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, fetchTimeout, errors.New("it took longer than the limit of "+fetchTimeout.String()))
 	defer cancel()
-	fetched, err := s.fetch(ctx, Normal(from))
+	fetched, err := s.fetch(ctx, Normal(from), reviewed)
 	if err != nil {
 		return Fetched{}, diag.Errorf(diag.Refused, "cannot fetch %s: %v", Describe(from), cmp.Or(context.Cause(ctx), err))
 	}
 	return fetched, nil
 }
 
-func (s *Store) fetch(ctx context.Context, from api.Source) (f Fetched, err error) {
+func (s *Store) fetch(ctx context.Context, from api.Source, reviewed string) (f Fetched, err error) {
+	f.Unreviewed = reviewed != ""
 	f.Name, f.Offline, f.Revision = Describe(from), from.Offline, from.Upload
 	version, inner := f.Revision, fileName
 	switch {
 	case from.Git != "":
-		f.Revision, version, err = s.checkOut(ctx, from)
+		f.Revision, version, err = s.checkOut(ctx, from, reviewed)
 		f.Name, inner = fmt.Sprintf("%s at %.10s", f.Name, f.Revision), from.Path
 	case from.URL != "":
 		f.Revision, err = s.download(ctx, from.URL)

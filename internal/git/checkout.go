@@ -22,6 +22,8 @@ type Checkout struct {
 	URL, Ref string
 	// Scope returns the part of the tree whose submodules and LFS files are wanted.
 	Scope func(tree string) string
+	// Reviewed, unless empty, is a ref that Ref must agree with on where submodules and LFS files come from.
+	Reviewed string
 	// CheckSize refuses too many bytes.
 	CheckSize func(int64) error
 }
@@ -41,7 +43,10 @@ func (c Checkout) Into(ctx context.Context, scratch string) (files Files, err er
 	go c.watchSize(ctx, cancel, r.dir, r.tree)
 
 	files.Tree = r.tree
-	if files.Commit, err = r.checkOut(ctx, c.Ref); err == nil {
+	if files.Commit, err = r.checkOut(ctx, c.Ref); err == nil && c.Reviewed != "" {
+		err = r.checkPointers(ctx, c.Reviewed)
+	}
+	if err == nil {
 		files.Completed, err = c.complete(ctx, r, c.Scope(r.tree))
 	}
 	return files, cmp.Or(context.Cause(ctx), err, c.CheckSize(sizeOf(r.tree)))

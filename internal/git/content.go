@@ -26,6 +26,31 @@ const (
 
 var lfsPointer = regexp.MustCompile(`\Aversion https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n(?:.*\n)*?size (\d{1,15})\s`)
 
+// checkPointers refuses a checkout that names other places to fetch from than a reviewed ref does.
+func (r repository) checkPointers(ctx context.Context, reviewed string) error {
+	list := func(commit string) (string, error) {
+		return r.git(ctx, "ls-tree", commit, "--", ".gitmodules", ".lfsconfig")
+	}
+	own, err := list("HEAD")
+	if err != nil || own == "" {
+		return err
+	}
+	ref, err := r.resolve(ctx, reviewed)
+	if err == nil {
+		err = r.fetch(ctx, "--depth=1", ref)
+	}
+	if err != nil {
+		return err
+	}
+	known, err := list("FETCH_HEAD")
+	for entry := range strings.SplitSeq(own, "\n") {
+		if _, name, _ := strings.Cut(entry, "\t"); err == nil && !strings.Contains(known, entry) {
+			return fmt.Errorf("its %s is not that of %s, and nothing new is fetched for an unreviewed branch; have an admin make the plan", name, reviewed)
+		}
+	}
+	return err
+}
+
 // fetchSubmodules checks out the submodules within scope, with their own, and reports whether there are any.
 func (r repository) fetchSubmodules(ctx context.Context, scope string) (found bool, err error) {
 	listing, err := r.git(ctx, "ls-files", "--stage", "-z", "--", scope)

@@ -57,8 +57,8 @@ func (r *remote) fill(c *checkout, origin gitOrigin, credential Credential) erro
 		c.tree, c.commit = subtree{r.local, packed}, locked.id
 		return nil
 	}
-	if r.offline {
-		return ErrOffline
+	if err := r.refusal(origin.root()); err != nil {
+		return err
 	}
 	if err := c.fetch(r.ctx, withLogin(origin.url, credential), origin.ref); err != nil {
 		return fmt.Errorf("cannot be fetched: %v", err) //nolint:errorlint // It must not pass for a missing file.

@@ -24,6 +24,7 @@ var ErrOffline = errors.New("cannot be fetched while offline; go online, or use 
 // fetches each of them once.
 type remote struct {
 	offline bool
+	only    map[string]bool
 	locking Locking
 	// local is the service's root, with the packed copies and the lock.
 	local  tree
@@ -48,7 +49,7 @@ type remoteFile struct {
 func newRemote(options Options) *remote {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &remote{
-		offline: options.Offline, locking: options.Locking, client: download.New(maxDownloadBytes), ctx: ctx, cancel: cancel,
+		offline: options.Offline, only: options.Only, locking: options.Locking, client: download.New(maxDownloadBytes), ctx: ctx, cancel: cancel,
 		files: map[string]*remoteFile{}, checkouts: map[gitOrigin]*checkout{}, gitLogins: map[string]Credential{},
 	}
 }
@@ -77,8 +78,8 @@ func (r *remote) fetch(location string, want int64) (*remoteFile, error) {
 		return nil, err
 	}
 	packed := r.packed(locked)
-	if r.offline && packed == "" {
-		return nil, ErrOffline
+	if err := r.refusal(location); err != nil && packed == "" {
+		return nil, err
 	}
 	file := r.file(location, func() (io.ReadCloser, error) {
 		if packed != "" {
@@ -91,6 +92,25 @@ func (r *remote) fetch(location string, want int64) (*remoteFile, error) {
 	}
 	digest, err := file.digest()
 	return file, cmp.Or(err, locked.check(digest))
+}
+
+// refusal says why a library may not be fetched, or is nil.
+func (r *remote) refusal(location string) error {
+	switch {
+	case r.offline:
+		return ErrOffline
+	case r.only != nil && !r.only[LibraryOf(location)]:
+		return errors.New("is not deployed yet, and so is not fetched for an unreviewed branch; have an admin make the plan")
+	}
+	return nil
+}
+
+// LibraryOf returns the git repository that a location lies in, at whatever ref, or else the location.
+func LibraryOf(location string) string {
+	if origin, _, inGit := splitGit(location); inGit {
+		return gitScheme + origin.url
+	}
+	return location
 }
 
 func (r *remote) file(location string, open func() (io.ReadCloser, error)) *remoteFile {

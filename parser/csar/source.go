@@ -26,6 +26,8 @@ type Options struct {
 	Builtin fs.FS
 	// Offline refuses every URL and git repository of which the service holds no copy.
 	Offline bool
+	// Only, unless nil, does the same for those whose LibraryOf it lacks.
+	Only    map[string]bool
 	Locking Locking
 	// Standard judges by the OASIS text alone: TOSCA.meta must be complete, and
 	// a bare template, which has no root there, may read files above its folder.

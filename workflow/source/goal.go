@@ -69,6 +69,9 @@ func Load(records *record.Records, order Order, options Options) (*Goal, error) 
 		return g, cmp.Or[error](records.Err(), diag.Errorf(diag.NotFound, "there is no revision %d", order.Revision).With(diag.SeeHistory))
 	}
 	isLive := records.IsLive() && !order.Afresh
+	if order.Source.Unreviewed {
+		options.NoCode, options.only = true, librariesOf(base)
+	}
 	if err := g.open(records, order, base, isLive, options); err != nil {
 		return g, err
 	}
@@ -76,6 +79,9 @@ func Load(records *record.Records, order Order, options Options) (*Goal, error) 
 		defer context.AfterFunc(order.Fetching, g.source.StopFetching)()
 	}
 	graphOptions := carryOver(records, order, base, isLive)
+	if order.Source.Unreviewed {
+		graphOptions.Guard = guardOf(records, base)
+	}
 	g.assigned = order.Assigned
 	g.references = references{resolver: order.Resolver, records: records, stored: records.InputsOf(base)}
 	if order.Revision != 0 {

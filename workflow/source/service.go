@@ -26,6 +26,8 @@ type Options struct {
 	// nodes, and returns what would stop those from being deployed.
 	CompleteBuiltin func(*topology.Graph) diag.List
 	NoCode          NoCode
+	// only is as in csar.Options.
+	only map[string]bool
 }
 
 // A Source is a template, folder or CSAR on this machine.
@@ -38,6 +40,9 @@ type Source struct {
 	// Version, such as a commit, and Standing are set by a daemon.
 	Version  string   `json:"version,omitempty"`
 	Standing Standing `json:"standing,omitempty"`
+	// Unreviewed says that nobody who may bring templates has named it. It is planned with
+	// NoCode, learns nothing of the deployed secrets, and fetches no new library.
+	Unreviewed bool `json:"-"`
 }
 
 // Absolute returns the source in a form that holds in any working folder.
@@ -93,7 +98,7 @@ type Service struct {
 // Open opens a source. standard leaves out all that opera adds to the standard.
 func Open(source Source, standard bool, options Options) (*Service, error) {
 	opened, err := csar.Open(source.Path, csar.Options{
-		ProfilePaths: source.ProfilePaths, Builtin: options.Builtin, Offline: source.Offline, Standard: standard,
+		ProfilePaths: source.ProfilePaths, Builtin: options.Builtin, Offline: source.Offline, Only: options.only, Standard: standard,
 	})
 	if err != nil {
 		// Where a daemon keeps an upload means nothing to whoever sent it.
