@@ -15,8 +15,11 @@ type Plan struct {
 	// Summary is one line, and Text all of it.
 	Summary string `json:"summary"`
 	Text    string `json:"text,omitempty"`
-	// Destroys names what it would delete or replace.
+	// Destroys names what it would delete or replace, and Makes what it would add.
 	Destroys []string `json:"destroys,omitempty"`
+	Makes    []string `json:"makes,omitempty"`
+	// Found says that this is its first, and starts from things that exist.
+	Found bool `json:"found,omitempty"`
 	// Outputs holds the results that it would return, less the entries that are not known yet.
 	Outputs Values `json:"outputs,omitempty"`
 }

@@ -31,10 +31,15 @@ output "login" {
 }
 `
 
-// terraformService has the node "infra", and more lines of its topology_template.
 func terraformService(t *testing.T, more string) *workspace {
 	t.Parallel()
 	w := newWorkspace(t)
+	w.writeTerraformService(more)
+	return w
+}
+
+// writeTerraformService writes the node "infra", and more lines after it.
+func (w *workspace) writeTerraformService(more string) {
 	w.write("infra/main.tf", machinesModule)
 	w.write("modules/login/main.tf", `output "word" { value = format("%s-%s", "planted", "hunter2") }`)
 	w.write("world", "")
@@ -53,7 +58,6 @@ topology_template:
         module: infra
         variables: {dir: %q, names: {get_input: names}, size: {get_input: size}}
 %s`, w.dir, more))
-	return w
 }
 
 // wantWorld checks what has been made and destroyed since the last call.
@@ -172,7 +176,49 @@ func TestTerraformGivesAHostItsAddressAndKey(t *testing.T) {
 	wantEqual(t, "the note", w.shell("cat "+server.Home+"/note"), "hello")
 	wantContains(t, w.shell("cat .opera/state.d/nodes/*/terraform.tfstate"), `"small"`)
 	wantContains(t, w.exits(1, "update", "--input", "names=[]", "--allow-delete").text(), "Protect")
+	wantContains(t, w.exits(1, "update", "--replace", "infra", "--target", "infra", "--allow-delete").text(), "Protect")
 	w.wantWorld("+a")
+}
+
+func TestTerraformRollsBackOnlyWhatItsRunMade(t *testing.T) {
+	w := terraformService(t, "")
+	const broken = `resource "terraform_data" "broken" {
+  depends_on = [terraform_data.vm]
+  provisioner "local-exec" { command = "false" }
+}`
+	w.shell(`cd infra; tofu init; tofu apply -auto-approve -var dir="$OLDPWD" -var 'names=["a"]'`)
+	w.edit("service.yaml", "module: infra", "module: infra\n        adopt_state: true")
+	w.write("infra/broken.tf", broken)
+	w.exits(1, "deploy", "service.yaml", "--rollback")
+	w.wantWorld("+a")
+	w.write("infra/broken.tf", "")
+	w.run("update", "--allow-delete")
+	w.write("infra/broken.tf", broken)
+	wantContains(t, w.exits(1, "update", "--rollback", "--input", "names=[a, b]").text(), "is back")
+	w.wantWorld("+b -b")
+}
+
+func TestTerraformOnADaemon(t *testing.T) {
+	w, daemon := terraformService(t, ""), startServer(t)
+	w.setenv("OPERA_SERVER", daemon.url)
+	w.setenv("OPERA_TOKEN", daemon.admin)
+	w.write("site/service.yaml", w.read("service.yaml"))
+	w.shell("mv infra modules site")
+	w.run("deploy", "--name=shop", "site")
+	wantContains(t, w.exits(1, "update", "--name=shop", "--input", "names=[]").text(), `destroys terraform_data.vm["a"]`, "will be destroyed")
+	w.run("plan", "--name=shop", "--input", "names=[]", "--out", "plan.json")
+	w.run("update", "--name=shop", "--plan", "plan.json")
+	w.wantWorld("+a -a")
+}
+
+func (s *workerSite) applyAModule(t *testing.T) {
+	w := s.workspace(t)
+	w.writeTerraformService("")
+	w.setenv("OPERA_TEMPORAL", s.server.Address)
+	w.run("deploy", "service.yaml")
+	wantContains(t, w.run("plan", "--input", "names=[]").stdout, `destroys terraform_data.vm["a"]`)
+	w.run("undeploy")
+	w.wantWorld("+a -a")
 }
 
 func TestTerraformSaysHowToInstallIt(t *testing.T) {
@@ -185,13 +231,14 @@ func TestTerraformSaysHowToInstallIt(t *testing.T) {
 func TestTerraformGivesInstancesTheirKeys(t *testing.T) {
 	for _, output := range []string{"names", "made"} {
 		t.Run(output, func(t *testing.T) {
-			w := terraformService(t, `    app: {type: App}
+			w := terraformService(t, `    vm: {type: opera.nodes.Host, properties: {public_address: localhost}}
+    app: {type: App, requirements: [host: vm]}
     front: {type: tosca.nodes.Root, requirements: [dependency: app]}
   policies:
-    - each: {type: opera.policies.Keys, targets: [app], properties: {keys: {get_attribute: [infra, outputs, `+output+`]}}}
+    - each: {type: opera.policies.Keys, targets: [vm, app], properties: {keys: {get_attribute: [infra, outputs, `+output+`]}}}
 node_types:
   App:
-    derived_from: tosca.nodes.Root
+    derived_from: opera.nodes.Root
     interfaces:
       Standard:
         inputs: {key: {value: {get_attribute: [SELF, instance_key]}}, dir: {value: {get_property: [infra, variables, dir]}}}
@@ -212,8 +259,11 @@ node_types:
 			w.run("rollback")
 			w.wantWorld("+a +app-a")
 			w.run("update", "--input", "names=[a]", "--allow-delete")
+			w.wantWorld("-app-b -b")
+			w.exits(1, "update", "--replace", "infra")
+			w.run("update", "--replace", "infra", "--allow-delete", "--input", "names=[c]")
 			w.run("undeploy")
-			w.wantWorld("-app-b -b -app-a -a")
+			w.wantWorld("-app-a -a +c +app-c -app-c -c")
 		})
 	}
 }

@@ -186,6 +186,10 @@ func (c *change) count(taken *plan.Plan, outcome run.Outcome) {
 	for node, created := range outcome.Created {
 		c.done.Created[node] = c.done.Created[node] || created
 	}
+	if c.done.Made == nil {
+		c.done.Made = map[addr.Instance][]string{}
+	}
+	maps.Copy(c.done.Made, outcome.Made)
 	maps.Copy(c.done.Removed, outcome.Removed)
 	maps.Copy(c.done.Busy, outcome.Busy)
 	maps.Copy(c.done.Adopted, outcome.Adopted)

@@ -181,7 +181,7 @@ func (c *change) rollBack(failure *Error, before state.Deployment) error {
 	c.Note("Rolling back to revision %d.", good)
 	back := newChange(c.command)
 	back.options = plan.Options{Target: c.scope, Consent: c.options.Consent, Protected: c.options.Protected, Repeat: plan.Set{}, Rollouts: c.options.Rollouts, GoingBack: true}
-	back.options.Consent.Implied = c.created()
+	back.options.Consent.Implied, back.options.Consent.Parts = c.created(), c.done.Made
 	for node := range c.done.Adopted {
 		back.options.Repeat[node] = c.reran[node]
 	}

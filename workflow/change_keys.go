@@ -107,7 +107,8 @@ func (c *change) planKeySources(whole *plan.Plan, sources plan.Set) (*plan.Plan,
 	if err != nil {
 		return nil, err
 	}
-	p.Partial, p.Scope, p.Unchanged = true, whole.Scope, 0
+	p.StopAfter(sources)
+	p.Scope, p.Unchanged = whole.Scope, 0
 	c.awaitedKeys = fmt.Sprintf("the rest is planned once %s has run, since that gives the keys of instances", names)
 	return p, nil
 }

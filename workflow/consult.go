@@ -92,14 +92,7 @@ func (c *command) whyNotConsult() string {
 
 // waits reports whether a node needs one that has yet to change, which may be why it cannot be planned.
 func waits(p *plan.Plan, node addr.Instance) bool {
-	needs := plan.Set{}
-	for queue := []addr.Instance{node}; len(queue) > 0; queue = queue[1:] {
-		for _, need := range p.Wanted.Node(queue[0]).Needs() {
-			if !needs[need] && p.Wanted.Node(need) != nil {
-				needs[need], queue = true, append(queue, need)
-			}
-		}
-	}
+	needs := p.Needed(node)
 	return slices.ContainsFunc(p.Changes, func(change *plan.Change) bool { return needs[change.Node] })
 }
 

@@ -110,6 +110,7 @@ declare namespace Api {
     batch?: number;
     operations?: PlannedOperation[];
     reasons?: string[];
+    plan?: string;
   };
   type TaskDiff = { task: string; where?: string; host?: string; path?: string; diff?: string; withheld?: string };
   type OperationDiff = {

@@ -148,7 +148,9 @@ func (s *session) describe(p *plan) {
 		if verb == "" || resource.Mode == "data" {
 			continue
 		}
-		counts[verb]++
+		if counts[verb]++; verb == "create" {
+			result.Plan.Makes = append(result.Plan.Makes, name)
+		}
 		if result.Changed = append(result.Changed, executor.Task{Name: verb + " " + name}); resource.Change.does("delete") {
 			result.Plan.Destroys = append(result.Plan.Destroys, name)
 		}

@@ -87,6 +87,7 @@ func (s *session) run() error {
 	if err != nil || s.op.Mode != executor.Apply {
 		return err
 	}
+	s.result.Plan.Found = s.op.Inputs[executor.IdentityInput] == nil && before.listsSomething()
 	unasked := slices.DeleteFunc(slices.Clone(s.result.Plan.Destroys), func(name string) bool { return slices.Contains(s.op.MayDestroy, name) })
 	if len(unasked) > 0 && !s.destroys() {
 		return fmt.Errorf("it would destroy %s, %w", strings.Join(unasked, ", "), errUnconsented)

@@ -16,6 +16,8 @@ type Consent struct {
 	Generations map[addr.Generation]bool
 	// Implied holds those whose deletion the user asked for, which covers their guests.
 	Implied Set
+	// Parts holds those of nodes that stay, which the run has made itself.
+	Parts map[addr.Instance][]string
 }
 
 // allowed reports whether a recorded node may be deleted.
@@ -47,7 +49,7 @@ func (p *planner) weigh() {
 		if change.Action != Replace && change.Action != Delete && change.Loses == nil {
 			continue
 		}
-		change.Allowed = change.Allowed || p.allowed(change.Node) || p.Consent.Generations[change.Retired]
+		change.Allowed = change.Allowed || p.allowed(change.Node) || p.Consent.Generations[change.Retired] || p.losesOnlyOwn(change)
 		if change.Loses != nil && (p.isProtected(change.Node) || p.bearsProtected(change.Node)) {
 			protected = append(protected, strings.Join(change.Loses, ", ")+" of "+p.names.Name(change.Node))
 		} else if change.Destroys && p.isProtected(change.Node) {

@@ -134,6 +134,9 @@ func (p *planner) condemn(node addr.Instance, reasons ...Reason) {
 			p.condemn(guest, because("its host %s is replaced", node))
 		}
 	}
+	for _, machine := range p.machinesOf(node) {
+		p.condemn(machine, because("%s, which made it, is destroyed", node))
+	}
 }
 
 // guestsOf lists the nodes for which something has been made on a host.
@@ -258,6 +261,7 @@ func (p *planner) narrow() {
 			queue = append(queue, n.spec.Needs()...)
 		}
 		if p.goes(node) {
+			queue = append(queue, p.machinesOf(node)...)
 			for _, link := range p.records.To(node) {
 				if link.Binds() {
 					queue = append(queue, link.Address.Node)

@@ -54,3 +54,41 @@ func (p *planner) bearsProtected(node addr.Instance) bool {
 	}
 	return false
 }
+
+// machinesOf lists the Computes that go with a recorded node. With nothing wanted, they go anyway.
+func (p *planner) machinesOf(node addr.Instance) []addr.Instance {
+	if p.Wanted == nil || !p.records.Node(node).Exists {
+		return nil
+	}
+	return p.records.Node(node).Machines()
+}
+
+// losesOnlyOwn reports whether a change destroys nothing but parts that this run has made.
+func (p *planner) losesOnlyOwn(change *Change) bool {
+	return change.Loses != nil && change.Action != Replace &&
+		!slices.ContainsFunc(change.Loses, func(part string) bool { return !slices.Contains(p.Consent.Parts[change.Node], part) })
+}
+
+// StopAfter leaves to the next plan the way up of all nodes but some, and those that they need.
+func (p *Plan) StopAfter(nodes Set) {
+	needed := p.Needed(Sorted(nodes)...)
+	for i, task := range p.Tasks {
+		if !nodes[task.Node] && !needed[task.Node] && slices.ContainsFunc(task.Steps, func(step Step) bool { return step.Do == Adopt }) {
+			p.Tasks[i].Node, p.Tasks[i].Steps = addr.Instance{}, nil
+		}
+	}
+	p.Partial = true
+}
+
+// Needed returns the wanted nodes that must start before some others.
+func (p *Plan) Needed(nodes ...addr.Instance) Set {
+	needed := Set{}
+	for ; len(nodes) > 0; nodes = nodes[1:] {
+		for _, need := range p.Wanted.Node(nodes[0]).Needs() {
+			if !needed[need] && p.Wanted.Node(need) != nil {
+				needed[need], nodes = true, append(nodes, need)
+			}
+		}
+	}
+	return needed
+}

@@ -51,6 +51,8 @@ type Outcome struct {
 	Created, Removed, Adopted, Busy plan.Set
 	// Deferred holds the nodes that turned out to need another plan.
 	Deferred plan.Set
+	// Made holds the parts that operations with a plan of their own set out to add to their nodes.
+	Made map[addr.Instance][]string
 	// Returned says that results were stored.
 	Returned bool
 	// Checked holds what the Check steps found.
@@ -116,7 +118,7 @@ func (r *Run) Execute(ctx context.Context, p *plan.Plan, options Options) (Outco
 	r.Records.NextPlan()
 	l := &loop{
 		Run: r, Options: options, ctx: ctx, plan: p, queue: newQueue(p.Tasks),
-		Outcome: Outcome{Created: plan.Set{}, Removed: plan.Set{}, Adopted: plan.Set{}, Busy: plan.Set{}, Deferred: plan.Set{}},
+		Outcome: Outcome{Created: plan.Set{}, Removed: plan.Set{}, Adopted: plan.Set{}, Busy: plan.Set{}, Deferred: plan.Set{}, Made: map[addr.Instance][]string{}},
 		retired: plan.Set{}, rejoining: map[addr.Entity]bool{},
 		decided: map[addr.Instance]*decision{}, left: map[addr.Instance]int{}, ended: make(chan *launch), early: make(chan earlyResults),
 		sleeping: map[*task]*time.Timer{}, due: make(chan *task, len(p.Tasks)), lastFailure: map[*task]report.Failure{},

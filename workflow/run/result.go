@@ -51,6 +51,11 @@ func (l *loop) finish(launched *launch) {
 		return
 	}
 	attempt.End(result.Failure, launched.stage, result.Read)
+	if result.Plan != nil && attempt.Purpose == record.Deploying {
+		if l.Made[launched.node] = append(l.Made[launched.node], result.Plan.Makes...); result.Plan.Found {
+			attempt.Found()
+		}
+	}
 	l.Busy[launched.node], l.Created[launched.node] = true, l.Created[launched.node] || attempt.Creates
 	launched.about.State = l.event("", launched.node).State
 	if attempt.Purpose == record.Checking {

@@ -67,12 +67,12 @@ function totals({ changes, unchanged }) {
 }
 
 /** @param {Api.Change} change @param {Child[]} offers */
-function changeRow({ name, action, reasons = [], after, operations, batch }, offers) {
+function changeRow({ name, action, reasons = [], after, operations, batch, plan }, offers) {
   const why = after ? [...reasons, `If needed, which is known after running ${few(after)}`] : reasons;
   return [
     h("strong", {}, name),
     [badge(verdicts[action]), batch ? aside(`batch ${batch}`) : undefined],
-    explanation(why, operations, offers),
+    [explanation(why, operations, offers), plan && h("details", {}, h("summary", {}, "Its own plan"), h("pre", {}, plan))],
   ];
 }
 
