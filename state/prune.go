@@ -92,6 +92,7 @@ func (r *Reader) spareRevisions() ([]string, error) {
 		named[numberKey(deployment.Attempted)] = true
 		named[numberKey(deployment.Applied)] = true
 		named[numberKey(deployment.Previous)] = true
+		named[numberKey(deployment.Sourced)] = true
 	}
 	for _, entity := range entities {
 		for _, revision := range entity.revisions() {

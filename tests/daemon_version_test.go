@@ -41,7 +41,8 @@ func TestARolledBackUploadStaysAwayUntilItIsBroughtAgain(t *testing.T) {
 	s.wantRunning("v1", good)
 	d := s.describe()
 	wantEqual(t, "the source, and what was left", []string{d.Source.Upload, d.Source.Name, d.RolledBack.Revision}, []string{good, "service", bad})
-	wantContains(t, s.call(http.StatusOK, s.admin, "GET "+shop+"/status", ""), `"value":"b"`)
+	wantContains(t, s.call(http.StatusOK, s.admin, "POST "+shop+"/preview", ""), `"value":"b"`, `"source":"service"`)
+	wantContains(t, s.run("info", "--name", "shop").stdout, "service/service.yaml")
 
 	s.call(http.StatusOK, s.admin, "PUT "+shop, `{"source": {"upload": "`+bad+`"}}`)
 	s.run("update", "--name", "shop")

@@ -69,7 +69,7 @@ func (a *app) work(ctx context.Context, connection temporal.Connection, options 
 
 	a.startLocalExecutor()
 	options.Executor = a.executor
-	options.Report = func(text string) { a.Out.Line("%s %s", time.Now().Format(time.DateTime), text) }
+	options.Report = func(text string) { a.Out.Line("%s %s", time.Now().Format(time.DateTime+" MST"), text) }
 	worker, err := temporal.StartWorker(ctx, connection, options)
 	if err != nil {
 		return err

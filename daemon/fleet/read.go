@@ -89,6 +89,9 @@ func (f *Fleet) Describe(ctx context.Context, reading api.Reading) (*workflow.Se
 
 // Preview shows the nodes and inputs of a deployment's source as it is now, with the inputs that a change would keep.
 func (f *Fleet) Preview(ctx context.Context, name, node string) (*workflow.Service, error) {
+	if r, err := f.record(name); err == nil && r.keepsToStoredCopy(f.describe(ctx, name, r)) {
+		return f.open(name).Outlook(ctx, node)
+	}
 	p, err := f.prepare(ctx, name, queue.Order{Ask: api.RunRequest{Request: &workflow.UpdateRequest{}}})
 	if err != nil {
 		return nil, err

@@ -105,7 +105,8 @@ func (f *Fleet) outdateAfterRun(ctx context.Context, d *workflow.Deployment, nam
 		return err
 	}
 	return f.outdate(name, func(a approval) bool {
-		return a.Against != summary.Attempted || a.Against != 0 && summary.Status == "undeployed" && summary.LastRun.Started.After(a.Asked)
+		isUndeployedSince := isEmpty(summary) && summary.LastRun != nil && summary.LastRun.Started.After(a.Asked)
+		return a.Against != summary.Attempted || isUndeployedSince
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"opera/daemon/api"
 	"opera/internal/diag"
+	"opera/internal/disk"
 	"opera/workflow"
 )
 
@@ -62,10 +63,15 @@ func (f *Fleet) nameVersions(d *api.Deployment, r record, summary *workflow.Summ
 	if d.LastAttempted = cmp.Or(attemptAt(summary.Underway), d.RolledBack, d.LastApplied); isCurrent(r.Attempted, summary.Sourced) {
 		d.LastAttempted = &r.Attempted.Attempt
 	}
-	if d.RolledBack != nil && d.LastApplied != nil && d.Source.Upload == d.RolledBack.Revision && d.Source.Upload != "" && !r.Origin.Untried {
-		d.Source.Upload, d.Source.Name = d.LastApplied.Revision, d.LastApplied.Source // That is what the next change starts from.
+	if r.keepsToStoredCopy(*d) && d.LastApplied != nil && disk.IsDigest(d.LastApplied.Revision) {
+		d.Source.Upload, d.Source.Name = d.LastApplied.Revision, d.LastApplied.Source
 	}
 	return err
+}
+
+// keepsToStoredCopy reports whether a deployment's source is an upload that was rolled back, which no change reads.
+func (r record) keepsToStoredCopy(d api.Deployment) bool {
+	return d.RolledBack != nil && r.Origin.Shown.Upload != "" && !r.Origin.Untried && cmp.Or(d.RolledBack.Revision, r.Origin.Shown.Upload) == r.Origin.Shown.Upload
 }
 
 func attemptAt(version *workflow.Version) *api.Attempt {

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"net/http"
@@ -15,9 +16,9 @@ import (
 const (
 	// maxDeliveryBytes is the most that GitHub sends.
 	maxDeliveryBytes = 25 << 20
-	// maxDeliveries bounds those that are read at once, before it is known who sent them.
-	maxDeliveries = 8
-	hookUser      = "push hook"
+	// maxDeliveries bounds those over usualDeliveryBytes that are read at once, before it is known who sent them.
+	maxDeliveries, usualDeliveryBytes = 8, 256 << 10
+	hookUser                          = "push hook"
 )
 
 type hookRequest struct {
@@ -56,7 +57,7 @@ func (s *server) takePush(ctx context.Context, in *Named) (*delivered, error) {
 		return nil, unsigned
 	}
 	r := requestOf(ctx)
-	body, err := inTurn(ctx, s.deliveries, func() ([]byte, error) { return io.ReadAll(io.LimitReader(r.Body, maxDeliveryBytes+1)) })
+	body, err := s.readDelivery(ctx, r.Body)
 	delivery := hook.Delivery{Header: r.Header, Body: body}
 	switch {
 	case err != nil:
@@ -78,4 +79,15 @@ func (s *server) takePush(ctx context.Context, in *Named) (*delivered, error) {
 		Order: queue.Order{Ask: api.RunRequest{Request: &workflow.RedeployRequest{}}, Hook: true},
 	})
 	return &delivered{http.StatusAccepted, api.Delivery{Run: run.ID}}, err
+}
+
+// readDelivery reads at most one byte over the limit. Slow senders cannot hold up one of the usual size.
+func (s *server) readDelivery(ctx context.Context, body io.Reader) ([]byte, error) {
+	start, err := io.ReadAll(io.LimitReader(body, usualDeliveryBytes))
+	if err != nil || len(start) < usualDeliveryBytes {
+		return start, err
+	}
+	return inTurn(ctx, s.deliveries, func() ([]byte, error) {
+		return io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(start), body), maxDeliveryBytes+1))
+	})
 }

@@ -107,8 +107,11 @@ func (r *Run) Aim(goal *source.Goal, unfinished string) error {
 	if goal.IsNew {
 		r.pending.Revision = goal.Revision
 	}
-	r.Records.Aim(goal.Revision)
 	deployment := &r.Records.Deployment
+	if deployment.Sourced == 0 {
+		deployment.Sourced = deployment.Attempted // Format 1 kept no note of it.
+	}
+	r.Records.Aim(goal.Revision)
 	deployment.Source, deployment.Path, deployment.Outputs = goal.Name, goal.Path, goal.Outputs
 	deployment.Status, deployment.Unfinished = state.Deploying, unfinished
 	deployment.Resolved.Expect(goal.Reads)

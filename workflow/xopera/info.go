@@ -48,6 +48,9 @@ func (info *Info) describeDeployment(deployment *state.Deployment, revision *sta
 	if err := json.Unmarshal(revision.Reading, &read); err != nil {
 		return err
 	}
+	if deployment.Sourced != 0 && deployment.Sourced != revision.Number {
+		deployment.Source = revision.Source // A rollback may have left the one that was read last.
+	}
 	info.ServiceTemplate, info.Status = &deployment.Source, new(string(deployment.Status))
 	// A template reaches a daemon as a CSAR, under its own name.
 	if read.Kind != csar.Template && deployment.Source != read.Entry {
