@@ -70,6 +70,19 @@ func TestTheNextOperationLogsInAnewOncePAMsSettingsHaveChanged(t *testing.T) {
 	}
 }
 
+func TestTheNextTaskHasWhatAnIdleBashrcNowSets(t *testing.T) {
+	t.Parallel()
+	server := sshtest.Start(t, "127.0.0.2")
+	write(t, filepath.Join(server.Home, ".bashrc"), "case $- in *i*) ;; *) return ;; esac\n")
+	sample := contracttest.Tasks(
+		`- {lineinfile: {path: ~/.bashrc, line: export WORD=new, insertbefore: BOF}}`,
+		`- {shell: echo $WORD, register: module}`,
+		`- {raw: echo $WORD, register: login}`,
+		`- set_stats: {data: {same: "{{ module.stdout == login.stdout | trim }}"}}`)
+	sample.Host = server.Host("127.0.0.2")
+	sample.Run(t, start(t, local.Options{})).Succeeded().Returned(executor.Values{"same": true})
+}
+
 func TestTheNextTaskHasWhatTheShellNowSets(t *testing.T) {
 	eachAnsible(t, func(t *testing.T, path string) {
 		server := sshtest.Start(t, "127.0.0.2")

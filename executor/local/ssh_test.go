@@ -25,6 +25,7 @@ func TestAConnectionServesOnlyTheSameLogin(t *testing.T) {
 		server := sshtest.Start(t, "127.0.0.2")
 		sample.Host = server.Host("127.0.0.2")
 		sample.KnownHosts = sample.Run(t, e).Succeeded().HostKeys
+		sample.KnownHosts = append(sample.KnownHosts, "learnt-meanwhile.example "+strings.TrimSpace(server.HostKey()))
 		if sample.Run(t, e).Succeeded(); server.Logins() != 1 {
 			t.Errorf("%s: two operations logged in %d times", sample.Kind, server.Logins())
 		}

@@ -3,15 +3,14 @@
 // An operation leases a Route: a folder with an SSH configuration, the
 // deployment's host keys and the control sockets of open connections. A Route
 // serves one operation at a time, and afterwards only operations with the same
-// host settings and the same trusted keys, so a connection is never shared
-// with one that would not have been allowed to open it.
+// host settings and the same keys for the hosts that it has reached, so a connection
+// is never shared with one that would not have been allowed to open it.
 //
 // For each Login, of a script or of Ansible, login.go writes ssh's options, trust.go
 // chooses the host keys that count, and connection.go sees that it is up to date.
 package ssh
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -35,11 +34,10 @@ type Pool struct {
 	idle map[identity][]*Route
 }
 
-// identity holds all that two operations must agree on to share a Route.
+// identity holds what two operations must agree on to share a Route, besides host keys.
 type identity struct {
 	host       executor.Host
 	keyWritten int64
-	knownHosts [sha256.Size]byte
 }
 
 // NewPool returns an empty Pool. Closing the watchdog closes its connections.
@@ -57,7 +55,7 @@ func (p *Pool) Lease(host executor.Host, knownHosts []string) (*Route, error) {
 	if _, found := p.env.LookPath("ssh"); !found && host.Address != executor.LocalAddress {
 		return nil, errors.New("ssh is not on the PATH; install OpenSSH's client, for example with `apt install openssh-client`")
 	}
-	id := identity{host: host, knownHosts: digest(knownHosts)}
+	id := identity{host: host}
 	if host.KeyFile != "" {
 		key, err := os.Stat(host.KeyFile)
 		if err != nil {
@@ -65,11 +63,17 @@ func (p *Pool) Lease(host executor.Host, knownHosts []string) (*Route, error) {
 		}
 		id.keyWritten = key.ModTime().UnixNano()
 	}
-	if route := p.take(id, nil); route != nil {
+	route := p.take(id, func(idle *Route) bool { return idle.agreesWith(knownHosts) })
+	if route != nil {
 		route.expiry.Stop()
-		return route, nil
+	} else if route, err = p.open(id); err != nil {
+		return nil, err
 	}
-	return p.open(id, knownHosts)
+	if err := route.trustOnly(knownHosts); err != nil {
+		p.watchdog.Discard(route.Folder)
+		return nil, err
+	}
+	return route, nil
 }
 
 // Return ends a lease and gives the host keys that were trusted on first use.
@@ -86,7 +90,7 @@ func (p *Pool) Return(route *Route, sound bool) []string {
 	id := route.id
 	p.idle[id] = append(p.idle[id], route)
 	route.expiry = time.AfterFunc(idleLimit, func() {
-		if p.take(id, route) != nil {
+		if p.take(id, func(idle *Route) bool { return idle == route }) != nil {
 			p.watchdog.Discard(route.Folder)
 		}
 	})
@@ -105,15 +109,12 @@ func (p *Pool) Close() {
 	clear(p.idle)
 }
 
-// take removes an idle Route: the one wanted, or else the one used last.
-func (p *Pool) take(id identity, wanted *Route) *Route {
+// take removes an idle Route that is wanted.
+func (p *Pool) take(id identity, wanted func(*Route) bool) *Route {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	routes := p.idle[id]
-	i := len(routes) - 1
-	if wanted != nil {
-		i = slices.Index(routes, wanted)
-	}
+	i := slices.IndexFunc(routes, wanted)
 	if i < 0 {
 		return nil
 	}
@@ -122,8 +123,4 @@ func (p *Pool) take(id identity, wanted *Route) *Route {
 		delete(p.idle, id)
 	}
 	return route
-}
-
-func digest(lines []string) [sha256.Size]byte {
-	return sha256.Sum256(fmt.Appendf(nil, "%q", slices.Compact(slices.Sorted(slices.Values(lines)))))
 }

@@ -35,24 +35,40 @@ type Route struct {
 	latest Login
 	// earlier holds what other leases were granted, which stands while its connection is open.
 	earlier map[string]Access
+	// reached holds the names, in lower case, under which the keys of its hosts are filed.
+	reached map[string]bool
 	// connections are found by their sockets.
 	connections map[string]connection
 }
 
-func (p *Pool) open(id identity, knownHosts []string) (*Route, error) {
+func (p *Pool) open(id identity) (*Route, error) {
 	folder, err := p.watchdog.SocketFolder()
 	if err != nil {
 		return nil, err
 	}
-	route := &Route{
-		Host: id.host, Folder: folder, env: p.env, watchdog: p.watchdog, id: id, trusted: slices.Clone(knownHosts),
+	return &Route{
+		Host: id.host, Folder: folder, env: p.env, watchdog: p.watchdog, id: id, reached: map[string]bool{},
 		granted: map[string]func() (Access, error){}, earlier: map[string]Access{}, connections: map[string]connection{},
+	}, nil
+}
+
+func (r *Route) trustOnly(knownHosts []string) error {
+	r.trusted = slices.Clone(knownHosts)
+	return writeLines(r.knownHostsFile(), knownHosts)
+}
+
+// agreesWith reports whether knownHosts say the same as the Route's own of the hosts that it has reached.
+// The keys of other hosts come and go all through a run.
+func (r *Route) agreesWith(knownHosts []string) bool {
+	relevant := func(lines []string) []string {
+		lines = slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
+			name, _, _ := strings.Cut(line, " ")
+			return !r.reached[strings.ToLower(name)] && !strings.ContainsAny(name, "@|,*?!")
+		})
+		slices.Sort(lines)
+		return slices.Compact(lines)
 	}
-	if err := writeLines(route.knownHostsFile(), knownHosts); err != nil {
-		p.watchdog.Discard(folder)
-		return nil, err
-	}
-	return route, nil
+	return slices.Equal(relevant(r.trusted), relevant(knownHosts))
 }
 
 func (r *Route) knownHostsFile() string { return filepath.Join(r.Folder, "known_hosts") }
@@ -109,7 +125,6 @@ func (r *Route) learnKeys() []string {
 		}
 	}
 	r.trusted = append(r.trusted, learnt...)
-	r.id.knownHosts = digest(r.trusted)
 	return learnt
 }
 

@@ -97,6 +97,9 @@ func splitHop(hop string) (name, port string) {
 // trust returns the settings that check a host's key. One that the user has pinned is the only
 // one that counts. Otherwise the first that is seen is added to the deployment's, as filedAs.
 func (l *lookup) trust(ctx context.Context, host settings, filedAs string) []string {
+	l.mu.Lock()
+	l.reached[strings.ToLower(filedAs)] = true
+	l.mu.Unlock()
 	if !checksHostKeys(l.env) {
 		return []string{"UserKnownHostsFile=/dev/null", "StrictHostKeyChecking=no"}
 	}

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import gc
-import importlib
 import os
 import signal
 import sys
 import tempfile
 import time
-from typing import IO, Any, NoReturn
+from typing import IO, Any, Callable, NoReturn
 
-from . import wire
+from . import chores, resident, wire
 from .child import Child
 from .ending import run_to_end
 from .importer import DIALECT, Importer
 from .login import Login
-
-_COMMON_IMPORTS = "runpy shutil pkgutil glob socket getpass filecmp"
 
 
 def main() -> NoReturn:
@@ -27,74 +23,66 @@ def main() -> NoReturn:
         with open(os.devnull, "r+b") as nothing:
             for standard in (0, 1, 2):
                 os.dup2(nothing.fileno(), standard)
+        sys.argv = [""]
         try:
-            wrapper = _serve(requests, replies)
+            module = _serve(requests, replies)
         except (EOFError, BrokenPipeError):
             os._exit(0)
-    time.tzset()
-    tempfile.tempdir = None
-    sys.argv = [""]
-    code = compile(wrapper, "<stdin>", "exec", dont_inherit=True)
-    os._exit(run_to_end(lambda: exec(code, {"__name__": "__main__"})))
+    os._exit(run_to_end(module))
 
 
-def _serve(requests: IO[bytes], replies: IO[bytes]) -> bytes:
+def _serve(requests: IO[bytes], replies: IO[bytes]) -> Callable[[], None]:
     """Returns only in a fork, with the module that it is to run."""
     login = Login()
-    importer = Importer(functools.partial(_fetch_bytecode, requests, replies))
+    importer = Importer(functools.partial(_fetch, requests, replies))
     sys.meta_path.insert(0, importer)  # type: ignore[arg-type]
     remembered: dict[str, list[bytes]] = {}
     replies.write(b"\n" + wire.READY)
     replies.flush()
     while True:
-        request, blocks = wire.receive(requests)
+        request, (data,) = wire.receive(requests)
+        if login.is_stale(request.get("behind_shell", False), request["do"] == "module"):
+            wire.send(replies, {"stale": True})
+            raise EOFError
         status, streams = 0, remembered.get(request.get("remember", ""), [])
-        if request["do"] == "check":
-            if login.is_stale():
-                raise EOFError
-        elif request["do"] == "put":
-            status = _put(request, blocks[0])
+        if request["do"] == "put":
+            status = chores.put(request["path"], request["mode"], data)
         elif request["do"] == "module":
-            if request.get("behind_shell"):
-                login.watch_shell()
-            _prepare(importer, blocks[0])
-            child = Child(request)
-            if child.pid == 0:
-                return blocks[0]
-            status, streams = child.finish(b"", requests.fileno())
-        elif not streams:
-            status, streams = _shell(request, blocks[0], requests.fileno())
+            importer.prepare(request["files"])
+            module = functools.partial(_run, data, importer.zipped() if request["needs_zip"] else "")
+            gc.freeze()  # or each fork would copy every page to collect it
+            if request["is_resident"] and resident.is_possible():
+                status, streams = resident.run(module, request, requests.fileno())
+            else:
+                child = Child(request)
+                if child.pid == 0:
+                    return module
+                status, streams = child.finish(b"", requests.fileno())
+        elif request["do"] == "shell" and not streams:
+            status, streams = _shell(request, data, requests.fileno())
             if status == 0 and "remember" in request:
                 remembered[request["remember"]] = streams
         wire.send(replies, {"status": status}, *streams)
 
 
-def _fetch_bytecode(requests: IO[bytes], replies: IO[bytes], digests: dict[str, str]) -> list[bytes]:
-    wire.send(replies, {"compile": digests, "dialect": DIALECT})
+def _fetch(requests: IO[bytes], replies: IO[bytes], files: list[str]) -> list[bytes]:
+    wire.send(replies, {"lacks": files, "dialect": DIALECT})
     return wire.receive(requests)[1]
 
 
-def _prepare(importer: Importer, wrapper: bytes) -> None:
-    for name in _COMMON_IMPORTS.split():
-        with contextlib.suppress(ImportError):
-            importlib.import_module(name)
-    importer.prepare(wrapper)
-    gc.freeze()  # or each fork would copy every page to collect it
+def _run(program: bytes, zipped: str) -> None:
+    time.tzset()
+    tempfile.tempdir = None
+    exec(compile(program, "<stdin>", "exec", dont_inherit=True), {"__name__": "__main__", wire.ZIP_VARIABLE: zipped})
 
 
 def _shell(request: dict[str, Any], data: bytes, worker: int) -> tuple[int, list[bytes]]:
+    printed = chores.without_a_shell(request["command"])
+    if printed is not None:
+        return 0, [printed, b""]
     child = Child(request)
     if child.pid == 0:
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(ignored_by_python, signal.SIG_DFL)
         os.execv("/bin/sh", ["sh", "-c", request["command"]])
     return child.finish(data, worker)
-
-
-def _put(request: dict[str, Any], data: bytes) -> int:
-    try:
-        with open(os.open(request["path"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, request["mode"]), "wb") as file:
-            file.write(data)
-    except OSError:
-        return 1
-    return 0

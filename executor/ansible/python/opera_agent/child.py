@@ -63,7 +63,7 @@ class Child:
             os.kill(-group if group == self.pid else self.pid, signal.SIGINT)
             time.sleep(_GRACE_SECONDS)
             # The group of an operation that goes on, after a task's own time-out, is spared.
-            os.kill(self.pid if group != self.pid and _exists(group) else -group, signal.SIGKILL)
+            os.kill(self.pid if group != self.pid and exists(group) else -group, signal.SIGKILL)
 
 
 def _enter(request: dict[str, Any]) -> None:
@@ -78,7 +78,7 @@ def _enter(request: dict[str, Any]) -> None:
     os.environ.update(request.get("environment", {}))
 
 
-def _exists(pid: int) -> bool:
+def exists(pid: int) -> bool:
     try:
         os.kill(pid, 0)
     except OSError as error:

@@ -6,6 +6,8 @@ import json
 from typing import IO, Any
 
 READY = b"opera-agent-ready\n"
+# Holds the zip file for a wrapper, which is sent without it.
+ZIP_VARIABLE = "_OPERA_ZIP_DATA"
 
 
 def send(stream: IO[bytes], header: dict[str, Any], *blocks: bytes) -> None:

@@ -1,7 +1,7 @@
 """Runs Ansible's modules in a warm agent on the target, where that is exact.
 
 Ansible builds the module as it does for pipelining. Instead of a new Python
-behind a new shell, sudo and ssh, a fork of an agent that was started behind
+behind a new shell, sudo and ssh, an agent that was started behind
 them once runs it. If there is no such agent, the module is run the plain way.
 """
 
@@ -13,13 +13,17 @@ import shlex
 from typing import Any
 
 from ansible import constants
-from ansible.errors import AnsibleConnectionFailure
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.executor.task_executor import TaskExecutor
+from ansible.module_utils.common.text.converters import to_bytes
 from ansible.plugins.action import ActionBase
 from ansible.plugins.connection import local, ssh
 from ansible.utils.display import Display
 
-from . import agents, remote
+from . import agents, launching, remote
 from .agents import Lost, Target, Unavailable
+from .launching import Launch, Sudo
+from .parcels import Parcel
 from .patching import Function, around, replaced
 
 # report.go turns a line that starts so into a note.
@@ -37,6 +41,8 @@ def install() -> None:
     around(ActionBase, "_execute_module")(_execute_module)
     around(ActionBase, "_is_pipelining_enabled")(_is_pipelining_enabled)
     around(ActionBase, "_low_level_execute_command")(_low_level_execute_command)
+    around(ActionBase, "_configure_module")(_configure_module)
+    around(TaskExecutor, "run")(_run_task)
 
 
 def _execute_module(original: Function, action: Any, *args: Any, **kwargs: Any) -> Any:
@@ -74,22 +80,36 @@ def _is_pipelining_enabled(original: Function, action: Any, module_style: str, w
     return (action._opera_warm and module_style == "new") or original(action, module_style, wrap_async)
 
 
+def _configure_module(original: Function, action: Any, *args: Any, **kwargs: Any) -> Any:
+    built = original(action, *args, **kwargs)
+    action._opera_module = built[-1], kwargs.get("module_args") or {}  # its file, and its arguments
+    return built
+
+
 def _low_level_execute_command(
     original: Function, action: Any, cmd: str, sudoable: bool = True, in_data: Any = None, *args: Any, **kwargs: Any
 ) -> Any:
     if not (action._opera_warm and sudoable and in_data):
+        if sudoable:
+            agents.dismiss_guests()
         return original(action, cmd, sudoable, in_data, *args, **kwargs)
-    if b"_ANSIBALLZ_WRAPPER" not in in_data:
-        raise Unavailable("the module is not built on AnsibleModule")
+    parcel = Parcel(in_data, *action._opera_module)
     environment, interpreter = _parsed(cmd)
     connection = action._connection
 
     def exec_command(start: str, **_: object) -> tuple[int, bytes, bytes]:
-        return _run(connection, start, {"do": "module", "environment": environment}, in_data)
+        return _run(connection, start, parcel, environment)
 
     # Ansible wraps the agent's command in sudo and a shell, as it would the module's.
     with replaced(connection, "exec_command", exec_command):
-        return original(action, agents.command(interpreter))
+        return original(action, launching.command(interpreter))
+
+
+def _run_task(original: Function, executor: Any) -> Any:
+    try:
+        return original(executor)
+    finally:
+        agents.release()
 
 
 def _parsed(command: str) -> tuple[dict[str, str], str]:
@@ -105,18 +125,20 @@ def _parsed(command: str) -> tuple[dict[str, str], str]:
     return environment, words[0]
 
 
-def _run(connection: Any, start: str, request: dict[str, Any], module: bytes) -> tuple[int, bytes, bytes]:
+def _run(connection: Any, start: str, parcel: Parcel, environment: dict[str, str]) -> tuple[int, bytes, bytes]:
     is_local = type(connection) is local.Connection
-    identity = _without_become_marker(connection.become, start)
+    request = {**parcel.request, "environment": environment, "behind_shell": not is_local}
+    sudo, identity = _sudo(connection.become, start)
     if is_local:
-        inherited = sorted(item for item in os.environ.items() if item[0] != "PWD")
-        target = Target(["/bin/sh", "-c", start], [identity, inherited])
-        request.update(group=os.getpgrp(), folder=os.path.abspath(os.fsdecode(connection.cwd or ".")))
+        target = _local_target(Launch(["/bin/sh", "-c", start], sudo=sudo), identity, connection, request)
     else:
-        target = remote.target(connection, start, identity)
-        request.update(behind_shell=True)
+        target = remote.target(connection, start, identity, sudo)
+    if not parcel.request["is_resident"]:  # those that are start no program of the user's
+        agents.dismiss_guests(but=target.launch.guest)
     try:
-        status, (stdout, stderr) = agents.ask(target, request, module)
+        status, (stdout, stderr) = agents.ask(target, request, parcel.program, parcel.supply)
+    except launching.WrongPassword:
+        raise AnsibleError("Incorrect sudo password") from None  # a second try would count towards a lock-out
     except Lost:
         if is_local:
             return _KILLED, b"", b"the module's interpreter was killed"
@@ -126,13 +148,24 @@ def _run(connection: Any, start: str, request: dict[str, Any], module: bytes) ->
     return status, stdout, stderr
 
 
-def _without_become_marker(become: Any, start: str) -> str:
-    """Returns a command without the random text by which Ansible knows that sudo worked."""
+def _local_target(launch: Launch, identity: str, connection: Any, request: dict[str, Any]) -> Target:
+    """Also tells the request where to run. A guest may not enter that folder, and so starts in it."""
+    folder = os.path.abspath(os.fsdecode(connection.cwd or "."))
+    request["group"] = os.getpgrp()
+    if launch.guest:
+        launch = launch._replace(folder=folder)
+    else:
+        request["folder"] = folder
+    inherited = sorted(item for item in os.environ.items() if item[0] != "PWD")
+    return agents.target(launch, launch.folder, [identity, inherited])
+
+
+def _sudo(become: Any, start: str) -> tuple[Sudo | None, str]:
+    """Also returns the command's identity: it has the password, and not the random text that marks sudo's output."""
     if not (become and become.success and become.success in start):
-        return start
-    if become.name != "sudo" or become.prompt or set((become.get_option("become_flags") or "").split()) - _SUDO_FLAGS:
-        raise Unavailable("become is more than sudo without a password")
-    # A waiting agent would keep a later task from changing or deleting the user.
-    if become.get_option("become_user") != "root":
-        raise Unavailable("the become user is not root")
-    return start.replace(become.success, "")
+        return None, start
+    if become.name != "sudo" or set((become.get_option("become_flags") or "").split()) - _SUDO_FLAGS:
+        raise Unavailable("become is more than sudo with its usual flags")
+    password = to_bytes(become.get_option("become_pass") or "")
+    sudo = Sudo(str(become.get_option("become_user") or "root"), to_bytes(become.prompt or ""), password)
+    return sudo, start.replace(become._id, "") + password.hex()

@@ -27,7 +27,7 @@ def run(descriptors: list[int]) -> NoReturn:
     try:
         from ansible.cli import playbook
 
-        from . import versions
+        from . import agents, versions
 
         os.setpgid(0, 0)
         opera = _take_descriptors(*descriptors)
@@ -39,6 +39,7 @@ def run(descriptors: list[int]) -> NoReturn:
         os.register_at_fork(after_in_child=opera.close)
         _become(request)
         status = run_to_end(playbook.main)
+        agents.dismiss_guests()
         if request["is_self_check"] and status == 0:
             versions.note_self_check_passed()
         opera.sendall(json.dumps({"status": status}).encode())

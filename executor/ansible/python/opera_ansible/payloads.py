@@ -1,15 +1,13 @@
-"""Spares Ansible and the agents most of the work of packing and compiling a module."""
+"""Spares Ansible most of the work of packing a module."""
 
 from __future__ import annotations
 
 import ast
 import contextlib
 import functools
-import hashlib
 import io
 import os
 import pkgutil
-import re
 import zipfile
 from collections.abc import Iterator
 from typing import Any
@@ -18,12 +16,8 @@ from ansible.executor import module_common
 from ansible.plugins.loader import module_utils_loader
 from ansible.release import __version__ as version
 
-from opera_agent import importer
-
-from . import cache, compiling
+from . import cache
 from .patching import Function, around, replaced
-
-_ANSIBLES_OWN = re.compile(r"ansible(/\w+)+\.py")
 
 
 def install() -> None:
@@ -31,22 +25,17 @@ def install() -> None:
     around(module_common, "recursive_finder")(_add_module_utils)
 
 
-def bytecode(name: str, digest: str) -> bytes:
-    """Returns the bytecode of a payload's file if it is Ansible's own, and otherwise nothing."""
-    source = _installed(name) if _ANSIBLES_OWN.fullmatch(name) else b""
-    if hashlib.sha256(source).hexdigest() == digest:
-        with contextlib.suppress(SyntaxError, ValueError):
-            return compiling.bytecode(source, importer.ROOT + name)
-    return b""
+def uses_only_ansibles_helpers() -> bool:
+    folders = {folder for folder in module_utils_loader._get_paths(subdirs=False) if os.path.isdir(folder)}
+    return not folders - {os.path.realpath(module_common._MODULE_UTILS_PATH), module_common._MODULE_UTILS_PATH}
 
 
 def _add_module_utils(original: Function, name: str, fqn: str, source: bytes, archive: Any, *rest: Any) -> Any:
     """Ansible parses dozens of files to find a module's imports, and then compresses them."""
-    folders = [folder for folder in module_utils_loader._get_paths(subdirs=False) if os.path.isdir(folder)]
-    if set(folders) - {os.path.realpath(module_common._MODULE_UTILS_PATH), module_common._MODULE_UTILS_PATH}:
+    if not uses_only_ansibles_helpers():
         return original(name, fqn, source, archive, *rest)
     # What other modules get also depends on which collections there are.
-    is_builtin = fqn.startswith("ansible.modules.") and _installed(fqn.replace(".", "/") + ".py") == source
+    is_builtin = fqn.startswith("ansible.modules.") and installed(fqn.replace(".", "/") + ".py") == source
     kept = cache.lasting if is_builtin else cache.passing
     extensions = [getattr(argument, "module_names", None) for argument in rest]
     key = ["helpers", version, fqn, source, archive.compression, extensions]
@@ -87,10 +76,10 @@ def _imports(node: ast.AST) -> Iterator[ast.AST]:
 
 def _digest(files: list[str]) -> str:
     """A helper may have been edited, or its collection be shadowed by one beside the playbook."""
-    return cache.digest([_installed(name) for name in files])
+    return cache.digest([installed(name) for name in files])
 
 
-def _installed(name: str) -> bytes:
+def installed(name: str) -> bytes:
     """Returns what Ansible would now pack under a name, or nothing if it makes that file up."""
     *package, rest = name.split("/", 3 if name.startswith("ansible_collections/") else 1)
     with contextlib.suppress(ImportError, OSError, ValueError):

@@ -22,7 +22,7 @@ from ansible import constants
 from ansible.plugins import get_plugin_class, loader
 from ansible.utils.ssh_functions import check_for_controlpersist
 
-from . import tables
+from . import tables, versions
 from .patching import Function, around, replaced
 
 _ALL_PLUGINS = ("become", "callback", "connection", "filter", "shell", "test", "vars")
@@ -58,7 +58,7 @@ def run() -> None:
     if hasattr(loader, "init_plugin_loader"):
         loader.init_plugin_loader()
         ansible.cli.init_plugin_loader = lambda *_: None
-    from . import modules, payloads, remote, reporter, waiting  # noqa: F401
+    from . import modules, payloads, remote, reporter, unforked, waiting  # noqa: F401
 
     _remember_builtin_folders()
     with tables.cached_options():
@@ -72,6 +72,8 @@ def run() -> None:
     _let_plugins_be_overridden()
     for part in (modules, payloads, remote, waiting):
         part.install()
+    if versions.is_known():
+        unforked.install()
 
 
 def _load_builtin_plugins() -> None:

@@ -15,9 +15,14 @@ def is_too_old() -> bool:
     return _RELEASE < _OLDEST
 
 
+def is_known() -> bool:
+    """The shortcuts that rest on having read Ansible's code are not taken with a newer one."""
+    return _RELEASE <= _NEWEST_TESTED
+
+
 def is_untested() -> bool:
     """If so, opera runs self_check.yaml first."""
-    return _RELEASE > _NEWEST_TESTED and not cache.lasting.load(_PASSED)
+    return not is_known() and not cache.lasting.load(_PASSED)
 
 
 def note_self_check_passed() -> None:

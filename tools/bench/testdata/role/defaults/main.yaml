@@ -1,0 +1,1 @@
+home: "{{ folder }}/{{ ansible_host }}/ROLE"

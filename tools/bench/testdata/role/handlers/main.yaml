@@ -1,0 +1,2 @@
+- name: Reload ROLE
+  command: cp {{ home }}/etc/settings {{ home }}/log/loaded
