@@ -76,7 +76,7 @@ def _start(original: Function, worker: Any) -> None:
     if _needs_fork(worker._task):
         original(worker)
     else:
-        worker._popen = _Thread(worker)
+        worker._popen, worker._sentinel = _Thread(worker), None
 
 
 def _needs_fork(task: Any) -> bool:
@@ -91,11 +91,9 @@ def _needs_fork(task: Any) -> bool:
 class _Thread:
     """Stands in for the process of a worker."""
 
-    pid = sentinel = None
-
     def __init__(self, worker: Any) -> None:
         self.returncode: int | None = None
-        self.is_forked = False
+        self.pid, self.is_forked = os.getpid(), False
         self.queue = worker._final_q
         self._given = isolation.arguments_of(worker)
         turns.take()
