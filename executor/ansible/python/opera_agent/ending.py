@@ -12,8 +12,7 @@ import traceback
 from typing import Callable
 
 
-def run_to_end(program: Callable[[], object]) -> int:
-    """Returns the exit status. The caller then leaves by os._exit."""
+def exit_status(program: Callable[[], object]) -> int:
     status = 0
     try:
         program()
@@ -26,6 +25,12 @@ def run_to_end(program: Callable[[], object]) -> int:
     except BaseException:
         traceback.print_exc()
         status = 1
+    return status
+
+
+def run_to_end(program: Callable[[], object]) -> int:
+    """Returns the exit status. The caller then leaves by os._exit."""
+    status = exit_status(program)
     threading._shutdown()  # type: ignore[attr-defined]
     atexit._run_exitfuncs()
     # What the parent froze is not among these objects.

@@ -5,7 +5,9 @@ That is enough only for the few of Ansible's own modules that opera_ansible/parc
 
 from __future__ import annotations
 
+import atexit
 import contextlib
+import gc
 import io
 import locale
 import os
@@ -14,7 +16,7 @@ import signal
 import sys
 from typing import Any, Callable, Iterator
 
-from .ending import run_to_end
+from .ending import exit_status
 
 _WATCH_SECONDS = 0.05
 
@@ -31,7 +33,11 @@ def run(module: Callable[[], None], request: dict[str, Any], worker: int) -> tup
             os.chdir(request["folder"])
             os.environ["PWD"] = request["folder"]
         os.environ.update(request["environment"])
-        status = run_to_end(module)
+        status = exit_status(module)
+        atexit._run_exitfuncs()  # deletes the module's temporary folder
+        gc.collect()  # closes the files that it left open
+        for stream in streams:
+            stream.flush()
     return status, [stream.buffer.getvalue() for stream in streams]
 
 

@@ -58,7 +58,7 @@ def run() -> None:
     if hasattr(loader, "init_plugin_loader"):
         loader.init_plugin_loader()
         ansible.cli.init_plugin_loader = lambda *_: None
-    from . import modules, payloads, remote, reporter, unforked, waiting  # noqa: F401
+    from . import host_facts, modules, payloads, remote, reporter, unforked, waiting  # noqa: F401
 
     _remember_builtin_folders()
     with tables.cached_options():
@@ -73,6 +73,7 @@ def run() -> None:
     for part in (modules, payloads, remote, waiting):
         part.install()
     if versions.is_known():
+        host_facts.install()
         unforked.install()
 
 
