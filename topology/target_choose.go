@@ -176,7 +176,7 @@ func (c *chooser) takeFirst(from *pool) {
 		from.full++
 	}
 	refused = max(refused, from.full)
-	sieves := slices.Concat(c.sievesFor(from, c.need, c.need.Definition.Filter), c.sievesFor(from, c.need, c.need.Filter))
+	sieves := slices.Concat(c.sievesFor(from, c.need, c.need.Definition.Filter, true), c.sievesFor(from, c.need, c.need.Filter, true))
 	for i := refused; !c.satisfied(); i++ {
 		next := sift(sieves, i)
 		if i == refused {

@@ -38,33 +38,29 @@ func sift(sieves []sieve, from int) int {
 	return from
 }
 
-// sievesFor makes one of each clause that holds something about the candidate against a constant.
-func (b *builder) sievesFor(p *pool, d *need, clause *parser.Expr) (sieves []sieve) {
+// sievesFor makes one of each clause that holds something about the candidate against a
+// constant. wanted says whether the clause is to hold, or to fail.
+func (b *builder) sievesFor(p *pool, d *need, clause *parser.Expr, wanted bool) (sieves []sieve) {
 	const few = 32
 	switch {
 	case clause == nil || len(p.candidates) <= few || clause.Form != parser.CallForm || clause.Declared != nil:
-	case clause.Calls("and"):
+	case clause.Calls("not"):
+		return b.sievesFor(p, d, clause.Args[0], !wanted)
+	case clause.Calls("and") && wanted, clause.Calls("or") && !wanted:
 		for _, part := range clause.Args {
-			sieves = append(sieves, b.sievesFor(p, d, part)...)
+			sieves = append(sieves, b.sievesFor(p, d, part, wanted)...)
 		}
-	case clause.Calls("or"):
+	case clause.Calls("and"), clause.Calls("or"):
 		var either [][]sieve
 		for _, part := range clause.Args {
-			if either = append(either, b.sievesFor(p, d, part)); either[len(either)-1] == nil {
+			if either = append(either, b.sievesFor(p, d, part, wanted)); either[len(either)-1] == nil {
 				return nil
 			}
 		}
 		return []sieve{anyOf(either, len(p.candidates))}
-	case clause.Calls("not"):
-		if test, ok := b.testIn(p, d, clause.Args[0]); ok {
-			if spans, ok := test.spansFor(test.function, test.operand); ok && len(spans) == 1 {
-				// What is not set has the rank -1, and passes no comparison.
-				return []sieve{test.byRank([]span{{-1, spans[0][0]}, {spans[0][1], int32(len(test.sorted))}})}
-			}
-		}
 	default:
 		if test, ok := b.testIn(p, d, clause); ok {
-			return b.sievesOf(test)
+			return b.sievesOf(test, wanted)
 		}
 	}
 	return sieves
@@ -90,6 +86,17 @@ type test struct {
 	*column
 	function string
 	operand  any
+	// shift, unless nil, is first given to the function shifts, which keeps the column's order.
+	shifts string
+	shift  any
+}
+
+// valueOf returns what the test compares of one of the column's values.
+func (t test) valueOf(v any) any {
+	if t.shift != nil {
+		v, _ = apply(t.shifts, []any{v, t.shift}, value.Call) // Nothing passes no test.
+	}
+	return v
 }
 
 // mirrored holds the functions that say the same with their arguments swapped.
@@ -111,11 +118,21 @@ func (b *builder) testIn(p *pool, d *need, clause *parser.Expr) (t test, ok bool
 	if !readsCandidate(read) {
 		t.function, read, constant = mirrored[t.function], constant, read
 	}
+	fold := func(e *parser.Expr) (any, bool) {
+		v, isKnown := constantOf(b.fold(context{self: d.propose(candidate{}).place(), mode: filtering}, e))
+		return v, isKnown && v != nil
+	}
+	if (read.Calls("sum") || read.Calls("difference")) && read.Declared == nil && len(read.Args) == 2 && !readsCandidate(read.Args[1]) {
+		if t.shift, ok = fold(read.Args[1]); !ok {
+			return t, false
+		}
+		t.shifts, read = read.Function, read.Args[0]
+	}
 	var signature strings.Builder
 	if function, _ := value.Lookup(t.function); function.Result != "boolean" || !sign(&signature, read) || readsCandidate(constant) {
 		return t, false
 	}
-	if t.operand, ok = constantOf(b.fold(context{self: d.propose(candidate{}).place(), mode: filtering}, constant)); !ok || t.operand == nil {
+	if t.operand, ok = fold(constant); !ok {
 		return t, false
 	}
 	if _, isList := t.operand.([]any); t.function == "valid_values" && !isList {
@@ -132,18 +149,28 @@ func (b *builder) testIn(p *pool, d *need, clause *parser.Expr) (t test, ok bool
 	return t, t.column != nil
 }
 
-func (b *builder) sievesOf(t test) []sieve {
-	if spans, ok := t.spansFor(t.function, t.operand); ok {
+func (b *builder) sievesOf(t test, wanted bool) (sieves []sieve) {
+	spans, isRanked := t.spans()
+	switch {
+	case isRanked && wanted:
 		return []sieve{t.byRank(spans)}
+	case isRanked:
+		for _, s := range spans {
+			// What is not set has the rank -1, and passes no comparison.
+			sieves = append(sieves, t.byRank([]span{{-1, s[0]}, {s[1], int32(len(t.sorted))}}))
+		}
+		return sieves
+	case !wanted:
+		return []sieve{b.byCall(t, nil, wanted)}
 	}
 	if !t.isIndexed {
 		t.words, t.isIndexed = newWordIndex(t.values), true
 	}
 	var hint sieve
-	if t.words != nil {
+	if t.words != nil && t.shift == nil {
 		hint = t.words.sieve(clueFor(t.function, t.operand))
 	}
-	return []sieve{b.byCall(t, hint)}
+	return []sieve{b.byCall(t, hint, wanted)}
 }
 
 // newColumn returns nil unless all the values are known.
@@ -184,13 +211,14 @@ func compareAlike(x, y any) (int, bool) {
 // A span holds the ranks from its first number up to before its second.
 type span [2]int32
 
-// spansFor returns the ranks of the values that pass a comparison.
-func (c *column) spansFor(function string, operand any) (spans []span, ok bool) {
+// spans returns the ranks of the values that pass a comparison.
+func (t test) spans() (spans []span, ok bool) {
+	c, function, operand := t.column, t.function, t.operand
 	ok = c.sorted != nil
 	equalTo := func(v any) (equal span) {
 		for end := range equal {
 			equal[end] = int32(sort.Search(len(c.sorted), func(i int) bool {
-				order, alike := compareAlike(c.sorted[i], v)
+				order, alike := compareAlike(t.valueOf(c.sorted[i]), v)
 				ok = ok && alike
 				return order >= end
 			}))
@@ -234,7 +262,7 @@ func (c *column) byRank(spans []span) sieve {
 }
 
 // byCall applies a test to each candidate that hint, unless nil, lets through.
-func (b *builder) byCall(t test, hint sieve) sieve {
+func (b *builder) byCall(t test, hint sieve, wanted bool) sieve {
 	return func(from int) int {
 		for ; from < len(t.values); from++ {
 			if b.onTime(); hint != nil {
@@ -242,7 +270,7 @@ func (b *builder) byCall(t test, hint sieve) sieve {
 					break
 				}
 			}
-			if holds, err := apply(t.function, []any{t.values[from], t.operand}, value.Call); holds == true || err != nil {
+			if holds, err := apply(t.function, []any{t.valueOf(t.values[from]), t.operand}, value.Call); (holds == true) == wanted || err != nil {
 				break
 			}
 		}

@@ -10,7 +10,7 @@ import (
 	"opera/topology"
 )
 
-// Among many candidates a filter goes through a sieve first, which a double "not" keeps it from.
+// Among many candidates a filter goes through a sieve first, which "xor" keeps it from.
 func TestASieveChangesNoChoice(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 1))
@@ -19,18 +19,21 @@ func TestASieveChangesNoChoice(t *testing.T) {
 		clause := func() string {
 			read := "{ $get_property: [ SELF, TARGET, " + []string{"a", "b"}[random.IntN(2)] + " ] }"
 			if random.IntN(6) == 0 {
-				return fmt.Sprintf("{ $valid_values: [ %s, [ %s, %s ] ] }", read, draw(), draw())
+				return fmt.Sprintf("«{ $valid_values: [ %s, [ %s, %s ] ] }»", read, draw(), draw())
 			}
 			functions := []string{"greater_than", "greater_or_equal", "less_than", "less_or_equal", "equal"}
-			forms := []string{"{ $%s: [ %s, %s ] }", "{ $%[1]s: [ %[3]s, %[2]s ] }", "{ $not: [ $%s: [ %s, %s ] ] }"}
+			forms := []string{"«{ $%s: [ %s, %s ] }»", "«{ $%[1]s: [ %[3]s, %[2]s ] }»", "{ $not: [ «{ $%s: [ %s, %s ] }» ] }"}
 			if kind == "string" && random.IntN(2) == 0 {
 				functions, forms = []string{"has_prefix", "has_suffix", "contains", "matches"}, forms[:1]
 			} else if kind == "list" {
 				functions, forms = []string{"has_prefix", "contains", "has_all_entries", "has_any_entry", "equal"}, forms[:1]
 			}
+			if kind == "integer" && random.IntN(3) == 0 {
+				read = fmt.Sprintf("{ $%s: [ %s, %d ] }", []string{"sum", "difference"}[random.IntN(2)], read, random.IntN(9))
+			}
 			function, operand := functions[random.IntN(len(functions))], draw()
 			if function == "matches" {
-				operand = fmt.Sprintf([]string{"'(?i)^K%d$'", "'%d|2[0-3]'", "'k(%d)+x?'", "'k(%d)*$'"}[random.IntN(4)], random.IntN(30))
+				operand = fmt.Sprintf([]string{"'(?i)^K%d$'", "'%d|2[0-3]'", "'k(%d)+x?'", "'k(%d)*$'", "'^(?!k1)k%d'"}[random.IntN(5)], random.IntN(30))
 			}
 			return fmt.Sprintf(forms[random.IntN(len(forms))], function, read, operand)
 		}
@@ -40,10 +43,11 @@ func TestASieveChangesNoChoice(t *testing.T) {
 		}
 		for i := range 60 {
 			text += fmt.Sprintf("    guest%d: { type: Thing, properties: { a: %s }, requirements: [ uses: "+
-				"{ optional: true, count: 2, node_filter: «{ $%s: [ %s, %s ] }» } ] }\n", i, draw(), []string{"and", "or"}[i%2], clause(), clause())
+				"{ optional: true, count: 2, node_filter: %s } ] }\n", i, draw(),
+				fmt.Sprintf([]string{"{ $and: [ %s, %s ] }", "{ $or: [ %s, %s ] }", "{ $not: [ $and: [ %s, %s ] ] }", "{ $not: [ $or: [ %s, %s ] ] }"}[i%4], clause(), clause()))
 		}
 		var choices [2][]string
-		for i, frame := range []*strings.Replacer{strings.NewReplacer("«", "", "»", ""), strings.NewReplacer("«", "{ $not: [ $not: [ ", "»", " ] ] }")} {
+		for i, frame := range []*strings.Replacer{strings.NewReplacer("«", "", "»", ""), strings.NewReplacer("«", "{ $xor: [ false, ", "»", " ] }")} {
 			graph, problems := topology.Build(parseText(t, t.TempDir(), frame.Replace(text)), topology.Options{})
 			if problems.HasErrors() {
 				t.Fatalf("%.500s", problems.Error())

@@ -92,7 +92,7 @@ func clueFor(function string, operand any) clue {
 	entries, isList := operand.([]any)
 	switch {
 	case isText && (function == value.Pattern || function == "matches"):
-		if tree, err := syntax.Parse(text, syntax.Perl); err == nil {
+		if tree, err := syntax.Parse(withoutLookAround.Replace(text), syntax.Perl); err == nil {
 			return clueIn(tree)
 		}
 	case isText && (function == "contains" || function == "has_prefix" || function == "has_suffix"):
@@ -113,6 +113,9 @@ func clueFor(function string, operand any) clue {
 	}
 	return clue{}
 }
+
+// withoutLookAround makes optional groups of those that package syntax cannot read.
+var withoutLookAround = strings.NewReplacer("(?=", "(?:|", "(?!", "(?:|", "(?<=", "(?:|", "(?<!", "(?:|")
 
 // clueIn returns the literal texts that a pattern cannot match without.
 func clueIn(tree *syntax.Regexp) (found clue) {

@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"opera/internal/diag"
@@ -54,11 +55,31 @@ func (s *Service) buildGraph(definitions *parser.Definitions, inputs *Inputs, op
 	if label(); r.resolver == nil || problems.HasErrors() || more.HasErrors() {
 		return graph, append(problems, more...)
 	}
-	if r.withhold(graph, &options, &problems) {
+	differs := r.withhold(graph, &options, &problems)
+	if s.hideSecretFiles(options.Kept); differs {
 		graph, more = topology.Build(definitions, options)
 		label()
 	}
 	return graph, append(problems, more...)
+}
+
+// hideSecretFiles keeps a file that gives a secret out of the stored copy of the source, should it lie beside a playbook.
+func (s *Service) hideSecretFiles(values map[string]topology.Expr) {
+	if s.source == nil {
+		return
+	}
+	root, _ := filepath.Abs(s.source.Root)
+	for name, written := range s.references.written {
+		for _, mention := range written.Raw.References() {
+			location := within(written.Folder, mention.Text)
+			if filepath.IsAbs(location) {
+				location, _ = filepath.Rel(root, location)
+			}
+			if mention.Kind == parser.FromFile && filepath.IsLocal(location) && values[name].HasSecret() {
+				s.source.Hide(location)
+			}
+		}
+	}
 }
 
 func orEmpty[V any](entries map[string]V) map[string]V {
