@@ -5,11 +5,8 @@
 package secret
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -31,10 +28,13 @@ const (
 // A Masker knows the secrets of one deployment. Its zero value is ready, and it
 // is safe for concurrent use.
 type Masker struct {
-	mu       sync.Mutex
-	known    map[string]bool
-	replacer *strings.Replacer
-	// short is nil unless some secrets are looked for as whole words.
+	mu    sync.Mutex
+	known map[string]bool
+	// fresh holds those that are not yet among forms or words.
+	fresh []string
+	forms forms
+	// short finds the words, which are the secrets that are looked for only as such. It is nil without any.
+	words []string
 	short *regexp.Regexp
 }
 
@@ -71,57 +71,42 @@ func (m *Masker) add(secret string) bool {
 	if m.known == nil {
 		m.known = map[string]bool{}
 	}
-	m.known[secret], m.replacer = true, nil
+	m.known[secret], m.fresh = true, append(m.fresh, secret)
 	return true
 }
 
 // Text hides the known secrets in a text.
 func (m *Masker) Text(text string) string {
 	m.mu.Lock()
-	if m.replacer == nil {
-		m.replacer, m.short = newReplacer(m.known), shortPattern(m.known)
-	}
-	replacer, short := m.replacer, m.short
-	m.mu.Unlock()
-	if text = replacer.Replace(text); short == nil {
+	defer m.mu.Unlock()
+	m.spellFresh()
+	if text = m.forms.hideIn(text); m.short == nil {
 		return text
 	}
 	// A match takes up the character after it, which the next may need before it.
 	for range 2 {
-		text = short.ReplaceAllString(text, "${1}"+Hidden+"${2}")
+		text = m.short.ReplaceAllString(text, "${1}"+Hidden+"${2}")
 	}
 	return text
 }
 
-func shortPattern(secrets map[string]bool) *regexp.Regexp {
-	var words []string
-	for secret := range secrets {
-		if len(secret) >= minWord && len(secret) < minSearched && utf8.ValidString(secret) {
-			words = append(words, regexp.QuoteMeta(secret))
-		}
-	}
-	if words == nil {
-		return nil
-	}
-	return regexp.MustCompile(`(^|[^\pL\pN])(?:` + strings.Join(words, "|") + `)([^\pL\pN]|$)`)
-}
-
-func newReplacer(secrets map[string]bool) *strings.Replacer {
-	forms := map[string]bool{}
-	for secret := range secrets {
-		for _, form := range spellings(secret) {
-			if len(secret) >= minSearched && len(form) >= minSearched {
-				forms[form] = true
+// spellFresh makes the secrets that have been learnt since the last text ready to be searched for.
+func (m *Masker) spellFresh() {
+	words := len(m.words)
+	for _, secret := range m.fresh {
+		if len(secret) >= minSearched {
+			for _, form := range spellings(secret) {
+				if len(form) >= minSearched {
+					m.forms.add(form)
+				}
 			}
+		} else if len(secret) >= minWord && utf8.ValidString(secret) {
+			m.words = append(m.words, regexp.QuoteMeta(secret))
 		}
 	}
-	// The longest goes first, so that no tail is left of a secret that starts with another.
-	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
-	var pairs []string
-	for _, form := range slices.SortedFunc(maps.Keys(forms), longestFirst) {
-		pairs = append(pairs, form, Hidden)
+	if m.fresh = nil; len(m.words) > words {
+		m.short = regexp.MustCompile(`(^|[^\pL\pN])(?:` + strings.Join(m.words, "|") + `)([^\pL\pN]|$)`)
 	}
-	return strings.NewReplacer(pairs...)
 }
 
 // Value returns a copy of v with its secrets hidden.
