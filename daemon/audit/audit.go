@@ -76,7 +76,7 @@ func (t *Trail) AddRun(run api.Run) error {
 	case run.Command == "drift":
 		return nil
 	case run.Number != 0:
-		entry.Action = api.Changed
+		entry.Action, entry.What = api.Changed, fmt.Sprintf("%s %s (run %d): %s", run.Command, run.Status, run.Number, run.Summary)
 	case run.Status == api.Held:
 		entry.Action = api.Asked
 	case run.Status == api.Failed && run.Schedule == "":

@@ -17,20 +17,19 @@ func (r *Records) SameRevision(earlier, later *state.Revision) bool {
 	if earlier.Digest == later.Digest {
 		return true
 	}
+	return maps.Equal(earlier.Counts, later.Counts) && maps.EqualFunc(earlier.Gaps, later.Gaps, slices.Equal) && SameFiles(earlier, later) &&
+		slices.EqualFunc(r.InputsOf(earlier), r.InputsOf(later), func(a, b topology.Input) bool { return a.Name == b.Name && sameButForRotation(a.Value, b.Value) })
+}
+
+// SameFiles reports whether two revisions were made from the same source.
+func SameFiles(earlier, later *state.Revision) bool {
 	// Format 1 stored no modes or folders, and may have passed over files.
 	partial := !slices.ContainsFunc(earlier.Files, func(file state.File) bool { return file.Mode != 0 })
 	was, is := ownFiles(earlier), ownFiles(later)
 	if partial {
 		maps.DeleteFunc(is, func(location string, _ state.File) bool { return was[location].Location == "" })
 	}
-	return maps.Equal(earlier.Counts, later.Counts) && maps.EqualFunc(earlier.Gaps, later.Gaps, slices.Equal) &&
-		maps.EqualFunc(was, is, func(a, b state.File) bool { return a.Digest == b.Digest && (partial || a.Mode == b.Mode) }) &&
-		slices.EqualFunc(r.InputsOf(earlier), r.InputsOf(later), func(a, b topology.Input) bool { return a.Name == b.Name && sameButForRotation(a.Value, b.Value) })
-}
-
-// SameFiles reports whether two revisions were made from the same source.
-func SameFiles(a, b *state.Revision) bool {
-	return maps.EqualFunc(ownFiles(a), ownFiles(b), func(a, b state.File) bool { return a.Digest == b.Digest && a.Mode == b.Mode })
+	return maps.EqualFunc(was, is, func(a, b state.File) bool { return a.Digest == b.Digest && (partial || a.Mode == b.Mode) })
 }
 
 func ownFiles(revision *state.Revision) map[string]state.File {
