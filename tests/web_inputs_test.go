@@ -34,11 +34,13 @@ func TestWebPageKeepsEmptiesAndEditsInputs(t *testing.T) {
 	b.write("[data-input=login]", strings.Replace(b.value("[data-input=login]"), "ann", "bob", 1))
 	b.reload()
 	b.sees("main", "It will be unset", "It will have its default")
+	b.write("[data-input=account]", strings.Replace(b.value("[data-input=account]"), "(sensitive)", "rotated", 1))
 	b.press("Show the plan")
 	b.press("Update local")
 	b.awaitRun("Run 2: update")
 	wantEqual(t, "the inputs", fmt.Sprint(w.output("limit"), w.output("ports"), w.output("debug")), "<nil> [80] <nil>")
 	wantEqual(t, "the edited map", fmt.Sprint(w.output("login")), "map[password:"+secret+" url:x/"+secret+" user:bob]")
+	wantEqual(t, "the edited credential", fmt.Sprint(w.output("account")), "map[token:rotated token_type:password user:carol]")
 
 	w.run("undeploy")
 	b.press("Nodes")

@@ -159,3 +159,21 @@ func TestWebPageShowsADiffAndHealsDrift(t *testing.T) {
 	b.awaitRun("Run 3: redeploy")
 	wantEqual(t, "the healed file", w.read("site.txt"), "first\n")
 }
+
+func TestWebPageAsksBeforeAModuleDestroys(t *testing.T) {
+	w, b := terraformService(t, "    vm: { type: opera.nodes.Host, properties: { public_address: 127.0.0.9 } }\n"), newTab(t)
+	w.run("deploy", "service.yaml")
+	w.wantWorld("+a")
+	b.open(w.startUI())
+	b.press("vm")
+	b.find("aside dl", `^Host127\.0\.0\.9`)
+	b.press("Update")
+	b.write("[data-input=names]", "[]")
+	b.press("Show the plan")
+	b.press("Its own plan")
+	b.sees(".plan td", "destroys 1 resource", "will be destroyed", "on localhost")
+	b.tick(`I understand that this deletes 1 resource, with any data there: terraform_data.vm["a"] of infra`)
+	b.press("Update local")
+	b.awaitRun("Run 2: update")
+	w.wantWorld("-a")
+}

@@ -47,6 +47,7 @@ declare namespace Api {
     choices?: unknown[];
     references?: string[];
     value: unknown;
+    fields?: string[];
     default?: unknown;
   };
   type Inputs = { values?: Record<string, string>; file?: string; file_name?: string; reset?: string[] };
@@ -110,6 +111,7 @@ declare namespace Api {
     batch?: number;
     operations?: PlannedOperation[];
     reasons?: string[];
+    loses?: string[];
     plan?: string;
   };
   type TaskDiff = { task: string; where?: string; host?: string; path?: string; diff?: string; withheld?: string };

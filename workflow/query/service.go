@@ -32,6 +32,8 @@ type Input struct {
 	Value any `json:"value"`
 	// References lists what Value is resolved from for each run. A command's text is left out, since it may hold a token.
 	References []string `json:"references,omitempty" doc:"Such as \"!env REGION\" or \"!command\". To send the input replaces them."`
+	// Fields names those that a secret Value has and its type declares, so that one can be changed alone.
+	Fields []string `json:"fields,omitempty"`
 	// Default is what a preview's Given input would be without that.
 	Default any `json:"default,omitempty"`
 }

@@ -113,10 +113,23 @@ func describeInputs(records *record.Records, inputs []topology.Input) (described
 		described = append(described, Input{
 			Name: input.Name, Description: input.Description, Type: input.Type, Kind: input.Shape.Kind, Required: input.Required,
 			Given: input.Given, Secret: isSecret, Value: records.Secrets.Value(input.Name, isSecret, value.Plain(record.Constant(input.Value))),
-			Choices: input.Choices, References: referencesOf(input),
+			Choices: input.Choices, References: referencesOf(input), Fields: secretFields(input, isSecret),
 		})
 	}
 	return described
+}
+
+func secretFields(input topology.Input, isSecret bool) (names []string) {
+	entries, _ := value.Plain(record.Constant(input.Value)).(map[string]any)
+	for name, entry := range entries {
+		if _, isDeclared := input.Shape.Fields[name]; !isSecret || !isDeclared {
+			return nil
+		} else if entry != nil {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func referencesOf(input topology.Input) (references []string) {

@@ -32,6 +32,8 @@ type Change struct {
 	Batch int `json:"batch,omitempty"`
 	// Reasons are such as `greeting: "Hello" → "Welcome"`.
 	Reasons []string `json:"reasons,omitempty"`
+	// Loses names the parts that it destroys of a node that stays, such as a module's resources.
+	Loses []string `json:"loses,omitempty"`
 	// Plan is the text of the node's own, such as Terraform's.
 	Plan string `json:"plan,omitempty"`
 }

@@ -31,7 +31,7 @@ func (t Teller) Plan(p *plan.Plan) *Plan {
 		key := addr.Generation{Node: planned.Node, Number: planned.Retired.Number}
 		change := Change{
 			Node: t.Names.ID(planned.Node), Name: t.Names.Generation(planned.Node, planned.Retired), Action: planned.Action,
-			After: t.Names.Of(planned.Awaits), Operations: operations[key], Reasons: t.reasons(planned, p.Wanted), Batch: planned.Batch,
+			After: t.Names.Of(planned.Awaits), Operations: operations[key], Reasons: t.reasons(planned, p.Wanted), Batch: planned.Batch, Loses: planned.Loses,
 		}
 		shown.Changes, shown.Notes = append(shown.Changes, change), append(shown.Notes, t.choices(p.Wanted.Node(planned.Node))...)
 		if planned.Abandons {

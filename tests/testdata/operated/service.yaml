@@ -43,6 +43,7 @@ topology_template:
     ports: { type: list, entry_schema: integer, default: [ 80 ] }
     debug: { type: boolean, required: false }
     login: { type: map, entry_schema: string, required: false }
+    account: { type: tosca.datatypes.Credential, default: { user: carol, token: first-token } }
   node_templates:
     db:
       type: Store
@@ -72,4 +73,5 @@ topology_template:
     limit: { value: { get_input: limit } }
     ports: { value: { get_input: ports } }
     debug: { value: { get_input: debug } }
+    account: { value: { get_input: account } }
     login: { value: { get_input: login } }

@@ -44,6 +44,7 @@ async function show() {
   if (signal.aborted) return;
   showAccount();
   main.replaceChildren(view);
+  scrollTo(0, 0);
   main.removeAttribute("aria-busy");
   document.title = [view.querySelector("h1")?.textContent, "opera"].filter(Boolean).join(" · ");
   const first = view.querySelector(wasOnTab ? "[aria-current=page]" : "[autofocus]");

@@ -24,7 +24,7 @@ export class InputField {
     this.#input = input;
     this.#draft = draft;
     // Only in a map or list does the daemon know what a mask stands for.
-    this.#isSecret = Boolean(secret) || (typeof value === "string" && isMasked(value));
+    this.#isSecret = typeof value === "string" ? isMasked(value) : Boolean(secret) && value === null;
     this.control = this.#isSecret ? secretControl(input) : controlOf(input);
     this.#initial = this.control.value;
     const kind = h("small", {}, [type, this.#isMissing && "required"].filter(Boolean).join(" · "));
@@ -91,7 +91,7 @@ export class InputField {
     this.#wantsDefault = wantsDefault;
     const text = this.control.value;
     if (this.isReset) this.#draft?.set(this.name, resetMark, false);
-    else this.#draft?.set(this.name, this.isSet ? text : undefined, this.#isSecret || mayHoldSecret(text));
+    else this.#draft?.set(this.name, this.isSet ? text : undefined, this.#isSecret || this.#input.secret || mayHoldSecret(text));
     fill(this.#note, this.#outlook());
   }
 

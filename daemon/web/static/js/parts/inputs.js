@@ -10,7 +10,7 @@ import { field } from "./widgets.js";
  * @param {import("../drafts.js").Draft} [draft]
  */
 export function inputFields(declared, inUse, draft) {
-  const fields = declared.map((input) => new InputField(withKept(input, inUse), draft));
+  const fields = declared.map((input) => new InputField(inParts(withKept(input, inUse)), draft));
   const file = h("input", { type: "file", accept: ".yaml,.yml,.json" });
   file.addEventListener("change", () => {
     for (const each of fields) each.demand(!file.value);
@@ -48,8 +48,21 @@ function withKept(input, inUse) {
   return {
     ...input,
     default: input.value,
-    ...(kept && { given: true, value: kept.value, references: kept.references, secret: input.secret || kept.secret }),
+    ...(kept && {
+      given: true,
+      value: kept.value,
+      fields: kept.fields,
+      references: kept.references,
+      secret: input.secret || kept.secret,
+    }),
   };
+}
+
+/** Masks a secret such as a Credential field by field, so that one can be changed alone. @param {Api.Input} input @returns {Api.Input} */
+function inParts(input) {
+  return input.fields && !input.references
+    ? { ...input, value: Object.fromEntries(input.fields.map((name) => [name, input.value])) }
+    : input;
 }
 
 /** @param {File} file */

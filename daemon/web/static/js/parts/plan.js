@@ -1,9 +1,9 @@
 // Shows what a plan would do.
 
 import { h } from "../dom.js";
-import { capitalised, few } from "../words.js";
+import { capitalised, count, few } from "../words.js";
 import { warningNotice } from "./problems.js";
-import { actions, aside, badge, table } from "./widgets.js";
+import { actions, aside, badge, checkbox, table } from "./widgets.js";
 
 /** @typedef {import("../dom.js").Child} Child */
 
@@ -37,9 +37,18 @@ export function planParts(plan, title, offersFor = () => [], offersForLeftOver =
   ];
 }
 
-/** The names of the nodes that a plan deletes or replaces. @param {Api.Plan} plan */
-export function doomedBy({ changes }) {
-  return changes.filter(({ action }) => verdicts[action].tone === "bad").map(({ name }) => name);
+/** What must be ticked before a plan runs, if it destroys anything. @param {Api.Plan} plan */
+export function deletionConsent({ changes }) {
+  const isDoomed = (/** @type {Api.Change} */ { action }) => verdicts[action].tone === "bad";
+  const nodes = changes.filter(isDoomed).map(({ name }) => name);
+  const parts = changes.flatMap((change) =>
+    isDoomed(change) ? [] : (change.loses ?? []).map((part) => `${part} of ${change.name}`),
+  );
+  const amount = [nodes.length > 0 && count(nodes.length, "node"), parts.length > 0 && count(parts.length, "resource")].filter(
+    Boolean,
+  );
+  const text = `I understand that this deletes ${amount.join(" and ")}, with any data there: ${few([...nodes, ...parts])}`;
+  return amount.length > 0 && checkbox(h("input", { type: "checkbox", required: true }), text, "notice bad");
 }
 
 /** What earlier creates left behind. @param {Api.LeftOver[]} [left] @param {(left: Api.LeftOver) => Child[]} [offersFor] */
@@ -67,12 +76,19 @@ function totals({ changes, unchanged }) {
 }
 
 /** @param {Api.Change} change @param {Child[]} offers */
-function changeRow({ name, action, reasons = [], after, operations, batch, plan }, offers) {
+function changeRow({ name, action, reasons = [], after, operations, batch, loses, plan }, offers) {
   const why = after ? [...reasons, `If needed, which is known after running ${few(after)}`] : reasons;
   return [
     h("strong", {}, name),
-    [badge(verdicts[action]), batch ? aside(`batch ${batch}`) : undefined],
-    [explanation(why, operations, offers), plan && h("details", {}, h("summary", {}, "Its own plan"), h("pre", {}, plan))],
+    [
+      badge(verdicts[action]),
+      loses && h("small", { class: "bad" }, `destroys ${count(loses.length, "resource")}`),
+      batch ? aside(`batch ${batch}`) : undefined,
+    ],
+    [
+      ...explanation(why, operations, offers),
+      plan && h("details", {}, h("summary", {}, "Its own plan"), h("figure", { class: "excerpt" }, h("pre", {}, plan))),
+    ],
   ];
 }
 

@@ -38,7 +38,6 @@ function wordsFor({ kind, text = "", nodes = [], revision }, run) {
     approve: ["See the change that waits for approval.", "approvals", text],
     see_status: ["See where the nodes stand.", "nodes"],
     see_history: ["The history lists those that are kept.", "history"],
-    approve: [`Another token must approve it, as ${text}.`],
     name_source: ["Give it a new version of its source.", "source"],
     give_input: [`Give ${text} a value among the inputs.`],
     give_profile: ["Put the profile beside the service."],

@@ -7,8 +7,8 @@ import { goTo, isInvocation, launch } from "../launch.js";
 import { Choices } from "./choices.js";
 import { diffList } from "./diff.js";
 import { optionFields } from "./options.js";
-import { doomedBy, planParts } from "./plan.js";
-import { actions, deletionConsent, form } from "./widgets.js";
+import { deletionConsent, planParts } from "./plan.js";
+import { actions, form } from "./widgets.js";
 
 /**
  * @typedef {object} Review
@@ -62,8 +62,8 @@ export function planCard(review, request, plan) {
   }
 
   const choices = new Choices(request, replan);
-  const [doomed, undecided] = [doomedBy(plan), plan.changes.filter(({ action }) => action === "undecided")];
-  const confirm = h("button", { class: doomed.length > 0 ? "danger" : "primary", disabled: undecided.length > 0 }, label);
+  const [consent, undecided] = [deletionConsent(plan), plan.changes.filter(({ action }) => action === "undecided")];
+  const confirm = h("button", { class: consent ? "danger" : "primary", disabled: undecided.length > 0 }, label);
   const mayImport = !request.source && plan.changes.some(({ action }) => action === "create");
   const [header, ...parts] = planParts(
     plan,
@@ -93,7 +93,7 @@ export function planCard(review, request, plan) {
         mayImport && h("a", { href: addressOf(name, "import") }, "Import a node that is already there"),
       ),
     ),
-    form(start, doomed.length > 0 && deletionConsent(doomed), actions(confirm, back)),
+    form(start, consent, actions(confirm, back)),
   );
   return element;
 }

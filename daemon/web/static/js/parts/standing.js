@@ -32,7 +32,8 @@ export function versionNotices(deployment, service, isRefusalShown) {
         { class: "notice bad" },
         `Not applied, ${moment(tried.time)}: ${[tried.source, tried.error].filter(Boolean).join(": ")}`,
       ),
-    deployment.status !== "deployed" && service?.underway &&
+    deployment.status !== "deployed" &&
+      service?.underway &&
       h(
         "p",
         { class: "notice busy" },

@@ -1,7 +1,7 @@
 // The small pieces that all views are made of.
 
 import { fill, h } from "../dom.js";
-import { count, few, spelt } from "../words.js";
+import { spelt } from "../words.js";
 import { errorNotice } from "./problems.js";
 
 /** @typedef {import("../dom.js").Child} Child */
@@ -57,12 +57,6 @@ export function optionsOf(texts) {
 /** @param {HTMLInputElement} box @param {string} label @param {string} [look] */
 export function checkbox(box, label, look = "") {
   return h("label", { class: `check ${look}` }, box, label);
-}
-
-/** What must be ticked before nodes are deleted. @param {string[]} doomed */
-export function deletionConsent(doomed) {
-  const text = `I understand that this deletes ${count(doomed.length, "node")}, with any data there: ${few(doomed)}`;
-  return checkbox(h("input", { type: "checkbox", required: true }), text, "notice bad");
 }
 
 /** A choice of any number of nodes. @param {string} label @param {string[]} names @param {string} [help] */

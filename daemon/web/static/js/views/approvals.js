@@ -5,8 +5,8 @@ import { call, list } from "../api.js";
 import { h } from "../dom.js";
 import { begun, goTo } from "../launch.js";
 import { keptFresh } from "../parts/loaded.js";
-import { doomedBy, planParts } from "../parts/plan.js";
-import { actionButton, actions, aside, badge, deletionConsent, empty, form, table } from "../parts/widgets.js";
+import { deletionConsent, planParts } from "../parts/plan.js";
+import { actionButton, actions, aside, badge, empty, form, table } from "../parts/widgets.js";
 import { may, session } from "../session.js";
 import { moment, runTitle, spelt, titled } from "../words.js";
 
@@ -99,15 +99,10 @@ function decision(name, path, { asker, plan }) {
       actions(reject),
     );
   }
-  const doomed = plan ? doomedBy(plan) : [];
+  const consent = plan && deletionConsent(plan);
   const approve = async () => goTo(name, await begun(name, await call("POST", `${path}/approve`)));
-  const button = h("button", { class: doomed.length > 0 ? "danger" : "primary" }, "Approve and run");
-  return h(
-    "div",
-    { class: "stack close" },
-    form(approve, doomed.length > 0 && deletionConsent(doomed), actions(button)),
-    actions(reject),
-  );
+  const button = h("button", { class: consent ? "danger" : "primary" }, "Approve and run");
+  return h("div", { class: "stack close" }, form(approve, consent, actions(button)), actions(reject));
 }
 
 /** @param {string} name The deployment's. @param {Api.Approval} approval */
