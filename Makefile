@@ -48,11 +48,11 @@ lint:
 	npm --prefix daemon/web run --silent lint
 	shellcheck .ci/run playbooks/*.sh examples/balanced/balancer/*.sh tools/install packaging/dist parser/xmlconvert/opentosca.sh
 
-# make bench [XOPERA=path/to/opera] [EXAMPLES=path/to/xopera/examples] [ROWS=regexp] [ROUNDS=3]
+# make bench [XOPERA=path/to/opera] [MITOGEN=folder/of/ansible_mitogen] [EXAMPLES=path/to/xopera/examples] [ROWS=regexp] [ROUNDS=3]
 bench: build
 	tools/install run test
 	go test ./tools/bench -timeout 2h -run '^$$' -benchtime 1x -bench 'Opera/($(ROWS))' \
-		-args -opera $(CURDIR)/bin/opera -xopera '$(XOPERA)' -examples '$(EXAMPLES)' -rounds $(or $(ROUNDS),3)
+		-args -opera $(CURDIR)/bin/opera -xopera '$(XOPERA)' -mitogen '$(MITOGEN)' -examples '$(EXAMPLES)' -rounds $(or $(ROUNDS),3)
 
 bench-daemon: build
 	tools/install run

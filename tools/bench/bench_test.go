@@ -17,10 +17,11 @@ import (
 )
 
 var (
-	operaPath  = flag.String("opera", "", "the opera to time")
-	xoperaPath = flag.String("xopera", "", "the xOpera to compare with; without one, opera --plain-ansible")
-	examples   = flag.String("examples", "", "xOpera's examples folder")
-	rounds     = flag.Int("rounds", 3, "how often each tool does each piece of work")
+	operaPath   = flag.String("opera", "", "the opera to time")
+	xoperaPath  = flag.String("xopera", "", "the xOpera to compare with; without one, opera --plain-ansible")
+	mitogenPath = flag.String("mitogen", "", "the folder that holds ansible_mitogen; without one, Ansible with pipelining")
+	examples    = flag.String("examples", "", "xOpera's examples folder")
+	rounds      = flag.Int("rounds", 3, "how often each tool does each piece of work")
 )
 
 // A row is one piece of work.
@@ -28,6 +29,10 @@ type row struct {
 	name, title, target string
 	// alone rows have no peer: they use what only opera can do.
 	alone bool
+	// cached rows run Ansible, and are also timed without opera's cache.
+	cached bool
+	// Rows of one fleet have ansible-playbook as their peer, and share its times.
+	fleet string
 	// work sets up in the trial's folder, and times what counts.
 	work func(*trial)
 }
@@ -35,7 +40,7 @@ type row struct {
 // A trial is one tool doing one row once.
 type trial struct {
 	*testing.B
-	program string
+	name, program string
 	// plain adds --plain-ansible to the commands that run playbooks.
 	plain bool
 	dir   string
@@ -94,35 +99,60 @@ func (t *trial) expect(printed []byte, name, want string) {
 func (t *trial) outputs() []byte { return t.run("outputs", "--format", "json") }
 
 func BenchmarkOpera(b *testing.B) {
-	peer, peerName := trial{program: *xoperaPath}, "xOpera"
-	if peer.program == "" {
-		peer, peerName = trial{program: *operaPath, plain: true}, "--plain-ansible"
-	}
-	table := fmt.Sprintf("\n| Work | %s | opera | Ratio | Target |\n|---|--:|--:|--:|---|\n", peerName)
-	for _, row := range rows() {
+	table := "\n| Work | Peer | opera | Ratio | Cold cache | Target |\n|---|--:|--:|--:|--:|---|\n"
+	fleets := map[string][]trial{}
+	for _, row := range append(rows(), fleetRows()...) {
 		b.Run(row.name, func(b *testing.B) {
-			var ours, theirs []trial
-			for range *rounds {
-				if !row.alone {
-					theirs = append(theirs, try(b, peer, row))
+			var warm, cold []trial
+			theirs := fleets[row.fleet]
+			for round := range *rounds {
+				if !row.alone && len(theirs) == round {
+					theirs = append(theirs, try(b, peerOf(row), row))
 				}
-				ours = append(ours, try(b, trial{program: *operaPath}, row))
+				ours := trial{name: "opera", program: *operaPath, env: []string{"XDG_CACHE_HOME=" + b.TempDir()}}
+				if row.cached {
+					cold = append(cold, try(b, ours, row))
+				}
+				warm = append(warm, try(b, ours, row))
 			}
-			peerCell, ratio := "", ""
+			if row.fleet != "" {
+				fleets[row.fleet] = theirs
+			}
+			peerCell, ratio, coldCell := "", "", ""
+			if row.cached {
+				coldCell = cell(cold, row)
+			}
 			if !row.alone {
-				peerCell, ratio = cell(theirs, row), fmt.Sprintf("%.1fx", median(theirs).elapsed.Seconds()/median(ours).elapsed.Seconds())
+				peerCell, ratio = theirs[0].name+" "+cell(theirs, row), gain(theirs, warm)
+				if row.cached {
+					coldCell += ", " + gain(theirs, cold)
+				}
 			}
-			table += fmt.Sprintf("| %s | %s | %s | %s | %s |\n", row.title, peerCell, cell(ours, row), ratio, row.target)
-			b.ReportMetric(float64(median(ours).elapsed), "ns/op")
+			table += fmt.Sprintf("| %s | %s | %s | %s | %s | %s |\n", row.title, peerCell, cell(warm, row), ratio, coldCell, row.target)
+			b.ReportMetric(float64(median(warm).elapsed), "ns/op")
 		})
 	}
 	fmt.Println(table)
 }
 
+func peerOf(row row) trial {
+	switch {
+	case row.fleet != "":
+		return ansiblePeer()
+	case *xoperaPath != "":
+		return trial{name: "xOpera", program: *xoperaPath}
+	}
+	return trial{name: "`--plain-ansible`", program: *operaPath, plain: true}
+}
+
 func try(b *testing.B, t trial, row row) trial {
-	t.B, t.dir = b, b.TempDir()
+	t.B, t.dir, t.env = b, b.TempDir(), slices.Clone(t.env)
 	row.work(&t)
 	return t
+}
+
+func gain(theirs, ours []trial) string {
+	return fmt.Sprintf("%.1fx", median(theirs).elapsed.Seconds()/median(ours).elapsed.Seconds())
 }
 
 func median(trials []trial) trial {

@@ -15,11 +15,11 @@ import (
 
 func rows() []row {
 	all := []row{
-		{name: "chain", title: "chain of 24 operations without modules, one worker", target: "6x", work: chain(24, false, "", "")},
-		{name: "modules", title: "chain of 12 operations of four modules, one worker", target: "4x", work: chain(12, false, fourModules, "")},
-		{name: "facts", title: "the same with facts", target: "4x", work: chain(12, true, fourModules, "")},
-		{name: "ssh", title: "the four modules over SSH", target: "3x", work: chain(12, false, fourModules, "127.0.0.2")},
-		{name: "waiting", title: "20 independent nodes that wait 2 s, on defaults", target: "8x", work: waiting},
+		{name: "chain", title: "chain of 24 operations without modules, one worker", target: "6x", cached: true, work: chain(24, false, "", "")},
+		{name: "modules", title: "chain of 12 operations of four modules, one worker", target: "4x", cached: true, work: chain(12, false, fourModules, "")},
+		{name: "facts", title: "the same with facts", target: "4x", cached: true, work: chain(12, true, fourModules, "")},
+		{name: "ssh", title: "the four modules over SSH", target: "3x", cached: true, work: chain(12, false, fourModules, "127.0.0.2")},
+		{name: "waiting", title: "20 independent nodes that wait 2 s, on defaults", target: "8x", cached: true, work: waiting},
 		{name: "validate", title: "`validate`, 10,000 nodes", target: "20x, under 150 MB", work: validate(large)},
 		{name: "deploy", title: "`deploy`, 1,000 nodes without playbooks", target: "20x", work: deployLarge(1000)},
 		{name: "deploy-10k", title: "`deploy`, 10,000 such nodes", target: "at most 12x the row above", alone: true, work: deployLarge(10000)},
@@ -27,10 +27,10 @@ func rows() []row {
 		{name: "plan", title: "empty `plan`, 10,000 nodes", target: "at most 3x their `validate`", alone: true, work: emptyPlan},
 		{name: "validate-2.0", title: "`validate`, 10,000 nodes in TOSCA 2.0", target: "as 1.3", alone: true, work: validate(largeInTwo)},
 		{name: "validate-profile", title: "`validate`, a profile of 1,000 files", target: "as 1.3", alone: true, work: largeProfile},
-		{name: "three-tier", title: "`examples/three-tier`, deploy and undeploy, on defaults", work: threeTier},
+		{name: "three-tier", title: "`examples/three-tier`, deploy and undeploy, on defaults", target: "6x", cached: true, work: threeTier},
 	}
 	if *examples != "" {
-		all = append(all, row{name: "examples", title: "six of xOpera's examples, deploy and undeploy, on defaults", work: theirExamples})
+		all = append(all, row{name: "examples", title: "six of xOpera's examples, deploy and undeploy, on defaults", target: "10x", cached: true, work: theirExamples})
 	}
 	return all
 }
@@ -113,7 +113,7 @@ func chain(n int, facts bool, tasks, address string) func(*trial) {
 // serve starts an sshd that both tools can reach.
 func serve(t *trial, addresses ...string) *sshtest.Server {
 	server := sshtest.Start(t, addresses...)
-	t.env = server.Environ()
+	t.env = append(t.env, server.Environ()...)
 	if t.program != *operaPath {
 		// xOpera has no setting for the port, and would write to the user's known hosts.
 		t.env = append(t.env, "ANSIBLE_REMOTE_PORT="+strconv.Itoa(server.Port),

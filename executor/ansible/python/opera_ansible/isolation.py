@@ -28,7 +28,7 @@ def arguments_of(worker: Any) -> dict[str, Any]:
         "task": _evaluable(worker._task, copies),
         "job_vars": _data(worker._task_vars, copies),
         "play_context": _evaluable(worker._play_context, copies),
-        "new_stdin": open(os.devnull) if hasattr(worker, "_save_stdin") else None,  # noqa: SIM115
+        "new_stdin": open(os.devnull) if hasattr(worker, "_save_stdin") else None,
         "loader": files,
         "shared_loader_obj": worker._shared_loader_obj,
         "final_q": worker._final_q,

@@ -97,7 +97,7 @@ def _in_servers_group() -> dict[str, Any]:
 def _answer_sudo(sudo: Sudo, agent: socket.socket, complaints: int) -> None:
     """Returns when sudo has let the command in, which then prints Ansible's mark. It may not ask at all."""
     said, is_answered = b"", False
-    while ready := select.select([agent, complaints], [], [], _START_SECONDS)[0]:
+    while ready := select.select([agent.fileno(), complaints], [], [], _START_SECONDS)[0]:
         printed = os.read(complaints, 1 << 16) if complaints in ready else agent.recv(1 << 16)
         said += printed
         if b"BECOME-SUCCESS-" in said:

@@ -1,1 +1,1 @@
-home: "{{ folder }}/{{ ansible_host }}/ROLE"
+home: "{{ folder }}/{{ ansible_host }}/{{ role_name }}"

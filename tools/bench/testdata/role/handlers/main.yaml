@@ -1,2 +1,2 @@
-- name: Reload ROLE
+- name: Reload
   command: cp {{ home }}/etc/settings {{ home }}/log/loaded

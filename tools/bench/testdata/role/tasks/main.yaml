@@ -3,7 +3,7 @@
   loop: [ etc, data, log ]
 - name: Write the settings
   template: { src: settings.j2, dest: "{{ home }}/etc/settings", mode: "0644" }
-  notify: Reload ROLE
+  notify: Reload
 - name: Copy the banner
   copy: { src: banner, dest: "{{ home }}/etc/banner", mode: "0644" }
 - name: Register the service
