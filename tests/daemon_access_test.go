@@ -120,6 +120,9 @@ func TestAScopeHoldsForListsStreamsAndMetrics(t *testing.T) {
 	wantContains(t, s.as(ci, 1, "undeploy", "--name", "production").stderr, "limited to stag*")
 	wantContains(t, s.run("audit", "--by", "ci", "--name", "production").stdout, "refused", "/runs")
 
+	s.write("inputs.yaml", "version: !output production/version")
+	wantContains(t, s.as(ci, 1, "plan", "--name", "staging", "--inputs", "inputs.yaml").stderr, "outside the deployments")
+
 	brief := s.token("--role", "admin", "--expires", "1h")
 	wantContains(t, s.as(brief, 1, "token", "create").stderr, "outlasts")
 	stream := s.open(s.token("--expires", "3s"), "GET "+api.Prefix+"/deployments/staging/events", "")

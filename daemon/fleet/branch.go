@@ -14,7 +14,7 @@ import (
 // ownBranch completes a source that names a ref of a deployment's own repository: by
 // that ref alone, or with the repository's URL. isOwn is false for any other source.
 func (f *Fleet) ownBranch(name string, from api.Source) (branch api.Source, isOwn bool, err error) {
-	refOnly := from.Ref != "" && from.Upload+from.URL+from.Git == ""
+	refOnly := isRefOnly(from)
 	r, err := f.record(name)
 	switch {
 	case err != nil && refOnly:
@@ -27,30 +27,31 @@ func (f *Fleet) ownBranch(name string, from api.Source) (branch api.Source, isOw
 	own, err := f.sourceOf(name)
 	own, from = source.Normal(own), source.Normal(from)
 	if refOnly {
-		from.Path = cmp.Or(from.Path, own.Path)
+		from.Path, from.Offline = cmp.Or(from.Path, own.Path), from.Offline || own.Offline
 	}
-	from.Git, from.Offline = own.Git, from.Offline || own.Offline
+	from.Git = own.Git
 	return from, true, err
 }
 
-// withBranch gives an order that names a branch the deployment's URL, and so its login. An admin's own URL stays.
-func (f *Fleet) withBranch(name string, order queue.Order) (_ queue.Order, isOwn bool, err error) {
-	if order.Ask.From == (api.Source{}) {
-		return order, false, nil
+// withRef completes an order whose source is a ref alone.
+func (f *Fleet) withRef(name string, order queue.Order) (_ queue.Order, err error) {
+	if isRefOnly(order.Ask.From) {
+		order.Ask.From, _, err = f.ownBranch(name, order.Ask.From)
 	}
-	branch, isOwn, err := f.ownBranch(name, order.Ask.From)
-	if isOwn && (order.Untrusted || order.Ask.From.Git == "" || !source.HasLogin(order.Ask.From)) {
-		order.Ask.From = branch
-	}
-	return order, isOwn, err
+	return order, err
 }
+
+func isRefOnly(from api.Source) bool { return from.Ref != "" && from.Upload+from.URL+from.Git == "" }
 
 // Plan says what an order would do. Someone who may not bring templates may still name a
 // branch of the deployment's own repository. No code is run for that, or with noCode.
 func (f *Fleet) Plan(ctx context.Context, name string, order queue.Order, noCode bool) (*workflow.Plan, error) {
-	order, isBranch, err := f.withBranch(name, order)
+	branch, isBranch, err := f.ownBranch(name, order.Ask.From)
 	if err != nil {
 		return nil, err
+	}
+	if order.Untrusted || !source.HasLogin(order.Ask.From) {
+		order.Ask.From = branch // It has the deployment's login.
 	}
 	unreviewed := isBranch && order.Untrusted
 	if noCode = noCode || unreviewed; noCode && order.Ask.Diff {

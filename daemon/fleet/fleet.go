@@ -145,7 +145,12 @@ func (f *Fleet) Remove(ctx context.Context, name string) error {
 	if err := (neighbours{fleet: f, name: name}).Leave(ctx); err != nil {
 		return err
 	}
-	if err := cmp.Or(f.outdate(name, func(approval) bool { return true }), os.RemoveAll(f.dir(name))); err != nil {
+	// The queue is held meanwhile, which an approval waits for: so this must not wait for that.
+	asked, err := f.approvals(name + "/")
+	for _, a := range asked {
+		err = cmp.Or(err, os.RemoveAll(f.orderPath(a.Approval)))
+	}
+	if err := cmp.Or(err, os.RemoveAll(f.dir(name))); err != nil {
 		return err
 	}
 	return f.file.Update(func(tx *records.Tx) error {

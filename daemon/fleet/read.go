@@ -15,7 +15,7 @@ import (
 
 // Diff compares a deployment with what an order asks for.
 func (f *Fleet) Diff(ctx context.Context, name string, order queue.Order, templateOnly bool) (json.RawMessage, error) {
-	order, _, err := f.withBranch(name, order)
+	order, err := f.withRef(name, order)
 	if err := cmp.Or(err, f.Check(name, order), checkDiff(order.Ask)); err != nil {
 		return nil, err
 	}

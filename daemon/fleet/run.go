@@ -14,7 +14,7 @@ import (
 
 // Check refuses an order that could not be carried out, or that its sender may not give.
 func (f *Fleet) Check(name string, order queue.Order) error {
-	order, _, err := f.withBranch(name, order)
+	order, err := f.withRef(name, order)
 	switch brings := (order.Ask.From != api.Source{}); {
 	case order.Untrusted && brings:
 		return diag.Errorf(api.Forbidden, "only an admin may bring a source; leave it out to use the one that is there, or plan from a branch of its repository")
@@ -78,7 +78,7 @@ func (f *Fleet) Run(ctx context.Context, run api.Run, order queue.Order, control
 func (f *Fleet) prepareRun(ctx context.Context, run api.Run, order queue.Order, isAutomatic bool) (p prepared, err error) {
 	if p = f.unfetched(run.Deployment, order); order.Approval != "" {
 		err = f.recallApproved(run, order.Approval, &p)
-	} else if order, _, err = f.withBranch(run.Deployment, order); err == nil {
+	} else if order, err = f.withRef(run.Deployment, order); err == nil {
 		p, err = f.prepare(ctx, run.Deployment, order)
 	}
 	if err != nil {
