@@ -31,10 +31,9 @@ type approval struct {
 	Against int `json:"against"`
 }
 
-const (
-	approvals  records.Table[approval] = "approvals"
-	maxWaiting                         = 50
-)
+const approvals records.Table[approval] = "approvals"
+
+const maxWaiting = 50
 
 // ApprovalKey orders approvals, and is the cursor of their pages.
 func ApprovalKey(a api.Approval) string { return a.Deployment + "/" + a.ID }

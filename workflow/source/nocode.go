@@ -2,7 +2,7 @@ package source
 
 import "opera/internal/diag"
 
-// NoCode, where true, has a service read without starting anything that it or its
+// NoCode says that a service is to be read without starting anything that it or its
 // inputs name or configure: an inventory script or plugin, a vault password script,
 // a !command, ansible-galaxy, tofu. Its ansible.cfg counts as code, since that can
 // name plugins. Nor are this machine's other files or its environment read for it.
