@@ -7,7 +7,7 @@ const Terraform Kind = "terraform"
 // Check and Diff mode that is all they do.
 func (k Kind) Plans() bool { return k == Terraform }
 
-// IdentityInput, of an operation that Plans, is the one that tells which thing it acts on.
+// IdentityInput tells which thing an operation that Plans acts on.
 const IdentityInput = "identity"
 
 // A Plan is what an operation says that it would do.
@@ -18,6 +18,8 @@ type Plan struct {
 	// Destroys names what it would delete or replace, and Makes what it would add.
 	Destroys []string `json:"destroys,omitempty"`
 	Makes    []string `json:"makes,omitempty"`
+	// HalfMade says that it failed and left something which the next would replace.
+	HalfMade bool `json:"half_made,omitempty"`
 	// Found says that this is its first, and starts from things that exist.
 	Found bool `json:"found,omitempty"`
 	// Outputs holds the results that it would return, less the entries that are not known yet.

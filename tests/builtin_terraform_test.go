@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"opera/daemon/api"
 	"opera/executor/sshtest"
 )
 
@@ -137,6 +138,7 @@ func TestTerraformStateSurvivesAFailureAndAKill(t *testing.T) {
 	w.shell("mv hold fail")
 	wantContains(t, w.exits(1, "update", "--input", "names=[a, b]", "--allow-delete").text(), "local-exec provisioner error", "half made")
 	w.shell("rm fail")
+	wantContains(t, w.exits(1, "update").text(), "destroys terraform_data.last")
 	w.run("update", "--allow-delete")
 	w.wantWorld("+a +b")
 }
@@ -189,7 +191,7 @@ func TestTerraformRollsBackOnlyWhatItsRunMade(t *testing.T) {
 	w.shell(`cd infra; tofu init; tofu apply -auto-approve -var dir="$OLDPWD" -var 'names=["a"]'`)
 	w.edit("service.yaml", "module: infra", "module: infra\n        adopt_state: true")
 	w.write("infra/broken.tf", broken)
-	w.exits(1, "deploy", "service.yaml", "--rollback")
+	wantContains(t, w.exits(1, "deploy", "service.yaml", "--rollback").text(), "but for what it added to infra", "--allow-delete=infra")
 	w.wantWorld("+a")
 	w.write("infra/broken.tf", "")
 	w.run("update", "--allow-delete")
@@ -206,6 +208,7 @@ func TestTerraformOnADaemon(t *testing.T) {
 	w.shell("mv infra modules site")
 	w.run("deploy", "--name=shop", "site")
 	wantContains(t, w.exits(1, "update", "--name=shop", "--input", "names=[]").text(), `destroys terraform_data.vm["a"]`, "will be destroyed")
+	wantContains(t, daemon.as(daemon.newToken(api.Planner), 0, "plan", "--name=shop", "--input", "names=[]").stdout, "left out, since this plan runs no code")
 	w.run("plan", "--name=shop", "--input", "names=[]", "--out", "plan.json")
 	w.run("update", "--name=shop", "--plan", "plan.json")
 	w.wantWorld("+a -a")

@@ -190,6 +190,7 @@ func (c *change) count(taken *plan.Plan, outcome run.Outcome) {
 		c.done.Made = map[addr.Instance][]string{}
 	}
 	maps.Copy(c.done.Made, outcome.Made)
+	c.done.HalfMade = outcome.HalfMade
 	maps.Copy(c.done.Removed, outcome.Removed)
 	maps.Copy(c.done.Busy, outcome.Busy)
 	maps.Copy(c.done.Adopted, outcome.Adopted)

@@ -71,6 +71,11 @@ func (c *change) retry() diag.Remedy {
 	}
 	allowed := Part[AllowDelete](request)
 	allowed.Nodes = c.stillKnown(c.goal.Wanted, allowed.Nodes)
+	for _, name := range c.Names.Of(c.done.HalfMade) {
+		if !allowed.All && !slices.Contains(allowed.Nodes, name) {
+			allowed.Nodes = append(allowed.Nodes, name)
+		}
+	}
 	switch retry := request.(type) {
 	case *RollbackRequest:
 		retry.Revision = c.goal.Revision.Number
@@ -168,6 +173,11 @@ func (c *change) takeBack(failure *Error) error {
 		return failure.With(diag.Undeploy)
 	}
 	if failure.Message += ", and what it made has been deleted"; !c.Records.Empty() {
+		for _, recorded := range c.Records.Nodes() {
+			if node := recorded.Address.Node; c.done.Made[node] != nil {
+				failure.Message += ", but for what it added to " + c.Names.Name(node)
+			}
+		}
 		failure.Message += "; what an earlier run made is still there"
 		return failure.With(c.retry(), diag.Undeploy)
 	}

@@ -124,6 +124,7 @@ func (s *session) conclude(failure error, secrets []any) error {
 	if failure == nil {
 		s.result.Outputs["outputs"] = outputs.values()
 	} else if tainted := after.tainted(); tainted != nil {
+		s.result.Plan.HalfMade = true
 		return fmt.Errorf("%w\nThe next apply replaces what is half made (%s), which needs your consent", failure, strings.Join(tainted, ", "))
 	}
 	return failure

@@ -53,6 +53,8 @@ type Outcome struct {
 	Deferred plan.Set
 	// Made holds the parts that operations with a plan of their own set out to add to their nodes.
 	Made map[addr.Instance][]string
+	// HalfMade holds the nodes that cannot be finished without consent to replace such a part.
+	HalfMade []addr.Instance
 	// Returned says that results were stored.
 	Returned bool
 	// Checked holds what the Check steps found.

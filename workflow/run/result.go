@@ -55,6 +55,9 @@ func (l *loop) finish(launched *launch) {
 		if l.Made[launched.node] = append(l.Made[launched.node], result.Plan.Makes...); result.Plan.Found {
 			attempt.Found()
 		}
+		if result.Plan.HalfMade {
+			l.HalfMade = append(l.HalfMade, launched.node)
+		}
 	}
 	l.Busy[launched.node], l.Created[launched.node] = true, l.Created[launched.node] || attempt.Creates
 	launched.about.State = l.event("", launched.node).State

@@ -97,11 +97,12 @@ func (b *Bundle) Stage(operation *topology.Operation, artifacts []topology.Artif
 		return stage
 	}
 	s := &Stage{bundle: b, kind: operation.Kind, placed: map[string]*placed{}, onHost: onHost, verdicts: map[string]*verdict{}}
-	if operation.Kind == delivery {
+	switch operation.Kind {
+	case delivery:
 		s.placeDeliveries(artifacts)
-	} else if operation.Kind == module {
+	case module:
 		s.placeModule(operation.Primary)
-	} else {
+	default:
 		s.placeOperation(operation, artifacts)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.placed)) {
