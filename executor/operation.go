@@ -40,6 +40,8 @@ type Operation struct {
 	MayDestroy []string `json:"may_destroy,omitempty"`
 	// Folder is the node's own.
 	Folder Folder `json:"folder,omitzero"`
+	// Project is a playbook's.
+	Project Project `json:"project,omitzero"`
 
 	Host Host `json:"host"`
 	// Machine, if set, is the only one whose workers may run it.
@@ -113,7 +115,9 @@ const LocalAddress = "localhost"
 // A Host is where an operation acts. Empty SSH fields fall back on the
 // OPERA_SSH_* variables and the SSH configuration of the machine that runs it.
 type Host struct {
-	Address  string `json:"address"`
+	Address string `json:"address"`
+	// Name is the host's in an inventory, if it is from one.
+	Name     string `json:"name,omitempty"`
 	User     string `json:"user,omitempty"`
 	Port     int    `json:"port,omitempty"`
 	KeyFile  string `json:"key_file,omitempty"`

@@ -41,6 +41,8 @@ type Task struct {
 	// File is a File's Path, or empty for a task defined elsewhere.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
+	// Host is the one that it ran on, if not the operation's own.
+	Host string `json:"host,omitempty"`
 }
 
 // A FileDiff is one thing that a task would change.

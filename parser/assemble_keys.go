@@ -5,7 +5,7 @@ import "slices"
 // InstanceKey is the attribute that holds the key of a keyed instance.
 const InstanceKey = "instance_key"
 
-const keysPolicy = "opera.policies.Keys"
+const keysPolicy, hostsType = "opera.policies.Keys", "opera.nodes.Hosts"
 
 // Named reports whether t is, or derives from, the type of that name.
 func (t *Type) Named(name string) bool {
@@ -47,7 +47,13 @@ func (p *Policy) Targets() []*NodeTemplate {
 }
 
 // assignKeys gives each template the Keys policy that targets it, or else its host's.
+// One of the Hosts type is its own policy.
 func (a *assembly) assignKeys() {
+	for n := range a.Nodes.Values() {
+		if n.Type.Named(hostsType) && !n.Selects() && !n.Abstract() {
+			n.Keys = &Policy{Entity: Entity{Header: n.Header}, Nodes: []*NodeTemplate{n}, Roll: n}
+		}
+	}
 	for policy := range a.Policies.Values() {
 		if !policy.Type.Named(keysPolicy) {
 			continue

@@ -149,6 +149,8 @@ type Policy struct {
 	Nodes    []*NodeTemplate
 	Groups   []*Group
 	Triggers Table[*Trigger] // complete: the type's, then its own
+	// Roll is set for one that only stands for the keys which that template has from outside the service.
+	Roll *NodeTemplate
 
 	untargeted bool // no target is written, right or wrong
 }

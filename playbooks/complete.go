@@ -53,6 +53,10 @@ func (n node) running(key string, playbooks ...string) *topology.Operation {
 }
 
 func (n node) complete() {
+	n.completeRole()
+	if operation := n.running(configure, wholePlaybook); operation != nil {
+		n.completePlaybook(operation)
+	}
 	if operation := n.running(create, pathCreators...); operation != nil {
 		n.checkPath(operation.Inputs["wanted_path"])
 	}

@@ -110,6 +110,91 @@ node_types:
       ssh_jump_host: { type: string, required: false, description: "A machine to go through, as user@host:port." }
       worker_queue: { type: string, required: false, description: The queue of the workers that can reach it. }
 
+  opera.nodes.Hosts:
+    derived_from: tosca.nodes.Compute
+    description: >-
+      The machines of an Ansible inventory, with an instance for each that is known by its name there. A node that names
+      this as its host has an instance on each, and its playbooks see the inventory as ansible-playbook --limit would.
+      The machines themselves are neither made nor deleted.
+    metadata: *repeatable
+    properties:
+      pattern: { type: string, default: all, description: "Which hosts, as a play says it: a group, or a pattern such as app:!app3." }
+      inventory: &inventory
+        type: any
+        required: false
+        description: The inventory's file or folder, or a list of them. Without it, the one that ansible.cfg names.
+    attributes:
+      ssh_user: { type: string, description: The user that the inventory names. }
+      ssh_port: { type: integer, description: The port that the inventory names. }
+
+  opera.nodes.Role:
+    derived_from: tosca.nodes.SoftwareComponent
+    description: >-
+      An Ansible role, applied to its host as it is. It is applied again, batch by batch, when a file that it read or a
+      variable that it uses has changed. With no host, it acts on this machine.
+    metadata: *repeatable
+    properties:
+      role: { type: string, description: "Its name, which is found as a playbook at the source's root would find it, or else in the roles folder of an imported library." }
+      variables: &variables
+        type: map
+        entry_schema: { type: any }
+        required: false
+        description: Variables that go over all others, as those of --extra-vars do. They may hold Jinja.
+      tasks_from: { type: string, required: false, description: "The file in its tasks folder that applies it, if not main." }
+      stop_from: { type: string, required: false, description: "The file of tasks that stops it, before it is applied again or deleted." }
+      delete_from: { type: string, required: false, description: "The file of tasks that removes it. Without one, deleting the node leaves the host as it is." }
+      check_from: { type: string, required: false, description: "The file of tasks that fails unless it is healthy, and changes nothing." }
+      become: { type: boolean, required: false, description: "Whether to act as root, as a play's become. Without it, ansible.cfg decides." }
+      gather_facts: { type: boolean, required: false, description: "Whether to gather facts first, as a play's gather_facts." }
+    requirements:
+      - host:
+          capability: tosca.capabilities.Compute
+          node: tosca.nodes.Compute
+          relationship: tosca.relationships.HostedOn
+          occurrences: [ 0, 1 ]
+    interfaces:
+      Standard:
+        operations:
+          configure:
+            implementation: opera-role.yaml
+            inputs: &role_inputs
+              opera_role: { value: { get_property: [ SELF, role ] } }
+              opera_variables: &variables_input { value: { get_property: [ SELF, variables ] } }
+              opera_become: &become_input { value: { get_property: [ SELF, become ] } }
+              opera_gather_facts: { value: { get_property: [ SELF, gather_facts ] } }
+          stop: &role_part { implementation: opera-role-part.yaml, inputs: *role_inputs }
+          delete: *role_part
+      Health:
+        type: opera.interfaces.Health
+        operations:
+          check: *role_part
+
+  opera.nodes.Playbook:
+    derived_from: tosca.nodes.Root
+    description: >-
+      An Ansible playbook, run once over its whole inventory as ansible-playbook runs it. It runs again when a file that it
+      read, a variable that it uses or the inventory's hosts have changed. Deleting the node undoes nothing.
+    metadata: *repeatable
+    properties:
+      playbook: { type: string, description: "Its file, such as site.yml." }
+      inventory: *inventory
+      variables: *variables
+      limit: { type: any, required: false, description: "The pattern of the only hosts to run on, as --limit, or a list of them." }
+      tags: { type: any, required: false, description: "The only tags to run, as --tags, or a list of them." }
+      skip_tags: { type: any, required: false, description: "The tags to leave out, as --skip-tags, or a list of them." }
+      become: { type: boolean, required: false, description: "Whether to act as root where the playbook does not say, as --become." }
+    interfaces:
+      Standard:
+        operations:
+          configure:
+            implementation: opera-playbook.yaml
+            inputs:
+              opera_variables: *variables_input
+              opera_limit: { value: { get_property: [ SELF, limit ] } }
+              opera_tags: { value: { get_property: [ SELF, tags ] } }
+              opera_skip_tags: { value: { get_property: [ SELF, skip_tags ] } }
+              opera_become: *become_input
+
   opera.nodes.Root:
     derived_from: tosca.nodes.SoftwareComponent
     description: The parent of the built-in types that act on a host. With no host, they act on this machine.

@@ -166,6 +166,8 @@ type Operation struct {
 	// Host is the Compute to run on, or zero for this machine.
 	Host    addr.Instance `json:"host,omitzero"`
 	Timeout time.Duration `json:"timeout,omitempty"`
+	// Play is filled in after the graph is built.
+	Play Play `json:"play,omitzero"`
 }
 
 // A Mapping says where one of an operation's outputs is stored.

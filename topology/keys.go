@@ -23,6 +23,8 @@ type keyList struct {
 	uncertain bool
 	// from is the expression of LateKeys.
 	from Expr
+	// attributes holds those of the Members of a Roll.
+	attributes map[string]map[string]any
 }
 
 // sharesKeys tells whether two families have the same keys.
@@ -74,12 +76,7 @@ func (b *builder) keysOf(s *scope, policy *parser.Policy) *keyList {
 	}
 	list := &keyList{uncertain: true}
 	list.set = list
-	p := place{scope: s, template: &policy.Entity}
-	e := b.property(p, "keys")
-	if isLate(e) {
-		e = b.lateKeys(list, s, policy, e)
-	}
-	if !isNil(e) && !b.unavailable(e) && b.readKeys(list, e, p.propertySource("keys").Position) {
+	if b.fillKeys(list, s, policy) {
 		set := strings.Join(slices.Sorted(slices.Values(list.keys)), "\n")
 		if b.keySets[set] == nil {
 			put(&b.keySets, set, list)
@@ -88,6 +85,18 @@ func (b *builder) keysOf(s *scope, policy *parser.Policy) *keyList {
 	}
 	s.keys[policy] = list
 	return list
+}
+
+func (b *builder) fillKeys(list *keyList, s *scope, policy *parser.Policy) bool {
+	if policy.Roll != nil {
+		return b.callRoll(list, s, policy.Roll)
+	}
+	p := place{scope: s, template: &policy.Entity}
+	e := b.property(p, "keys")
+	if isLate(e) {
+		e = b.lateKeys(list, s, policy, e)
+	}
+	return !isNil(e) && !b.unavailable(e) && b.readKeys(list, e, p.propertySource("keys").Position)
 }
 
 // readKeys is false if it has reported that e is no list of keys.
@@ -150,5 +159,6 @@ func (b *builder) emitKey(n *node) {
 	}
 	if n.emitted != nil {
 		put(&n.emitted.Attributes, parser.InstanceKey, n.keyValue())
+		n.emitMember()
 	}
 }

@@ -33,6 +33,8 @@ type Options struct {
 	// Keys holds, by policy, what LateKeys come to. Without those, DeployedKeys gives a template's present ones.
 	Keys         map[string][]any
 	DeployedKeys func(template string) []any
+	// Members lists the instances of a Roll. It is false if it cannot, and has said why.
+	Members func(Roll) ([]Member, bool)
 }
 
 // Given is a value for an input.

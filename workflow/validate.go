@@ -56,6 +56,7 @@ func checkSyntax(ctx context.Context, s *source.Service, by executor.Executor) {
 	wanted := records.Want(s.Graph, files, 0)
 	calls := distinctPlaybooks(wanted)
 	failures := make([]*executor.Failure, len(calls))
+	lender := &source.Lender{Path: s.Root()}
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU())
 	for i, call := range calls {
@@ -65,6 +66,7 @@ func checkSyntax(ctx context.Context, s *source.Service, by executor.Executor) {
 			Kind: executor.Playbook, Mode: executor.SyntaxCheck, Primary: call.Stage().Primary, Files: call.Stage().Files,
 			Inputs: inputs, Host: executor.Host{Address: executor.LocalAddress},
 		}
+		lender.Describe(&operation, call.Stage(), call.Operation)
 		group.Go(func() error {
 			failures[i] = run.Guarded(ctx, by, operation, files.Contents(), func(executor.Line) {}).Failure
 			return nil

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/apenella/go-ansible/v2/pkg/execute/exec"
 
@@ -21,10 +20,17 @@ type invocation struct {
 
 	runner          *Runner
 	folder, scratch string
-	primary         string
 	route           *ssh.Route
 	watch           func(executor.Line)
 	isSelfCheck     bool
+	config          configuration
+	// facts are those of other hosts. If there are none but it is not nil, the playbook fills it.
+	facts hostFacts
+
+	// host is the name of the operation's own, sources are its inventory, and environment gives it its project.
+	host        string
+	sources     []string
+	environment map[string]string
 
 	ctx             context.Context
 	args            []string
@@ -48,7 +54,11 @@ func (i *invocation) Command(name string, args ...string) exec.Cmder {
 }
 
 func (i *invocation) CommandContext(ctx context.Context, name string, args ...string) exec.Cmder {
-	i.ctx, i.args = ctx, append([]string{name}, args...)
+	i.ctx, i.args = ctx, []string{name}
+	for _, source := range i.sources { // go-ansible takes only one
+		i.args = append(i.args, "--inventory="+source)
+	}
+	i.args = append(i.args, args...)
 	return i
 }
 
@@ -112,24 +122,15 @@ func (i *invocation) start() (child, error) {
 	if err != nil {
 		return child{}, err
 	}
-	var config string
-	if i.runner.env.Get("ANSIBLE_CONFIG") == "" {
-		config = configIn(filepath.Dir(filepath.Join(i.folder, i.primary)), i.folder)
-	}
-	var reason error
-	switch {
-	case i.runner.plain:
-		reason = errors.New("it was asked for")
-	case config != "":
-		reason = errors.New("the operation brings its own " + configName)
-	default:
+	reason := errors.New("it was asked for")
+	if !i.runner.plain {
 		var forked child
 		if forked, reason = i.fork(setup); reason == nil || i.isSelfCheck || i.ctx.Err() != nil {
 			return forked, reason
 		}
 	}
 	i.note("plain Ansible, because " + reason.Error())
-	return i.spawn(setup, config)
+	return i.spawn(setup)
 }
 
 func (i *invocation) note(text string) {
@@ -137,10 +138,10 @@ func (i *invocation) note(text string) {
 }
 
 // spawn takes the plain path.
-func (i *invocation) spawn(setup *setup, config string) (child, error) {
-	env := setup.env.With("OPERA_ANSIBLE="+setup.settings(i.route, i.scratch), "ANSIBLE_LOCAL_TEMP="+i.scratch)
-	if config != "" {
-		env = env.With("ANSIBLE_CONFIG=" + config)
+func (i *invocation) spawn(setup *setup) (child, error) {
+	env := setup.env.With("OPERA_ANSIBLE="+setup.settings(i), "ANSIBLE_LOCAL_TEMP="+i.scratch)
+	for name, setting := range i.environment {
+		env = env.With(name + "=" + setting)
 	}
 	// The shell that starts it would set PWD to the working folder.
 	cmd := env.Command("/usr/bin/env", append([]string{"PWD=" + env.Dir}, i.args...)...)

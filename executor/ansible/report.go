@@ -55,6 +55,8 @@ type report struct {
 	// relative takes the working folder, which is gone afterwards, out of a text.
 	relative *strings.Replacer
 	watch    func(executor.Line)
+	// matchRemedy is for a playbook in which no play matches a host.
+	matchRemedy string
 
 	// From the events.
 	gathered  executor.Result
@@ -71,7 +73,7 @@ type report struct {
 }
 
 func newReport(folder string, watch func(executor.Line)) *report {
-	return &report{relative: strings.NewReplacer(folder+"/", ""), watch: watch}
+	return &report{relative: strings.NewReplacer(folder+"/", ""), watch: watch, matchRemedy: `write "hosts: all"`}
 }
 
 // Print reads one of the invocation's two pipes to its end.
@@ -119,6 +121,9 @@ func (r *report) add(e event) {
 		r.addDiff(*e.Diff)
 	case e.Failure != nil:
 		e.Failure.Message = r.relative.Replace(e.Failure.Message)
+		if host := e.Failure.Task.Host; host != "" {
+			e.Failure.Message = host + ": " + e.Failure.Message
+		}
 		r.gathered.Failure = e.Failure
 	case e.Unmatched != nil:
 		r.unmatched = e.Unmatched
@@ -166,7 +171,7 @@ func (r *report) result(status int) executor.Result {
 		outcome.Failure = &executor.Failure{Cause: executor.Failed, Message: executor.ErrOutputsTooLarge.Error()}
 	case status == 0 && r.unmatched != nil:
 		outcome.Failure = &executor.Failure{Cause: executor.Failed, Untouched: true, Message: fmt.Sprintf(
-			`the playbook did nothing: no host matches "%s"; write "hosts: all"`, strings.Join(slices.Compact(r.unmatched), `" or "`))}
+			`the playbook did nothing: no host matches "%s"; %s`, strings.Join(slices.Compact(r.unmatched), `" or "`), r.matchRemedy)}
 	case status == 0:
 		outcome.Failure = nil // it was rescued
 	case failure == nil || status == killed || len(r.errorLines) > 0 && status != hostsFailed && failure.Cause != executor.Unreachable:

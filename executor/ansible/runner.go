@@ -37,7 +37,9 @@ type Runner struct {
 
 	mu    sync.Mutex
 	setup *setup
-	warm  *server
+	warm  map[configuration]*server
+	// facts holds those of each run.
+	facts map[string]*runFacts
 
 	checking sync.Mutex
 	// verdicts holds the outcome of the self-check for each version.
@@ -47,13 +49,13 @@ type Runner struct {
 // NewRunner returns a Runner whose playbooks inherit env. With plain, it never
 // takes the warm path.
 func NewRunner(env process.Env, watchdog *process.Watchdog, plain bool) *Runner {
-	return &Runner{env: env, watchdog: watchdog, plain: plain, verdicts: map[string]error{}}
+	return &Runner{env: env, watchdog: watchdog, plain: plain, warm: map[configuration]*server{}, facts: map[string]*runFacts{}, verdicts: map[string]error{}}
 }
 
 // Warm starts the warm Ansible without waiting for it to be ready.
 func (r *Runner) Warm() {
 	if program, found := r.env.LookPath(playbook.DefaultAnsiblePlaybookBinary); found && !r.plain {
-		_, _ = r.server(program) // Run meets the same error, and reports it
+		_, _ = r.server(program, cmp.Or(namedConfiguration(r.env), startFolderConfiguration(r.env))) // Run meets the same error, and reports it
 	}
 }
 
@@ -61,10 +63,10 @@ func (r *Runner) Warm() {
 func (r *Runner) Close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.warm != nil {
-		r.warm.kill()
-		r.warm = nil
+	for _, warm := range r.warm {
+		warm.kill()
 	}
+	clear(r.warm)
 }
 
 // Run runs op's playbook, whose files are staged in folder.
@@ -78,7 +80,9 @@ func (r *Runner) Run(ctx context.Context, op executor.Operation, folder string, 
 		return executor.Refused(err)
 	}
 	defer stopServing()
-	i := &invocation{runner: r, folder: folder, route: route, watch: watch}
+	i := &invocation{runner: r, folder: folder, route: route, watch: watch, config: configurationOf(op, folder, r.env)}
+	i.facts = i.factsFor(ctx, program, op)
+	defer r.forgetFacts(op)
 	return i.run(ctx, program, op, route.Host)
 }
 
@@ -88,35 +92,50 @@ func (i *invocation) run(ctx context.Context, program string, op executor.Operat
 		return executor.Refused(err)
 	}
 	defer i.runner.watchdog.Discard(scratch)
-	i.scratch, i.primary = scratch, op.Primary
-	commandLine, err := newCommandLine(program, op, i.folder, scratch, host)
+	i.scratch, i.environment = scratch, i.config.environment(op.Project, i.folder, withAbsolutePaths(i.runner.env))
+	commandLine, err := i.commandLine(program, op, host)
 	if err != nil {
 		return executor.Refused(err)
 	}
 	report := newReport(i.folder, i.watch)
+	if i.host == "" {
+		report.matchRemedy = "check the inventory, and any limit"
+	}
 	err = execute.NewDefaultExecute(
 		execute.WithCmd(commandLine), execute.WithExecutable(i), execute.WithOutput(report),
 	).Execute(ctx)
 	if i.err != nil || err != nil {
 		return executor.Refused(cmp.Or(i.err, err))
 	}
+	i.takeFacts()
 	report.gathered.Secrets = decrypted(scratch)
 	return report.result(i.status)
 }
 
-// newCommandLine writes the inventory and the inputs to files, which keeps
+// commandLine writes the inventory and the inputs to files, which keeps
 // their values out of the process's arguments.
-func newCommandLine(program string, op executor.Operation, folder, scratch string, host executor.Host) (*playbook.AnsiblePlaybookCmd, error) {
+func (i *invocation) commandLine(program string, op executor.Operation, host executor.Host) (*playbook.AnsiblePlaybookCmd, error) {
 	// Ansible reads a name without an extension, whichever ones the user allows.
-	inventoryFile, inputsFile := filepath.Join(scratch, "inventory"), filepath.Join(scratch, "inputs.yaml")
-	if err := errors.Join(writeYAML(inventoryFile, inventory(host, scratch)), writeYAML(inputsFile, op.Inputs), askForDiffs(op, scratch)); err != nil {
+	inventoryFile, inputsFile := filepath.Join(i.scratch, "inventory"), filepath.Join(i.scratch, "inputs.yaml")
+	project, own := op.Project, inventory(host, i.scratch)
+	if i.host = "opera"; project.Inventory != nil {
+		i.host, own = op.Host.Name, loginDefaults(i.runner.env)
+	}
+	i.sources = from(i.folder, append([]string{inventoryFile}, project.Inventory...))
+	if project.Variables != "" {
+		i.sources = append(i.sources, filepath.Join(i.folder, project.Variables))
+	}
+	if err := errors.Join(writeYAML(inventoryFile, own), writeYAML(inputsFile, op.Inputs), askForDiffs(op, i.scratch), i.giveFacts()); err != nil {
 		return nil, err
 	}
 	return playbook.NewAnsiblePlaybookCmd(
 		playbook.WithBinary(program),
-		playbook.WithPlaybooks(filepath.Join(folder, op.Primary)),
+		playbook.WithPlaybooks(filepath.Join(i.folder, op.Primary)),
 		playbook.WithPlaybookOptions(&playbook.AnsiblePlaybookOptions{
-			Inventory:     inventoryFile,
+			Limit:         project.Limit,
+			Tags:          project.Tags,
+			SkipTags:      project.SkipTags,
+			Become:        project.Become,
 			ExtraVarsFile: []string{"@" + inputsFile},
 			Check:         op.Mode == executor.Check || op.Mode == executor.Diff,
 			Diff:          op.Mode == executor.Diff,

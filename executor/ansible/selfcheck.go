@@ -26,7 +26,7 @@ func (i *invocation) selfCheck(setup *setup, version string) error {
 	defer r.watchdog.Discard(folder)
 	ctx, cancel := context.WithTimeout(i.ctx, selfCheckLimit)
 	defer cancel()
-	check := &invocation{runner: r, folder: setup.python, route: i.route, watch: func(executor.Line) {}, isSelfCheck: true}
+	check := &invocation{runner: r, folder: setup.python, route: i.route, watch: func(executor.Line) {}, isSelfCheck: true, config: i.config}
 	op := executor.Operation{Primary: "self_check.yaml", Inputs: executor.Values{"ansible_remote_tmp": folder}}
 	failure := check.run(ctx, i.args[0], op, executor.Host{Address: executor.LocalAddress}).Failure
 	if i.ctx.Err() != nil {

@@ -9,13 +9,10 @@ import (
 	"strings"
 
 	"opera/executor/internal/process"
-	"opera/executor/internal/ssh"
 )
 
 //go:embed python/*.py python/*.yaml python/*/*.py
 var python embed.FS
-
-const configName = "ansible.cfg"
 
 // A setup is what both paths need before the first playbook.
 type setup struct {
@@ -43,14 +40,11 @@ func (r *Runner) prepared() (*setup, error) {
 	s := &setup{python: filepath.Join(folder, "python"), env: withAbsolutePaths(withUTF8(r.env)), restore: map[string]*string{"PWD": &r.env.Dir}}
 	// Unless the user named it, a task that runs Ansible in another project must find that one's.
 	if named := r.env.Get("ANSIBLE_CONFIG"); named != "" {
-		s.env = s.env.With("ANSIBLE_CONFIG=" + r.env.Abs(named))
+		s.restore["ANSIBLE_CONFIG"] = new(r.env.Abs(named))
 	} else {
 		s.restore["ANSIBLE_CONFIG"] = nil
-		if config := startFolderConfig(r.env); config != "" {
-			s.env = s.env.With("ANSIBLE_CONFIG=" + config)
-		}
 	}
-	s.override("ANSIBLE_INVENTORY_ENABLED", "yaml")
+	s.override("ANSIBLE_INVENTORY_ENABLED", "yaml,ini,toml")
 	s.override("ANSIBLE_STDOUT_CALLBACK", "opera")
 	s.override("ANSIBLE_CALLBACK_PLUGINS", filepath.Join(s.python, "callbacks"))
 	s.override("ANSIBLE_LOCAL_TEMP", folder)
@@ -70,30 +64,9 @@ func (s *setup) override(name, value string) {
 }
 
 // settings returns the JSON that python/opera_ansible/settings.py reads.
-func (s *setup) settings(route *ssh.Route, scratch string) string {
-	text, _ := json.Marshal(map[string]any{"restore": s.restore, "scratch": scratch, "logins": loginSocket(route)}) // strings always marshal
+func (s *setup) settings(i *invocation) string {
+	text, _ := json.Marshal(map[string]any{"restore": s.restore, "scratch": i.scratch, "logins": loginSocket(i.route), "host": i.host}) // strings always marshal
 	return string(text)
-}
-
-// startFolderConfig returns the ansible.cfg that Ansible would find only if it ran
-// where opera was started. Those in the home folder and /etc it finds itself.
-func startFolderConfig(env process.Env) string {
-	const worldWritable = 0o002 // Ansible distrusts such a folder
-	if folder, err := os.Stat(env.Dir); err != nil || folder.Mode()&worldWritable != 0 {
-		return ""
-	}
-	return configIn(env.Dir)
-}
-
-// configIn returns the ansible.cfg of the first folder that has one, or "".
-func configIn(folders ...string) string {
-	for _, folder := range folders {
-		path := filepath.Join(folder, configName)
-		if _, err := os.Stat(path); err == nil {
-			return path
-		}
-	}
-	return ""
 }
 
 // withUTF8 replaces a locale that is not UTF-8 or not installed, under which

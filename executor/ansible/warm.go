@@ -5,14 +5,18 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"opera/executor/internal/process"
+	"opera/internal/ansiblecfg"
 )
 
 var errServerGone = errors.New("the warm Ansible has ended")
@@ -20,6 +24,7 @@ var errServerGone = errors.New("the warm Ansible has ended")
 // A server is the warm Ansible: python/warm_ansible.py.
 type server struct {
 	program  string
+	used     time.Time
 	requests *net.UnixConn
 	group    process.Group
 	exited   chan struct{}
@@ -38,7 +43,7 @@ type reply struct {
 // fork takes the warm path. An error says why it cannot, and nothing has run.
 func (i *invocation) fork(setup *setup) (child, error) {
 	for retried := false; ; retried = true {
-		warm, err := i.runner.server(i.args[0])
+		warm, err := i.runner.server(i.args[0], i.config)
 		if err != nil {
 			return child{}, err
 		}
@@ -87,7 +92,7 @@ func (i *invocation) forkFrom(warm *server, setup *setup) (child, error) {
 	i.note("warm Ansible " + greeting.Version)
 	request := map[string]any{
 		"args": i.args, "folder": i.folder, "started_in": setup.env.Dir, "scratch": i.scratch,
-		"settings": setup.settings(i.route, i.scratch), "is_self_check": i.isSelfCheck,
+		"settings": setup.settings(i), "environment": i.environment, "is_self_check": i.isSelfCheck,
 	}
 	return child{group, func() int {
 		defer conn.Close()
@@ -99,29 +104,49 @@ func (i *invocation) forkFrom(warm *server, setup *setup) (child, error) {
 	}}, nil
 }
 
-// server returns the warm Ansible of the given ansible-playbook, starting one if none runs.
-func (r *Runner) server(program string) (*server, error) {
+// maxServers bounds the warm Ansibles, of which each ansible.cfg has its own.
+const maxServers = 8
+
+// server returns the warm Ansible of an ansible-playbook and a configuration, starting one if none runs.
+func (r *Runner) server(program string, config configuration) (*server, error) {
 	setup, err := r.prepared()
 	if err != nil {
 		return nil, err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.warm != nil {
-		select {
-		case <-r.warm.exited:
-		default:
-			if r.warm.program == program {
-				return r.warm, nil
-			}
-			r.warm.requests.Close() // it ends, and its forks finish
-		}
+	key := configuration{text: config.text}
+	if config.path != "" { // an empty one still hides that of the home folder
+		key.path = ansiblecfg.Name
 	}
-	r.warm, err = r.startServer(program, setup)
-	return r.warm, err
+	if warm := r.warm[key]; warm != nil {
+		select {
+		case <-warm.exited:
+		default:
+			if warm.program == program {
+				warm.used = time.Now()
+				return warm, nil
+			}
+		}
+		r.retire(key)
+	}
+	if len(r.warm) >= maxServers {
+		r.retire(slices.MinFunc(slices.Collect(maps.Keys(r.warm)), func(a, b configuration) int { return r.warm[a].used.Compare(r.warm[b].used) }))
+	}
+	warm, err := r.startServer(program, setup, config)
+	if err == nil {
+		r.warm[key] = warm
+	}
+	return warm, err
 }
 
-func (r *Runner) startServer(program string, setup *setup) (*server, error) {
+// retire lets a server end, and its forks finish.
+func (r *Runner) retire(key configuration) {
+	r.warm[key].requests.Close()
+	delete(r.warm, key)
+}
+
+func (r *Runner) startServer(program string, setup *setup, config configuration) (*server, error) {
 	interpreter, err := interpreterOf(program)
 	if err != nil {
 		return nil, err
@@ -132,13 +157,19 @@ func (r *Runner) startServer(program string, setup *setup) (*server, error) {
 	}
 	defer theirs.Close()
 	folder, err := r.watchdog.SocketFolder()
+	env := setup.env
+	if err == nil && config.path != "" {
+		var copied string
+		copied, err = config.leaveFor(folder)
+		env = env.With("ANSIBLE_CONFIG=" + copied)
+	}
 	if err != nil {
 		requests.Close()
 		return nil, err
 	}
-	cmd := setup.env.Command(interpreter[0], append(interpreter[1:], filepath.Join(setup.python, "warm_ansible.py"), program)...)
+	cmd := env.Command(interpreter[0], append(interpreter[1:], filepath.Join(setup.python, "warm_ansible.py"), program)...)
 	cmd.Dir, cmd.ExtraFiles = folder, []*os.File{theirs}
-	s := &server{program: program, requests: requests, exited: make(chan struct{})}
+	s := &server{program: program, used: time.Now(), requests: requests, exited: make(chan struct{})}
 	s.group, err = r.watchdog.Start(cmd)
 	go s.outlive(cmd, func() { r.watchdog.Discard(folder) })
 	if err != nil {

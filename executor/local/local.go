@@ -143,6 +143,9 @@ func (e *Executor) runRouted(ctx context.Context, op executor.Operation, content
 	if op.Mode == executor.SyntaxCheck {
 		op.Host = executor.Host{Address: executor.LocalAddress} // the real one may not exist yet
 	}
+	if op.Project.Inventory != nil { // which says how to log in
+		op.Host = executor.Host{Address: op.Host.Address, Name: op.Host.Name, Queue: op.Host.Queue}
+	}
 	if queue := op.Host.Queue; queue != "" {
 		if _, told := e.toldQueues.LoadOrStore(queue, true); !told {
 			watch(executor.Line{Kind: executor.WarningLine, Text: fmt.Sprintf("its host names the worker queue %q, but without --temporal it runs from this machine", queue)})

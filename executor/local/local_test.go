@@ -129,7 +129,7 @@ func TestConfigurationIsFoundWhereAnsibleLooks(t *testing.T) {
 	e = start(t, local.Options{}, "HOME="+home)
 	expect(e, "started", "warm")
 	sample.Add("ansible.cfg", config("staged"))
-	expect(e, "staged", "its own ansible.cfg")
+	expect(e, "staged", "warm")
 	write(t, filepath.Join(started, "named.cfg"), config("named"))
 	expect(start(t, local.Options{}, "ANSIBLE_CONFIG=named.cfg"), "named", "warm")
 }

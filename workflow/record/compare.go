@@ -27,6 +27,8 @@ type Difference struct {
 	Old, New any
 	// Hidden says that the values must not be shown.
 	Hidden bool
+	// IsVariable says that a PartFile is a variable of an inventory, with its values.
+	IsVariable bool
 	// Awaits names the nodes that must run before New is known, if any.
 	Awaits []addr.Instance
 	// Rewritten says that the template now gets the value in another way.
@@ -45,6 +47,7 @@ func (r *Records) Compare(spec *Spec, wanted *Wanted, pending Pending) (differen
 	}
 	c := comparison{Record: record, old: record.AppliedLike(spec), spec: spec, wanted: wanted, pending: pending}
 	sameValues := len(record.Seen) == 0 && bytes.Equal(spec.encode(), record.Spec)
+	differences = c.otherRole()
 	for _, call := range spec.Calls() {
 		last, old := record.Operations[call.Name], c.old.Call(call.Name)
 		// A create or an add that did not finish may still have acted on its values.
@@ -59,7 +62,7 @@ func (r *Records) Compare(spec *Spec, wanted *Wanted, pending Pending) (differen
 				differences = append(differences, c.values(old, call)...)
 			}
 			for _, edit := range record.edited(old, call) {
-				differences = append(differences, Difference{Operation: call.Address(), Part: state.PartFile, Name: edit.Location, Old: orNil(edit.Old), New: orNil(edit.New)})
+				differences = append(differences, differenceOf(call, edit))
 			}
 		}
 	}
@@ -177,13 +180,13 @@ func (c comparison) overlooks(call *Call, seen *state.Seen, view *View) bool {
 }
 
 // edited lists the changes to the files that an operation was seen to use or, if
-// it was not observed, to all its files.
+// it was not observed, to all its files; and those to the variables of its inventory.
 func (e *Record) edited(old, call *Call) []bundle.FileChange {
 	use := e.Operations[call.Name].Use
 	if use.IsZero() {
-		return e.records.stageChanges(old, call)
+		return slices.Concat(e.records.stageChanges(old, call), variableChanges(old, call, use))
 	}
-	return call.Stage().Changes(use)
+	return append(call.Stage().Changes(use), variableChanges(old, call, use)...)
 }
 
 func (r *Records) stageChanges(old, call *Call) []bundle.FileChange {

@@ -209,7 +209,7 @@ func (r *Records) keepParts(asked *Spec, wanted *Wanted, now bool, mended map[ad
 			files.Name = putOff
 		}
 		if (outcome == state.Done || !Builds(call.Name)) && record.edited(was, call) != nil && keep(files, bound || mended[call.Address()]) {
-			call.Kind, call.Primary, call.Dependencies = was.Kind, was.Primary, was.Dependencies
+			call.Kind, call.Primary, call.Dependencies, call.Play = was.Kind, was.Primary, was.Dependencies, was.Play
 			put(&spec.pinned, call.Name, old.revisionOf(call.Name))
 		}
 		keepsCreate = keepsCreate || call.Name == Create && len(spec.keeping.kept) > before

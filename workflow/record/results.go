@@ -49,7 +49,7 @@ func (a *Attempt) Store(outputs map[string]any) (stored Stored) {
 			continue
 		}
 		a.store(addr.Attribute{Entity: entity.ID, Name: name}, shape, outputs[name], &stored)
-		if !declared {
+		if !declared && !a.Call.Play.IsOwn() {
 			unknown = append(unknown, fmt.Sprintf("%q", name))
 		}
 	}

@@ -179,6 +179,8 @@ func (t Teller) difference(d record.Difference, recorded *record.Record, spec *r
 	switch {
 	case d.Part == state.PartShape:
 		return t.Names.Title(d.Operation, spec.ID.Node) + " last ran with other values"
+	case d.IsVariable:
+		return t.Edit(d.Name, d.Hidden, d.Old, d.New)
 	case d.Part == state.PartFile && d.Old == nil:
 		return "it now uses " + d.Name
 	case d.Part == state.PartFile && d.New == nil:
@@ -198,6 +200,9 @@ func (t Teller) difference(d record.Difference, recorded *record.Record, spec *r
 // seen, after the property that it copies.
 func propertyBehind(d record.Difference, recorded *record.Record, spec *record.Spec) string {
 	operation := spec.Call(d.Operation.Name)
+	if operation != nil && operation.Play.IsOwn() {
+		return strings.TrimPrefix(d.Name, "opera_")
+	}
 	if _, isProperty := spec.Shapes[d.Name]; isProperty || d.Part == state.PartHost || d.Operation.Entity != spec.ID || operation == nil || !operation.IsBuiltin() {
 		return d.Name
 	}

@@ -150,6 +150,7 @@ func (l *loop) prepare(t *task) {
 		l.finish(launched)
 		return
 	}
+	l.lender().Describe(&launched.operation, launched.stage, call.Operation)
 	l.handOut(launched)
 	l.starting = append(l.starting, launched)
 }

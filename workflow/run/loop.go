@@ -106,6 +106,7 @@ type loop struct {
 	due         chan *task
 	lastFailure map[*task]report.Failure
 	learntAll   bool
+	lent        *source.Lender
 
 	hasFailed, interrupted bool
 	// fault is a failure that no operation is to blame for.

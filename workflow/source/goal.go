@@ -82,7 +82,10 @@ func Load(records *record.Records, order Order, options Options) (*Goal, error) 
 	if order.Source.Unreviewed {
 		graphOptions.Guard = guardOf(records, base)
 	}
-	g.assigned = order.Assigned
+	g.assigned, g.reading = order.Assigned, order.Fetching
+	if base != nil {
+		g.earlier = records.Bundle(base.Number)
+	}
 	g.references = references{resolver: order.Resolver, records: records, stored: records.InputsOf(base)}
 	if order.Revision != 0 {
 		g.references.left = records.InputsOf(records.Revision(records.Deployment.Sourced))

@@ -42,7 +42,7 @@ func (m *Mender) Files(call *record.Call) *bundle.Bundle {
 	if problems.HasErrors() {
 		return stored
 	}
-	return mended.Over(stored)
+	return mended.Mending(stored)
 }
 
 // Close closes the source, if it was opened.

@@ -4,6 +4,7 @@ package source
 
 import (
 	"cmp"
+	"context"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -93,6 +94,11 @@ type Service struct {
 	// complete is Options.CompleteBuiltin, and obstacles what it returned.
 	complete  func(*topology.Graph) diag.List
 	obstacles diag.List
+	// earlier is the bundle of the last revision, or nil. reading, unless nil, ends the programs that read an inventory.
+	earlier *bundle.Bundle
+	reading context.Context
+	// refusal is why the service cannot be read without running code.
+	refusal error
 }
 
 // Open opens a source. standard leaves out all that opera adds to the standard.
@@ -163,6 +169,9 @@ func (s *Service) Parse(standard bool) *parser.Definitions {
 func (s *Service) Build(inputs *Inputs, options topology.Options) {
 	definitions := s.Parse(false)
 	s.assigned.applyTo(definitions.Service)
+	inventories := s.inventories()
+	defer inventories.close()
+	options.Members = inventories.members
 	if inputs != nil {
 		s.Problems = append(s.Problems, inputs.applyTo(&options, definitions.Service, s.decrypter())...)
 	}
@@ -171,6 +180,7 @@ func (s *Service) Build(inputs *Inputs, options topology.Options) {
 	if s.complete != nil {
 		s.obstacles = s.complete(graph)
 	}
+	inventories.attach(graph)
 }
 
 // Check looks for what only a deployment would need: files, what the built-in
@@ -195,6 +205,9 @@ func (s *Service) Check(fetch bool) {
 
 // Verdict returns the warnings, or an error that holds all the problems.
 func (s *Service) Verdict(inputs *Inputs) ([]diag.Report, error) {
+	if s.refusal != nil {
+		return nil, s.refusal
+	}
 	problems := s.Problems.Reports()
 	show := func(excerpt *diag.Excerpt) {
 		if s.display != nil && excerpt.File != "" && (inputs == nil || excerpt.File != inputs.FileName) {

@@ -15,7 +15,7 @@ import (
 // and refuses those that ssh or a shell could take for something else.
 func withDefaults(host executor.Host, env process.Env) (executor.Host, error) {
 	if host.Address == executor.LocalAddress {
-		return executor.Host{Address: host.Address}, nil
+		return executor.Host{Address: host.Address, Name: host.Name}, nil
 	}
 	host.Queue = ""
 	host.User = cmp.Or(host.User, env.Get("OPERA_SSH_USER"))

@@ -101,7 +101,7 @@ func (r *Route) grant(ctx context.Context, login Login) (Access, error) {
 		options = []string{"-o", "ProxyJump=" + r.Host.JumpHost}
 	}
 	lookup := &lookup{Route: r, folder: login.Folder}
-	if lookup.config, err = r.saveConfig(slices.Concat(config, []string{"Host " + r.Host.Address, "User=" + defaultUser})); err != nil {
+	if lookup.config, err = r.saveConfig(slices.Concat(config, r.lastResort())); err != nil {
 		return Access{}, err
 	}
 	target, err := lookup.settings(ctx, slices.Concat(options, login.destination()))
@@ -123,7 +123,7 @@ func (r *Route) grant(ctx context.Context, login Login) (Access, error) {
 				"IdentityFile=~/.ssh/id_rsa", "IdentityFile=~/.ssh/id_ecdsa", "IdentityFile=~/.ssh/id_ed25519")
 		}
 	}
-	file, err := r.saveConfig(append(config, "Host "+r.Host.Address, "User="+defaultUser))
+	file, err := r.saveConfig(append(config, r.lastResort()...))
 	if err != nil {
 		return Access{}, err
 	}
@@ -139,6 +139,14 @@ func (r *Route) grant(ctx context.Context, login Login) (Access, error) {
 		options = append(options, "-o", setting)
 	}
 	return Access{Options: append(options, "-F", file), Socket: socket, User: target["user"]}, nil
+}
+
+// lastResort ends a configuration. A host of an inventory has Ansible's default user.
+func (r *Route) lastResort() []string {
+	if r.Host.Name != "" {
+		return nil
+	}
+	return []string{"Host " + r.Host.Address, "User=" + defaultUser}
 }
 
 // usersConfig returns the lines that stand for the user's configuration, and opera's defaults.

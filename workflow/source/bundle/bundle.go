@@ -25,11 +25,14 @@ type Bundle struct {
 	stages   map[string]*Stage
 	// scanned holds the mentions of each content that has been asked for.
 	scanned map[scan]*mentions
+	// project and inventories are read when they are first asked for.
+	project     *Project
+	inventories map[string]*Inventory
 }
 
 // New returns the bundle of files, which are in order of location.
 func New(files []state.File, contents executor.Contents) *Bundle {
-	return &Bundle{files: files, contents: contents, stages: map[string]*Stage{}, scanned: map[scan]*mentions{}}
+	return &Bundle{files: files, contents: contents, stages: map[string]*Stage{}, scanned: map[scan]*mentions{}, inventories: map[string]*Inventory{}}
 }
 
 // Files lists the bundle in order of location.

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 
+	"opera/internal/ansiblecfg"
 	"opera/internal/diag"
 	"opera/parser/csar"
 	"opera/state"
@@ -33,6 +34,8 @@ type Source interface {
 // A Recorder passes reads on to a source and notes what a bundle must hold.
 type Recorder struct {
 	Source
+	// Project is completed by Find.
+	Project Project
 
 	mu     sync.Mutex
 	needed map[string]need
@@ -45,6 +48,11 @@ type Recorder struct {
 	// references holds those of each YAML file that has been looked at.
 	references map[string][]reference
 	verified   map[topology.Artifact]bool
+	// added opens the files that are not the source's, and inventoryFiles holds the locations of the inventories.
+	added          map[string]func() (io.ReadCloser, error)
+	inventoryFiles []string
+	config         ansiblecfg.Config
+	readConfig     bool
 }
 
 // A need is a file for the bundle.
@@ -60,7 +68,7 @@ func Record(source Source) *Recorder {
 	return &Recorder{
 		Source: source, needed: map[string]need{}, folders: map[string]bool{},
 		beside: map[string][]csar.Entry{}, reaches: map[string][]string{}, references: map[string][]reference{},
-		verified: map[topology.Artifact]bool{},
+		verified: map[topology.Artifact]bool{}, added: map[string]func() (io.ReadCloser, error){},
 	}
 }
 
@@ -97,7 +105,7 @@ func (r *Recorder) Find(nodes []*topology.Node, fetch bool) diag.List {
 			for _, dependency := range operation.Dependencies {
 				find(dependency)
 			}
-			if operation.Kind == playbook {
+			if operation.Kind == playbook && !runsInPlace(operation) {
 				r.survey(operation.Primary.Location)
 			}
 		}
@@ -110,6 +118,7 @@ func (r *Recorder) Find(nodes []*topology.Node, fetch bool) diag.List {
 			r.verify(artifact, &problems)
 		}
 	}
+	r.findProject(nodes, &problems)
 	return problems
 }
 
@@ -210,7 +219,7 @@ func newHash(algorithm string) hash.Hash {
 }
 
 func (r *Recorder) sum(location string, hash hash.Hash) (string, int64, error) {
-	content, err := r.Source.Open(location)
+	content, err := r.open(location)
 	if err != nil {
 		return "", 0, err
 	}
@@ -224,7 +233,7 @@ func (r *Recorder) sum(location string, hash hash.Hash) (string, int64, error) {
 func (r *Recorder) Capture() (*Bundle, diag.List) {
 	var problems diag.List
 	var files []state.File
-	contents := sourceContents{source: r.Source, locations: map[string]string{}}
+	contents := sourceContents{open: r.open, locations: map[string]string{}}
 	for _, location := range slices.Sorted(maps.Keys(r.needed)) {
 		need := r.needed[location]
 		if need.mode.IsDir() {
@@ -247,10 +256,10 @@ func (r *Recorder) Capture() (*Bundle, diag.List) {
 
 // sourceContents reads a source by digest.
 type sourceContents struct {
-	source    csar.Files
+	open      func(location string) (io.ReadCloser, error)
 	locations map[string]string
 }
 
 func (c sourceContents) Open(digest string) (io.ReadCloser, error) {
-	return c.source.Open(c.locations[digest])
+	return c.open(c.locations[digest])
 }

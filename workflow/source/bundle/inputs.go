@@ -16,6 +16,14 @@ func (s *Stage) Inputs(use state.Use, values map[string]any) []string {
 	if len(values) == 0 || s.kind == delivery {
 		return nil
 	}
+	return slices.DeleteFunc(s.named(use, s.withInventory(values)), func(name string) bool {
+		_, isGiven := values[name]
+		return !isGiven
+	})
+}
+
+// named is Inputs for values that hold all that may lead from one name to another.
+func (s *Stage) named(use state.Use, values map[string]any) []string {
 	v := s.judge(use)
 	m := v.mentions()
 	isNamed := s.namer(m)
@@ -45,7 +53,8 @@ func (s *Stage) namer(m *mentions) func(string) bool {
 	if s.kind == playbook {
 		// Ansible itself reads those that start with ansible_, and a name that is no word cannot be told.
 		return func(name string) bool {
-			return m.words[name] || m.anyName && m.hasWord(name) || strings.HasPrefix(name, "ansible_") || asWord(name) != name
+			return m.words[name] || m.anyName && m.hasWord(name) || strings.HasPrefix(name, "ansible_") || asWord(name) != name ||
+				s.play.IsOwn() && strings.HasPrefix(name, playPrefix)
 		}
 	}
 	return func(name string) bool { return m.words[asWord(name)] || m.words["_"+asWord(name)] || m.names[name] }
@@ -101,6 +110,9 @@ func isAbsolute(name string) bool { return path.IsAbs(name) || strings.HasPrefix
 // isOutside reports whether Ansible takes tasks or Jinja from outside the stage.
 func (s *Stage) isOutside(r reference) bool {
 	variable, rest := r.variable, r.rest
+	if variable == playPrefix+"role" {
+		variable, rest = "", s.play.Role
+	}
 	switch {
 	case r.kind == toData:
 		return false
@@ -108,7 +120,9 @@ func (s *Stage) isOutside(r reference) bool {
 		return true
 	case r.kind == toRole:
 		name := path.Base(rest)
-		if parts := strings.Split(name, "."); len(parts) == 3 && s.placed[path.Join("collections/ansible_collections", parts[0], parts[1])] != nil {
+		if parts := strings.Split(name, "."); len(parts) == 3 && s.placedFiles(func(p *placed) bool {
+			return p.Folder && strings.HasSuffix(p.Path, path.Join("ansible_collections", parts[0], parts[1]))
+		}) != nil {
 			return false
 		}
 		return s.placed["roles/"+rest] == nil &&

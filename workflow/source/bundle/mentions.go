@@ -27,9 +27,16 @@ type mentions struct {
 	// anyVariable says that a variable is looked up by a computed name. anyFile says
 	// that a file is looked for by one, and anyFolder that files are by a pattern.
 	anyVariable, anyFile, anyFolder bool
+	// groups holds those of the inventory whose hosts are asked for, and anyGroup says that any may be.
+	groups   map[string]bool
+	anyGroup bool
+	// otherHosts says that the variables of another host may be read, and anyHost that those of all are.
+	otherHosts, anyHost bool
 }
 
-func newMentions() *mentions { return &mentions{words: map[string]bool{}, names: map[string]bool{}} }
+func newMentions() *mentions {
+	return &mentions{words: map[string]bool{}, names: map[string]bool{}, groups: map[string]bool{}}
+}
 
 func (m *mentions) add(other *mentions) {
 	maps.Copy(m.words, other.words)
@@ -39,6 +46,8 @@ func (m *mentions) add(other *mentions) {
 	m.anyName = m.anyName || other.anyName
 	m.anyFile = m.anyFile || other.anyFile
 	m.anyFolder = m.anyFolder || other.anyFolder
+	maps.Copy(m.groups, other.groups)
+	m.anyGroup, m.otherHosts, m.anyHost = m.anyGroup || other.anyGroup, m.otherHosts || other.otherHosts, m.anyHost || other.anyHost
 }
 
 // A scan is one way of reading one content.
@@ -136,6 +145,7 @@ func (m *mentions) scan(text string, as language) {
 		})
 	}
 	eachToken(values, "", func(word string) { note(m.words, word) })
+	m.scanInventory(values)
 	m.anyVariable = m.anyVariable || as != asScript && namesAnyVariable(text)
 	m.anyFile = has("{{") && slices.ContainsFunc([]string{"first_found", "ignore missing", "is exists", "is file", "errors="}, has)
 	m.anyFolder = has("fileglob") || has("filetree")

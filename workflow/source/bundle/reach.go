@@ -44,12 +44,7 @@ func (s *survey) offer(relative string) []csar.Entry {
 	if location == "" {
 		return nil
 	}
-	entries, _ := s.ListAll(location) // most do not exist
-	for _, entry := range entries {
-		known, isKnown := s.needed[entry.Location]
-		s.needed[entry.Location] = need{mode: entry.Mode, optional: !isKnown || known.optional, at: known.at}
-	}
-	return entries
+	return s.Offer(location)
 }
 
 // reach stages a path that is not in the usual folders. home is the folder of the

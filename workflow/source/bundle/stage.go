@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -55,6 +56,12 @@ type Stage struct {
 	// byHostPath holds a delivery's files by key.
 	byHostPath map[string]*placed
 
+	// root is the path of the project's root, and project what an executor is told of that.
+	root      string
+	project   executor.Project
+	play      topology.Play
+	inventory *Inventory
+
 	digest   string
 	verdicts map[string]*verdict
 }
@@ -68,6 +75,8 @@ type placed struct {
 	key string
 	// holdsFile is set for a folder with a file somewhere below it.
 	holdsFile bool
+	// untracked is set for one that does not count as used for being read, such as an inventory.
+	untracked bool
 }
 
 // A claim is why a file is staged.
@@ -105,6 +114,9 @@ func (b *Bundle) Stage(operation *topology.Operation, artifacts []topology.Artif
 	default:
 		s.placeOperation(operation, artifacts)
 	}
+	if operation.Kind == playbook {
+		s.placeProject(operation)
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.placed)) {
 		s.Files = append(s.Files, s.placed[name].File)
 	}
@@ -138,7 +150,7 @@ func deliveredFiles(operation *topology.Operation, artifacts []topology.Artifact
 }
 
 func stageKey(operation *topology.Operation, artifacts []topology.Artifact, onHost []deliveredFile) string {
-	parts := []string{operation.Kind, operation.Primary.Location}
+	parts := []string{operation.Kind, operation.Primary.Location, fmt.Sprint(operation.Play)}
 	for _, dependency := range operation.Dependencies {
 		parts = append(parts, dependency.Location, stagedName(dependency))
 	}
@@ -161,7 +173,9 @@ func stagedName(file topology.File) string {
 // placeOperation goes from the strongest claim on a name to the weakest. Folders
 // of one name are merged, but for those of two artifacts.
 func (s *Stage) placeOperation(operation *topology.Operation, artifacts []topology.Artifact) {
-	s.Primary = operation.Primary.BaseName()
+	if s.Primary = operation.Primary.BaseName(); operation.Play.Whole && runsInPlace(operation) {
+		s.Primary = operation.Primary.Location
+	}
 	s.place(s.Primary, operation.Primary.Location, listed)
 	named := []topology.File{operation.Primary}
 	for _, artifact := range slices.Backward(artifacts) {
@@ -176,7 +190,7 @@ func (s *Stage) placeOperation(operation *topology.Operation, artifacts []topolo
 		named = append(named, dependency)
 		s.place(stagedName(dependency), dependency.Location, listed)
 	}
-	if i, found := s.bundle.search(operation.Primary.Location); found && operation.Kind == playbook {
+	if i, found := s.bundle.search(operation.Primary.Location); found && operation.Kind == playbook && !runsInPlace(operation) {
 		for _, folder := range usualFolders {
 			location := besideFile(operation.Primary.Location, folder)
 			if files := s.bundle.at(location); len(files) > 0 && (files[0].Folder || files[0].Location != location) {
@@ -286,6 +300,9 @@ func (s *Stage) Location(staged string) string {
 	}
 	if parent := path.Dir(staged); parent != "." && parent != "/" && s.placed[parent] != nil {
 		return strings.TrimPrefix(strings.TrimSuffix(s.placed[parent].location, "/.")+"/"+path.Base(staged), "./")
+	}
+	if rest, inProject := strings.CutPrefix(path.Clean(staged), s.root+"/"); inProject || s.root == "." {
+		return rest
 	}
 	top, _, _ := strings.Cut(staged, "/")
 	if primary := s.placed[s.Primary]; primary != nil && s.kind == playbook && (top == ".." || slices.Contains(usualFolders, top)) {

@@ -52,13 +52,28 @@ func (s *Stage) Observed(read *executor.Reads, earlier state.Use) state.Use {
 		use.Files[workingFolder] = presentStamp
 	}
 	for name, p := range s.placed {
-		if read == nil || seen[name] || p.claim == listed || earlier.Files[p.key] != "" {
+		if !p.untracked && (read == nil || seen[name] || p.claim == listed || earlier.Files[p.key] != "") {
 			use.Files[p.key] = p.stamp()
 		}
 	}
+	s.addIncluded(use, func(p *placed) bool { return read == nil || seen[p.Path] || earlier.Files[p.key] != "" })
 	s.addUnseen(use)
 	use.Near = s.judge(use).near()
 	return use
+}
+
+// addIncluded adds the files of an inventory's variables, if the playbook also reads some as plain files.
+func (s *Stage) addIncluded(use state.Use, wasRead func(*placed) bool) {
+	if s.inventory == nil || !slices.ContainsFunc(s.judge(use).mentions().references, func(r reference) bool {
+		return strings.Contains(r.rest, "group_vars") || strings.Contains(r.rest, "host_vars")
+	}) {
+		return
+	}
+	for _, p := range s.placed {
+		if p.untracked && !p.Folder && wasRead(p) && isWithin(p.location, s.inventory.VariableFolders...) {
+			use.Files[p.key] = p.stamp()
+		}
+	}
 }
 
 // addUnseen adds the files that can be used without a trace in the working folder.
@@ -83,6 +98,8 @@ type FileChange struct {
 	Location string
 	// Old and New stand for content and mode, and are empty where the file is absent.
 	Old, New string
+	// IsVariable says that Location names a variable of the inventory, and that Old and New are JSON.
+	IsVariable bool
 }
 
 // Changes says how the stage differs from what was used, in order of location.

@@ -35,7 +35,7 @@ func (s *Stage) judge(use state.Use) *verdict {
 		return v
 	}
 	used := maps.Clone(use.Files)
-	isUsed := func(p *placed) bool { return len(used) == 0 || used[p.key] != "" }
+	isUsed := func(p *placed) bool { return len(used) == 0 && !p.untracked || used[p.key] != "" }
 	v := &verdict{}
 	v.mentions = sync.OnceValue(func() *mentions {
 		m := newMentions()
@@ -66,7 +66,7 @@ func (s *Stage) near(used map[string]string, mentioned func() *mentions) (keys [
 			usedRoles[s.roleOf(p.Path)], usedNames[path.Base(p.Path)] = true, true
 		}
 	}
-	for _, p := range s.placedFiles(func(p *placed) bool { return used[p.key] == "" && !p.isBuiltin() }) {
+	for _, p := range s.placedFiles(func(p *placed) bool { return used[p.key] == "" && !p.isBuiltin() && !p.untracked }) {
 		name, role := path.Base(p.Path), s.roleOf(p.Path)
 		var counts bool
 		switch {

@@ -60,9 +60,12 @@ def _become(request: dict[str, Any]) -> None:
     """Replaces all that a fresh ansible-playbook would not share with another."""
     from ansible import constants
 
+    from . import project
+
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     os.chdir(request["folder"])
     os.environ.update({"PWD": request["started_in"], settings.VARIABLE: request["settings"]})
+    project.adopt(request["environment"])
     sys.argv = request["args"]
     constants.DEFAULT_LOCAL_TMP = tempfile.mkdtemp(dir=request["scratch"])
     # Up to 2.18 these are made on import; a killed operation could leave one held.

@@ -22,7 +22,7 @@ from ansible import constants
 from ansible.plugins import get_plugin_class, loader
 from ansible.utils.ssh_functions import check_for_controlpersist
 
-from . import tables, versions
+from . import project, tables, versions
 from .patching import Function, around, replaced
 
 _ALL_PLUGINS = ("become", "callback", "connection", "filter", "shell", "test", "vars")
@@ -44,7 +44,8 @@ _IMPORTED_ON_FIRST_USE = """
 def relative_setting() -> str:
     """Names a setting that Ansible has resolved against the server's folder, not the operation's."""
     folder, settings = os.getcwd(), {**vars(constants), "PYTHONPATH": sys.path}
-    return next((name for name, value in settings.items() if name.isupper() and folder in str(value)), "")
+    fixed = [name for name in settings if name.isupper() and name not in (*project.movable(), "CONFIG_FILE")]
+    return next((name for name in fixed if folder in str(settings[name])), "")
 
 
 def collection_roots() -> list[str]:

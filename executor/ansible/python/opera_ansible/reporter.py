@@ -10,7 +10,8 @@ from ansible.executor.stats import AggregateStats
 from ansible.plugins.callback import CallbackBase
 from ansible.plugins.loader import callback_loader
 
-from . import containment, diffs, events, settings, wording
+from . import containment, diffs, events, roles, settings, wording
+from .facts import Facts
 from .logins import Logins
 from .patching import Function, around
 from .trail import Trail
@@ -38,17 +39,21 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         containment.install()
         Logins(given.logins, Trail(given.scratch))
         self._shows_diffs = diffs.install(given.scratch, lambda task: self._described(task).get("file"))
+        self._facts, self._own_host = Facts(given.scratch), given.host
         _send_stats_as_they_are_set()
         for folder in filter(os.path.isdir, constants.config.get_config_value("DEFAULT_CALLBACK_PLUGIN_PATH")):
             callback_loader.add_directory(folder)
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
+        self._facts.give(play)
+        roles.leave_out_dependencies(play)
         self._plays.append(", ".join(map(str, play.hosts)) if events.is_list(play.hosts) else str(play.hosts))
 
     def v2_playbook_on_no_hosts_matched(self) -> None:
         self._unmatched.append(self._plays[-1])
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
+        self._facts.save()
         if self._plays and self._unmatched == self._plays:
             events.send(unmatched=self._unmatched)
             return
@@ -66,8 +71,8 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         host, task, data = _parts(result)
         self._log_success(host, data)
         if data.get("changed") and _action(task) not in _INVENTORY_ACTIONS:
-            events.send(changed=self._described(task))
-            elsewhere = str(task.delegate_to or ("" if host == "opera" else host))
+            events.send(changed=self._described(task, host))
+            elsewhere = str(task.delegate_to or ("" if host == self._own_host else host))
             for diff in diffs.of(task, data) if self._shows_diffs else []:
                 events.send(diff={**diff, "task": self._described(task), "host": elsewhere})
 
@@ -75,7 +80,7 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         host, task, data = _parts(result)
         events.log(_outcome("skipped", host))
         if task.check_mode and task.changed_when != [False] and _skipped_by_module(task, data):
-            events.send(unchecked=self._described(task))
+            events.send(unchecked=self._described(task, host))
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
         host, task, data = _parts(result)
@@ -83,16 +88,17 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         events.log(_outcome("failed, ignored" if ignore_errors else "failed", host, wording.details(data)))
         is_rescued, self._is_rescued = self._is_rescued, False
         if not ignore_errors and not is_rescued:
-            events.send(failure={"cause": "failed", "message": wording.summary(data), "task": self._described(task)})
+            failure = {"cause": "failed", "message": wording.summary(data)}
+            events.send(failure={**failure, "task": self._described(task, host)})
 
     def v2_runner_on_unreachable(self, result: Any) -> None:
         host, task, data = _parts(result)
         events.log(_outcome("unreachable", host, wording.details(data)))
         if not task.ignore_unreachable:
             items = [item for item in data.get("results") or [] if item.get("unreachable")]
-            untouched = self._tasks_begun == 1 and not items
+            untouched = self._tasks_begun == 1 and not items and bool(self._own_host)
             failure = {"cause": "unreachable", "message": wording.summary(items[0] if items else data)}
-            events.send(failure={**failure, "task": self._described(task), "untouched": untouched})
+            events.send(failure={**failure, "task": self._described(task, host), "untouched": untouched})
 
     def v2_runner_item_on_ok(self, result: Any) -> None:
         host, _, data = _parts(result)
@@ -116,9 +122,11 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         shown = wording.shown(data) if data.get("_ansible_verbose_always") and "censored" not in data else ""
         events.log(_outcome(("changed" if data.get("changed") else "ok") + item, host, shown))
 
-    def _described(self, task: Any) -> dict[str, object]:
+    def _described(self, task: Any, host: str = "") -> dict[str, object]:
         path, _, line = (task.get_path() or "").rpartition(":")
         described: dict[str, object] = {"name": str(task.get_name())}
+        if host and host != self._own_host:
+            described["host"] = host
         if path.startswith(self._top) and line.isdigit():
             described.update(file=os.path.relpath(path, self._folder), line=int(line))
         return described

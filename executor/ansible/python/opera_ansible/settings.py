@@ -15,6 +15,8 @@ class Settings(NamedTuple):
     restore: dict[str, str | None]
     scratch: str
     logins: str
+    # The name of the operation's own host. One that runs on a whole inventory has none.
+    host: str
 
 
 def take() -> Settings:

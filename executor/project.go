@@ -1,0 +1,41 @@
+package executor
+
+import "io/fs"
+
+// A Project is the Ansible project that a playbook belongs to. Its paths are
+// relative to the working folder, as a File's is.
+type Project struct {
+	// Config is the project's ansible.cfg, if it has one.
+	Config string `json:"config,omitempty"`
+	// Inventory lists the sources that take the place of the one host "opera".
+	Inventory []string `json:"inventory,omitempty"`
+	// Variables is an empty source, beside which lie group_vars and host_vars.
+	Variables string `json:"variables,omitempty"`
+	// Roles and Collections are folders that are searched before those of the configuration.
+	Roles       []string `json:"roles,omitempty"`
+	Collections []string `json:"collections,omitempty"`
+	// Lent are placed among the Files, where those leave room.
+	Lent []Lent `json:"lent,omitempty"`
+	// Settings gives paths to Ansible's variables, such as that of a lent file to ANSIBLE_VAULT_PASSWORD_FILE.
+	Settings map[string]string `json:"settings,omitempty"`
+
+	// These are the options of ansible-playbook.
+	Limit    string `json:"limit,omitempty"`
+	Tags     string `json:"tags,omitempty"`
+	SkipTags string `json:"skip_tags,omitempty"`
+	Become   bool   `json:"become,omitempty"`
+
+	// Facts names the other hosts whose facts the playbook gets. They are gathered
+	// once for the operations of a Run, and again after one has acted on the host.
+	Facts []string `json:"facts,omitempty"`
+	Run   string   `json:"run,omitempty"`
+}
+
+// A Lent is something of a project that is not stored with it: a key or a password,
+// which has Content, or a path outside the source, which becomes a link to Origin.
+type Lent struct {
+	Path    string      `json:"path"`
+	Content []byte      `json:"content,omitempty"`
+	Mode    fs.FileMode `json:"mode,omitempty"`
+	Origin  string      `json:"origin,omitempty"`
+}

@@ -1,0 +1,333 @@
+// Package inventory has Ansible's own programs read a project's inventories.
+//
+// A static inventory is nothing but its files, so what an earlier revision found
+// holds for as long as those are the same, and Ansible is not started. Any other
+// is asked each time. Its answer is kept as a snapshot, which playbooks get in its
+// place: a run then acts on the hosts of its plan, and a teardown finds a host
+// that the inventory has since dropped.
+package inventory
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"opera/internal/ansiblecfg"
+	"opera/parser/csar"
+	"opera/workflow/source/bundle"
+)
+
+// A Reader reads the inventories of one source.
+type Reader struct {
+	Source *csar.Source
+	Files  *bundle.Recorder
+	// Earlier is the bundle of the last revision, or nil.
+	Earlier *bundle.Bundle
+	// Programs starts Ansible.
+	Programs *Programs
+	// Forbid, unless nil, says that no code may run, and returns the refusal of some.
+	Forbid func(what string) error
+}
+
+// A Name says which inventory is meant.
+type Name struct {
+	// Sources are paths from the root, absolute paths or lists of hosts. None means the project's own.
+	Sources []string
+	// Playbooks is the folder whose group_vars and host_vars count too.
+	Playbooks string
+}
+
+// ID stands for the inventory in a bundle.
+func (n Name) ID() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", n.Sources, n.Playbooks))
+	return hex.EncodeToString(sum[:6])
+}
+
+// An Inventory is one that has been read.
+type Inventory struct {
+	*bundle.Inventory
+	ID string
+	// Snapshot is nil for a static one.
+	Snapshot json.RawMessage
+	// Unasked names the dynamic source for which the last snapshot stands in, since no code may run.
+	Unasked string
+	// Missing says that the project has none, and Ansible no default.
+	Missing bool
+
+	reader  *Reader
+	sources []string
+	// earlier is what the last revision found, and isSame whether that still holds.
+	earlier *bundle.Inventory
+	isSame  bool
+}
+
+// Read reads one. Its Patterns are filled by Match.
+func (r *Reader) Read(name Name) (*Inventory, error) {
+	i := &Inventory{Inventory: &bundle.Inventory{}, ID: name.ID(), reader: r, sources: r.sourcesOf(name), earlier: &bundle.Inventory{}}
+	if r.Earlier != nil {
+		i.earlier = r.Earlier.Inventory(i.ID)
+	}
+	read := &survey{Reader: r, hash: sha256.New()}
+	if err := read.all(i.sources, name.Playbooks); err != nil {
+		return nil, err
+	}
+	i.VariableFolders = read.variableFolders
+	if read.dynamic == "" {
+		i.Sources = i.sources
+	} else {
+		if err := i.ask(read); err != nil {
+			return nil, err
+		}
+		i.SnapshotFolders = read.folders
+		read.hash.Write(i.Snapshot)
+	}
+	i.Key, i.Patterns = hex.EncodeToString(read.hash.Sum(nil)), map[string][]string{}
+	if i.isSame = i.Key == i.earlier.Key; i.isSame {
+		i.Groups, i.Variables = i.earlier.Groups, i.earlier.Variables
+		return i, nil
+	}
+	if r.Forbid != nil && read.code != "" {
+		return nil, r.Forbid(read.code)
+	}
+	listed, err := r.Programs.list(i.sources, name.Playbooks)
+	if err != nil {
+		return nil, err
+	}
+	i.Groups = listed.members()
+	i.Variables = listed.variables(i.Groups, read)
+	i.Missing = i.sources == nil && len(i.Variables) == 0
+	return i, nil
+}
+
+// sourcesOf applies Ansible's order of defaults, as far as those are the source's or the command's.
+func (r *Reader) sourcesOf(name Name) []string {
+	sources := name.Sources
+	if named := os.Getenv("ANSIBLE_INVENTORY"); sources == nil && named != "" && r.Forbid == nil {
+		for source := range strings.SplitSeq(named, ",") {
+			if ansiblecfg.IsRelative(source) {
+				source, _ = filepath.Abs(source) // Ansible reports one that is not there
+			}
+			sources = append(sources, source)
+		}
+	}
+	if sources == nil && r.Programs.usesOwnConfig() {
+		sources = r.Files.Config().Inventory()
+	}
+	sources = slices.Clone(sources)
+	root, _ := filepath.Abs(r.Source.Root)
+	for i, source := range sources {
+		if inside, err := filepath.Rel(root, source); err == nil && filepath.IsLocal(inside) {
+			source = inside
+		}
+		sources[i] = path.Clean(source)
+	}
+	return sources
+}
+
+// ask takes the snapshot of a dynamic inventory.
+func (i *Inventory) ask(read *survey) error {
+	r := i.reader
+	if r.Forbid == nil {
+		listed, err := r.Programs.export(i.sources, read.isOutside)
+		if err == nil {
+			i.Snapshot = listed.snapshot()
+		}
+		return err
+	}
+	if r.Earlier != nil {
+		if content, err := r.Earlier.Open(bundle.SnapshotFile(i.ID)); err == nil {
+			defer content.Close()
+			i.Unasked = read.dynamic
+			i.Snapshot, err = io.ReadAll(content)
+			return err
+		}
+	}
+	return r.Forbid(read.dynamic)
+}
+
+// Stored returns an inventory as a revision has it.
+func Stored(files *bundle.Bundle, name Name) *Inventory {
+	stored := files.Inventory(name.ID())
+	return &Inventory{Inventory: stored, ID: name.ID()}
+}
+
+// Match returns the hosts of a pattern, in Ansible's order.
+func (i *Inventory) Match(pattern string) (hosts []string, err error) {
+	hosts, isKnown := i.Patterns[pattern]
+	if isKnown || i.reader == nil {
+		return hosts, nil
+	}
+	members, isGroup := i.Groups[pattern]
+	switch earlier, wasMatched := i.earlier.Patterns[pattern]; {
+	case i.Variables[pattern] != nil:
+		hosts = []string{pattern}
+	case isGroup:
+		hosts = members
+	case i.isSame && wasMatched:
+		hosts = earlier
+	default:
+		if hosts, err = i.reader.Programs.match(pattern, i.Sources, i.Snapshot); err != nil {
+			return nil, err
+		}
+	}
+	i.Patterns[pattern] = append([]string{}, hosts...)
+	return hosts, nil
+}
+
+// WasMatched reports whether the last revision had a pattern.
+func (i *Inventory) WasMatched(pattern string) bool {
+	if i.reader == nil {
+		return true
+	}
+	_, was := i.earlier.Patterns[pattern]
+	return was
+}
+
+// Keep adds an inventory that was read to the bundle.
+func (i *Inventory) Keep() {
+	if i.reader == nil {
+		return
+	}
+	if i.Snapshot != nil {
+		i.reader.Files.AddJSON(bundle.SnapshotFile(i.ID), i.Snapshot)
+	}
+	i.reader.Files.AddInventory(i.ID, i.Inventory, i.privateFiles())
+}
+
+// A survey is what the files of an inventory tell without Ansible.
+type survey struct {
+	*Reader
+	hash interface {
+		io.Writer
+		Sum([]byte) []byte
+	}
+	// dynamic names a source that is no plain file of the project, and code anything that Ansible would run.
+	dynamic, code string
+	isOutside     bool
+	// folders are those in which Ansible looks for variableFolders.
+	folders, variableFolders []string
+	// clear holds the files that are not encrypted, and hasVault says that there are others.
+	clear    strings.Builder
+	hasVault bool
+}
+
+// settings are the variables that change what Ansible makes of the same files.
+var settings = strings.Fields(`INVENTORY_ENABLED INVENTORY_IGNORE INVENTORY_IGNORE_REGEX VARS_ENABLED RUN_VARS_PLUGINS HASH_BEHAVIOUR
+	PRECEDENCE YAML_FILENAME_EXT TRANSFORM_INVALID_GROUP_CHARS`)
+
+func (s *survey) all(sources []string, playbooks string) error {
+	fmt.Fprintf(s.hash, "%q %q\n", sources, s.Programs.configText())
+	for _, name := range settings {
+		fmt.Fprintf(s.hash, "%q\n", os.Getenv("ANSIBLE_"+name))
+	}
+	if sources == nil {
+		s.dynamic, s.isOutside = "Ansible's default inventory", true
+	}
+	for _, source := range sources {
+		if err := s.source(source); err != nil {
+			return err
+		}
+	}
+	if s.folders == nil {
+		s.folders = []string{"."}
+	}
+	for _, folder := range append(slices.Clip(s.folders), playbooks) {
+		for _, name := range []string{"group_vars", "host_vars"} {
+			location := path.Join(folder, name)
+			if entries, _ := s.Source.List(location); len(entries) > 0 && !slices.Contains(s.variableFolders, location) {
+				s.variableFolders = append(s.variableFolders, location)
+				for _, entry := range entries {
+					s.file(entry)
+				}
+			}
+		}
+	}
+	s.plugins(playbooks)
+	if s.code == "" {
+		s.code = s.dynamic
+	}
+	return nil
+}
+
+var pluginKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)(?:^|[{,]\s*)['"]?plugin['"]?\s*:`) })
+
+func (s *survey) source(source string) error {
+	if !ansiblecfg.IsRelative(source) || !filepath.IsLocal(source) || strings.Contains(source, ",") {
+		s.dynamic, s.isOutside = "the inventory "+source, s.isOutside || !strings.Contains(source, ",")
+		return nil
+	}
+	entries, err := s.Source.List(source)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s does not exist", source)
+	} else if err != nil {
+		return err
+	}
+	folder := source
+	if len(entries) == 1 && entries[0].Location == source {
+		folder = path.Dir(source)
+	}
+	if !slices.Contains(s.folders, folder) {
+		s.folders = append(s.folders, folder)
+	}
+	for _, entry := range entries {
+		if strings.Contains("/"+entry.Location, "/group_vars/") || strings.Contains("/"+entry.Location, "/host_vars/") {
+			continue
+		}
+		// Ansible tries to run any executable file, but only one that starts like a program can be.
+		switch text := s.file(entry); {
+		case strings.HasPrefix(text, "#!") || strings.HasPrefix(text, "\x7fELF"):
+			s.dynamic = "the inventory script " + entry.Location
+		case pluginKey().MatchString(text):
+			s.dynamic = "the inventory plugin of " + entry.Location
+		}
+	}
+	return nil
+}
+
+// plugins looks for code that may give variables or read the files in its own way.
+func (s *survey) plugins(playbooks string) {
+	config := s.Files.Config()
+	folders := []string{path.Join(playbooks, "vars_plugins"), path.Join(playbooks, "inventory_plugins")}
+	for _, key := range []string{"defaults.vars_plugins", "defaults.inventory_plugins"} {
+		folders = append(folders, bundle.RelativePaths(strings.Split(config[key], ":"))...)
+	}
+	for _, folder := range folders {
+		if entries, _ := s.Source.List(folder); len(entries) > 0 {
+			s.code = "the plugins in " + folder
+			for _, entry := range entries {
+				if path.Ext(entry.Location) == ".py" {
+					s.file(entry)
+				}
+			}
+			if s.dynamic == "" && path.Base(folder) != "vars_plugins" && config["inventory.enable_plugins"] != "" {
+				s.dynamic = s.code
+			}
+		}
+	}
+}
+
+func (s *survey) file(entry csar.Entry) string {
+	var text []byte
+	if content, err := s.Source.Open(entry.Location); err == nil { // Ansible reports one that cannot be read
+		text, _ = io.ReadAll(content)
+		content.Close()
+	}
+	fmt.Fprintf(s.hash, "%q %x\n", entry.Location, sha256.Sum256(text))
+	if strings.HasPrefix(string(text), "$ANSIBLE_VAULT;") {
+		s.hasVault, s.code = true, "the vault "+entry.Location
+	} else {
+		s.clear.Write(text)
+	}
+	return string(text)
+}
