@@ -76,6 +76,19 @@ func TestTheManualsExcerptsAreInTheirFiles(t *testing.T) {
 	}
 }
 
+func TestTheReadme(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	note := func(text string) string { return "- shell: echo " + text + " >> " + w.path("~/log") + "\n" }
+	w.write("ansible.cfg", "[defaults]\ninventory = hosts\ngathering = explicit\n")
+	w.write("hosts", "[db]\nd1\n[app]\na1\na2\n[all:vars]\nansible_connection=local\n")
+	w.write("roles/postgres/tasks/main.yml", note("postgres"))
+	w.write("roles/app/tasks/main.yml", note("app{{ version }}"))
+	w.write("roles/app/tasks/remove.yml", note("removed"))
+	w.follow("../README.md")
+	wantEqual(t, "what ran", strings.Fields(w.read("~/log")), strings.Fields("postgres app1 app1 app2 app2 app1 app1"))
+}
+
 func TestTutorial(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)
