@@ -32,6 +32,7 @@ export class Live extends EventTarget {
   #news = new Map();
   /** @type {Set<string>} */
   #drawnNodes = new Set();
+  #nextPreview = 0;
   #signal;
   #announce = paced(() => this.dispatchEvent(new Event("change")), 100);
   #reload = paced(() => this.#load(), 500);
@@ -55,11 +56,11 @@ export class Live extends EventTarget {
     poll(() => this.#askIfStopping().catch(() => {}), this.#signal); // The stream tells of a lost connection.
   }
 
-  /** Keeps a preview up with edits to the source, of which no event tells. Only the daemon's own folder is cheap to read. */
+  /** Keeps a preview up with edits to the source, of which no event tells: when the user comes back, and now and then. */
   followSource() {
-    const opened = Date.now();
-    const rest = this.deployment.name === "local" ? 2000 : 30_000;
-    poll(() => Date.now() - opened >= rest / 2 && !this.isBusy && !this.isDeployed && this.#reload(), this.#signal, rest);
+    const refresh = () => !this.isBusy && !this.isDeployed && this.#reload();
+    addEventListener("focus", refresh, { signal: this.#signal });
+    poll(() => Date.now() >= this.#nextPreview && refresh(), this.#signal, 1000);
   }
 
   /** Lets the running operations end or, if that was asked before, cuts them off. */
@@ -141,13 +142,15 @@ export class Live extends EventTarget {
   }
 
   async #load() {
-    const wasIdle = !this.isBusy;
+    const [wasIdle, began] = [!this.isBusy, Date.now()];
     try {
       [this.failed] = await Promise.all([this.#findFailed(), this.#draw()]);
       this.undrawable = undefined;
     } catch (error) {
       this.undrawable = error;
     }
+    // Reading a source may mean a fetch, or a question to a cloud's inventory.
+    this.#nextPreview = Date.now() + (this.deployment.name === "local" ? Math.min(10 * (Date.now() - began), 30_000) : 30_000);
     if (wasIdle && !this.isBusy) this.#news.clear();
     this.#drawnNodes = new Set(this.drawn?.service.nodes.map((node) => node.id));
     this.#announce();
