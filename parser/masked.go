@@ -91,11 +91,12 @@ func origin(edited []*Expr, at int, earlier []any) any {
 
 // isAlike reports whether e is v, but for its masks.
 func isAlike(e *Expr, v any) bool {
-	switch entries, _ := v.(map[string]any); {
-	case e.Form == ListForm:
+	switch e.Form {
+	case ListForm:
 		items, _ := v.([]any)
 		return slices.EqualFunc(e.Args, items, isAlike)
-	case e.Form == MapForm:
+	case MapForm:
+		entries, _ := v.(map[string]any)
 		return len(entries) == len(e.Keys) && slices.EqualFunc(e.Args, e.Keys, func(arg *Expr, key string) bool { return isAlike(arg, entries[key]) })
 	}
 	return isMask(e) || value.Equal(e.Literal, value.Bare(value.Verbatim(v)))
