@@ -87,3 +87,6 @@ func (o overlay) listReplacement(rest string) ([]member, error) {
 	}
 	return members, err
 }
+
+// OpenRoot opens a folder that need not hold a template yet.
+func OpenRoot(dir string, options Options) (*Source, error) { return open(dir, options) }
