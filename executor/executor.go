@@ -48,6 +48,8 @@ const (
 	WarningLine LineKind = "warning"
 	// MachineLine names the machine of the worker that begins an operation on LocalAddress.
 	MachineLine LineKind = "machine"
+	// SecretLine holds something that Ansible has decrypted. It is never shown, and comes before any line that may show it.
+	SecretLine LineKind = "secret"
 	// ResultsLine has no text. It brings Outputs as soon as they are set, so that
 	// they can be stored before a crash. Large ones come only with the Result.
 	ResultsLine LineKind = "results"

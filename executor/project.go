@@ -16,8 +16,8 @@ type Project struct {
 	Collections []string `json:"collections,omitempty"`
 	// Lent are placed among the Files, where those leave room.
 	Lent []Lent `json:"lent,omitempty"`
-	// Settings gives paths to Ansible's variables, such as that of a lent file to ANSIBLE_VAULT_PASSWORD_FILE.
-	Settings map[string]string `json:"settings,omitempty"`
+	// Vault, unless it is empty, takes the place of the passwords that Ansible would find.
+	Vault []VaultPassword `json:"vault,omitempty"`
 
 	// These are the options of ansible-playbook.
 	Limit    string `json:"limit,omitempty"`

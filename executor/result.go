@@ -15,7 +15,7 @@ type Result struct {
 	Changed []Task `json:"changed,omitempty"`
 	// Unchecked lists the tasks that Check mode could not judge.
 	Unchecked []Task `json:"unchecked,omitempty"`
-	// Diffs holds what Diff mode found. Secrets, which were read from Ansible's vaults, may show in them.
+	// Diffs holds what Diff mode found, and Secrets all that was read from Ansible's vaults.
 	Diffs   []FileDiff `json:"diffs,omitempty"`
 	Secrets []string   `json:"secrets,omitempty"`
 	// Plan is set by a kind that Plans.

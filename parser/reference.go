@@ -102,9 +102,8 @@ func (r Raw) answerAs(as Primitive) *Expr {
 // storedRaw is a Raw from a file, without its positions and answers.
 type storedRaw struct {
 	storedNode
-	Jinja     bool              `json:"jinja,omitempty"`
-	Encrypted bool              `json:"encrypted,omitempty"`
-	Decrypted map[string]string `json:"decrypted,omitempty"`
+	Jinja     bool `json:"jinja,omitempty"`
+	Encrypted bool `json:"encrypted,omitempty"`
 }
 
 type storedNode struct {
@@ -133,16 +132,11 @@ func (s storedNode) node() yamldoc.Node {
 	return n
 }
 
-// MarshalJSON writes a value from a file as it was written, and never what its references gave.
+// MarshalJSON writes a value from a file as it was written, and never what its references or !vault values gave.
 func (r Raw) MarshalJSON() ([]byte, error) {
-	stored := storedRaw{Jinja: r.jinja, Encrypted: r.encrypted, Decrypted: map[string]string{}}
+	stored := storedRaw{Jinja: r.jinja, Encrypted: r.encrypted}
 	if r.node != nil {
 		stored.storedNode = storeNode(r.node)
-	}
-	for n := range r.node.Tagged() {
-		if n.Tag == yamldoc.Vault {
-			stored.Decrypted[n.Text] = r.decrypted[n.Text]
-		}
 	}
 	return json.Marshal(stored)
 }
@@ -151,6 +145,6 @@ func (r Raw) MarshalJSON() ([]byte, error) {
 func (r *Raw) UnmarshalJSON(data []byte) error {
 	var stored storedRaw
 	err := json.Unmarshal(data, &stored)
-	*r = Raw{node: new(stored.node()), jinja: stored.Jinja, encrypted: stored.Encrypted, decrypted: stored.Decrypted}
+	*r = Raw{node: new(stored.node()), jinja: stored.Jinja, encrypted: stored.Encrypted}
 	return err
 }

@@ -109,6 +109,8 @@ type Result struct {
 	By    addr.Operation  `json:"by"`
 	// Generation is the one that By's node was in.
 	Generation int `json:"generation,omitempty"`
+	// Secrets holds the parts of Value that show something from one of Ansible's vaults.
+	Secrets []string `json:"secrets,omitempty"`
 }
 
 // Kept is a difference that stands for as long as what is wanted there stays the same.

@@ -25,12 +25,9 @@ func (c *command) diff(p *plan.Plan) ([]OperationDiff, error) {
 	if err != nil {
 		return nil, err
 	}
-	// One playbook may show a secret that only another has read.
+	// One playbook may show a secret that only another has returned.
 	for _, checked := range outcome.Checked {
 		c.Records.Secrets.Learn("", false, map[string]any(checked.Outputs))
-		for _, secret := range checked.Secrets {
-			c.Records.Secrets.Learn("", true, secret)
-		}
 	}
 	slices.SortStableFunc(outcome.Checked, func(a, b run.Checked) int { return cmp.Compare(a.Order, b.Order) })
 	var diffs []OperationDiff

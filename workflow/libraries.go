@@ -13,8 +13,8 @@ func Lock(service Source, update bool, options Options) ([]csar.LockChange, int,
 	return changes, pins, report.Wrap(err)
 }
 
-// Package packs a service's folder with its libraries, and returns the CSAR's path.
-func Package(service Source, entry, output string, options Options) (string, error) {
-	written, err := source.Package(service, entry, output, options.reading())
-	return written, report.Wrap(err)
+// Package packs a service's folder with its libraries, and returns the CSAR's path and the vault password files that it has left out.
+func Package(service Source, entry, output string, options Options) (written string, leftOut []string, err error) {
+	written, leftOut, err = source.Package(service, entry, output, options.reading())
+	return written, leftOut, report.Wrap(err)
 }

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -33,6 +34,9 @@ func (d *Deployment) newResolver(ctx context.Context, records func() *record.Rec
 	resolver = &source.Resolver{
 		Context: ctx, Options: d.options.reading(), Output: d.readOutput, OnDaemon: neighbours != nil,
 		Secrets: func() *secret.Masker { return &records().Secrets },
+		Vaults: func() *source.Vaults {
+			return &source.Vaults{Records: records(), Path: cmp.Or(given.Path, records().Deployment.Path)}
+		},
 		Source: func() (from Source) {
 			if from = given; from.Path == "" && neighbours != nil {
 				from, letGo = neighbours.Source(ctx)

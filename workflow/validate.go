@@ -67,6 +67,7 @@ func checkSyntax(ctx context.Context, s *source.Service, by executor.Executor) {
 			Inputs: inputs, Host: executor.Host{Address: executor.LocalAddress},
 		}
 		lender.Describe(&operation, call.Stage(), call.Operation)
+		operation.Project.Vault, _ = (&source.Vaults{Service: s}).Passwords(0) // Ansible says so if it misses one
 		group.Go(func() error {
 			failures[i] = run.Guarded(ctx, by, operation, files.Contents(), func(executor.Line) {}).Failure
 			return nil

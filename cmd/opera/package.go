@@ -20,9 +20,12 @@ and with the git libraries, URLs and profiles that they read, so that it deploys
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			f.Source.Path = args[0]
-			written, err := workflow.Package(f.Source, entry, output, workflow.Options{Builtin: playbooks.FS})
+			written, leftOut, err := workflow.Package(f.Source, entry, output, workflow.Options{Builtin: playbooks.FS})
 			if err != nil {
 				return err
+			}
+			for _, file := range leftOut {
+				a.Err.Line("Left out %s, which holds a vault password.", file)
 			}
 			a.Out.Line("CSAR was created and packed to '%s'.", written)
 			return nil

@@ -20,22 +20,6 @@ func askForDiffs(op executor.Operation, scratch string) error {
 	return os.WriteFile(filepath.Join(scratch, "vouched.json"), vouched, 0o600)
 }
 
-// decrypted returns what a run in Diff mode has read from Ansible's vaults.
-func decrypted(scratch string) (all []string) {
-	file, err := os.Open(filepath.Join(scratch, "decrypted.jsonl"))
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	for decoder := json.NewDecoder(file); ; {
-		var secrets []string
-		if decoder.Decode(&secrets) != nil {
-			return all
-		}
-		all = append(all, secrets...)
-	}
-}
-
 func (r *report) addDiff(diff executor.FileDiff) {
 	if r.diffBytes += len(diff.Text); r.diffBytes > maxDiffBytes && diff.Text != "" {
 		diff.Text, diff.Withheld = "", "the operation's diffs are past 4 MiB"

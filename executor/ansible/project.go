@@ -73,9 +73,6 @@ func (c configuration) environment(project executor.Project, folder string, env 
 	if c.path != "" {
 		variables["ANSIBLE_CONFIG"] = c.path
 	}
-	for name, path := range project.Settings {
-		variables[name] = filepath.Join(folder, path)
-	}
 	search := func(name string, first []string, read func(ansiblecfg.Config) []string, otherwise []string) {
 		if first == nil {
 			return

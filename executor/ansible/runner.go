@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os/user"
 	"path/filepath"
 	"sync"
@@ -94,10 +95,13 @@ func (i *invocation) run(ctx context.Context, program string, op executor.Operat
 	defer i.runner.watchdog.Discard(scratch)
 	i.scratch, i.environment = scratch, i.config.environment(op.Project, i.folder, withAbsolutePaths(i.runner.env))
 	commandLine, err := i.commandLine(program, op, host)
-	if err != nil {
+	passwords, vaultErr := executor.VaultVariables(scratch, op.Project.Vault)
+	if err = cmp.Or(err, vaultErr); err != nil {
 		return executor.Refused(err)
 	}
-	report := newReport(i.folder, i.watch)
+	maps.Copy(i.environment, passwords)
+	vaults := &vaultWatch{scratch: scratch, next: i.watch, known: map[string]bool{}}
+	report := newReport(i.folder, vaults.watch)
 	if i.host == "" {
 		report.matchRemedy = "check the inventory, and any limit"
 	}
@@ -108,7 +112,7 @@ func (i *invocation) run(ctx context.Context, program string, op executor.Operat
 		return executor.Refused(cmp.Or(i.err, err))
 	}
 	i.takeFacts()
-	report.gathered.Secrets = decrypted(scratch)
+	report.gathered.Secrets = vaults.catchUp()
 	return report.result(i.status)
 }
 

@@ -45,6 +45,9 @@ func (r *Runner) prepared() (*setup, error) {
 		s.restore["ANSIBLE_CONFIG"] = nil
 	}
 	s.override("ANSIBLE_INVENTORY_ENABLED", "yaml,ini,toml")
+	for _, name := range []string{"ANSIBLE_VAULT_PASSWORD_FILE", "ANSIBLE_VAULT_IDENTITY_LIST", "ANSIBLE_ASK_VAULT_PASS"} {
+		s.remember(name)
+	}
 	s.override("ANSIBLE_STDOUT_CALLBACK", "opera")
 	s.override("ANSIBLE_CALLBACK_PLUGINS", filepath.Join(s.python, "callbacks"))
 	s.override("ANSIBLE_LOCAL_TEMP", folder)
@@ -56,11 +59,15 @@ func (r *Runner) prepared() (*setup, error) {
 }
 
 func (s *setup) override(name, value string) {
+	s.remember(name)
+	s.env = s.env.With(name + "=" + value)
+}
+
+func (s *setup) remember(name string) {
 	s.restore[name] = nil
 	if old, set := s.env.Lookup(name); set {
 		s.restore[name] = &old
 	}
-	s.env = s.env.With(name + "=" + value)
 }
 
 // settings returns the JSON that python/opera_ansible/settings.py reads.

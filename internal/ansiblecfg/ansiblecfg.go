@@ -85,13 +85,10 @@ func (c Config) Plugins() (paths []string) {
 // Log is the file that Ansible logs to, or "".
 func (c Config) Log() string { return c["defaults.log_path"] }
 
-// Credentials lists the files of passwords and keys, and those that ssh is told to read.
+// Credentials lists the files of passwords and keys, and those that ssh is told to read. A vault's are not among them.
 func (c Config) Credentials() (paths []string) {
-	for _, key := range []string{"vault_password_file", "private_key_file", "become_password_file", "connection_password_file"} {
+	for _, key := range []string{"private_key_file", "become_password_file", "connection_password_file"} {
 		paths = append(paths, c.list("\n", key)...)
-	}
-	for _, identity := range c.list(",", "vault_identity_list") {
-		paths = append(paths, identity[strings.Index(identity, "@")+1:])
 	}
 	for _, key := range []string{"ssh_args", "ssh_common_args", "ssh_extra_args"} {
 		paths = append(paths, SSHFiles(c["ssh_connection."+key])...)

@@ -43,7 +43,9 @@ type Records struct {
 
 	// credentials knows those secrets that are not built from anything else.
 	credentials secret.Masker
-	withheld    withholding
+	// vaulted knows those that operations have read from Ansible's vaults.
+	vaulted  secret.Masker
+	withheld withholding
 
 	store Store
 	// live holds the present generation of each entity, and retired the others by node.

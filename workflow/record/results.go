@@ -112,7 +112,7 @@ func (a *Attempt) store(to addr.Attribute, shape topology.Shape, output any, sto
 	}
 	old, had := owner.Results[to.Name]
 	converted = r.conceal(converted, shape.Secret || value.SensitiveName(to.Name), a.Call.Spec)
-	result := state.Result{Value: value.Encode(converted), By: a.Call.Address(), Generation: a.Record.Generation}
+	result := state.Result{Value: value.Encode(converted), By: a.Call.Address(), Generation: a.Record.Generation, Secrets: r.vaultedIn(converted)}
 	put(&owner.edit().Results, to.Name, result)
 	if had && r.sameEncoded(old.Value, result.Value) || !owner.Retired.Node.IsZero() {
 		return

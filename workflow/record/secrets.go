@@ -53,6 +53,7 @@ func (r *Records) learn(spec *Spec, record *Record) {
 	}
 	for name, result := range record.Results {
 		r.learnShaped(name, spec.Shapes[name], r.decode(result.Value))
+		r.LearnVaulted(result.Secrets...)
 	}
 	for _, seen := range record.Seen {
 		if value.SensitiveName(seen.Name) {

@@ -107,6 +107,8 @@ type loop struct {
 	lastFailure map[*task]report.Failure
 	learntAll   bool
 	lent        *source.Lender
+	vaults      *source.Vaults
+	passwords   map[int][]executor.VaultPassword
 
 	hasFailed, interrupted bool
 	// fault is a failure that no operation is to blame for.

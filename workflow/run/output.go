@@ -58,6 +58,8 @@ type earlyResults struct {
 // watch takes a line. It runs in the operation's goroutine.
 func (l *loop) watch(launched *launch, line executor.Line) {
 	switch {
+	case line.Kind == executor.SecretLine:
+		l.Records.LearnVaulted(line.Text)
 	case line.Kind == executor.ResultsLine, line.Kind == executor.MachineLine:
 		// The next line waits, since it may show a secret among these.
 		early := earlyResults{launched, line.Results, line.Text, make(chan struct{})}

@@ -41,6 +41,7 @@ func (l *loop) receive(launched *launch) {
 func (l *loop) finish(launched *launch) {
 	l.queue.release(launched.locks)
 	result, attempt := &launched.result, launched.attempt
+	launched.newSecret = l.Records.LearnVaulted(result.Secrets...) || launched.newSecret
 	if stored := l.store(launched, result.Outputs); stored.Fault != "" && result.Failure == nil {
 		result.Failure = &executor.Failure{Cause: executor.Failed, Message: stored.Fault}
 	}
@@ -140,6 +141,9 @@ func (l *loop) describeFailure(launched *launch) report.Failure {
 	message := failure.Message
 	if missed := l.Service.Missed(launched.stage, message); missed != "" {
 		message += "\n" + missed
+	}
+	if advice := l.vaults.Explain(message); advice != "" {
+		message += "\n" + advice
 	}
 	return report.Failure{
 		Node: about.Node, Name: about.Name, Operation: about.Operation, Host: about.Host, Seconds: launched.seconds,

@@ -17,6 +17,7 @@ import (
 	"opera/topology"
 	"opera/workflow/record"
 	"opera/workflow/source/bundle"
+	"opera/workflow/source/vault"
 )
 
 // An Order says which goal to load.
@@ -158,12 +159,14 @@ func (g *Goal) open(records *record.Records, order Order, base *state.Revision, 
 }
 
 func readingOf(revision *state.Revision) (reading Reading, err error) {
+	reading.Vault = &vault.Keyring{}
 	return reading, json.Unmarshal(revision.Reading, &reading)
 }
 
 // Stored opens the copy of a revision's source.
 func Stored(revision *state.Revision, files *bundle.Bundle, options Options) (*Service, error) {
 	reading, err := readingOf(revision)
+	reading.Vault.NoCode = bool(options.NoCode)
 	return &Service{Reading: reading, NoCode: options.NoCode, files: bundle.Record(files), complete: options.CompleteBuiltin}, err
 }
 
@@ -196,6 +199,7 @@ func (g *Goal) number(last *state.Revision) {
 		g.Revision = last
 		return
 	}
+	g.Vault.Seal()
 	revision.Number, revision.Time, revision.Source, revision.Reading = 1, time.Now(), g.Name, toJSON(g.Reading)
 	if last != nil {
 		revision.Number = last.Number + 1

@@ -4,6 +4,7 @@ import (
 	"opera/parser"
 	"opera/parser/csar"
 	"opera/topology"
+	"opera/workflow/source/vault"
 )
 
 // Lock pins what a service reads from elsewhere in its opera.lock. With update it
@@ -17,26 +18,33 @@ func Lock(source Source, update bool, options Options) (changes []csar.LockChang
 	if err != nil {
 		return nil, 0, err
 	}
-	defer opened.Close()
-	if _, err := newService(opened, source, options).fetchLibraries(); err != nil {
+	s := newService(opened, source, options)
+	defer s.Close()
+	if _, err := s.fetchLibraries(); err != nil {
 		return nil, 0, err
 	}
 	return opened.WriteLock()
 }
 
 // Package packs a service's folder, with all that it reads from elsewhere, and
-// returns the CSAR's path. entry and output may be empty.
-func Package(source Source, entry, output string, options Options) (string, error) {
+// returns the CSAR's path and the vault password files that it has left out. entry and output may be empty.
+func Package(source Source, entry, output string, options Options) (written string, leftOut []string, err error) {
 	opened, err := csar.OpenFolder(source.Path, entry, csar.Options{ProfilePaths: source.ProfilePaths, Builtin: options.Builtin, Offline: source.Offline})
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
-	defer opened.Close()
-	needed, err := newService(opened, source, options).fetchLibraries()
+	s := newService(opened, source, options)
+	defer s.Close()
+	leftOut = vault.Find(opened).Locations(false)
+	for _, location := range leftOut {
+		opened.Hide(location)
+	}
+	needed, err := s.fetchLibraries()
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
-	return opened.Package(output, needed)
+	written, err = opened.Package(output, needed)
+	return written, leftOut, err
 }
 
 // fetchLibraries reads, and lists, all that any deployment may need from outside the
@@ -44,7 +52,8 @@ func Package(source Source, entry, output string, options Options) (string, erro
 func (s *Service) fetchLibraries() (needed []string, err error) {
 	options := s.parserOptions(false)
 	// No secret names a file, so whoever locks or packs needs no vault password.
-	options.Decrypt = func(ciphertexts []string) ([]string, error) { return make([]string, len(ciphertexts)), nil }
+	options.Decrypt = leaveEncrypted
+	s.require(true)
 	definitions, problems := parser.Parse(s.source, s.Entry, options)
 	imported, complete := definitions.Imported()
 	for _, location := range imported {

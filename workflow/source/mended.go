@@ -29,6 +29,10 @@ func (m *Mender) Files(call *record.Call) *bundle.Bundle {
 		if reading, err := readingOf(m.Records.LastRevision()); err == nil {
 			m.service, _ = Open(Source{Path: cmp.Or(m.Path, m.Records.Deployment.Path), ProfilePaths: reading.ProfilePaths, Offline: true}, false, m.Options)
 		}
+		if m.service != nil {
+			m.service.earlier = stored
+			m.service.require(false)
+		}
 	}
 	if m.service == nil {
 		return stored

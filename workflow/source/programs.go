@@ -8,7 +8,6 @@ import (
 	"opera/state"
 	"opera/topology"
 	"opera/workflow/record"
-	"opera/workflow/source/vault"
 )
 
 // Programs are the parts of a revision that a user can set running.
@@ -93,7 +92,7 @@ func (in *Inputs) ForOperation(operation *topology.Operation, resolver *Resolver
 }
 
 func (in *Inputs) forOneRun(declared []string, resolver *Resolver) (map[string]topology.Given, error) {
-	given, problems := in.given(declared, vault.Project{}.Decrypt)
+	given, problems := in.given(declared, resolver.Vaults().Decrypt)
 	if !problems.HasErrors() {
 		problems = resolver.resolveOnce(given, in.Folder)
 	}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -10,13 +11,29 @@ import (
 	"opera/parser/csar"
 	"opera/topology"
 	"opera/workflow/source/bundle"
+	"opera/workflow/source/vault"
 )
 
 // This file is where Ansible gets what a revision does not store. What a revision
 // does store of a project, such as more roles, goes into Service.files.Project.
 
 // ansibleEnvironment returns the variables that ansible-inventory gets beside opera's own.
-func (s *Service) ansibleEnvironment() ([]string, error) { return nil, nil }
+// What they name is put in scratch.
+func (s *Service) ansibleEnvironment(scratch string) ([]string, error) {
+	env, err := s.requiredCollections(scratch)
+	if err != nil {
+		return nil, err
+	}
+	passwords, lacking := s.vaults().Passwords(0)
+	if passwords == nil && lacking != nil {
+		return nil, fmt.Errorf("%w; %s", lacking, vault.Advice)
+	}
+	variables, err := executor.VaultVariables(scratch, passwords)
+	for name, setting := range variables {
+		env = append(env, name+"="+setting)
+	}
+	return env, err
+}
 
 // maxLent bounds a file of a key or a password.
 const maxLent = 1 << 20

@@ -98,7 +98,7 @@ func (r *references) find(service *parser.Service, inputs *Inputs, options topol
 		_, isKept := options.Kept[name]
 		switch {
 		case definition.Value != nil:
-		case isGiven && given.Raw.References() != nil:
+		case isGiven && (given.Raw.References() != nil || given.Raw.Ciphertexts() != nil && r.resolver != nil):
 			r.written[name] = &topology.Written{Raw: given.Raw, Folder: inputs.Folder}
 		case isKept && (!isGiven || definition.Required && given.Raw.IsNull()):
 			if written := named(r.stored, name).Written; written != nil {
@@ -119,7 +119,7 @@ func named(inputs []topology.Input, name string) topology.Input {
 func (s *Service) resolve(options *topology.Options) (problems diag.List) {
 	r := &s.references
 	for _, name := range slices.Sorted(maps.Keys(r.written)) {
-		written, isNew := r.written[name], options.Inputs[name].Raw.References() != nil
+		written, isNew := r.written[name], options.Inputs[name].Raw.References() != nil || options.Inputs[name].Raw.Ciphertexts() != nil
 		delete(options.Inputs, name)
 		switch {
 		case r.resolver == nil && !isNew:
@@ -131,6 +131,9 @@ func (s *Service) resolve(options *topology.Options) (problems diag.List) {
 			s.Skip(diag.Position{}, "resolving the input "+name, "its deployed value")
 			continue
 		default:
+			if raw, err := written.Raw.Decrypted(s.remembering(s.vaults().Reopen)); err == nil {
+				written = &topology.Written{Raw: raw, Folder: written.Folder}
+			}
 			raw, more := r.resolver.answer(name, written)
 			if problems = append(problems, more...); !more.HasErrors() {
 				options.Inputs[name], r.resolved[name] = topology.Given{Raw: raw}, true

@@ -19,6 +19,7 @@ import (
 	"opera/topology"
 	"opera/workflow/secret"
 	"opera/workflow/source/lookup"
+	"opera/workflow/source/vault"
 )
 
 // A Producer is where an !output is read: a state folder, or a deployment of this daemon.
@@ -43,6 +44,8 @@ type Resolver struct {
 	Source func() Source
 	// Secrets masks what a failed command has said.
 	Secrets func() *secret.Masker
+	// Vaults opens the !vault values of inputs.
+	Vaults func() *Vaults
 
 	results map[lookupKey]result
 	// files is the opened Source, or nil if that cannot be had.
@@ -79,7 +82,11 @@ func (r *Resolver) answer(input string, written *topology.Written) (parser.Raw, 
 				Hint("mend its !%s, or give the input another value", mention.Kind).Sensitive = true
 		}
 	}
-	return written.Raw.Answered(answers), problems
+	raw, err := written.Raw.Decrypted(func(ciphertexts []string) ([]string, error) { return r.Vaults().Reopen(ciphertexts) })
+	if err != nil {
+		problems.Errorf(diag.Position{}, "input %q cannot be decrypted: %v", input, err).Hint("%s", vault.Advice)
+	}
+	return raw.Answered(answers), problems
 }
 
 // Resolve returns the present value of a stored input that has references.
@@ -93,10 +100,12 @@ func (r *Resolver) Resolve(input topology.Input) (any, error) {
 		input.Shape.Secret = true
 		v, problems = input.Definition.Read(input.Name, input.Shape, raw)
 	}
-	if !problems.HasErrors() && v == "" {
+	if !problems.HasErrors() && v == "" && raw.References() != nil {
 		refuseEmpty(&problems, input.Name, raw)
 	}
-	if problems.HasErrors() {
+	if problems.HasErrors() && raw.References() == nil {
+		return nil, diag.Errorf(diag.Refused, "%s", problems[0].Summary).Advise("To go on, %s.", vault.Advice)
+	} else if problems.HasErrors() {
 		return nil, diag.Errorf(diag.Refused, "%s", problems[0].Summary).Advise("Mend its reference, or update the deployment with another value for the input.")
 	}
 	return value.Settled(v), nil

@@ -10,12 +10,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
+	"opera/executor"
 	"opera/internal/diag"
 	"opera/parser"
 	"opera/parser/csar"
 	"opera/topology"
 	"opera/workflow/source/bundle"
+	"opera/workflow/source/galaxy"
 	"opera/workflow/source/vault"
 )
 
@@ -76,6 +79,7 @@ type Reading struct {
 	Offline          bool              `json:"offline,omitempty"`
 	Version          string            `json:"version,omitempty"`
 	TemplateMetadata *TemplateMetadata `json:"template_metadata,omitempty"`
+	Vault            *vault.Keyring    `json:"vault,omitempty"`
 }
 
 // A Service is a source that is being read.
@@ -98,7 +102,10 @@ type Service struct {
 	earlier *bundle.Bundle
 	reading context.Context
 	// refusal is why the service cannot be read without running code.
-	refusal error
+	refusal  error
+	required galaxy.Mount
+	// givenPasswords, once the service is being built, returns the vault passwords among its inputs.
+	givenPasswords func() []executor.VaultPassword
 }
 
 // Open opens a source. standard leaves out all that opera adds to the standard.
@@ -116,7 +123,10 @@ func Open(source Source, standard bool, options Options) (*Service, error) {
 		}
 		return nil, refusal
 	}
-	return newService(opened, source, options), nil
+	s := newService(opened, source, options)
+	s.Vault = vault.Take(opened)
+	s.Vault.NoCode = bool(s.NoCode)
+	return s, nil
 }
 
 func newService(opened *csar.Source, source Source, options Options) *Service {
@@ -138,15 +148,8 @@ func newService(opened *csar.Source, source Source, options Options) *Service {
 func (s *Service) Close() {
 	if s != nil && s.source != nil {
 		s.source.Close()
+		s.required.Close()
 	}
-}
-
-func (s *Service) decrypter() parser.Decrypter {
-	var project vault.Project
-	if s.source != nil && !s.NoCode {
-		project.Root = s.source.Root
-	}
-	return project.Decrypt
 }
 
 func (s *Service) parserOptions(standard bool) parser.Options {
@@ -167,7 +170,13 @@ func (s *Service) Parse(standard bool) *parser.Definitions {
 
 // Build parses the service and makes its graph. inputs may be nil.
 func (s *Service) Build(inputs *Inputs, options topology.Options) {
+	if kept := options.Kept; inputs != nil {
+		s.givenPasswords = sync.OnceValue(func() []executor.VaultPassword { return s.passwordsAmong(inputs, kept) })
+	}
 	definitions := s.Parse(false)
+	if !s.Problems.HasErrors() {
+		s.require(s.references.resolver != nil)
+	}
 	s.assigned.applyTo(definitions.Service)
 	inventories := s.inventories()
 	defer inventories.close()

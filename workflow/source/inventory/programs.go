@@ -24,6 +24,7 @@ import (
 
 	"opera/internal/ansiblecfg"
 	"opera/parser/csar"
+	"opera/workflow/source/vault"
 )
 
 // timeout bounds a dynamic inventory.
@@ -34,7 +35,7 @@ type Programs struct {
 	Context context.Context
 	Source  *csar.Source
 	// Environment returns more variables, as NAME=VALUE. It is called only if a program starts.
-	Environment func() ([]string, error)
+	Environment func(scratch string) ([]string, error)
 	// Inert keeps them from loading or running anything of the source's.
 	Inert bool
 
@@ -204,7 +205,7 @@ func (p *Programs) environment(folder string, mustParse bool) ([]string, error) 
 	if p.Environment == nil {
 		return env, nil
 	}
-	more, err := p.Environment()
+	more, err := p.Environment(p.scratch)
 	return append(env, more...), err
 }
 
@@ -231,7 +232,7 @@ var (
 // cause picks from Ansible's complaints those that say what is wrong.
 func cause(complaints string) string {
 	if strings.Contains(complaints, "Vault password:") || strings.Contains(complaints, "no vault secrets") {
-		return "it has a file that is encrypted, and no vault password is set; name one as vault_password_file in ansible.cfg, or in ANSIBLE_VAULT_PASSWORD_FILE"
+		return "it has a file that is encrypted, and no vault password that is set opens it; " + vault.Advice
 	}
 	const maxCause = 1500
 	var all, telling []string

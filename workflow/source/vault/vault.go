@@ -1,9 +1,8 @@
-// Package vault has Ansible's own program decrypt !vault values, so that every
-// way of giving it a password works.
+// Package vault finds the passwords of Ansible's vaults wherever Ansible would, and
+// keeps their files out of all that is stored. It has ansible-vault decrypt !vault values.
 package vault
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,36 +10,30 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
-	"time"
+
+	"opera/executor"
+	"opera/internal/ansiblecfg"
+	"opera/internal/disk"
 )
 
-// timeout bounds a script that fetches the password.
-const timeout = 2 * time.Minute
-
-// A Project says where the password comes from, besides opera's own environment.
-type Project struct {
-	// Root is the source's folder, whose ansible.cfg applies if it has one.
-	Root string
-	// Environment holds more variables, as NAME=VALUE.
-	Environment []string
-}
-
-// Decrypt is a parser.Decrypter. It starts Ansible once for all the values.
-func (p Project) Decrypt(ciphertexts []string) ([]string, error) {
-	folder, err := os.MkdirTemp("", "opera-vault-")
+// Decrypt starts Ansible once for all the values.
+func Decrypt(passwords []executor.VaultPassword, ciphertexts []string) ([]string, error) {
+	if passwords == nil {
+		return nil, errors.New("no vault password is set")
+	}
+	scratch, err := disk.NewScratch()
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(folder)
+	defer scratch.Remove()
 	files := make([]string, len(ciphertexts))
 	for i, ciphertext := range ciphertexts {
-		files[i] = filepath.Join(folder, "value "+strconv.Itoa(i+1))
-		if err := os.WriteFile(files[i], []byte(ciphertext), 0o600); err != nil {
+		files[i] = filepath.Join(scratch.Dir, "value "+strconv.Itoa(i+1))
+		if err := os.WriteFile(files[i], []byte(ciphertext), disk.FileMode); err != nil {
 			return nil, err
 		}
 	}
-	if err := p.decryptFiles(folder, files); err != nil {
+	if err := decryptFiles(scratch.Dir, passwords, files); err != nil {
 		return nil, err
 	}
 	texts := make([]string, len(files))
@@ -54,25 +47,25 @@ func (p Project) Decrypt(ciphertexts []string) ([]string, error) {
 	return texts, nil
 }
 
-func (p Project) decryptFiles(folder string, files []string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
-	command := exec.CommandContext(ctx, "ansible-vault", append([]string{"decrypt"}, files...)...)
-	// Without a terminal it cannot wait for someone to type a password.
-	command.SysProcAttr, command.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
-	command.Env = append(append(os.Environ(), "ANSIBLE_NOCOLOR=1", "ANSIBLE_FORCE_COLOR=0"), p.Environment...)
-	config := filepath.Join(p.Root, "ansible.cfg")
-	if _, err := os.Stat(config); err == nil && os.Getenv("ANSIBLE_CONFIG") == "" {
-		command.Env = append(command.Env, "ANSIBLE_CONFIG="+config)
+func decryptFiles(folder string, passwords []executor.VaultPassword, files []string) error {
+	// An empty configuration names no other password, and no plugin.
+	config := filepath.Join(folder, ansiblecfg.Name)
+	variables, err := executor.VaultVariables(folder, passwords)
+	if err = errors.Join(err, os.WriteFile(config, nil, disk.FileMode)); err != nil {
+		return err
+	}
+	command := exec.Command("ansible-vault", append([]string{"decrypt"}, files...)...)
+	command.Env = append(os.Environ(), "ANSIBLE_NOCOLOR=1", "ANSIBLE_FORCE_COLOR=0", "ANSIBLE_CONFIG="+config)
+	for name, setting := range variables {
+		command.Env = append(command.Env, name+"="+setting)
 	}
 	printed, err := command.CombinedOutput()
-	if err == nil {
+	if errors.Is(err, exec.ErrNotFound) {
+		return errors.New("ansible-vault is not on the PATH; install it with `apt install ansible-core`, `brew install ansible` or `pipx install ansible-core`")
+	} else if err == nil {
 		return nil
 	}
 	said := strings.ReplaceAll(string(printed), folder+string(filepath.Separator), "")
-	if strings.Contains(said, "Vault password:") {
-		return errors.New("no vault password is set")
-	}
 	for _, mark := range []string{"ERROR!", "[ERROR]:"} {
 		if _, cause, found := strings.Cut(said, mark); found {
 			cause, _, _ = strings.Cut(strings.TrimSpace(cause), "\n")
@@ -80,4 +73,10 @@ func (p Project) decryptFiles(folder string, files []string) error {
 		}
 	}
 	return fmt.Errorf("ansible-vault: %w", err)
+}
+
+// IsMissed reports whether a message of Ansible's is about a vault that it could not open.
+func IsMissed(message string) bool {
+	message = strings.ToLower(message)
+	return strings.Contains(message, "vault secret") || strings.Contains(message, "vault password")
 }

@@ -9,16 +9,14 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-import yaml
-from ansible.parsing.vault import VaultLib
 from ansible.plugins.action import ActionBase
 from ansible.plugins.strategy import StrategyBase
 
 from . import events
 from .patching import Function, around
 
-# diff.go writes the first of these files in the scratch folder, and reads the second.
-_VOUCHED, _DECRYPTED = "vouched.json", "decrypted.jsonl"
+# diff.go writes this in the scratch folder.
+_VOUCHED = "vouched.json"
 _MAX_COMPARED = 256 << 10
 _MAX_SHOWN = 64 << 10
 _ASKING_ACTIONS = ("command", "shell", "raw", "script", "uri", "wait_for")
@@ -45,31 +43,7 @@ def install(scratch: str, file_of: Callable[[Any], object]) -> bool:
         """Ansible leaves out the path of a file that is new, binary or large."""
         return {**original(action, destination, *rest, **named), "before_header": destination}
 
-    @around(VaultLib, "decrypt_and_get_vault_id")
-    def note_secrets(original: Function, *given: Any, **named: Any) -> Any:
-        """This also runs in workers, which must keep off the channel."""
-        decrypted = original(*given, **named)
-        with open(os.path.join(scratch, _DECRYPTED), "ab", buffering=0) as file:
-            file.write(json.dumps(_secrets(decrypted[0].decode(errors="replace"))).encode() + b"\n")
-        return decrypted
-
     return True
-
-
-def _secrets(text: str) -> list[str]:
-    """Returns a vault's text and, if that is a file of variables, their values."""
-    try:
-        return [text, *_values(yaml.compose(text, yaml.BaseLoader))]
-    except (yaml.YAMLError, RecursionError):
-        return [text]
-
-
-def _values(node: Any) -> Iterator[str]:
-    if isinstance(node, yaml.ScalarNode):
-        yield node.value
-    elif node is not None:
-        for entry in node.value:
-            yield from _values(entry[1] if isinstance(node, yaml.MappingNode) else entry)
 
 
 def of(task: Any, data: Any) -> Iterator[dict[str, str]]:

@@ -45,6 +45,8 @@ def adopt(environment: dict[str, str]) -> None:
     if config := environment.get("ANSIBLE_CONFIG"):
         constants.config._config_file = constants.CONFIG_FILE = config
         constants.config._parse_config_file()
+    if "ANSIBLE_VAULT_IDENTITY_LIST" in environment:
+        names += ["DEFAULT_VAULT_IDENTITY_LIST", "DEFAULT_ASK_VAULT_PASS"]
     moved = [name for name in names if _move(name)]
     for _, plugins in loader.get_all_plugin_loaders():
         if any(plugins.config is getattr(constants, name) for name in moved) and any(map(os.path.isdir, plugins.config)):

@@ -10,7 +10,7 @@ from ansible.executor.stats import AggregateStats
 from ansible.plugins.callback import CallbackBase
 from ansible.plugins.loader import callback_loader
 
-from . import containment, diffs, events, roles, settings, wording
+from . import containment, diffs, events, roles, settings, vaults, wording
 from .facts import Facts
 from .logins import Logins
 from .patching import Function, around
@@ -37,12 +37,16 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         events.hide_from_children()
         given = settings.take()
         containment.install()
+        vaults.install(given.scratch)
         Logins(given.logins, Trail(given.scratch))
         self._shows_diffs = diffs.install(given.scratch, lambda task: self._described(task).get("file"))
         self._facts, self._own_host = Facts(given.scratch), given.host
         _send_stats_as_they_are_set()
         for folder in filter(os.path.isdir, constants.config.get_config_value("DEFAULT_CALLBACK_PLUGIN_PATH")):
             callback_loader.add_directory(folder)
+
+    def v2_playbook_on_start(self, playbook: Any) -> None:
+        vaults.catch_up(playbook.get_loader())
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         self._facts.give(play)
