@@ -1,0 +1,6 @@
+- name: Make the folder
+  ansible.builtin.file: { path: "{{ shop_folder }}", state: directory, mode: "0755" }
+
+- name: Write the settings
+  ansible.builtin.template: { src: app.conf.j2, dest: "{{ shop_folder }}/app.conf", mode: "0600" }
+  notify: Restart the app

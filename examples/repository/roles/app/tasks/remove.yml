@@ -1,0 +1,2 @@
+- name: Remove the folder
+  ansible.builtin.file: { path: "{{ shop_folder }}", state: absent }

@@ -1,0 +1,1 @@
+db_connections: 20

@@ -1,0 +1,5 @@
+- hosts: db
+  roles: [ db ]
+
+- hosts: app
+  roles: [ motd, app ]
