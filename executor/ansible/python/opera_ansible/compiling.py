@@ -12,8 +12,8 @@ from importlib.machinery import SourceFileLoader
 from types import SimpleNamespace
 from typing import Any
 
-from . import cache
-from .patching import replaced
+from . import cache, patches
+from .patching import Function, audited, replaced
 
 
 def bytecode(source: bytes, path: str) -> bytes:
@@ -21,6 +21,10 @@ def bytecode(source: bytes, path: str) -> bytes:
         return marshal.dumps(compile(source, path, "exec", dont_inherit=True))
 
     return cache.lasting.get(["bytecode", source, path], make)
+
+
+def _if_wanted(owner: object, name: str, function: Function) -> contextlib.AbstractContextManager[None]:
+    return replaced(owner, name, audited(function)) if patches.is_wanted("compiling") else contextlib.nullcontext()
 
 
 @contextlib.contextmanager
@@ -32,7 +36,7 @@ def cached_imports() -> Iterator[None]:
         _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
         return code
 
-    with replaced(SourceFileLoader, "source_to_code", source_to_code):
+    with _if_wanted(SourceFileLoader, "source_to_code", source_to_code):
         yield
 
 
@@ -52,7 +56,7 @@ def cached_patterns() -> Iterator[None]:
             used[key] = known.get(key) or translate(pattern, flags)
         return _sre.compile(*used[key])
 
-    with replaced(compiler, "compile", compile_pattern):
+    with _if_wanted(compiler, "compile", compile_pattern):
         yield
     if used.keys() - known.keys():
         cache.lasting.save(["patterns"], used)

@@ -15,8 +15,9 @@ import ansible
 
 from opera_agent import importer, wire
 
-from . import cache, compiling, payloads, versions
+from . import cache, compiling, patches, payloads, versions
 from .agents import Unavailable
+from .patching import audited
 
 _BUILTIN = os.path.realpath(os.path.join(os.path.dirname(ansible.__file__), "modules"))
 # These change nothing in their process that opera_agent/resident.py does not put back.
@@ -49,7 +50,7 @@ class Parcel:
         files, name = _files(self._zipped), _builtin_name(path)
         # A module that may restart under another interpreter needs the zip file on the disk.
         may_restart = any(file.startswith(_RESPAWN) for file in files)
-        short = _short_wrapper(self.program, name) if name and not may_restart else b""
+        short = _short_wrapper(self.program, name) if name and not may_restart and patches.is_wanted("parcels") else b""
         self.program = short or self.program
         is_resident = bool(short) and name in _RESIDENT and not arguments.get("validate")
         self.request = {"do": "module", "files": files, "needs_zip": not short, "is_resident": is_resident}
@@ -105,9 +106,14 @@ def _short_wrapper(wrapper: bytes, module: str) -> bytes:
         return b""
     for line, short in _SHORT_WRAPPERS.items():
         if found := line.search(wrapper):
-            parts = {key.encode(): text for key, text in found.groupdict().items()}
-            return short % {**parts, b"name": repr("ansible.modules." + module).encode()}
+            return bytes(_filled(short, found, module))
     return b""
+
+
+@audited
+def _filled(short: bytes, found: re.Match[bytes], module: str) -> bytes:
+    parts = {key.encode(): text for key, text in found.groupdict().items()}
+    return short % {**parts, b"name": repr("ansible.modules." + module).encode()}
 
 
 def _bytecode(path: str, source: bytes) -> bytes:

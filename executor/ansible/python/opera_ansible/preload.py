@@ -7,13 +7,10 @@ user or an operation has a folder with plugins of its kind, and searches afresh.
 from __future__ import annotations
 
 import contextlib
-import functools
-import glob
 import importlib
 import os
 import sys
 import threading
-from types import SimpleNamespace
 from typing import Any
 
 import ansible.cli.playbook
@@ -22,15 +19,15 @@ from ansible import constants
 from ansible.plugins import get_plugin_class, loader
 from ansible.utils.ssh_functions import check_for_controlpersist
 
-from . import project, tables, versions
+from . import patches, project, tables, versions
 from .patching import Function, around, replaced
 
 _ALL_PLUGINS = ("become", "callback", "connection", "filter", "shell", "test", "vars")
 _SOME_PLUGINS = {
     "action": "assert command copy debug fail gather_facts include_vars normal set_fact set_stats shell template",
     "cache": "memory",
-    "inventory": "yaml",
-    "lookup": "env file items template",
+    "inventory": "auto host_list ini script yaml",
+    "lookup": "config env file items template",
     "strategy": "linear",
 }
 _IMPORTED_ON_FIRST_USE = """
@@ -59,10 +56,19 @@ def run() -> None:
     if hasattr(loader, "init_plugin_loader"):
         loader.init_plugin_loader()
         ansible.cli.init_plugin_loader = lambda *_: None
-    from . import host_facts, modules, payloads, remote, reporter, unforked, waiting  # noqa: F401
+    from . import (  # noqa: F401
+        host_facts,
+        modules,
+        payloads,
+        plugin_lists,
+        remote,
+        reporter,
+        templates,
+        unforked,
+        waiting,
+    )
 
-    _remember_builtin_folders()
-    with tables.cached_options():
+    with tables.cached_options() if patches.is_wanted("tables") else contextlib.nullcontext():
         _load_builtin_plugins()
     for name in _IMPORTED_ON_FIRST_USE.split():
         with contextlib.suppress(ImportError):
@@ -71,11 +77,11 @@ def run() -> None:
         jinja2.Environment(trim_blocks=trim_blocks).from_string("{{ 0 }}")  # builds the lexer
     asking_ssh.join()
     _let_plugins_be_overridden()
-    for part in (modules, payloads, remote, waiting):
-        part.install()
-    if versions.is_known():
-        host_facts.install()
-        unforked.install()
+    waiting.install()
+    delicate = (host_facts, plugin_lists, templates, unforked) if versions.is_known() else ()
+    for part in (modules, payloads, remote, *delicate):
+        if patches.is_wanted(part.__name__.rpartition(".")[2]):
+            part.install()
 
 
 def _load_builtin_plugins() -> None:
@@ -101,13 +107,6 @@ def _load_builtin_plugins() -> None:
             unaware.remove(plugins)
 
     os.register_at_fork(after_in_child=notice_the_users_plugins)
-
-
-def _remember_builtin_folders() -> None:
-    """The loaders list them again for nearly every variable that is looked up."""
-    builtin, listings = os.path.dirname(ansible.__file__) + os.sep, functools.lru_cache(maxsize=None)(glob.glob)
-    loader.glob = SimpleNamespace(**vars(glob))
-    loader.glob.glob = lambda pattern: [*listings(pattern)] if pattern.startswith(builtin) else glob.glob(pattern)
 
 
 def _let_plugins_be_overridden() -> None:

@@ -49,7 +49,9 @@ def adopt(environment: dict[str, str]) -> None:
         names += ["DEFAULT_VAULT_IDENTITY_LIST", "DEFAULT_ASK_VAULT_PASS"]
     moved = [name for name in names if _move(name)]
     for _, plugins in loader.get_all_plugin_loaders():
-        if any(plugins.config is getattr(constants, name) for name in moved) and any(map(os.path.isdir, plugins.config)):
+        if any(plugins.config is getattr(constants, name) for name in moved) and any(
+            map(os.path.isdir, plugins.config)
+        ):
             plugins._clear_caches()
     if "COLLECTIONS_PATHS" in moved:
         _move_collections()

@@ -18,7 +18,7 @@ import sys
 
 from opera_agent.stamp import Stamp
 
-from . import compiling, operation
+from . import compiling, operation, patches
 from .pool import Pool
 
 _REQUESTS = 3
@@ -57,12 +57,14 @@ def _load(stamp: Stamp) -> str:
 
         if versions.is_too_old():
             return f"ansible-core {versions.INSTALLED} is too old for the warm path"
-        from . import tables
+        if patches.is_wanted("tables"):
+            from . import tables
 
-        tables.install()
-        from . import deferring
+            tables.install()
+        if patches.is_wanted("deferring"):
+            from . import deferring
 
-        deferring.install()
+            deferring.install()
         from . import preload
 
         if setting := preload.relative_setting():

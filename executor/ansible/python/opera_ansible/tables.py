@@ -16,7 +16,7 @@ from ansible.release import __version__ as version
 from jinja2.nativetypes import NativeEnvironment
 
 from . import cache
-from .patching import Function, around, replaced
+from .patching import Function, around, audited, replaced
 
 
 def install() -> None:
@@ -25,7 +25,7 @@ def install() -> None:
     from ansible.utils.collection_loader import _collection_finder
 
     around(_collection_finder, "_meta_yml_to_dict")(_read_routing)
-    with replaced(NativeEnvironment, "compile", _compile_default):
+    with replaced(NativeEnvironment, "compile", audited(_compile_default)):
         import ansible.constants  # noqa: F401
 
 
@@ -69,7 +69,7 @@ def cached_options() -> Iterator[None]:
                 constants.config.initialize_plugin_configuration_definitions(kind, name, options)
             read.add((name, module))
 
-    with replaced(PluginLoader, "_load_config_defs", load):
+    with replaced(PluginLoader, "_load_config_defs", audited(load)):
         yield
 
     # Ansible would parse the documentation of a plugin without options again at every use.

@@ -14,7 +14,7 @@ from ansible.plugins import strategy
 from ansible.plugins.connection import ssh
 
 from . import turns
-from .patching import Function, around
+from .patching import Function, around, audited
 
 # How long a worker that died without a word goes unnoticed.
 _PATIENCE_SECONDS = 0.05
@@ -27,7 +27,7 @@ wake = _reported.set
 
 def install() -> None:
     around(FinalQueue, "get")(_get)
-    strategy.time = SimpleNamespace(**{**vars(time), "sleep": _await_report})
+    strategy.time = SimpleNamespace(**{**vars(time), "sleep": audited(_await_report)})
     task_executor.time = ssh.time = SimpleNamespace(**{**vars(time), "sleep": _sleep})
 
 
