@@ -146,6 +146,9 @@ func (c *command) checkCall(recorded *record.Record, call *record.Call, inputs m
 	if !recorded.Exists && call.Name != record.Create && (record.Builds(call.Name) || record.Undoes(call.Name)) {
 		return diag.Errorf(diag.Refused, "%s has not been created, so %s was not run", name, title).With(UpdateWith(&UpdateRequest{}))
 	}
+	if host := recorded.Applied().Node.HostedOn; !recorded.Exists && !host.IsZero() && !slices.ContainsFunc(recorded.Links(), func(link *record.Record) bool { return link.Address.Target == host }) {
+		return diag.Errorf(diag.Refused, "%s has not been put on its host yet, so %s was not run", name, title).With(UpdateWith(&UpdateRequest{}))
+	}
 	for _, input := range slices.Sorted(maps.Keys(inputs)) {
 		if !call.Takes(input) {
 			return diag.UnknownName("input of "+title+" called", input, slices.Sorted(maps.Keys(call.Inputs)))

@@ -217,7 +217,7 @@ func (p *planner) findLeftOver() (leaving []*record.Record) {
 		asked := p.inScope(node) && !p.Keep[node] && (p.Consent.Named[node] || p.Consent.Generations[generation.Retired] || p.Consent.All && !generation.Whole)
 		n, losesNeed := p.byID[node], slices.ContainsFunc(generation.Needs, p.isSureToGo)
 		if asked && generation.Whole && !generation.Superseded && !p.isSureToGo(node) {
-			asked = !p.mayServeLeftOver(generation)
+			asked = !p.mayStayInUse(generation)
 		}
 		switch {
 		// One that was whole may be in use until its dependants have moved on.
@@ -234,9 +234,9 @@ func (p *planner) findLeftOver() (leaving []*record.Record) {
 	return leaving
 }
 
-// mayServeLeftOver reports whether another node's left-over may be on a generation, or run
+// mayStayInUse reports whether something that this plan leaves alone may be on a generation, or run
 // with it. If the user has named that very generation, this is a refusal.
-func (p *planner) mayServeLeftOver(generation *record.Record) bool {
+func (p *planner) mayStayInUse(generation *record.Record) bool {
 	node := generation.Address.Node
 	users := slices.DeleteFunc(p.guestsOf(node), func(guest addr.Instance) bool {
 		return p.goes(guest) || !p.Rerun[guest] && !p.Repeat[guest] && len(p.records.Node(guest).Earlier()) == 0
@@ -246,9 +246,15 @@ func (p *planner) mayServeLeftOver(generation *record.Record) bool {
 			users = append(users, other.Address.Node)
 		}
 	}
+	for _, link := range p.records.To(node) {
+		// One outside the target cannot move on.
+		if source := p.records.Node(link.Address.Node); link.Binds() && source.Exists && !p.inScope(link.Address.Node) {
+			users = append(users, link.Address.Node)
+		}
+	}
 	if len(users) > 0 && p.Consent.Generations[generation.Retired] {
-		p.refuse(diag.Errorf(diag.Refused, "%s may be in use by what an earlier create of %s made", p.names.Generation(node, generation.Retired), p.names.Name(users[0])).
-			Advise("Delete or forget that first, in a run of its own."))
+		p.refuse(diag.Errorf(diag.Refused, "%s may still be in use by %s, or by what an earlier create of that made", p.names.Generation(node, generation.Retired), p.names.Name(users[0])).
+			Advise("First update that node, and delete or forget its left-overs."))
 	}
 	return len(users) > 0
 }
@@ -262,11 +268,11 @@ func (p *planner) spareGuests(generation *record.Record) {
 	}
 }
 
-// losesLeftOver reports whether a node that stays has a running left-over which must go with what that needs.
+// losesLeftOver reports whether a node that stays has a whole left-over which must go with what that needs.
 func (p *planner) losesLeftOver(node addr.Instance) bool {
 	recorded := p.records.Node(node)
 	return recorded != nil && !p.goes(node) && slices.ContainsFunc(recorded.Earlier(), func(generation *record.Record) bool {
-		return generation.Up && !generation.Superseded && slices.ContainsFunc(generation.Needs, p.isSureToGo)
+		return generation.Whole && !generation.Superseded && slices.ContainsFunc(generation.Needs, p.isSureToGo)
 	})
 }
 
@@ -294,19 +300,10 @@ func (c *clearing) clearWay(node addr.Instance) {
 		return
 	}
 	c.visited[node] = true
-	for _, generation := range c.records.LeftOver() {
-		switch {
-		case !slices.Contains(generation.Needs, node):
-		case generation.Applied().Node.HostedOn == node || c.doomed(generation.Address.Node):
-			c.steps, c.gone = append(c.steps, c.remove(generation, true)...), append(c.gone, generation)
-		default:
-			c.steps = append(c.steps, c.pause(generation, false)...)
-		}
-	}
 	for _, link := range slices.Backward(c.records.To(node)) {
 		source := c.records.Node(link.Address.Node)
 		switch id := source.Address.Node; {
-		case !link.Binds() || c.spared(id) || c.visited[id]:
+		case !link.Binds() || !source.Exists || c.spared(id) || c.visited[id]:
 		case source.Applied().Node.HostedOn == node || c.doomed(id):
 			c.clearWay(id)
 			c.steps, c.gone = append(c.steps, c.remove(source, true)...), append(c.gone, source)
@@ -314,6 +311,16 @@ func (c *clearing) clearWay(node addr.Instance) {
 			c.steps = append(c.steps, lower(link, true)...)
 		case !c.stopped[id]:
 			c.steps, c.stopped[id] = append(c.steps, c.pause(source, true)...), true
+		}
+	}
+	// These come last, since the guests of their nodes may be on them.
+	for _, generation := range c.records.LeftOver() {
+		switch {
+		case !slices.Contains(generation.Needs, node):
+		case generation.Applied().Node.HostedOn == node || c.doomed(generation.Address.Node):
+			c.steps, c.gone = append(c.steps, c.remove(generation, true)...), append(c.gone, generation)
+		default:
+			c.steps = append(c.steps, c.pause(generation, false)...)
 		}
 	}
 }

@@ -172,6 +172,8 @@ func (l *loop) inputsFor(launched *launch, intent *record.Intent, step *plan.Ste
 	}
 	inputs, err := view.Values(call.Inputs)
 	if intent.Purpose == record.Invoked && step.Activity != nil && call.Name != record.Create {
+		// What starts ahead of a configure that has failed must start again after it.
+		intent.Stray = call.Name == record.Start && recorded.Trouble() == record.Configure
 		// The caller may give other values than the applied ones, and so may the nodes that it reads.
 		applied, _ := recorded.AsApplied().Values(recorded.Applied().Call(call.Name).Inputs)
 		for name, v := range applied {
