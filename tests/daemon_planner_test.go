@@ -27,7 +27,7 @@ func TestAPlannerRunsNoCodeAndLearnsNoSecretFromABranch(t *testing.T) {
 	const pin = `    pin: { type: string, metadata: { sensitive: "true" } }` + "\n"
 	s.edit("service/service.yaml", "imports: [ opera", header+library.URL+"/known.yaml")
 	s.edit("service/service.yaml", note, note+pin)
-	s.write("outside.yaml", "outside: "+secret)
+	s.write("outside.yaml", "ansible_host: s3cret.invalid")
 	s.write("mark.sh", "#!/bin/sh\ntouch "+s.path("marked")+"\necho '{}'\n")
 	s.shell("chmod +x mark.sh")
 	s.write("inputs.yaml", "note: !command "+s.path("mark.sh"))
@@ -36,6 +36,15 @@ func TestAPlannerRunsNoCodeAndLearnsNoSecretFromABranch(t *testing.T) {
 	check(t, os.Remove(s.path("marked")))
 	planner, deployed, runs := s.newToken(api.Planner), s.read("service/service.yaml"), s.run("history", "--name", "shop").stdout
 
+	add := func(nodes string) []string {
+		return []string{"  node_templates:\n", "  node_templates:\n    " + nodes + "\n"}
+	}
+	hosts := add("all: { type: opera.nodes.Hosts, properties: { pattern: web } }\n    there: { type: opera.nodes.Command, properties: { command: id }, requirements: [ host: all ] }")
+	const config = `printf '[web]\nweb1\n' > hosts; printf '[defaults]\ninventory=%s\n%s\n' > ansible.cfg `
+	plugin := func(folder string) string {
+		return "; mkdir -p " + folder + "; echo 'open(\"" + s.path("marked") + "\", \"w\")' > " + folder + "/mark.py"
+	}
+
 	for name, c := range map[string]struct {
 		// edits are pairs of texts in the template, and shell is run in the branch's folder.
 		edits []string
@@ -43,14 +52,27 @@ func TestAPlannerRunsNoCodeAndLearnsNoSecretFromABranch(t *testing.T) {
 		code  int
 		want  string
 	}{
-		"a plain change":     {edits: []string{value, "v2"}, want: `"v1" → "v2"`},
-		"a secret, unmarked": {edits: []string{pin, "    pin: { type: string }\n", value, `{ concat: [x, { get_input: pin }] }`}, want: "(sensitive)"},
-		"a part of a secret": {edits: []string{pin, "    pin: { type: string }\n", value, `{ token: [{ get_input: pin }, ":", 1] }`}, code: 1, want: "from a secret"},
-		"a test of a secret": {edits: []string{pin, "    pin: { type: string, constraints: [ pattern: x.* ] }\n"}, want: "Plan:"},
-		"a file outside":     {edits: []string{header, header + s.path("outside.yaml") + ", "}, code: 1, want: "outside.yaml"},
-		"a link to one":      {edits: []string{header, header + "link.yaml, "}, shell: "ln -s " + s.path("outside.yaml") + " link.yaml", code: 1, want: "link.yaml"},
-		"a new library":      {edits: []string{"known.yaml", "new.yaml"}, code: 1, want: "not deployed yet"},
-		"a reference":        {edits: []string{value, "!env HOME"}, code: 1, want: "!env"},
+		"a plain change":          {edits: []string{value, "v2"}, want: `"v1" → "v2"`},
+		"a secret, unmarked":      {edits: []string{pin, "    pin: { type: string }\n", value, `{ concat: [x, { get_input: pin }] }`}, want: "(sensitive)"},
+		"a part of a secret":      {edits: []string{pin, "    pin: { type: string }\n", value, `{ token: [{ get_input: pin }, ":", 1] }`}, code: 1, want: "from a secret"},
+		"a test of a secret":      {edits: []string{pin, "    pin: { type: string, constraints: [ pattern: x.* ] }\n"}, want: "Plan:"},
+		"a file outside":          {edits: []string{header, header + s.path("outside.yaml") + ", "}, code: 1, want: "outside.yaml"},
+		"a link to one":           {edits: []string{header, header + "link.yaml, "}, shell: "ln -s " + s.path("outside.yaml") + " link.yaml", code: 1, want: "link.yaml"},
+		"a new library":           {edits: []string{"known.yaml", "new.yaml"}, code: 1, want: "not deployed yet"},
+		"a reference":             {edits: []string{value, "!env HOME"}, code: 1, want: "!env"},
+		"an inventory":            {edits: hosts, shell: config + "hosts", want: "all[web1]"},
+		"an inventory script":     {edits: hosts, shell: "cp ../mark.sh .; " + config + "mark.sh", code: 1, want: "runs no code"},
+		"an inventory outside":    {edits: hosts, shell: config + s.path("outside.yaml"), code: 1, want: "runs no code"},
+		"variables outside":       {edits: hosts, shell: config + "hosts; mkdir group_vars; ln -s " + s.path("outside.yaml") + " group_vars/web.yaml", want: "on web1"},
+		"a host named as a path":  {edits: hosts, shell: config + "hosts; mkdir host_vars; touch host_vars/x; echo ../../../../../../../.." + s.path("outside") + " >> hosts", code: 1, want: "like a path"},
+		"a role to install":       {edits: hosts, shell: config + "hosts; echo '- src: " + library.URL + "/role.tar.gz' > requirements.yml", code: 1, want: "runs no code"},
+		"a plugin in ansible.cfg": {edits: hosts, shell: config + "hosts vars_plugins=own" + plugin("own"), code: 1, want: "runs no code"},
+		"a plugin beside it":      {edits: hosts, shell: config + "hosts" + plugin("vars_plugins"), code: 1, want: "runs no code"},
+		"a vault script":          {edits: []string{value, "!vault \"$ANSIBLE_VAULT;1.1;AES256\\n3030\""}, shell: "cp ../mark.sh .; " + config + "hosts vault_password_file=mark.sh", code: 1, want: "vault"},
+		"a module": {
+			edits: add("cloud: { type: opera.nodes.Terraform, properties: { module: cloud } }"), want: "cloud",
+			shell: `mkdir cloud; echo 'data "external" "x" { program = ["` + s.path("mark.sh") + `"] }' > cloud/main.tf`,
+		},
 		"a submodule":        {shell: "git config -f .gitmodules submodule.x.url " + library.URL, code: 1, want: ".gitmodules"},
 		"another LFS server": {shell: "git config -f .lfsconfig lfs.url " + library.URL, code: 1, want: ".lfsconfig"},
 	} {
@@ -58,8 +80,10 @@ func TestAPlannerRunsNoCodeAndLearnsNoSecretFromABranch(t *testing.T) {
 		s.write("service/service.yaml", strings.NewReplacer(c.edits...).Replace(deployed))
 		s.shell("cd service; " + c.shell + "\n:")
 		s.commit()
-		said := s.as(planner, c.code, "plan", "--name", "shop", "--ref", "branch").text()
-		if _, err := os.Stat(s.path("marked")); err == nil || !strings.Contains(said, c.want) || strings.Contains(said, "s3cret") || strays.Load() > 0 {
+		s.setenv("OPERA_TOKEN", planner)
+		planned := s.try("plan", "--name", "shop", "--ref", "branch")
+		said := planned.text()
+		if _, err := os.Stat(s.path("marked")); err == nil || planned.code != c.code || !strings.Contains(said, c.want) || strings.Contains(said, "s3cret") || strays.Load() > 0 {
 			t.Errorf("%s: no code ran: %v, %d fetches, and the plan says:\n%s", name, err, strays.Load(), said)
 		}
 	}

@@ -49,18 +49,20 @@ func (p *Programs) Close() {
 	}
 }
 
-// folder returns the root on disk, for which an archive is unpacked.
+// folder returns the root on disk, for which an archive is unpacked, and an inert source copied.
 func (p *Programs) folder() (_ string, err error) {
 	unpacked := filepath.Join(p.scratch, "root")
 	if p.scratch == "" {
 		if p.scratch, err = os.MkdirTemp("", "opera-inventory-"); err != nil {
 			return "", err
 		}
-		if unpacked = filepath.Join(p.scratch, "root"); p.Source.Kind == csar.Archive {
+		if unpacked = filepath.Join(p.scratch, "root"); p.Inert {
+			err = copyInert(p.Source, unpacked)
+		} else if p.Source.Kind == csar.Archive {
 			_, err = csar.Unpackage(p.Source.Root, unpacked)
 		}
 	}
-	if p.Source.Kind == csar.Archive {
+	if p.Inert || p.Source.Kind == csar.Archive {
 		return unpacked, err
 	}
 	return filepath.Abs(p.Source.Root)
@@ -96,6 +98,11 @@ func (p *Programs) usesOwnConfig() bool {
 
 // list returns the groups, and each host's variables from wherever they come.
 func (p *Programs) list(sources []string, playbooks string) (*listing, error) {
+	if p.Inert {
+		if err := p.refusePaths(sources, playbooks); err != nil {
+			return nil, err
+		}
+	}
 	return p.listing(&goinventory.AnsibleInventoryOptions{List: true, PlaybookDir: playbooks}, sources)
 }
 
@@ -214,7 +221,7 @@ func (p *Programs) inertConfig() string {
 	text, _ := p.ownConfig()
 	config, inert := ansiblecfg.Parse(text), "[inventory]\nenable_plugins = yaml, ini, toml\n[defaults]\n"
 	for _, key := range []string{"hash_behaviour", "precedence", "force_valid_group_names", "yaml_valid_extensions", "inventory_ignore_extensions"} {
-		if setting := config["defaults."+key]; setting != "" {
+		if setting := config["defaults."+key]; setting != "" && !strings.Contains(setting, "/") {
 			inert += key + " = " + strings.ReplaceAll(setting, "\n", " ") + "\n"
 		}
 	}
