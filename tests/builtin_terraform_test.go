@@ -206,7 +206,7 @@ func TestTerraformOnADaemon(t *testing.T) {
 	w.setenv("OPERA_TOKEN", daemon.admin)
 	w.write("site/service.yaml", w.read("service.yaml"))
 	w.shell("mv infra modules site")
-	w.run("deploy", "--name=shop", "site")
+	w.run("deploy", "--name=shop", "site/service.yaml")
 	wantContains(t, w.exits(1, "update", "--name=shop", "--input", "names=[]").text(), `destroys terraform_data.vm["a"]`, "will be destroyed")
 	wantContains(t, daemon.as(daemon.newToken(api.Planner), 0, "plan", "--name=shop", "--input", "names=[]").stdout, "left out, since this plan runs no code")
 	w.run("plan", "--name=shop", "--input", "names=[]", "--out", "plan.json")

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -48,6 +49,10 @@ func (r *Recorder) findModule(folder topology.File, problems *diag.List) {
 				}
 			}
 		}
+	}
+	// Those are stored with the folder, which an archive need not name.
+	if _, isNamed := r.needed[folder.Location]; !isNamed && len(reaches) > 0 {
+		r.needed[folder.Location] = need{mode: fs.ModeDir | usualFolderMode}
 	}
 	slices.Sort(reaches)
 	r.reaches[folder.Location] = reaches
