@@ -2,6 +2,8 @@ package tests
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -268,5 +270,16 @@ node_types:
 			w.run("undeploy")
 			w.wantWorld("-app-a -a +c +app-c -app-c -c")
 		})
+	}
+}
+
+func TestTerraformTakesOnlyAFolderOfTheService(t *testing.T) {
+	w := terraformService(t, "")
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the module was fetched") }))
+	defer elsewhere.Close()
+	service := w.read("service.yaml")
+	for module, want := range map[string]string{elsewhere.URL + "/infra": "no folder of the service", "../infra": "outside", "world": "no folder with a .tf file"} {
+		w.write("service.yaml", strings.Replace(service, "module: infra", "module: "+module, 1))
+		wantContains(t, w.exits(1, "validate", "service.yaml").text(), want, "1 error")
 	}
 }
