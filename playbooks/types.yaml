@@ -115,7 +115,7 @@ node_types:
     description: >-
       The machines of an Ansible inventory, with an instance for each that is known by its name there. A node that names
       this as its host has an instance on each, and its playbooks see the inventory as ansible-playbook --limit would.
-      The machines themselves are neither made nor deleted.
+      The machines themselves are neither made nor deleted. An instance's public_address is its ansible_host.
     metadata: *repeatable
     properties:
       pattern: { type: string, default: all, description: "Which hosts, as a play says it: a group, or a pattern such as app:!app3." }
@@ -124,6 +124,7 @@ node_types:
         required: false
         description: The inventory's file or folder, or a list of them. Without it, the one that ansible.cfg names.
     attributes:
+      inventory_hostname: { type: string, description: The host's name in the inventory. }
       ssh_user: { type: string, description: The user that the inventory names. }
       ssh_port: { type: integer, description: The port that the inventory names. }
 

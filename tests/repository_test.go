@@ -19,9 +19,10 @@ type repository struct {
 	world string
 }
 
-func newRepository(t *testing.T) *repository {
+func newRepository(w *workspace) *repository {
+	t := w.t
 	server := sshtest.Start(t, "127.0.0.2", "127.0.0.3", "127.0.0.4", "127.0.0.5")
-	r := &repository{newWorkspace(t), t.TempDir()}
+	r := &repository{w, t.TempDir()}
 	r.unsetenv("ANSIBLE_COLLECTIONS_PATH")
 	r.setenv("ANSIBLE_SSH_USETTY", fmt.Sprint(sshtest.HasTerminals()))
 	archive, err := txtar.ParseFile("testdata/repository.txtar")
@@ -75,7 +76,7 @@ func (r *repository) bare(arguments string) string {
 
 func TestRolesEndAsWithAnsiblePlaybook(t *testing.T) {
 	t.Parallel()
-	r := newRepository(t)
+	r := newRepository(newWorkspace(t))
 	want := r.bare("site.yml -e version=1")
 	wantContains(t, want, "ladder=inventory-host both=beside-playbook fallback=default pinned=role version=1", "db=db1:5432 runs Linux at 127.0.0.2")
 	if deployed := r.run("deploy", "-v", "repo").text(); strings.Contains(deployed, "plain Ansible") {
@@ -116,7 +117,7 @@ func TestRolesEndAsWithAnsiblePlaybook(t *testing.T) {
 
 func TestAPlaybookRunsOnceOverTheInventory(t *testing.T) {
 	t.Parallel()
-	r := newRepository(t)
+	r := newRepository(newWorkspace(t))
 	r.write("repo/service.yaml", `tosca_definitions_version: tosca_2_0
 imports: [ opera ]
 service_template:
@@ -138,7 +139,7 @@ service_template:
 
 func TestADynamicInventoryIsAskedForEachPlan(t *testing.T) {
 	t.Parallel()
-	r := newRepository(t)
+	r := newRepository(newWorkspace(t))
 	r.write("repo/shared/roles/db/tasks/remove.yml", `- file: { path: "{{ home }}/db", state: absent }`)
 	r.write("repo/where.yml", `- { hosts: db, gather_facts: false, tasks: [ copy: { dest: "{{ home }}/where", content: "{{ groups.db | length > 0 }}\n" } ] }`)
 	r.write("repo/service.yaml", `tosca_definitions_version: tosca_simple_yaml_1_3

@@ -25,6 +25,7 @@ func TestWorkers(t *testing.T) {
 	t.Run("a deployment stays where it runs", s.stayInPlace)
 	t.Run("a node has its folder", s.keepAFolder)
 	t.Run("they apply a module", s.applyAModule)
+	t.Run("they run an Ansible repository", s.runARepository)
 	t.Run("a daemon uses them", s.serve)
 	t.Run("TLS", s.connectWithTLS)
 	t.Run("Temporal holds no secret", s.searchTemporal)

@@ -54,7 +54,7 @@ func (c *change) readScale() error {
 		return err
 	case slices.ContainsFunc(plan.Sorted(nodes), func(node addr.Instance) bool { return node.Key != "" }):
 		return diag.Errorf(diag.Refused, "%s has an instance for each of its keys, and no count", name).
-			Advise("Edit the keys that its opera.policies.Keys gives it.").With(UpdateWith(&UpdateRequest{}))
+			Advise("Edit the keys that its opera.policies.Keys gives it, or the inventory of its hosts.").With(UpdateWith(&UpdateRequest{}))
 	case !scales:
 		return diag.Errorf(diag.Refused, "%s cannot be scaled", name).
 			Advise("Give it a count (TOSCA 2.0), or max_instances in its scalable capability. These can be scaled: %s.",

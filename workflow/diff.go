@@ -113,6 +113,9 @@ func doubts(checked run.Checked) (all []string) {
 }
 
 func aboutTask(checked run.Checked, task executor.Task) string {
+	if task.Host != "" {
+		checked.Title += " on " + task.Host
+	}
 	if where := checked.Where(task); where != "" {
 		return fmt.Sprintf("%s: task %q (%s)", checked.Title, task.Name, where)
 	}

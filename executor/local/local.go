@@ -159,7 +159,12 @@ func (e *Executor) runRouted(ctx context.Context, op executor.Operation, content
 	if op.Host.KeyFile, err = e.keyFile(op.Host.KeyFile); err != nil {
 		return executor.Refused(err)
 	}
-	route, err := e.routes.Lease(op.Host, op.KnownHosts)
+	host, discardKey, err := e.withLentKey(op)
+	defer discardKey()
+	if err != nil {
+		return executor.Refused(err)
+	}
+	route, err := e.routes.Lease(host, op.KnownHosts)
 	if err != nil {
 		return executor.Refused(err)
 	}

@@ -208,7 +208,7 @@ func (v *View) Result(attribute addr.Attribute) *state.Result {
 // addresses are the attributes that say where a Compute is, and settings how to get in.
 var (
 	addresses = []string{"public_address", "private_address"}
-	settings  = []string{"ssh_user", "ssh_key_file", "ssh_port", "ssh_jump_host", "worker_queue"}
+	settings  = []string{"ssh_user", "ssh_key_file", "ssh_port", "ssh_jump_host", "worker_queue", "inventory_hostname"}
 )
 
 // Address returns where operations on a Compute run, or "" if that is not known.
@@ -233,7 +233,7 @@ func (v *View) Host(compute addr.Instance) (host executor.Host, err error) {
 		return host, err
 	}
 	var port string
-	for i, setting := range []*string{&host.User, &host.KeyFile, &port, &host.JumpHost, &host.Queue} {
+	for i, setting := range []*string{&host.User, &host.KeyFile, &port, &host.JumpHost, &host.Queue, &host.Name} {
 		if *setting, err = v.text(compute, settings[i]); err != nil {
 			return host, err
 		}

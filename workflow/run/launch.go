@@ -205,7 +205,7 @@ func (l *launch) describe(host executor.Host, inputs map[string]any, knownHosts 
 // locksFor names what an operation must have to itself: the attributes that it
 // may write and, by default, its Compute's address.
 func (l *loop) locksFor(call *record.Call, host executor.Host) []lock {
-	locks := []lock{{entity: call.Spec.ID}}
+	locks := append(l.inventoryLocks(call), lock{entity: call.Spec.ID})
 	if call.Spec.Node == nil && namesFolder(call) {
 		locks = append(locks, lock{entity: call.Node().Entity()})
 	}

@@ -4,6 +4,7 @@ import (
 	"opera/parser"
 	"opera/parser/csar"
 	"opera/topology"
+	"opera/workflow/source/bundle"
 	"opera/workflow/source/vault"
 )
 
@@ -59,6 +60,9 @@ func (s *Service) fetchLibraries() (needed []string, err error) {
 	for _, location := range imported {
 		if csar.IsLibrary(location) {
 			needed = append(needed, location)
+		}
+		for _, folder := range bundle.LibraryRoles(location) {
+			s.files.Offer(folder)
 		}
 	}
 	for _, file := range definitions.NamedFiles() {

@@ -60,10 +60,9 @@ func (s *Service) Root() string {
 // Describe gives an operation, which stands for one of a graph, its project.
 func (l *Lender) Describe(operation *executor.Operation, stage *bundle.Stage, of *topology.Operation) {
 	host := of.InventoryName()
-	operation.Host.Name = host
-	if key := operation.Host.KeyFile; host != "" && ansiblecfg.IsRelative(key) && operation.Kind != executor.Playbook {
-		if lent := l.lend(bundle.Loan{Location: key}); lent != nil {
-			operation.Host.KeyFile = lent.Origin
+	if key := operation.Host.KeyFile; operation.Host.Name != "" && ansiblecfg.IsRelative(key) && operation.Kind != executor.Playbook {
+		if lent := l.lend(bundle.Loan{Location: key, Private: true}); lent != nil {
+			operation.Project.Lent = []executor.Lent{{Path: key, Content: lent.Content}}
 		}
 	}
 	if operation.Kind != executor.Playbook {

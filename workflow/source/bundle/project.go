@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"io"
 	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -111,6 +113,9 @@ func (r *Recorder) findProject(nodes []*topology.Node, problems *diag.List) {
 		return
 	}
 	r.findConfigured(hasOwn, problems)
+	if hasOwn {
+		r.findRolesFromOutside()
+	}
 	for _, folder := range variableFolders {
 		if hasOwn {
 			r.Offer(folder)
@@ -172,6 +177,26 @@ func (r *Recorder) findConfigured(withRoles bool, problems *diag.List) {
 	}
 	project.Private = append(project.Private, RelativePaths(config.Credentials())...)
 	project.Private = slices.Compact(slices.Sorted(slices.Values(project.Private)))
+}
+
+// findRolesFromOutside takes the folders of roles that lie in the source, though they
+// are named by a path that does not start there, which would lead past the stored copy.
+func (r *Recorder) findRolesFromOutside() {
+	source, isOnDisk := r.Source.(*csar.Source)
+	if !isOnDisk {
+		return
+	}
+	folders := filepath.SplitList(os.Getenv("ANSIBLE_ROLES_PATH"))
+	if len(folders) == 0 {
+		folders = slices.DeleteFunc(r.Config().Roles(), ansiblecfg.IsRelative)
+	}
+	root, _ := filepath.Abs(source.Root) // without a working folder, nothing lies in it
+	for _, folder := range folders {
+		folder, _ = filepath.Abs(folder)
+		if inside, err := filepath.Rel(root, folder); err == nil && inside != "." && filepath.IsLocal(inside) && r.Offer(inside) != nil {
+			r.Project.Roles = append(r.Project.Roles, inside)
+		}
+	}
 }
 
 // RelativePaths returns, cleaned, those that start from the project.

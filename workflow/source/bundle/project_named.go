@@ -187,7 +187,12 @@ func (n *naming) findRole(operation *topology.Operation, problems *diag.List) {
 	} else if role = path.Clean(play.Role); n.holdsRole(role) {
 		n.take(role)
 	} else if role = n.findInLibraries(play.Role); role == "" {
-		if strings.Count(play.Role, ".") < 2 && !n.isInstalled(play.Role) { // the former is a collection's
+		switch {
+		case strings.Count(play.Role, ".") >= 2: // a collection's
+		case n.mayBeInstalled(play.Role):
+			problems.Warnf(at, "the role %q is not in the source, so opera notices no change to it and cannot roll it back", play.Role).
+				Hint("copy it into roles, or list it in requirements.yml")
+		default:
 			problems.Errorf(at, "the role %q is not in %s", play.Role, strings.Join(slices.Compact(folders), ", ")).
 				Hint("put it there, name its folder as roles_path in ansible.cfg, or list it in requirements.yml").Suggest(play.Role, slices.Values(n.childrenOf(folders...)))
 		}
@@ -213,16 +218,20 @@ func (n *naming) childrenOf(folders ...string) (names []string) {
 	return names
 }
 
-// findInLibraries tries the folder of roles beside each file that was read from a library, and that at its top.
+// LibraryRoles returns the folders of roles that an imported file may bring: the one beside it, and the one at the top of its library.
+func LibraryRoles(imported string) []string {
+	if !csar.IsLibrary(imported) || csar.IsURL(imported) {
+		return nil
+	}
+	return slices.Compact([]string{besideFile(imported, "roles"), besideFile(imported, "/roles")})
+}
+
 func (n *naming) findInLibraries(role string) string {
 	for _, location := range n.Needed() {
-		if !csar.IsLibrary(location) || n.needed[location].optional {
+		if n.needed[location].optional {
 			continue
 		}
-		for _, folder := range []string{besideFile(location, "roles"), besideFile(location, "/roles")} {
-			if folder == "" {
-				continue
-			}
+		for _, folder := range LibraryRoles(location) {
 			if entries, _ := n.List(folder + "/" + role); len(entries) > 0 {
 				n.Offer(folder)
 				n.Project.Roles = append(n.Project.Roles, folder)
@@ -233,8 +242,8 @@ func (n *naming) findInLibraries(role string) string {
 	return ""
 }
 
-// isInstalled reports whether Ansible may find a role on this machine, outside the source.
-func (n *naming) isInstalled(role string) bool {
+// mayBeInstalled reports whether Ansible may find a role on this machine, outside the source.
+func (n *naming) mayBeInstalled(role string) bool {
 	configured := n.Config().Roles()
 	_, hasOwnConfig := os.LookupEnv("ANSIBLE_CONFIG")
 	home, _ := os.UserHomeDir()

@@ -122,7 +122,7 @@ func (s *survey) conceal(variable string, text json.RawMessage, names map[string
 	var compact bytes.Buffer
 	_ = json.Compact(&compact, text) // it has been read as JSON
 	decoded, _ := value.FromJSON(text)
-	isSecret := bytes.Contains(text, []byte(`"__ansible_vault"`)) || s.hasVault && (!strings.Contains(s.clear.String(), variable) || value.Any(decoded, func(part any) bool {
+	isSecret := bytes.Contains(text, []byte(`"__ansible_vault"`)) || (s.hasVault || s.hasPlugins) && (!strings.Contains(s.clear.String(), variable) || value.Any(decoded, func(part any) bool {
 		printed, isScalar := value.Print(part)
 		_, isBool := part.(bool)
 		return isScalar && !isBool && !strings.Contains(s.clear.String(), printed)

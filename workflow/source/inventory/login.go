@@ -74,7 +74,7 @@ func (i *Inventory) Login(host string, config ansiblecfg.Config) (attributes map
 		}
 		return text
 	}
-	attributes = map[string]any{"public_address": cmp.Or(get("ansible_ssh_host", "ansible_host"), host)}
+	attributes = map[string]any{"inventory_hostname": host, "public_address": cmp.Or(get("ansible_ssh_host", "ansible_host"), host)}
 	switch connection := path.Ext("." + cmp.Or(get("ansible_connection"), config["defaults.transport"], "ssh"))[1:]; connection {
 	case "local":
 		if address := get("ansible_ssh_host", "ansible_host"); address != "" {

@@ -11,11 +11,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -24,7 +22,6 @@ import (
 
 	"opera/internal/ansiblecfg"
 	"opera/parser/csar"
-	"opera/workflow/source/vault"
 )
 
 // timeout bounds a dynamic inventory.
@@ -226,41 +223,6 @@ func (p *Programs) inertConfig() string {
 		}
 	}
 	return inert
-}
-
-var (
-	complaintStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[WARNING\]:|\[ERROR\]:|ERROR!`) })
-	// wrongPlugin matches what a plugin says of a source that is of another kind.
-	wrongPlugin = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\.(?:ya?ml|json|py|sh)'? with '?ini|\.(?:ini|py|sh)'? with '?(?:yaml|auto)|no root 'plugin' key|Completely failed to parse|with '?auto'? plugin: .*not a valid YAML inventory plugin config`)
-	})
-)
-
-// cause picks from Ansible's complaints those that say what is wrong.
-func cause(complaints string) string {
-	if strings.Contains(complaints, "Vault password:") || strings.Contains(complaints, "no vault secrets") {
-		return "it has a file that is encrypted, and no vault password that is set opens it; " + vault.Advice
-	}
-	const maxCause = 1500
-	var all, telling []string
-	for _, complaint := range complaintStart().Split(complaints, -1) {
-		// The lines that Ansible quotes after this may hold a secret.
-		complaint, _, _ = strings.Cut(complaint, "The offending line appears to be")
-		if before, origin, found := strings.Cut(complaint, "Origin: "); found {
-			origin, _, _ = strings.Cut(origin, "\n")
-			complaint = before + " at " + origin
-		}
-		if complaint = strings.TrimLeft(strings.Join(strings.Fields(complaint), " "), "* "); complaint != "" {
-			if all = append(all, complaint); !wrongPlugin().MatchString(complaint) {
-				telling = append(telling, complaint)
-			}
-		}
-	}
-	if telling == nil {
-		telling = all
-	}
-	text := strings.Join(telling, "; ")
-	return strings.ToValidUTF8(text[:min(len(text), maxCause)], "")
 }
 
 // utf8Locale is one that is always there. Ansible refuses to start under any other encoding.
