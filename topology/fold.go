@@ -149,6 +149,9 @@ func (b *builder) foldCall(c context, e *parser.Expr) Expr {
 	inner := c
 	inner.comparing = compares(e.Function)
 	args := b.foldAll(inner, e.Args)
+	if b.options.Guard.names(e.Function, args) {
+		return b.refusePrying(c, e)
+	}
 	switch e.Function {
 	case "get_input":
 		return b.readInput(c, e, args)

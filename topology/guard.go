@@ -2,6 +2,7 @@ package topology
 
 import (
 	"slices"
+	"strings"
 
 	"opera/internal/value"
 	"opera/parser"
@@ -42,6 +43,11 @@ func (g *Guard) pries(call Expr) bool {
 		return slices.ContainsFunc(call.Args[1:], g.covers)
 	}
 	return g.covers(call)
+}
+
+// names reports whether a function would look something up by a secret, which it names if that fails.
+func (g *Guard) names(function string, args []Expr) bool {
+	return (strings.HasPrefix(function, "get_") || function == "available_allocation") && slices.ContainsFunc(args, g.covers)
 }
 
 // refusePrying leaves the result of a call that pries unknown, which only a condition can do with.

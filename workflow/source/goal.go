@@ -81,7 +81,7 @@ func Load(records *record.Records, order Order, options Options) (*Goal, error) 
 	}
 	graphOptions := carryOver(records, order, base, isLive)
 	if order.Source.Unreviewed {
-		graphOptions.Guard = guardOf(records, base)
+		graphOptions.Guard, g.unreviewed = guardOf(records, base), true
 	}
 	g.assigned, g.reading = order.Assigned, order.Fetching
 	if base != nil {
@@ -97,6 +97,9 @@ func Load(records *record.Records, order Order, options Options) (*Goal, error) 
 	}
 	if g.Files == nil && !g.Problems.HasErrors() {
 		g.Files = g.Capture()
+	}
+	if g.unreviewed {
+		maskProblems(records, g.Problems)
 	}
 	var err error
 	if g.Warnings, err = g.Verdict(&order.Inputs); err != nil {

@@ -86,7 +86,9 @@ type Reading struct {
 type Service struct {
 	Reading
 	NoCode NoCode
-	files  *bundle.Recorder
+	// unreviewed is as in Source.
+	unreviewed bool
+	files      *bundle.Recorder
 	// source is nil where the files are a stored copy.
 	source *csar.Source
 	// display says how to spell a location in a message.

@@ -1,6 +1,8 @@
 package source
 
 import (
+	"opera/internal/diag"
+	"opera/internal/disk"
 	"opera/internal/value"
 	"opera/parser/csar"
 	"opera/state"
@@ -33,4 +35,26 @@ func librariesOf(base *state.Revision) map[string]bool {
 		}
 	}
 	return known
+}
+
+// recallOnly decrypts nothing, since a ciphertext may be anyone's. One that is deployed
+// has the text that it had, and any other a stand-in.
+func (v *Vaults) recallOnly(ciphertexts []string) (texts []string, _ error) {
+	deployed := v.stored(v.last())
+	for _, ciphertext := range ciphertexts {
+		recalled := deployed.Recall([]string{ciphertext})
+		if recalled == nil {
+			recalled = []string{disk.Digest([]byte(ciphertext))}
+		}
+		v.Records.Secrets.Learn("", true, recalled[0])
+		texts = append(texts, recalled[0])
+	}
+	return texts, nil
+}
+
+// maskProblems hides a secret that was put where a check quotes it, such as in a path.
+func maskProblems(records *record.Records, problems diag.List) {
+	for _, problem := range problems {
+		problem.Summary, problem.Remedy = records.Secrets.Text(problem.Summary), records.Secrets.Text(problem.Remedy)
+	}
 }

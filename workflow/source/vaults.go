@@ -145,6 +145,9 @@ func (s *Service) vaults() *Vaults {
 
 // decrypter is for the service's files and new inputs.
 func (s *Service) decrypter() parser.Decrypter {
+	if s.unreviewed {
+		return s.remembering(s.vaults().recallOnly)
+	}
 	if s.source == nil {
 		return s.remembering(s.vaults().Reopen)
 	}
