@@ -70,7 +70,12 @@ func (t Table[T]) Values() iter.Seq[T] {
 
 func (t Table[T]) find(name string) int {
 	if t.index == nil {
-		return slices.IndexFunc(t.rows, func(r row[T]) bool { return r.name == name })
+		for i := range t.rows {
+			if t.rows[i].name == name {
+				return i
+			}
+		}
+		return -1
 	}
 	if i, ok := t.index[name]; ok {
 		return i

@@ -75,7 +75,7 @@ func (a *assembly) verifySubstitution() {
 }
 
 func (c checker) verifyNode(n *NodeTemplate) {
-	c.checkFor(n.Count, integerCalled("count"), propertyUse)
+	c.checkInteger(n.Count, "count")
 	c.at(&place{kind: NodeKind, t: n.Type}).checkCondition(n.Filter)
 	if n.Selects() {
 		return
@@ -96,14 +96,17 @@ func (c checker) verifyNode(n *NodeTemplate) {
 	}
 }
 
-func integerCalled(name string) *Definition {
-	return &Definition{Header: Header{Name: name}, Schema: *primitiveSchema("integer")}
+// checkInteger checks a function that must give one. Few templates have such, so its definition is made only then.
+func (c checker) checkInteger(e *Expr, name string) {
+	if e != nil && e.Form != LiteralForm {
+		c.checkFor(e, &Definition{Header: Header{Name: name}, Schema: *primitiveSchema("integer")}, propertyUse)
+	}
 }
 
 func (c checker) verifyRequirement(a *RequirementAssignment) {
 	unplaced := c.at(nil)
-	unplaced.checkFor(a.Count, integerCalled("count"), propertyUse)
-	unplaced.checkFor(a.TargetIndex, integerCalled("index"), propertyUse)
+	unplaced.checkInteger(a.Count, "count")
+	unplaced.checkInteger(a.TargetIndex, "index")
 	for e := range a.Allocation.Values() {
 		unplaced.check(e)
 	}

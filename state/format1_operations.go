@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // The operations whose records format 1 kept in another way.
@@ -22,10 +23,14 @@ const (
 )
 
 var (
-	formerWayUp   = regexp.MustCompile(`^(Artifacts\.deliver|Standard\.(create|configure|start)|Configure\.(pre_configure|post_configure|add)_(source|target))$`)
-	formerWayDown = regexp.MustCompile(`^(Standard\.(stop|delete)|Configure\.remove_(source|target))$`)
+	formerWayUp = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(Artifacts\.deliver|Standard\.(create|configure|start)|Configure\.(pre_configure|post_configure|add)_(source|target))$`)
+	})
+	formerWayDown = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(Standard\.(stop|delete)|Configure\.remove_(source|target))$`)
+	})
 	// formerStep is what stood before the key of an operation that a workflow, a trigger or a user called.
-	formerStep = regexp.MustCompile(`(?s)^(?:run|(?:workflow|trigger) .*?)/\d+ `)
+	formerStep = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^(?:run|(?:workflow|trigger) .*?)/\d+ `) })
 )
 
 // moveOperations gives each operation to the entity that it belongs to.
@@ -34,7 +39,7 @@ func (u *upgrade) moveOperations(node *formerNode) {
 		return // A deploy workflow left it out, and its operations were recorded without running.
 	}
 	for _, key := range slices.Sorted(maps.Keys(node.Operations)) {
-		former, step := node.Operations[key], formerStep.FindString(key)
+		former, step := node.Operations[key], formerStep().FindString(key)
 		d, name := u.ownerOf(node, key[len(step):])
 		deploys, undeploys := strings.HasPrefix(step, "workflow deploy/"), strings.HasPrefix(step, "workflow undeploy/")
 		if d == nil || step != "" && !deploys && !undeploys {
@@ -44,7 +49,7 @@ func (u *upgrade) moveOperations(node *formerNode) {
 			d.Steps = append(d.Steps, step+name)
 		}
 		// A call against the workflow's direction, such as a stop before a start, says nothing of what is owed.
-		counts := formerWayUp.MatchString(name) && !undeploys || formerWayDown.MatchString(name) && !deploys
+		counts := formerWayUp().MatchString(name) && !undeploys || formerWayDown().MatchString(name) && !deploys
 		if !counts && former.Place == "" && (former.Outcome == Done || step != "") {
 			continue
 		}
@@ -70,7 +75,7 @@ func (u *upgrade) ownerOf(node *formerNode, key string) (d *draft, name string) 
 			return u.drafts[address], key[end+1:]
 		}
 	}
-	if d = u.drafts[u.instance(node.ID).Entity()]; d.spec.Operations[key] == nil && !formerWayUp.MatchString(key) {
+	if d = u.drafts[u.instance(node.ID).Entity()]; d.spec.Operations[key] == nil && !formerWayUp().MatchString(key) {
 		return nil, ""
 	}
 	return d, key

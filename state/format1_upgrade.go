@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"opera/internal/addr"
 	"opera/topology"
@@ -121,7 +122,7 @@ func (u *upgrade) relationship(id, source, target string) addr.Entity {
 	return address
 }
 
-var formerRelationshipID = regexp.MustCompile(`(?s)^(.+?_\d+)--.+?--(.+_\d+)(?:#\d+)?$`)
+var formerRelationshipID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^(.+?_\d+)--.+?--(.+_\d+)(?:#\d+)?$`) })
 
 // address reads any ID. One that is not stored names nothing that has a value, so its form may decide.
 func (u *upgrade) address(id string) addr.Entity {
@@ -129,7 +130,7 @@ func (u *upgrade) address(id string) addr.Entity {
 		return address
 	}
 	if u.nodes[id] == nil {
-		if ends := formerRelationshipID.FindStringSubmatch(id); ends != nil {
+		if ends := formerRelationshipID().FindStringSubmatch(id); ends != nil {
 			return u.relationship(id, ends[1], ends[2])
 		}
 	}

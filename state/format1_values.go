@@ -150,7 +150,7 @@ func (u *upgrade) markApart() {
 	for _, d := range u.drafts {
 		for name, call := range d.calls {
 			operation, revision := d.Operations[name], ranWith[call.Run]
-			if operation.Outcome != Done || !formerWayUp.MatchString(name) || revision == d.Revision {
+			if operation.Outcome != Done || !formerWayUp().MatchString(name) || revision == d.Revision {
 				continue
 			}
 			switch sameInputs := u.ranWithInputs(d.spec.Operations[name], call); {

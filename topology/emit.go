@@ -25,7 +25,9 @@ func (b *builder) emit(root *scope, order []*node) {
 	for _, n := range order {
 		b.emitNode(n)
 	}
+	nodesHaveRefs := b.anyRefs
 	b.graph.Outputs = b.emitOutputs(context{self: place{scope: root}}, root.service.Outputs)
+	b.anyRefs = nodesHaveRefs // What an output reads orders no node.
 	for _, s := range b.scopes {
 		b.begin(s.service.Position)
 		b.checkUnread(s)

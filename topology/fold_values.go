@@ -215,6 +215,10 @@ func (b *builder) foldOutput(c context, definition *parser.Definition) Expr {
 // becomes a string, which a function left for the run reads again.
 func (b *builder) finish(e Expr, at diag.Position) Expr {
 	e = b.bounded(e, at)
+	switch e.Value.(type) {
+	case string, int64, bool: // as most are
+		return e
+	}
 	b.anyRefs = b.anyRefs || e.contains(func(part Expr) bool { return part.Ref != nil })
 	return storable(e, false).settled()
 }

@@ -15,6 +15,7 @@ import (
 )
 
 func main() {
+	pauseCollector()
 	a := newApp(view.NewConsole(os.Stdout, os.Stderr))
 	os.Exit(a.exit(a.dispatch(os.Args[1:])))
 }

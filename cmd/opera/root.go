@@ -153,10 +153,7 @@ func (a *app) equip(cmd *cobra.Command) *cobra.Command {
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		a.started = true
-		if cmd.GroupID != serverGroup {
-			delayFirstCollection()
-			limitSlack()
-		}
+		resumeCollector(cmd.GroupID == serverGroup)
 		a.log.Info("command started", zap.String("command", cmd.CommandPath()))
 		err := run(cmd, args)
 		a.log.Info("command ended", zap.Error(err))

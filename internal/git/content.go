@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"opera/internal/disk"
 )
@@ -24,7 +25,9 @@ const (
 	maxPointerSize = 1024
 )
 
-var lfsPointer = regexp.MustCompile(`\Aversion https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n(?:.*\n)*?size (\d{1,15})\s`)
+var lfsPointer = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\Aversion https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n(?:.*\n)*?size (\d{1,15})\s`)
+})
 
 // checkPointers refuses a checkout that names other places to fetch from than a reviewed ref does.
 func (r repository) checkPointers(ctx context.Context, reviewed string) error {
@@ -103,7 +106,7 @@ func findPointers(root string) (pointers []pointer, err error) {
 			return nil
 		}
 		content, err := os.ReadFile(path)
-		if match := lfsPointer.FindSubmatch(content); match != nil {
+		if match := lfsPointer().FindSubmatch(content); match != nil {
 			size, _ := strconv.ParseInt(string(match[1]), 10, 64) // It has at most 15 digits.
 			pointers = append(pointers, pointer{path, content, size})
 		}

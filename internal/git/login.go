@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"opera/internal/download"
 )
@@ -16,7 +17,7 @@ import (
 // loginHelper gives git the login from the environment, so that no argument holds it.
 const loginHelper = `!f() { printf 'username=%s\npassword=%s\n' "$OPERA_GIT_USER" "$OPERA_GIT_PASSWORD"; }; f`
 
-var tracedLocation = regexp.MustCompile(`(?i)<= Recv header: location: *(\S+)`)
+var tracedLocation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<= Recv header: location: *(\S+)`) })
 
 // loginSettings returns the options and variables that make git use a login. Submodules and
 // LFS files on its server get it when they ask. The remote itself gets it at once, as a
@@ -65,7 +66,7 @@ func (r repository) probe(ctx context.Context) (location string, err error) {
 		return "", nil
 	}
 	traced, _ := os.ReadFile(trace) // There is none if git failed before it asked.
-	if match := tracedLocation.FindSubmatch(traced); match != nil {
+	if match := tracedLocation().FindSubmatch(traced); match != nil {
 		return string(match[1]), nil
 	}
 	return "", err

@@ -8,11 +8,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 var (
-	fullCommit  = regexp.MustCompile(`^[0-9a-fA-F]{40}$`)
-	shortCommit = regexp.MustCompile(`^[0-9a-fA-F]{4,39}$`)
+	fullCommit  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-fA-F]{40}$`) })
+	shortCommit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-fA-F]{4,39}$`) })
 )
 
 // resolve returns the full name of what a ref means. git would silently prefer a tag to
@@ -21,7 +22,7 @@ func (r repository) resolve(ctx context.Context, ref string) (string, error) {
 	if ref == "" || ref == "HEAD" {
 		return "HEAD", nil
 	}
-	if fullCommit.MatchString(ref) {
+	if fullCommit().MatchString(ref) {
 		return ref, nil
 	}
 	commits, err := r.refsNamed(ctx, ref)
@@ -63,7 +64,7 @@ func (r repository) refsNamed(ctx context.Context, name string) (map[string]stri
 // mayBeShortCommit spares a branch or tag such as 20250101 or "beef" the search of the whole history.
 func mayBeShortCommit(ref string, refs map[string]string) bool {
 	const usualLength = 7
-	return shortCommit.MatchString(ref) && (len(refs) == 0 || len(ref) >= usualLength && strings.Trim(ref, "0123456789") != "")
+	return shortCommit().MatchString(ref) && (len(refs) == 0 || len(ref) >= usualLength && strings.Trim(ref, "0123456789") != "")
 }
 
 // addCommitsStarting searches the history of all branches and tags, since no server

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -20,7 +21,7 @@ import (
 const maxMessageBytes = 2000
 
 // urlLogin matches the login of a URL in a message. A submodule's may have one.
-var urlLogin = regexp.MustCompile(`://[^/\s]*@`)
+var urlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/\s]*@`) })
 
 // A repository is a scratch clone. Its own files in dir stay outside its work tree.
 type repository struct {
@@ -101,7 +102,7 @@ func run(command *exec.Cmd) error {
 	command.Stderr = said
 	err := command.Run()
 	if _, failed := errors.AsType[*exec.ExitError](err); failed {
-		message := urlLogin.ReplaceAll(bytes.Join(bytes.Fields(said.kept), []byte(" ")), []byte("://"))
+		message := urlLogin().ReplaceAll(bytes.Join(bytes.Fields(said.kept), []byte(" ")), []byte("://"))
 		return fmt.Errorf("git says: %.*s", maxMessageBytes, message)
 	}
 	if errors.Is(err, exec.ErrNotFound) {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"opera/internal/diag"
 )
@@ -13,13 +14,15 @@ import (
 var ErrXML = errors.New("is TOSCA 1.0 XML")
 
 // rootElement finds the name of a document's type or first element, without its prefix.
-var rootElement = regexp.MustCompile(`(?is)\A(?:\s|<\?[^>]*>|<!--(?:[^-]|-[^-]|--+[^->])*--+>)*<(?:!doctype\s+)?(?:[\w.-]+:)?([\w.-]+)[\s/>]`)
+var rootElement = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?is)\A(?:\s|<\?[^>]*>|<!--(?:[^-]|-[^-]|--+[^->])*--+>)*<(?:!doctype\s+)?(?:[\w.-]+:)?([\w.-]+)[\s/>]`)
+})
 
 var webElements = []string{"html", "head", "body", "meta", "title", "script", "h1", "div", "p", "a"}
 
 // markupRoot returns the root of an XML or HTML text, or "" for any other.
 func markupRoot(text string) string {
-	if found := rootElement.FindStringSubmatch(text); found != nil {
+	if found := rootElement().FindStringSubmatch(text); found != nil {
 		return found[1]
 	}
 	return ""

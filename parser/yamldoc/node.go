@@ -88,9 +88,12 @@ func (n *Node) Entries() iter.Seq2[*Node, *Node] {
 
 // Entry returns a map's key and value of that name, or nils.
 func (n *Node) Entry(name string) (key, value *Node) {
-	for key, value := range n.Entries() {
-		if key.Text == name {
-			return key, value
+	if !n.Is(Map) {
+		return nil, nil
+	}
+	for i := 0; i < len(n.Children); i += 2 {
+		if n.Children[i].Text == name {
+			return &n.Children[i], &n.Children[i+1]
 		}
 	}
 	return nil, nil

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sync"
 
 	"opera/internal/value"
 	"opera/state"
@@ -256,10 +257,12 @@ func (r *Records) known(v any) any {
 	return revealed
 }
 
-var secretVersion = regexp.MustCompile(`(\["` + value.Withhold + `",)\d+`)
+var secretVersion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\["` + value.Withhold + `",)\d+`) })
 
 // withoutVersions makes the JSON of a value the same for all versions of its secrets.
-func withoutVersions(encoded string) string { return secretVersion.ReplaceAllString(encoded, "${1}0") }
+func withoutVersions(encoded string) string {
+	return secretVersion().ReplaceAllString(encoded, "${1}0")
+}
 
 // sameButForRotation reports whether two inputs differ at most in the versions of their secrets.
 func sameButForRotation(a, b topology.Expr) bool {
