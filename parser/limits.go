@@ -18,7 +18,7 @@ const (
 
 	// TimeLimit is the processor time that a small service may take to be read,
 	// and again to be built. A large one gets timePerValue more for each that is written.
-	TimeLimit    = 3 * time.Second
+	TimeLimit    = time.Second
 	timePerValue = 10 * time.Microsecond
 
 	// Only diag.MaxShown of each are shown, but some of these are repeats.

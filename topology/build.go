@@ -3,8 +3,6 @@ package topology
 import (
 	"slices"
 	"strings"
-	"time"
-
 	"opera/internal/addr"
 	"opera/internal/deadline"
 	"opera/internal/diag"
@@ -20,7 +18,6 @@ func Build(definitions *parser.Definitions, options Options) (*Graph, diag.List)
 	defer limit.Stop()
 	b := populated(definitions, options, limit)
 	if b.complete {
-		limit.Extend(time.Duration(len(b.nodes)) * timePerNode)
 		withinLimits(func() { b.emit(b.scopes[0], b.orderNodes()) })
 	}
 	return b.graph, b.problems

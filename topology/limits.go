@@ -21,8 +21,12 @@ const (
 	maxBytes = 512 << 20
 )
 
-// timePerNode extends the deadline, since a count asks for work that is not written out.
-const timePerNode = 40 * time.Microsecond
+// A count asks for work that is not written out, so the deadline gives time back for each
+// node or requirement that is turned to, and for each byte that is made.
+const (
+	timePerStep = 50 * time.Microsecond
+	timePerByte = 10 * time.Nanosecond
+)
 
 // What things count as against maxBytes, besides their names and values.
 const (
@@ -73,6 +77,7 @@ func (b *builder) onTime() {
 // begin turns to the next node or requirement.
 func (b *builder) begin(at diag.Position) {
 	b.used.at = at
+	b.deadline.Refund(timePerStep)
 	b.onTime()
 }
 
@@ -81,6 +86,7 @@ func (b *builder) grow(bytes int) {
 	if b.used.bytes += bytes; b.used.bytes > maxBytes {
 		b.exceed(b.used.at, lowerCounts, "the service's nodes and values together pass the limit of %d MiB", maxBytes>>20)
 	}
+	b.deadline.Refund(time.Duration(bytes) * timePerByte)
 	b.onTime()
 }
 

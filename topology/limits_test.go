@@ -36,7 +36,7 @@ func TestAbsurdServicesNameTheirLimit(t *testing.T) {
 	for _, c := range []struct{ name, nodes, want string }{
 		{"each reads all", "a: { type: Thing, count: 20000, properties: { text: { $length: [ $get_property: [ a, ALL, CAPABILITY, room, size ] ] } } }",
 			"working this out passes the limit of"},
-		{"long texts are thrown away", "a: { type: Thing, count: 20000, properties: { text: { $length: [ $concat: [ " + long + ", $node_index ] ] } } }",
+		{"long texts are thrown away", "a: { type: Thing, count: 20000, properties: { text: { $length: [ $concat: [ " + strings.Repeat(long, 20) + ", $node_index ] ] } } }",
 			"working this out passes the limit of"},
 		{"long texts are kept", "a: { type: Thing, count: 20000, properties: { text: " + long + " } }",
 			"together pass the limit of 512 MiB"},

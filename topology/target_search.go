@@ -3,6 +3,7 @@ package topology
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"opera/internal/deadline"
 	"opera/internal/diag"
@@ -16,6 +17,9 @@ import (
 // maxSearched is how many nodes and candidates each of the two ways to look for
 // better choices may go through. A count, unlike a time, ends alike in every run.
 const maxSearched = 250_000
+
+// searchTime is enough for both, so that the count ends a search and not the deadline.
+const searchTime = 2 * time.Second
 
 // A needID names a need in every attempt.
 type needID struct {
@@ -71,6 +75,7 @@ func populated(definitions *parser.Definitions, options Options, limit *deadline
 	if !first.complete || len(first.culprits) == 0 {
 		return first
 	}
+	limit.Extend(searchTime)
 	s.left = maxSearched
 	if b := s.byFailures(first.unmet); b != nil {
 		return b
