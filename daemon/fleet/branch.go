@@ -46,6 +46,7 @@ func isRefOnly(from api.Source) bool { return from.Ref != "" && from.Upload+from
 // Plan says what an order would do. Someone who may not bring templates may still name a
 // branch of the deployment's own repository. No code is run for that, or with noCode.
 func (f *Fleet) Plan(ctx context.Context, name string, order queue.Order, noCode bool) (*workflow.Plan, error) {
+	ctx = withScope(ctx, order.Scope)
 	branch, isBranch, err := f.ownBranch(name, order.Ask.From)
 	if err != nil {
 		return nil, err

@@ -87,7 +87,7 @@ func (n neighbours) Leave(ctx context.Context) error {
 		}
 	}
 	if delete(readers, n.name); len(readers) > 0 {
-		list := strings.Join(slices.Sorted(maps.Keys(readers)), ", ")
+		list := strings.Join(namesFor(ctx, readers), ", ")
 		return diag.Errorf(diag.Refused, "the outputs of %s are read by %s, so it stays", n.name, list).
 			Advise("Undeploy what reads them first, or update it with inputs that no longer do.")
 	}
@@ -95,6 +95,22 @@ func (n neighbours) Leave(ctx context.Context) error {
 		t.leaving = append(t.leaving, n.name)
 	}
 	return nil
+}
+
+type scopeKey struct{}
+
+// withScope says which deployments a refusal may name. Without it, none is named.
+func withScope(ctx context.Context, scope api.Scope) context.Context {
+	return context.WithValue(ctx, scopeKey{}, scope)
+}
+
+func namesFor(ctx context.Context, readers map[string]bool) []string {
+	scope, isKnown := ctx.Value(scopeKey{}).(api.Scope)
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(readers)), func(name string) bool { return !isKnown || !scope.Has(name) })
+	if len(names) < len(readers) {
+		names = append(names, "another deployment")
+	}
+	return names
 }
 
 // Source implements workflow.Neighbours.

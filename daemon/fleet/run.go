@@ -45,6 +45,7 @@ func (f *Fleet) Admit(name string, order queue.Order) error {
 
 // Run is the queue's Work.
 func (f *Fleet) Run(ctx context.Context, run api.Run, order queue.Order, controls workflow.Controls) (*workflow.Report, error) {
+	ctx = withScope(ctx, order.Scope)
 	d, err := f.Deployment(run.Deployment)
 	if err != nil {
 		return nil, err

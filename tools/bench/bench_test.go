@@ -101,7 +101,7 @@ func (t *trial) outputs() []byte { return t.run("outputs", "--format", "json") }
 func BenchmarkOpera(b *testing.B) {
 	table := "\n| Work | Peer | opera | Ratio | Cold cache | Target |\n|---|--:|--:|--:|--:|---|\n"
 	fleets := map[string][]trial{}
-	for _, row := range append(rows(), fleetRows()...) {
+	for _, row := range slices.Concat(rows(), growthRows(), fleetRows()) {
 		b.Run(row.name, func(b *testing.B) {
 			var warm, cold []trial
 			theirs := fleets[row.fleet]
