@@ -18,6 +18,8 @@ type Project struct {
 	Lent []Lent `json:"lent,omitempty"`
 	// Vault, unless it is empty, takes the place of the passwords that Ansible would find.
 	Vault []VaultPassword `json:"vault,omitempty"`
+	// Superseded holds ciphertexts that the project had before. Their texts come back among the secrets.
+	Superseded []string `json:"superseded,omitempty"`
 
 	// These are the options of ansible-playbook.
 	Limit    string `json:"limit,omitempty"`

@@ -62,7 +62,9 @@ func TestVaults(t *testing.T) {
 	w.write("app/vars/live.yml", "name: hush-two")
 	w.shell(`cd app; rm keys-client.sh; echo new-hush > files/dev; printf '[defaults]\nvault_password_file = files/dev' > ansible.cfg
 		ansible-vault encrypt vars/live.yml`)
-	wantHidden(w.run("update", "--verbose").text())
+	diff := w.run("plan", "--diff").text()
+	wantContains(t, diff, "-(sensitive) (sensitive)")
+	wantHidden(diff + w.run("update", "--verbose").text())
 	wantEqual(t, "what the playbook got under a new password", w.read("played"), "hush-word hush-two")
 
 	w.shell("rm -r app")

@@ -35,7 +35,7 @@ func (d *Deployment) newResolver(ctx context.Context, records func() *record.Rec
 		Context: ctx, Options: d.options.reading(), Output: d.readOutput, OnDaemon: neighbours != nil,
 		Secrets: func() *secret.Masker { return &records().Secrets },
 		Vaults: func() *source.Vaults {
-			return &source.Vaults{Records: records(), Path: cmp.Or(given.Path, records().Deployment.Path)}
+			return &source.Vaults{Records: records(), NoCode: d.options.noCode, Path: cmp.Or(given.Path, records().Deployment.Path)}
 		},
 		Source: func() (from Source) {
 			if from = given; from.Path == "" && neighbours != nil {

@@ -96,7 +96,7 @@ func (i *invocation) run(ctx context.Context, program string, op executor.Operat
 	i.scratch, i.environment = scratch, i.config.environment(op.Project, i.folder, withAbsolutePaths(i.runner.env))
 	commandLine, err := i.commandLine(program, op, host)
 	passwords, vaultErr := executor.VaultVariables(scratch, op.Project.Vault)
-	if err = cmp.Or(err, vaultErr); err != nil {
+	if err = cmp.Or(err, vaultErr, giveSuperseded(op, scratch)); err != nil {
 		return executor.Refused(err)
 	}
 	maps.Copy(i.environment, passwords)

@@ -51,3 +51,12 @@ func (v *vaultWatch) catchUp() []string {
 	}
 	return v.secrets
 }
+
+// giveSuperseded leaves the earlier ciphertexts where vaults.py looks for them.
+func giveSuperseded(op executor.Operation, scratch string) error {
+	if op.Project.Superseded == nil {
+		return nil
+	}
+	text, _ := json.Marshal(op.Project.Superseded) // strings always marshal
+	return os.WriteFile(filepath.Join(scratch, "superseded.json"), text, 0o600)
+}

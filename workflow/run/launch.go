@@ -151,7 +151,7 @@ func (l *loop) prepare(t *task) {
 		return
 	}
 	l.lender().Describe(&launched.operation, launched.stage, call.Operation)
-	launched.operation.Project.Vault = l.passwordsFor(call)
+	l.giveVaults(launched, intent.Record)
 	l.handOut(launched)
 	l.starting = append(l.starting, launched)
 }

@@ -107,8 +107,7 @@ type loop struct {
 	lastFailure map[*task]report.Failure
 	learntAll   bool
 	lent        *source.Lender
-	vaults      *source.Vaults
-	passwords   map[int][]executor.VaultPassword
+	vaults      vaults
 
 	hasFailed, interrupted bool
 	// fault is a failure that no operation is to blame for.

@@ -169,7 +169,6 @@ func readingOf(revision *state.Revision) (reading Reading, err error) {
 // Stored opens the copy of a revision's source.
 func Stored(revision *state.Revision, files *bundle.Bundle, options Options) (*Service, error) {
 	reading, err := readingOf(revision)
-	reading.Vault.NoCode = bool(options.NoCode)
 	return &Service{Reading: reading, NoCode: options.NoCode, files: bundle.Record(files), complete: options.CompleteBuiltin}, err
 }
 

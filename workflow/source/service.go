@@ -127,7 +127,6 @@ func Open(source Source, standard bool, options Options) (*Service, error) {
 	}
 	s := newService(opened, source, options)
 	s.Vault = vault.Take(opened)
-	s.Vault.NoCode = bool(s.NoCode)
 	return s, nil
 }
 

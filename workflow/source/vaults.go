@@ -2,6 +2,7 @@ package source
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"opera/parser/csar"
 	"opera/topology"
 	"opera/workflow/record"
+	"opera/workflow/source/bundle"
 	"opera/workflow/source/vault"
 )
 
@@ -22,6 +24,7 @@ type Vaults struct {
 	// Service is nil for a command that reads none. The source is then looked for at Path.
 	Service *Service
 	Path    string
+	NoCode  NoCode
 
 	keyring *vault.Keyring
 }
@@ -31,7 +34,7 @@ func (v *Vaults) present() *vault.Keyring {
 	if v.keyring != nil {
 		return v.keyring
 	}
-	if v.Service != nil && (v.Service.source != nil || v.Service.NoCode) {
+	if v.Service != nil && v.Service.source != nil {
 		v.keyring = v.Service.Vault
 	} else if source, err := csar.OpenFiles(v.Path); err == nil {
 		defer source.Close()
@@ -41,6 +44,7 @@ func (v *Vaults) present() *vault.Keyring {
 	} else {
 		v.keyring = v.stored(v.last())
 	}
+	v.keyring.NoCode = bool(v.NoCode)
 	return v.keyring
 }
 
@@ -54,6 +58,7 @@ func (v *Vaults) last() int {
 func (v *Vaults) stored(number int) *vault.Keyring {
 	if number != 0 && v.Records.Revision(number) != nil {
 		if reading, err := readingOf(v.Records.Revision(number)); err == nil {
+			reading.Vault.NoCode = bool(v.NoCode)
 			return reading.Vault
 		}
 	}
@@ -136,7 +141,7 @@ func (v *Vaults) Explain(message string) string {
 }
 
 func (s *Service) vaults() *Vaults {
-	v := &Vaults{Records: s.references.records, Service: s}
+	v := &Vaults{Records: s.references.records, Service: s, NoCode: s.NoCode}
 	if v.Records != nil {
 		v.Path = v.Records.Deployment.Path
 	}
@@ -191,4 +196,29 @@ func (s *Service) passwordsAmong(inputs *Inputs, kept map[string]topology.Expr) 
 
 func leaveEncrypted(ciphertexts []string) ([]string, error) {
 	return make([]string, len(ciphertexts)), nil
+}
+
+// maxSearched bounds a file that is searched for ciphertexts, and maxSuperseded those that are found, in all.
+const maxSearched, maxSuperseded = 1 << 20, 8 << 20
+
+// Superseded lists the ciphertexts in those files of a bundle that a later one lacks or has changed.
+func Superseded(earlier, later *bundle.Bundle) (ciphertexts []string) {
+	stays := map[string]bool{}
+	for _, file := range later.Files() {
+		stays[file.Digest] = true
+	}
+	size := 0
+	for _, file := range earlier.Files() {
+		if stays[file.Digest] || file.Folder || file.Size > maxSearched || size > maxSuperseded {
+			continue
+		}
+		if content, err := earlier.Open(file.Location); err == nil { // a damaged copy fails the operation that needs it
+			text, _ := io.ReadAll(content)
+			content.Close()
+			for _, ciphertext := range vault.CiphertextsIn(string(text)) {
+				ciphertexts, size = append(ciphertexts, ciphertext), size+len(ciphertext)
+			}
+		}
+	}
+	return ciphertexts
 }

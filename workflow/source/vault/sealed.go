@@ -1,6 +1,7 @@
 package vault
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -53,12 +54,20 @@ func (k *Keyring) Recall(ciphertexts []string) (texts []string) {
 	return texts
 }
 
-// Kept returns the passwords that a stored keyring has of the source's files.
+// Kept returns the passwords that a stored keyring has of the source's files and scripts.
 func (k *Keyring) Kept() (passwords []executor.VaultPassword) {
 	for _, identity := range k.Own {
-		if identity.Sealed != nil && !identity.IsScript {
-			passwords = Add(passwords, executor.VaultPassword{ID: identity.ID, Text: string(unseal(identity.Sealed))})
+		if identity.Sealed == nil {
+			continue
 		}
+		text := unseal(identity.Sealed)
+		if identity.IsScript {
+			if now, _ := os.ReadFile(identity.Path); text == nil || k.NoCode || bytes.Equal(now, text) {
+				continue // it is among today's, or of no use
+			}
+			text, _ = identity.runCopy(text) // it may have been replaced for not working
+		}
+		passwords = Add(passwords, executor.VaultPassword{ID: identity.ID, Text: string(text)})
 	}
 	return passwords
 }

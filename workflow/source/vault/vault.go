@@ -8,8 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"opera/executor"
 	"opera/internal/ansiblecfg"
@@ -79,4 +81,16 @@ func decryptFiles(folder string, passwords []executor.VaultPassword, files []str
 func IsMissed(message string) bool {
 	message = strings.ToLower(message)
 	return strings.Contains(message, "vault secret") || strings.Contains(message, "vault password")
+}
+
+var ciphertextPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)\$ANSIBLE_VAULT;\S+(?:[ \t\r]*\n[ \t]*[0-9a-f]+\r?$)+`)
+})
+
+// CiphertextsIn returns a file's own, or those of its !vault values.
+func CiphertextsIn(text string) (all []string) {
+	for _, found := range ciphertextPattern().FindAllString(text, -1) {
+		all = append(all, strings.Join(strings.Fields(found), "\n"))
+	}
+	return all
 }

@@ -37,6 +37,7 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         events.hide_from_children()
         given = settings.take()
         containment.install()
+        self._scratch = given.scratch
         vaults.install(given.scratch)
         Logins(given.logins, Trail(given.scratch))
         self._shows_diffs = diffs.install(given.scratch, lambda task: self._described(task).get("file"))
@@ -46,7 +47,7 @@ class Reporter(CallbackBase):  # type: ignore[misc]
             callback_loader.add_directory(folder)
 
     def v2_playbook_on_start(self, playbook: Any) -> None:
-        vaults.catch_up(playbook.get_loader())
+        vaults.catch_up(playbook.get_loader(), self._scratch)
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         self._facts.give(play)

@@ -16,7 +16,7 @@ from ansible.parsing.vault import VaultLib, is_encrypted_file
 
 from .patching import Function, around
 
-_DECRYPTED = "decrypted.jsonl"
+_DECRYPTED, _SUPERSEDED = "decrypted.jsonl", "superseded.json"
 _MAX_SEARCHED = 1 << 20
 _NO_SECRET = re.compile(r"(?i)|~|null|true|false|yes|no|on|off")
 
@@ -35,10 +35,17 @@ def install(scratch: str) -> None:
         return decrypted
 
 
-def catch_up(loader: Any) -> None:
-    """Ansible reads the inventory, the playbook and its roles before it loads a callback."""
+def catch_up(loader: Any, scratch: str) -> None:
+    """Ansible reads the inventory, the playbook and its roles before it loads a callback.
+
+    What has been superseded it never reads.
+    """
     if not loader._vault.secrets:
         return
+    with contextlib.suppress(FileNotFoundError), open(os.path.join(scratch, _SUPERSEDED), encoding="utf-8") as earlier:
+        for ciphertext in json.load(earlier):
+            with contextlib.suppress(AnsibleError):
+                loader._vault.decrypt(ciphertext.encode())
     paths = set(loader._FILE_CACHE)
     for source in context.CLIARGS.get("inventory") or []:
         paths.add(source)
