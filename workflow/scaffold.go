@@ -11,11 +11,11 @@ import (
 	"opera/workflow/scaffold"
 )
 
-// The types and the error of Scaffold.
-type (
-	ScaffoldOrder = scaffold.Order
-	Draft         = scaffold.Draft
-)
+// A ScaffoldOrder says what to write a service for.
+type ScaffoldOrder = scaffold.Order
+
+// A Draft is the service that was written, and what a user should know of it.
+type Draft = scaffold.Draft
 
 // ErrWhichInventory is wrapped by the error of a ScaffoldOrder that must name its inventory.
 var ErrWhichInventory = scaffold.ErrWhichInventory

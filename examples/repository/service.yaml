@@ -1,9 +1,3 @@
-# Deploys what site.yml does, to folders in ~/opera-shop. Try:
-#
-#   opera deploy service.yaml
-#   opera update --input version=1.1
-#   opera rollback
-#   opera undeploy
 tosca_definitions_version: tosca_simple_yaml_1_3
 imports: [ opera ]
 

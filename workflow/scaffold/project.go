@@ -101,11 +101,11 @@ func (p *project) inventories() (found []string) {
 	files, _ := p.List(".") // readVariables has listed it
 	for _, file := range files {
 		name := strings.TrimSuffix(usualInventory.FindString(file.Location), "/")
-		if variablesFile.MatchString(name + "/") {
+		if name == "" || variablesFile.MatchString(name+"/") || slices.Contains(found, name) {
 			continue
 		}
 		// production.yml may as well be a playbook.
-		if content, _ := p.yaml(name); name != "" && !(content.Is(yamldoc.List) && strings.Contains(path.Ext(name), "ml")) && !slices.Contains(found, name) {
+		if content, _ := p.yaml(name); !content.Is(yamldoc.List) || !strings.HasSuffix(name, "ml") {
 			found = append(found, name)
 		}
 	}

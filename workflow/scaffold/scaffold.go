@@ -36,7 +36,8 @@ type Draft struct {
 	// Early names the roles whose handlers run sooner with Roles than in the playbook.
 	Early []string
 	// Guessed is the inventory, if only its name says that it is the one.
-	Guessed      string
+	Guessed string
+	// HasInventory is false where that is left to the machine.
 	HasInventory bool
 }
 
