@@ -18,6 +18,7 @@ from ansible.plugins.action import ActionBase
 from ansible.plugins.connection import ssh
 from ansible.vars.manager import VariableManager
 
+from . import turns
 from .patching import Function, around, replaced
 from .trail import Trail
 
@@ -38,7 +39,7 @@ class Logins:
         around(VariableManager, "get_vars")(self._get_vars)
 
     def _ask(self, request: str) -> Any:
-        with socket.socket(socket.AF_UNIX) as opera:
+        with turns.waiting(), socket.socket(socket.AF_UNIX) as opera:
             opera.connect(self._address)
             opera.sendall(request.encode())
             with opera.makefile("rb") as replies:

@@ -32,8 +32,8 @@ from .patching import Function, around
 _ANSIBLE = os.path.dirname(ansible.__file__) + os.sep
 # Of each of these kinds, the plugins that change nothing in their process and wait only through turns.py.
 _TIDY = {
-    "action": """add_host assert command copy debug fail gather_facts group_by include_vars normal package service
-        set_fact set_stats shell template unarchive uri""",
+    "action": """add_host assert command copy debug dnf fail gather_facts group_by include_vars normal package service
+        set_fact set_stats shell template unarchive uri yum""",
     "become": "sudo",
     "connection": "local ssh",
     "lookup": """config dict env file fileglob first_found flattened indexed_items items list nested sequence
