@@ -16,11 +16,11 @@ from . import cache, patches
 from .patching import Function, audited, replaced
 
 
-def bytecode(source: bytes, path: str) -> bytes:
+def _bytecode(source: bytes) -> bytes:
     def make() -> bytes:
-        return marshal.dumps(compile(source, path, "exec", dont_inherit=True))
+        return marshal.dumps(compile(source, "", "exec", dont_inherit=True))
 
-    return cache.lasting.get(["bytecode", source, path], make)
+    return cache.lasting.get(["bytecode", source], make)
 
 
 def _if_wanted(owner: object, name: str, function: Function) -> contextlib.AbstractContextManager[None]:
@@ -32,7 +32,7 @@ def cached_imports() -> Iterator[None]:
     """Covers the files that have no bytecode beside them: opera's, and those of some installations."""
 
     def source_to_code(loader: object, source: bytes, path: str, *_: object, **__: object) -> Any:
-        code = marshal.loads(bytecode(source, ""))  # opera's own files have a new path each time
+        code = marshal.loads(_bytecode(source))  # opera's own files have a new path each time
         _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
         return code
 

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import _imp
 import base64
 import contextlib
 import functools
 import io
+import marshal
 import os
 import re
 import zipfile
+from importlib.machinery import SourceFileLoader
 from typing import Any
 
 import ansible
 
 from opera_agent import importer, wire
 
-from . import cache, compiling, patches, payloads, versions
+from . import cache, patches, payloads, versions
 from .agents import Unavailable
 from .patching import audited
 
@@ -66,7 +69,7 @@ class Parcel:
         own = [path for path in sources if path.startswith("ansible/") and payloads.installed(path) == sources[path]]
 
         def pack() -> list[bytes]:
-            bytecodes = [_bytecode(*file) if is_same_python and file[0] in own else b"" for file in sources.items()]
+            bytecodes = [_bytecode(path) if is_same_python and path in own else b"" for path in sources]
             return [importer.pack([*sources.values()]), importer.pack(bytecodes)]
 
         if sources.keys() - {*own, *_MADE_UP}:  # the user's code is not kept
@@ -116,7 +119,10 @@ def _filled(short: bytes, found: re.Match[bytes], module: str) -> bytes:
     return short % {**parts, b"name": repr("ansible.modules." + module).encode()}
 
 
-def _bytecode(path: str, source: bytes) -> bytes:
-    with contextlib.suppress(SyntaxError, ValueError):
-        return compiling.bytecode(source, importer.ROOT + path)
+def _bytecode(path: str) -> bytes:
+    """Takes it from the installation, where it mostly lies beside the source."""
+    with contextlib.suppress(ImportError, OSError, SyntaxError, ValueError):
+        code = SourceFileLoader("", os.path.join(os.path.dirname(ansible.__path__[0]), path)).get_code("")
+        _imp._fix_co_filename(code, importer.ROOT + path)  # type: ignore[attr-defined]
+        return marshal.dumps(code)
     return b""

@@ -11,6 +11,7 @@ import os
 
 # Without these, opera would not work as its manual says.
 NEEDED = {
+    "opera_agent/adjustments": "bounds what a module's command prints, and ends two needless waits in the helpers",
     "containment": "keeps workers in the operation's process group, and bounds what commands print",
     "diffs": "keeps a diff in check mode, and notes what the vault decrypts",
     "facts": "carries other hosts' facts into a role's playbook",
@@ -26,17 +27,17 @@ NEEDED = {
 
 # Each has what it spares Ansible, the row, and the gain in percent.
 SHORTCUTS = {
-    "modules": ("a new ssh, sudo and Python for each module", "roles-1", 0),
-    "unforked": ("a fork for each task", "roles-1", 0),
-    "parcels": ("unpacking its own modules, and a fork for those that only handle files", "roles-1", 0),
-    "remote": ("an ssh or a shell for each temporary folder and small file", "roles-1", 0),
-    "payloads": ("searching and compressing each module's helpers", "roles-1", 0),
-    "host_facts": ("cleaning a host's facts for each task", "roles-1", 0),
-    "plugin_lists": ("searching for its own plugins again and again", "roles-1", 0),
-    "templates": ("compiling the same Jinja again", "playbook-20", 0),
-    "compiling": ("compiling the same Python and regular expressions at each start", "examples", 0),
-    "tables": ("parsing the YAML of its settings and plugins at each start", "examples", 0),
-    "deferring": ("importing what few playbooks use", "examples", 0),
+    "modules": ("a new ssh, sudo and Python for each module", "roles-1", 345),
+    "unforked": ("a fork for each task", "roles-1", 28),
+    "parcels": ("unpacking its own modules, and a fork for those that only handle files", "roles-1", 24),
+    "remote": ("an ssh or a shell for each temporary folder and small file", "roles-1", 29),
+    "payloads": ("searching and compressing each module's helpers", "roles-1", 97),
+    "host_facts": ("cleaning a host's facts for each task", "roles-1", 8),
+    "plugin_lists": ("searching for its own plugins again and again", "roles-1", 6),
+    "templates": ("compiling the same Jinja again", "roles-1", 7),
+    "compiling": ("compiling the same Python and regular expressions at each start", "examples", 8),
+    "tables": ("parsing the YAML of its settings and plugins at each start", "examples", 19),
+    "deferring": ("importing what few playbooks use", "examples", 11),
 }
 
 _WITHOUT = os.environ.get("OPERA_WITHOUT_SHORTCUTS", "").split(",")
