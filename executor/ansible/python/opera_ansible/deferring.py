@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -22,6 +23,7 @@ def install() -> None:
     _defer_plugins("connection", "paramiko_ssh", "psrp", "winrm")
     _defer_plugins("callback", "junit")
     _defer_module("ansible.module_utils.facts.default_collectors")
+    _defer_toml()
 
 
 def _defer_cryptography() -> None:
@@ -42,6 +44,19 @@ def _defer_cryptography() -> None:
             del vault.HAS_CRYPTOGRAPHY, vault.CRYPTOGRAPHY_BACKEND
             vars(vault).update(vars(whole) | vars(vault))
         original(cipher)
+
+
+def _defer_toml() -> None:
+    """Ansible loads all inventory plugins before it tries the first. This one comes last."""
+    from ansible.inventory.manager import InventoryManager
+
+    @around(InventoryManager, "_fetch_inventory_plugins")
+    def fetch(original: Function, manager: object) -> Iterator[object]:
+        *others, last = constants.INVENTORY_ENABLED or [""]
+        for names in (others, [last]) if last == "toml" and "yaml" in others else (constants.INVENTORY_ENABLED,):
+            with replaced(constants, "INVENTORY_ENABLED", names):
+                plugins = original(manager)
+            yield from plugins
 
 
 def _defer_module(name: str) -> None:
