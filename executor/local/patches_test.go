@@ -33,7 +33,7 @@ func TestEveryPatchOfAnsibleIsListed(t *testing.T) {
 // A patch of a function that Ansible no longer calls would fail in silence.
 func TestAnsibleStillReachesEveryPatch(t *testing.T) {
 	// These need a vault, which the parity suite has, and a network device.
-	rare := []string{"deferring.make_cipher", "settings.start"}
+	rare := []string{"deferring.make_cipher", "vaults.tell", "settings.start"}
 	eachAnsible(t, func(t *testing.T, path string) {
 		server, audit := sshtest.Start(t, "127.0.0.2"), filepath.Join(t.TempDir(), "audit")
 		sample := contracttest.Tasks(

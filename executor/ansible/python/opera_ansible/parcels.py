@@ -78,8 +78,8 @@ class Parcel:
 
 
 def _split(wrapper: bytes) -> tuple[bytes, bytes, bytes]:
-    """Returns the zip file, and the code on either side of the string that holds it."""
-    for name, quote in ((b"ZIPDATA = ", b'"""'), (b"\nzip_data=", b"'")):
+    """Returns the zip file, and the code on either side of the string that holds it in 2.14, up to 2.18, or since."""
+    for name, quote in ((b"ZIPDATA = ", b'"""'), (b"ZIPDATA = ", b"'"), (b"\nzip_data=", b"'")):
         before, found, rest = wrapper.partition(name + quote)
         if found and b"_ANSIBALLZ_WRAPPER" in before:
             zipped, _, after = rest.partition(quote)

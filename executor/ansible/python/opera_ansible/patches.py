@@ -13,7 +13,7 @@ import os
 NEEDED = {
     "opera_agent/adjustments": "bounds what a module's command prints, and ends two needless waits in the helpers",
     "containment": "keeps workers in the operation's process group, and bounds what commands print",
-    "diffs": "keeps a diff in check mode, and notes what the vault decrypts",
+    "diffs": "keeps a diff in check mode",
     "facts": "carries other hosts' facts into a role's playbook",
     "logins": "has opera choose each login's keys, jump hosts and connection",
     "preload": "lets the user's plugins beat those that the server has loaded",
@@ -22,6 +22,7 @@ NEEDED = {
     "roles": "runs a part of a role without the roles that it depends on",
     "settings": "gives a persistent connection its ansible.cfg",
     "trail": "marks temporary folders, so that a stopped operation leaves none",
+    "vaults": "notes what the vault decrypts, for opera to mask",
     "waiting": "lets unforked tasks run while Ansible waits for them",
 }
 
