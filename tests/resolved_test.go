@@ -195,6 +195,14 @@ func TestADaemonResolvesInputsAndGuardsWhatOthersRead(t *testing.T) {
 	wantEqual(t, "pending", isPending(), true)
 	wantContains(t, s.run("status", "--name", "shop").text(), "a change is pending", "platform/region")
 
+	s.shell("mv ~/word ~/away") // A planner's plan would fail if it ran the command.
+	scoped := strings.TrimSpace(s.run("token", "create", "scoped", "--role", "admin", "--deployment", "shop").stdout)
+	s.setenv("OPERA_TOKEN", s.newToken(api.Planner))
+	wantContains(t, s.run("plan", "--name", "shop").text(), "resolving the input word is left out", `"east" → "west"`)
+	s.setenv("OPERA_TOKEN", scoped)
+	wantContains(t, s.exits(1, "update", "--name", "shop", "-i", "shop/inputs.yaml").text(), "outside the deployments that your token is for")
+
+	s.connect()
 	s.setenv("OPERA_TOKEN", s.newToken(api.Operator))
 	s.write("mine.yaml", "region: !command touch ~/ran\n")
 	wantContains(t, s.exits(1, "update", "--name", "shop", "-i", "mine.yaml").text(), "only someone who may bring templates")
@@ -210,4 +218,19 @@ func TestADaemonResolvesInputsAndGuardsWhatOthersRead(t *testing.T) {
 	wantContains(t, s.read("~/log"), "delete db-1 planted-3")
 	s.shell("test ! -e ~/ran") // the operator's command
 	wantNoSecretIn(t, s.dir)
+}
+
+func TestASecretsFileIsNotCopiedAndADiffHidesItsEarlierValue(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.resolvedService(".", "")
+	w.write("create.yaml", `[{hosts: all, gather_facts: false, tasks: [copy: {dest: "{{ log }}.conf", content: "login {{ password }}\n"}]}]`)
+	w.write("files/word", "planted-1:beside-the-playbook")
+	w.edit("inputs.yaml", "!command cat ~/word", "!file files/word")
+	w.run("deploy", "service.yaml", "-i", "inputs.yaml")
+	wantNoSecretIn(t, w.path(".opera"))
+	w.write("files/word", "planted-2:beside-the-playbook")
+	shown := w.run("plan", "--diff").text()
+	wantContains(t, shown, "-(sensitive)", "+login (sensitive)")
+	wantEqual(t, "the diff shows a secret", strings.Contains(shown, "planted"), false)
 }

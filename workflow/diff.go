@@ -12,6 +12,7 @@ import (
 	"opera/workflow/record"
 	"opera/workflow/report"
 	"opera/workflow/run"
+	"opera/workflow/secret"
 )
 
 // diff tries a plan's playbooks in check mode, each against its host as that is
@@ -89,7 +90,11 @@ func (c *command) showDiff(checked run.Checked) OperationDiff {
 	if checked.WhyNot != "" {
 		return shown
 	}
+	hasRotated := c.Records.HasEarlierSecret(checked.Node)
 	for _, diff := range checked.Diffs {
+		if hasRotated {
+			diff.Text = secret.WithoutRemoved(diff.Text)
+		}
 		shown.Changes = append(shown.Changes, report.TaskDiff{
 			Task: secrets.Text(diff.Task.Name), Where: checked.Where(diff.Task), Host: secrets.Text(diff.Host),
 			Path: secrets.Text(diff.Path), Diff: secrets.Diff(diff.Text), Withheld: diff.Withheld,

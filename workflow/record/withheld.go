@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"opera/internal/addr"
 	"opera/internal/value"
 	"opera/state"
 	"opera/topology"
@@ -127,19 +129,11 @@ func (r *Records) conceal(result any, isSecret bool, of *Spec) any {
 	}
 	traces := r.withheld.traces
 	if !isSecret {
-		traces = slices.DeleteFunc(slices.Clone(traces), func(trace value.Trace) bool { return len(trace.Text) < shortestPart || of.spells(trace.Text) })
+		traces = slices.DeleteFunc(slices.Clone(traces), func(trace value.Trace) bool {
+			return len(trace.Text) < shortestPart || bytes.Contains(of.encode(), []byte(trace.Text))
+		})
 	}
 	return value.Conceal(result, traces)
-}
-
-// spells reports whether one of an entity's properties is that text.
-func (s *Spec) spells(text string) bool {
-	for _, property := range s.Properties {
-		if property.Value == text {
-			return true
-		}
-	}
-	return false
 }
 
 // SetInputs says that these, and not those of the last revision, are the inputs as they are now.
@@ -255,6 +249,20 @@ func (r *Records) known(v any) any {
 		return v
 	}
 	return revealed
+}
+
+// HasEarlierSecret reports whether a node or one of its relationships was applied with a
+// resolved secret that has changed since. What that left on a host cannot be masked.
+func (r *Records) HasEarlierSecret(node addr.Instance) bool {
+	if r.Deployment.Resolved.Secrets == nil || r.Node(node) == nil {
+		return false
+	}
+	return slices.ContainsFunc(slices.Concat(r.From(node), r.To(node), []*Record{r.Node(node)}), func(record *Record) bool {
+		return slices.ContainsFunc(record.Applied().Calls(), func(call *Call) bool {
+			inputs, _ := record.AsApplied().Values(call.Inputs) // a failure shows when the operation runs
+			return value.Any(r.known(inputs), value.IsWithheld)
+		})
+	})
 }
 
 var secretVersion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\["` + value.Withhold + `",)\d+`) })

@@ -33,3 +33,15 @@ func (m *Masker) Diff(text string) string {
 	}
 	return masked.String()
 }
+
+// WithoutRemoved hides the lines that a unified diff takes out, for a file that holds a secret which is no longer known.
+func WithoutRemoved(diff string) string {
+	var masked strings.Builder
+	for line := range strings.Lines(diff) {
+		if strings.HasPrefix(line, "-") {
+			line = "-" + Hidden + "\n"
+		}
+		masked.WriteString(line)
+	}
+	return masked.String()
+}
