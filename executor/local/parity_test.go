@@ -127,6 +127,8 @@ func runCase(t *testing.T, archive, address string, options local.Options) strin
 		for name, value := range last.Outputs {
 			outputs[name] = value
 		}
+		// Hosts that run side by side finish in any order.
+		slices.SortStableFunc(last.Changed, func(a, b executor.Task) int { return strings.Compare(a.Host, b.Host) })
 		seen.Results, seen.Tasks = append(seen.Results, last.Result), seen.Tasks+last.Text(executor.TaskLine)
 		if !options.PlainAnsible {
 			c.checkWarm(t, last)
