@@ -71,6 +71,14 @@ func (n node) completePlaybook(operation *topology.Operation) {
 	if !n.Host.IsZero() {
 		n.obstacle("playbook", "runs on the hosts that its playbook names, so it takes no host").Hint("use dependency to order it, and limit to narrow it")
 	}
+	for _, property := range []string{"limit", "tags", "skip_tags"} {
+		entries, isList := n.Properties[property].Value.([]any)
+		if _, isMap := n.Properties[property].Value.(map[string]any); isMap {
+			n.obstacle(property, "has a map as its "+property).Hint("write a string, or a list of them")
+		} else if isList && len(entries) == 0 && property != "skip_tags" {
+			n.obstacle(property, "has an empty list as its "+property+", which to Ansible means all").Hint("name some, or remove the property")
+		}
+	}
 	own := n.withVariables(operation)
 	own.Primary, own.Play.Whole = topology.File{Location: location, At: at}, true
 	n.Operations[configure] = own

@@ -113,6 +113,10 @@ func TestRolesEndAsWithAnsiblePlaybook(t *testing.T) {
 	if key := strings.Split(r.read("repo/keys/deploy"), "\n")[2]; r.shell("grep -rlF '"+key+"' .opera || true") != "" {
 		t.Fatal("the private key was stored")
 	}
+	r.shell("mv repo/keys/deploy key; rm -r repo")
+	r.setenv("OPERA_SSH_IDENTITY_FILE", "key")
+	r.run("undeploy", "--force")
+	wantEqual(t, "what is left", r.shell("ls "+r.world), "db1")
 }
 
 func TestAPlaybookRunsOnceOverTheInventory(t *testing.T) {
@@ -127,7 +131,9 @@ service_template:
       properties: { playbook: playbooks/rolling.yml, limit: "!db1", skip_tags: [ slow ], variables: { version: 7 } }
 `)
 	want := r.bare("playbooks/rolling.yml --limit '!db1' --skip-tags slow -e version=7")
-	r.run("deploy", "repo")
+	if said := r.run("deploy", "-v", "repo").text(); strings.Contains(said, "hunter22") || !strings.Contains(said, "the password is (sensitive)") {
+		t.Fatalf("want the inventory's password masked:\n%s", said)
+	}
 	wantEqual(t, "the hosts", r.hosts(), want)
 	wantEqual(t, "what ran", r.ran(), "once:app2,app1")
 	wantContains(t, r.run("update").text(), "Nothing to do")
@@ -135,6 +141,32 @@ service_template:
 	r.edit("repo/inventories/prod/hosts.ini", "[app]\n", "[app]\napp3 ansible_host=127.0.0.5\n")
 	r.edit("repo/service.yaml", "[ slow ]", "[ none ]")
 	wantContains(t, r.run("plan").text(), `groups.app: ["app2", "app1"] → ["app3", "app2", "app1"]`, `skip_tags: ["slow"] → ["none"]`)
+	r.edit("repo/service.yaml", "skip_tags:", "tags:")
+	wantContains(t, r.run("update").text(), `no task that ran has the tag "none"`)
+}
+
+func TestMistakesInARepositoryAreNamed(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.write("hosts", "[app]\napp1 ansible_connection=docker\n")
+	w.write("roles/app/tasks/main.yml", "[]")
+	w.write("site.yml", "[]")
+	w.write("run.sh", "true")
+	w.write("service.yaml", `tosca_definitions_version: tosca_simple_yaml_1_3
+imports: [ opera ]
+topology_template:
+  node_templates:
+    hosts: { type: opera.nodes.Hosts, properties: { inventory: hosts } }
+    pattern: { type: opera.nodes.Hosts, properties: { inventory: hosts, pattern: apps } }
+    file: { type: opera.nodes.Hosts, properties: { inventory: host } }
+    number: { type: opera.nodes.Hosts, properties: { inventory: 1 } }
+    role: { type: opera.nodes.Role, properties: { role: apq, variables: { a-b: 1 } } }
+    tasks: { type: opera.nodes.Role, properties: { role: app, delete_from: remove } }
+    limit: { type: opera.nodes.Playbook, properties: { playbook: site.yml, inventory: hosts, limit: [] } }
+    script: { type: tosca.nodes.SoftwareComponent, requirements: [ host: hosts ], interfaces: { Standard: { operations: { create: run.sh } } } }
+`)
+	wantContains(t, w.exits(1, "validate", ".").text(), `no host of the inventory matches "apps"`, "host does not exist", "must be a file or a folder",
+		`the role "apq" is not in roles`, "a variable called a-b", "has no tasks/remove.yml", "an empty list as its limit", "Ansible reaches it by docker")
 }
 
 func TestADynamicInventoryIsAskedForEachPlan(t *testing.T) {

@@ -259,7 +259,8 @@ func (e *Record) Revised(spec *Spec) (names []string) {
 			before, had := was.Inputs[input]
 			return (had || !is.IsBuiltin()) && !sameExpr(before, is.Inputs[input])
 		}
-		if was == nil || is == nil || old.Entity != spec.Entity && slices.ContainsFunc(unionKeys(was.Inputs, is.Inputs), differs) || e.records.stageChanges(was, is) != nil {
+		if was == nil || is == nil || old.Entity != spec.Entity && slices.ContainsFunc(unionKeys(was.Inputs, is.Inputs), differs) ||
+			!is.Play.IsOwn() && e.records.stageChanges(was, is) != nil { // a role is given much of its project that is not its own
 			names = append(names, name)
 		}
 	}

@@ -21,6 +21,11 @@ func variableChanges(old, call *Call, use state.Use) []bundle.FileChange {
 	return call.Stage().VariableChanges(old.Stage(), use, call.InventoryName(), values)
 }
 
+// LearnInventory takes note of the variables that their names give away as secrets, in the inventory of a stage.
+func (r *Records) LearnInventory(stage *bundle.Stage) {
+	stage.Unlearnt(func(name string, v any) { r.Secrets.Learn(name, false, v) })
+}
+
 // differenceOf puts a change to what an operation reads as a Difference.
 func differenceOf(call *Call, edit bundle.FileChange) Difference {
 	d := Difference{Operation: call.Address(), Part: state.PartFile, Name: edit.Location, Old: orNil(edit.Old), New: orNil(edit.New)}

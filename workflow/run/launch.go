@@ -123,6 +123,7 @@ func (l *loop) prepare(t *task) {
 	}
 	inputs, inputsErr := l.inputsFor(launched, &intent, step, view)
 	launched.stage = call.StageFrom(launched.files)
+	l.Records.LearnInventory(launched.stage)
 	if t.tries++; t.tries == 1 {
 		t.since = time.Now()
 	}

@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"path"
 	"slices"
@@ -61,7 +62,7 @@ func (i *inventories) once(at diag.Position) bool {
 func (i *inventories) get(property any, at diag.Position, playbooks string) *inventory.Inventory {
 	name := inventory.Name{Playbooks: playbooks}
 	value.Any(property, func(part any) bool {
-		if source, isText := value.String(part); isText {
+		if source, isText := value.String(part); isText && source != "" {
 			if ansiblecfg.IsRelative(source) && !strings.Contains(source, ",") && at.File != nil && !csar.IsLibrary(at.File.Location) {
 				source = path.Join(path.Dir(at.File.Location), source)
 			}
@@ -69,6 +70,10 @@ func (i *inventories) get(property any, at diag.Position, playbooks string) *inv
 		}
 		return false
 	})
+	if property != nil && (name.Sources == nil || slices.Contains(name.Sources, ".")) {
+		i.refuse(at, errors.New("it must be a file or a folder below the root, or a list of them"))
+		return nil
+	}
 	if read, isRead := i.read[name.ID()]; isRead {
 		return read
 	}

@@ -42,7 +42,7 @@ func (r *Route) Explain(ctx context.Context, printed string) (message string, ne
 	} else if strings.Contains(printed, "you have requested strict checking") {
 		message += "\nYour SSH settings say StrictHostKeyChecking=yes, so add the host's key to your known_hosts first."
 	} else if strings.Contains(printed, "Permission denied (") && r.Host.Name != "" {
-		message += "\nSet the user and key with ansible_user and ansible_ssh_private_key_file in the inventory."
+		message += "\nSet the user and key with ansible_user and ansible_ssh_private_key_file in the inventory, or name another key in OPERA_SSH_IDENTITY_FILE."
 	} else if strings.Contains(printed, "Permission denied (") {
 		message += "\nSet the user and key with ssh_user and ssh_key_file on the Compute, or OPERA_SSH_USER and OPERA_SSH_IDENTITY_FILE."
 	}

@@ -141,9 +141,13 @@ func (r *Route) grant(ctx context.Context, login Login) (Access, error) {
 	return Access{Options: append(options, "-F", file), Socket: socket, User: target["user"]}, nil
 }
 
-// lastResort ends a configuration. A host of an inventory has Ansible's default user.
+// lastResort ends a configuration. A host of an inventory has Ansible's default user,
+// and is offered OPERA_SSH_IDENTITY_FILE too, since its own key may have gone with the source.
 func (r *Route) lastResort() []string {
-	if r.Host.Name != "" {
+	switch {
+	case r.Host.Name != "" && r.Host.KeyFile != "":
+		return []string{"Host *", "IdentityFile=" + quote(r.Host.KeyFile)}
+	case r.Host.Name != "":
 		return nil
 	}
 	return []string{"Host " + r.Host.Address, "User=" + defaultUser}

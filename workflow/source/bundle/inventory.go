@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -41,6 +42,7 @@ type Inventory struct {
 	Variables map[string]map[string]json.RawMessage `json:"variables"`
 
 	digest    string
+	isLearnt  bool
 	templates map[string]any
 	// changes holds what has been compared with an earlier Inventory.
 	changes map[*Inventory]map[string][]string
@@ -77,6 +79,23 @@ func (r *Recorder) AddInventory(id string, inventory *Inventory, private []strin
 func (i *Inventory) Variable(host, name string) any {
 	v, _ := value.FromJSON(i.Variables[host][name]) // what is not there has no value
 	return v
+}
+
+// Unlearnt yields the inventory's variables, each value once. Later calls yield none.
+func (s *Stage) Unlearnt(yield func(name string, v any)) {
+	if s.inventory == nil || s.inventory.isLearnt {
+		return
+	}
+	s.inventory.isLearnt = true
+	seen := map[[2]string]bool{}
+	for host, variables := range s.inventory.Variables {
+		for name, text := range variables {
+			if key := [2]string{name, string(text)}; !seen[key] && !bytes.Contains(text, []byte(Concealed)) {
+				seen[key] = true
+				yield(name, s.inventory.Variable(host, name))
+			}
+		}
+	}
 }
 
 // jinja returns, for each variable that may name others, its values on any host.
@@ -182,7 +201,16 @@ func (s *Stage) factsFor(host string, values map[string]any) (hosts []string) {
 		all[name] = s.inventory.Variable(host, name)
 	}
 	maps.Copy(all, values)
-	seen := s.outlook(state.Use{}, all).others()
+	if s.evaluable.IsZero() {
+		s.evaluable.Files = map[string]string{}
+		for _, p := range s.placed {
+			// The examples of a collection's plugins name hostvars too.
+			if !p.untracked && path.Ext(p.Path) != ".md" && collectionPart(p.location) != "plugins" {
+				s.evaluable.Files[p.key] = presentStamp
+			}
+		}
+	}
+	seen := s.outlook(s.evaluable, all).others()
 	for _, pattern := range s.play.Peers {
 		for _, peer := range s.inventory.Patterns[pattern] {
 			if seen[peer] && peer != host {

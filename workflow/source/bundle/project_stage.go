@@ -74,6 +74,20 @@ func (s *Stage) placeProject(operation *topology.Operation) {
 	s.placeRoles(roleFolders)
 }
 
+// collectionPart returns the folder at the top of a collection that a location lies in, or "".
+func collectionPart(location string) string {
+	_, rest, _ := strings.Cut(location, "ansible_collections/")
+	if parts := strings.SplitN(rest, "/", 4); len(parts) > 2 {
+		return parts[2]
+	}
+	return ""
+}
+
+// isBallast reports the parts of a collection that no playbook reads, which are often most of its files.
+func isBallast(location string) bool {
+	return slices.Contains([]string{"tests", "docs", "changelogs", ".github", ".azure-pipelines"}, collectionPart(location))
+}
+
 // pathOf returns where a folder of the project is staged.
 func (s *Stage) pathOf(location string) string {
 	if isLocal(location) {
@@ -183,7 +197,12 @@ func (s *Stage) Describe(operation *executor.Operation, host string) {
 	if s.play.Whole {
 		option := func(name string) string {
 			var texts []string
-			eachString(operation.Inputs[playPrefix+name], func(text string) { texts = append(texts, text) })
+			value.Any(operation.Inputs[playPrefix+name], func(part any) bool {
+				if text, isScalar := value.Print(part); isScalar {
+					texts = append(texts, text)
+				}
+				return false
+			})
 			return strings.Join(texts, ",")
 		}
 		project.Limit, project.Tags, project.SkipTags = option("limit"), option("tags"), option("skip_tags")

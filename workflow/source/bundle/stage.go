@@ -10,6 +10,7 @@ import (
 
 	"opera/executor"
 	"opera/parser/csar"
+	"opera/state"
 	"opera/topology"
 )
 
@@ -61,6 +62,8 @@ type Stage struct {
 	project   executor.Project
 	play      topology.Play
 	inventory *Inventory
+	// evaluable is a Use of all the files in which Ansible may meet Jinja, once that has been needed.
+	evaluable state.Use
 
 	digest   string
 	verdicts map[string]*verdict
@@ -234,6 +237,9 @@ func (s *Stage) placeNamesakes(files, dependencies []topology.File) {
 // place stages the file or folder at location, as far as its paths are free.
 func (s *Stage) place(name, location string, why claim) {
 	for _, file := range s.bundle.at(location) {
+		if why != listed && isBallast(file.Location) {
+			continue
+		}
 		s.modeless = s.modeless || file.Mode == 0
 		staged := path.Join(name, below(location, file.Location))
 		s.placeOne(&placed{

@@ -43,15 +43,18 @@ def run(module: Callable[[], None], request: dict[str, Any], worker: int) -> tup
 
 @contextlib.contextmanager
 def _process_restored() -> Iterator[None]:
-    folder = os.open(".", getattr(os, "O_PATH", os.O_RDONLY))
+    folder = None
+    with contextlib.suppress(PermissionError):  # after sudo, and then no module leaves it
+        folder = os.open(".", getattr(os, "O_PATH", os.O_RDONLY))
     environment, language, umask = dict(os.environb), locale.setlocale(locale.LC_ALL), os.umask(0o077)
     os.umask(umask)
     try:
         yield
     finally:
-        with contextlib.suppress(PermissionError):  # after sudo, and then no module has left it
-            os.fchdir(folder)
-        os.close(folder)
+        if folder is not None:
+            with contextlib.suppress(PermissionError):
+                os.fchdir(folder)
+            os.close(folder)
         os.umask(umask)
         locale.setlocale(locale.LC_ALL, language)
         if dict(os.environb) != environment:

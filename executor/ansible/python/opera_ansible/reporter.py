@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from ansible import constants
+from ansible import constants, context
 from ansible.executor.stats import AggregateStats
 from ansible.plugins.callback import CallbackBase
 from ansible.plugins.loader import callback_loader
@@ -32,6 +32,7 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         self._tasks_begun = 0
         self._plays: list[str] = []
         self._unmatched: list[str] = []
+        self._idle_tags = set(context.CLIARGS["tags"]) - {"all", "always", "tagged", "untagged"}
         self._is_rescued = False
         around(AggregateStats, "increment")(self._notice_rescue)
         events.hide_from_children()
@@ -64,9 +65,12 @@ class Reporter(CallbackBase):  # type: ignore[misc]
             return
         for hosts in self._unmatched:
             events.log(f'skipped a play: no host matches "{hosts}"', "warning")
+        for tag in sorted(self._idle_tags):
+            events.log(f'no task that ran has the tag "{tag}"', "warning")
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
         self._tasks_begun += 1
+        self._idle_tags -= set(map(str, task.tags))
         events.send(task=self._described(task))
 
     def v2_playbook_on_handler_task_start(self, task: Any) -> None:
