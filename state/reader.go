@@ -84,12 +84,16 @@ func (r *Reader) Entities() ([]*Entity, error) {
 	if err != nil {
 		return nil, err
 	}
-	entities, err := listRecords[Entity](r, entityTable)
+	var entities []*Entity
+	err = r.tables.each(entityTable, func(key string, data []byte) error {
+		entity, err := decodeRecord[Entity](r, entityTable, data)
+		if err == nil {
+			entity.Spec, entities = specs[key], append(entities, entity)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
-	}
-	for _, entity := range entities {
-		entity.Spec = specs[r.tables.codec.Conceal(entity.text())]
 	}
 	return entities, nil
 }

@@ -121,14 +121,54 @@ func (e Entity) Compare(other Entity) int {
 
 // MarshalJSON writes a node as a string, and a relationship as a list of its fields.
 func (e Entity) MarshalJSON() ([]byte, error) {
+	out := make([]byte, 0, 64)
 	if !e.IsRelationship() {
-		return json.Marshal(e.Node)
+		return e.Node.appendJSON(out), nil
 	}
-	return json.Marshal([]any{e.Node, e.Requirement, e.Target, e.Repeat})
+	out = appendString(append(e.Node.appendJSON(append(out, '[')), ','), e.Requirement)
+	out = append(e.Target.appendJSON(append(out, ',')), ',')
+	return append(strconv.AppendInt(out, int64(e.Repeat), 10), ']'), nil
+}
+
+func (i Instance) appendJSON(out []byte) []byte {
+	text, _ := i.MarshalText() // It cannot fail.
+	return appendString(out, string(text))
+}
+
+// needsEscape also holds for what encoding/json escapes by its own choice.
+func needsEscape(r rune) bool {
+	return r < ' ' || r > '~' || r == '"' || r == '\\' || r == '<' || r == '>' || r == '&'
+}
+
+// appendString spares most names the cost of encoding/json, since each record is stored under its address.
+func appendString(out []byte, text string) []byte {
+	if strings.ContainsFunc(text, needsEscape) {
+		quoted, _ := json.Marshal(text) // A string always marshals.
+		return append(out, quoted...)
+	}
+	return append(append(append(out, '"'), text...), '"')
+}
+
+// readPlain reads an address without escapes or blanks, and reports whether it was one.
+func (e *Entity) readPlain(text string) bool {
+	parts := strings.Split(text, `"`)
+	switch {
+	case strings.Contains(text, `\`):
+		return false
+	case len(parts) == 3:
+		return parts[0] == "" && e.Node.UnmarshalText([]byte(parts[1])) == nil
+	case len(parts) != 7 || parts[0] != "[" || parts[2] != "," || parts[4] != "," || parts[6] != ",0]":
+		return false
+	}
+	e.Requirement = parts[3]
+	return e.Node.UnmarshalText([]byte(parts[1])) == nil && e.Target.UnmarshalText([]byte(parts[5])) == nil && e.IsRelationship()
 }
 
 // UnmarshalJSON reads what MarshalJSON wrote.
 func (e *Entity) UnmarshalJSON(data []byte) error {
+	if *e = (Entity{}); e.readPlain(string(data)) {
+		return nil
+	}
 	if *e = (Entity{}); len(data) > 0 && data[0] == '[' {
 		if err := json.Unmarshal(data, &[]any{&e.Node, &e.Requirement, &e.Target, &e.Repeat}); err != nil || e.IsRelationship() {
 			return err

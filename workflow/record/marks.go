@@ -27,7 +27,7 @@ func (r *Records) Adopt(node *Spec, wanted *Wanted, again map[addr.Operation]boo
 	if record.Edits(node) != nil {
 		r.notify(node.ID.Node)
 	}
-	for _, link := range r.to[node.ID.Node] {
+	for link := range r.to[node.ID.Node] {
 		// A built-in Wait waits again after any change.
 		if len(again) > 0 && link.Up && link.Applied().Call(TargetChanged) != nil && link.Applied().Call(TargetChanged).IsBuiltin() {
 			link.notify()
@@ -137,7 +137,7 @@ func (e *Record) Invalidate(name string) {
 
 // notify makes target_changed due for those that need a node.
 func (r *Records) notify(node addr.Instance) {
-	for _, link := range r.to[node] {
+	for link := range r.to[node] {
 		link.notify()
 	}
 }

@@ -52,7 +52,7 @@ type Records struct {
 	live    map[addr.Entity]*Record
 	retired map[addr.Instance][]*Record
 	// from and to hold the live relationships by source and by target.
-	from, to map[addr.Instance]map[addr.Entity]*Record
+	from, to map[addr.Instance]map[*Record]bool
 	// fetch, if set, finds the records that have not been loaded.
 	fetch func(addr.Entity) (*state.Entity, error)
 	// readers holds those that the running plan has adopted, by what they have seen.
@@ -84,6 +84,7 @@ func Load(store Store) (*Records, error) {
 			return err
 		}
 		entities, err := reader.Entities()
+		r.live = make(map[addr.Entity]*Record, len(entities))
 		for _, entity := range entities {
 			r.index(entity)
 		}
@@ -124,11 +125,21 @@ func (r *Records) index(entity *state.Entity) *Record {
 		r.retired[owner] = append(r.retired[owner], record)
 		return record
 	}
-	if r.live[id] = record; id.IsRelationship() {
-		put2(&r.from, id.Node, id, record)
-		put2(&r.to, id.Target, id, record)
+	if id.IsRelationship() {
+		r.unlink(id)
+		put2(&r.from, id.Node, record, true)
+		put2(&r.to, id.Target, record, true)
 	}
+	r.live[id] = record
 	return record
+}
+
+// unlink takes an entity's live record, if it has one, out of from and to.
+func (r *Records) unlink(id addr.Entity) {
+	if record := r.live[id]; record != nil {
+		delete(r.from[id.Node], record)
+		delete(r.to[id.Target], record)
+	}
 }
 
 // drop takes a record out of the state.
@@ -139,9 +150,8 @@ func (r *Records) drop(record *Record) {
 			delete(r.retired, owner)
 		}
 	} else {
+		r.unlink(id)
 		delete(r.live, id)
-		delete(r.from[id.Node], id)
-		delete(r.to[id.Target], id)
 	}
 	r.changed[record.Key], record.dropped = nil, true
 }
@@ -216,11 +226,11 @@ func (r *Records) All() []*Record {
 // Empty reports whether nothing is recorded.
 func (r *Records) Empty() bool { return len(r.live)+len(r.retired) == 0 }
 
-func sorted(records map[addr.Entity]*Record) []*Record {
+func sorted(records map[*Record]bool) []*Record {
 	if len(records) == 0 {
 		return nil
 	}
-	return slices.SortedFunc(maps.Values(records), byOrder)
+	return slices.SortedFunc(maps.Keys(records), byOrder)
 }
 
 func byOrder(a, b *Record) int {
@@ -296,9 +306,11 @@ func put[K comparable, V any](entries *map[K]V, key K, value V) {
 
 // put2 sets an entry of a map of maps that may be nil.
 func put2[K, L comparable, V any](entries *map[K]map[L]V, outer K, inner L, value V) {
-	nested := (*entries)[outer]
-	put(&nested, inner, value)
-	put(entries, outer, nested)
+	if nested := (*entries)[outer]; nested != nil {
+		nested[inner] = value
+		return
+	}
+	put(entries, outer, map[L]V{inner: value})
 }
 
 // IsLive reports whether something is deployed, or a run has begun to deploy it.
