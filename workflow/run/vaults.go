@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"slices"
 
 	"opera/executor"
@@ -27,11 +26,10 @@ func (l *loop) giveVaults(launched *launch, recorded *record.Record) {
 	if l.vaults.Vaults == nil {
 		l.vaults = vaults{&source.Vaults{Records: l.Records, Service: l.Service, Path: l.lender().Path}, map[[2]int]executor.Project{}}
 	}
-	now, before := call.Revision(), recorded.Revision
-	if before == now {
-		before = 0
+	now, before := call.Revision(), l.Records.Deployment.Applied
+	if recorded != nil && recorded.Revision != now {
+		before = recorded.Revision
 	}
-	before = cmp.Or(before, l.Records.Deployment.Applied)
 	given, isKnown := l.vaults.given[[2]int{now, before}]
 	if !isKnown {
 		given.Vault, _ = l.vaults.Passwords(now) // describeFailure tells of those that are missed
