@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import gc
 import os
-import signal
 import sys
 import tempfile
 import time
@@ -78,11 +77,4 @@ def _run(program: bytes, zipped: str) -> None:
 
 def _shell(request: dict[str, Any], data: bytes, worker: int) -> tuple[int, list[bytes]]:
     printed = chores.without_a_shell(request["command"])
-    if printed is not None:
-        return 0, [printed, b""]
-    child = Child(request)
-    if child.pid == 0:
-        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-            signal.signal(ignored_by_python, signal.SIG_DFL)
-        os.execv("/bin/sh", ["sh", "-c", request["command"]])
-    return child.finish(data, worker)
+    return Child(request).finish(data, worker) if printed is None else (0, [printed, b""])

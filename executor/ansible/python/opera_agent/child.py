@@ -14,13 +14,13 @@ _POLL_SECONDS = 0.02
 
 
 class Child:
-    """Forks. In the new process pid is 0, and the standard streams are its own."""
+    """Starts a request's shell command, or else forks. In a fork pid is 0, and the standard streams are its own."""
 
     def __init__(self, request: dict[str, Any]) -> None:
         (self._stdin, self._feed), stdout, stderr = os.pipe(), os.pipe(), os.pipe()
         self._printed: dict[int, list[bytes]] = {stdout[0]: [], stderr[0]: []}
-        self.pid = os.fork()
         theirs = (self._stdin, stdout[1], stderr[1])
+        self.pid = _spawn_shell(request["command"], theirs) if "command" in request else os.fork()
         if self.pid == 0:
             for target, source in enumerate(theirs):
                 os.dup2(source, target)
@@ -64,6 +64,17 @@ class Child:
             time.sleep(_GRACE_SECONDS)
             # The group of an operation that goes on, after a task's own time-out, is spared.
             os.kill(self.pid if group != self.pid and exists(group) else -group, signal.SIGKILL)
+
+
+def _spawn_shell(command: str, streams: tuple[int, ...]) -> int:
+    return os.posix_spawn(
+        "/bin/sh",
+        ["sh", "-c", command],
+        os.environ,
+        file_actions=[(os.POSIX_SPAWN_DUP2, source, target) for target, source in enumerate(streams)],
+        setpgroup=0,
+        setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),  # Python ignores these
+    )
 
 
 def _enter(request: dict[str, Any]) -> None:

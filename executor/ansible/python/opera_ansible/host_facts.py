@@ -10,8 +10,7 @@ from ansible.vars import manager
 from .patching import Function, around
 
 _MAX_REMEMBERED = 1000
-# What is smaller is no host's facts.
-_MIN_FACTS = 20
+_NO_FACTS: dict[str, object] = {}
 
 # By a function and the identity of its argument: that argument, its keys and values then, and the result.
 _remembered: dict[tuple[Function, int], tuple[object, list[object], Any]] = {}
@@ -26,11 +25,12 @@ def install() -> None:
 
 def _once(original: Function, facts: Any) -> Any:
     """New facts replace entries, and never change one in place. A task gets a copy of the result, or a fork."""
-    if type(facts) is not dict or len(facts) < _MIN_FACTS:
+    if type(facts) is not dict:
         return original(facts)
+    facts = facts or _NO_FACTS
     key, contents = (original, id(facts)), [*facts, *facts.values()]
     _, before, result = _remembered.get(key, (None, [], None))
-    if len(before) != len(contents) or not all(map(operator.is_, before, contents)):
+    if result is None or len(before) != len(contents) or not all(map(operator.is_, before, contents)):
         _forget_what_came_of(result)
         if len(_remembered) >= _MAX_REMEMBERED:
             _remembered.clear()

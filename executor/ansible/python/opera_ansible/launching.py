@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import contextlib
-import json
+import importlib.util
+import marshal
 import os
 import select
 import shlex
 import socket
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
 import opera_agent
 from opera_agent import wire
 
-from . import turns
+from . import cache, turns
 
 _SERVER = os.getpid()
 _START_SECONDS = 20
@@ -29,7 +31,20 @@ def _source(name: str) -> str:
 _BOOTSTRAP = _source("bootstrap").encode()
 _IN_IMPORT_ORDER = "wire stamp login bounded adjustments importer child ending chores resident agent"
 _MODULES = [("opera_agent", ""), *((f"opera_agent.{name}", _source(name)) for name in _IN_IMPORT_ORDER.split())]
-_PROGRAM = _BOOTSTRAP + json.dumps(_MODULES).encode() + b"\n"
+
+
+def _program() -> bytes:
+    """Returns what bootstrap.py reads: each module as text and as bytecode, in a marshal that every Python knows."""
+
+    def pack() -> bytes:
+        codes = [
+            (name, text, marshal.dumps(compile(text, f"<{name}>", "exec", dont_inherit=True)))
+            for name, text in _MODULES
+        ]
+        return zlib.compress(marshal.dumps((importlib.util.MAGIC_NUMBER, codes), 2))
+
+    packed = cache.lasting.get(["agent", *(text for _, text in _MODULES)], pack)
+    return b"%b%d\n%b" % (_BOOTSTRAP, len(packed), packed)
 
 
 class WrongPassword(Exception):
@@ -62,7 +77,7 @@ def command(interpreter: str) -> str:
 
 def start(launch: Launch) -> socket.socket | None:
     """Returns the socket of a new agent, if one starts."""
-    agent, theirs = socket.socketpair()
+    program, (agent, theirs) = _program(), socket.socketpair()
     agent.settimeout(_START_SECONDS)
     with contextlib.ExitStack() as on_failure, contextlib.suppress(OSError, subprocess.SubprocessError):
         on_failure.enter_context(agent)
@@ -79,7 +94,7 @@ def start(launch: Launch) -> socket.socket | None:
             if launch.sudo and process.stderr:
                 with process.stderr:
                     _answer_sudo(launch.sudo, agent, process.stderr.fileno())
-            agent.sendall(_PROGRAM)
+            agent.sendall(program)
             if wire.READY in replies:
                 agent.settimeout(None)
                 on_failure.pop_all()

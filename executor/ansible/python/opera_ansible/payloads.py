@@ -12,12 +12,15 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
+import ansible
 from ansible.executor import module_common
 from ansible.plugins.loader import module_utils_loader
 from ansible.release import __version__ as version
 
 from . import cache
 from .patching import Function, around, replaced
+
+_SITE = os.path.dirname(ansible.__path__[0]) + os.sep
 
 
 def install() -> None:
@@ -50,7 +53,7 @@ def _add_module_utils(original: Function, name: str, fqn: str, source: bytes, ar
     # Reopening the caller's empty archive on these bytes saves compressing them again.
     buffer = archive.fp
     buffer.write(zipped)
-    archive.__init__(buffer, "a", archive.compression)
+    archive.__init__(buffer, "a", zipfile.ZIP_STORED)  # only the module itself is still to come
     return metadata
 
 
@@ -76,7 +79,15 @@ def _imports(node: ast.AST) -> Iterator[ast.AST]:
 
 def _digest(files: list[str]) -> str:
     """A helper may have been edited, or its collection be shadowed by one beside the playbook."""
-    return cache.digest([installed(name) for name in files])
+    return cache.digest([_stamp(name) if name.startswith("ansible/") else installed(name) for name in files])
+
+
+def _stamp(name: str) -> object:
+    """Is cheaper than reading Ansible's own files. No edit leaves their time of change as it was."""
+    with contextlib.suppress(OSError):
+        status = os.stat(_SITE + name)
+        return status.st_ino, status.st_size, status.st_ctime_ns
+    return None
 
 
 def installed(name: str) -> bytes:
