@@ -2,6 +2,7 @@ package tests
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -114,4 +115,52 @@ func TestABranchsSavedPlanDoesNotRepointTheDeployment(t *testing.T) {
 	s.run("update", "--plan", "plan.json", "--name", "shop")
 	s.wantRunning("v3", third)
 	wantEqual(t, "the ref that it follows", s.describe().Source.Ref, "main")
+}
+
+func TestAChangeOfAnInputShipsNoKindOfSourceThatWasRolledBack(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []string{"folder", "upload", "git", "url"} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			s := startPlainServer(t)
+			files := httptest.NewServer(http.FileServer(http.Dir(s.dir)))
+			t.Cleanup(files.Close)
+			from := map[string]string{"folder": "service", "upload": "service", "git": "git+" + s.path("service"), "url": files.URL + "/shop.zip"}[kind]
+			if kind == "folder" {
+				s.setenv("OPERA_SERVER", "")
+			}
+			at := func(args ...string) []string {
+				if kind == "folder" {
+					return args
+				}
+				return append(args, "--name", "shop")
+			}
+			ship := func(command string) {
+				s.commit()
+				s.shell("rm -f shop.zip")
+				s.run("package", "service", "-o", "shop.zip")
+				s.run(at(command, from)...)
+			}
+			ship("deploy")
+			s.edit("service/service.yaml", "v1", "v2")
+			ship("update")
+			s.run(at("rollback")...)
+			wantContains(t, s.run(at("update", "--input", "note=b")...).text(), "rolled back")
+			wantEqual(t, "after a change of an input", s.read("app_0.version"), "v1")
+			s.run(at("update", from)...)
+			wantEqual(t, "once it is named", s.read("app_0.version"), "v2")
+		})
+	}
+}
+
+func TestAScheduleDoesNotSetAnInputThatWasRolledBack(t *testing.T) {
+	t.Parallel()
+	s := startCanaryServer(t)
+	s.edit("service/service.yaml", "canary: 1", "batch: 3")
+	s.run("deploy", "service", "--name", "shop")
+	s.run("update", "--name", "shop", "--input", "version=2")
+	s.run("rollback", "--name", "shop")
+	s.run("schedule", "add", "--name", "shop", "--every", "1s", "--input", "version=2")
+	s.awaitSchedule(api.Done, "up to date")
+	wantEqual(t, "what runs", s.versions(), "111")
 }

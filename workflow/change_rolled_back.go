@@ -12,6 +12,9 @@ import (
 // it is asked for. The change is then made to the stored copy of what is deployed.
 func (c *change) respectRollback(order source.Order) (source.Order, error) {
 	standing := order.Source.Standing
+	if standing == source.Named && order.Source.Path == "" && order.Revision == 0 {
+		standing = source.Followed
+	}
 	if standing == source.Named || order.Afresh || !c.Records.IsLive() {
 		return order, nil
 	}
@@ -19,31 +22,56 @@ func (c *change) respectRollback(order source.Order) (source.Order, error) {
 	if left == nil {
 		return order, nil
 	}
-	// Where only resolved inputs were rolled back, it takes a user to apply them again.
-	onlyResolved := record.SameFiles(left, last)
-	if onlyResolved && (Part[Caller](c.request).Booking.Schedule == "" || source.SameResolved(c.Records, left, last)) {
-		return order, nil
+	if record.SameFiles(left, last) {
+		return c.respectInputsRolledBack(order, left, last)
 	}
 	mayAsk := standing == source.Followed && (c.mode == "" || c.mode == ModeUpdate)
-	if mayAsk || onlyResolved || order.Source.Version == "" || order.Source.Version != source.VersionOf(left) {
+	if mayAsk || order.Source.Version == "" || order.Source.Version != source.VersionOf(left) {
 		if err := c.load(order); err != nil {
 			return order, err
 		}
-		isNewer := !record.SameFiles(left, c.goal.Revision) || onlyResolved && !source.SameResolved(c.Records, left, c.goal.Revision)
+		isNewer := !record.SameFiles(left, c.goal.Revision)
 		if c.Names = c.Records.Names(); isNewer || mayAsk && c.asksFor(left, last, order.Inputs) {
 			return order, nil
 		}
 	}
-	c.Note("The source is still that of revision %d, which was rolled back, so this run keeps to %s and waits for a newer one.", left.Number, last.Source)
+	c.Note("The source is still that of revision %d, which was rolled back, so this run keeps to the stored copy of %s. It waits for a newer source, or for an update that names this one.", left.Number, last.Source)
 	return source.Order{Revision: last.Number, Inputs: order.Inputs}, nil
 }
 
-// asksFor tells a request for the revision that was left from one that only changes an input.
+// respectInputsRolledBack is for a rollback of inputs alone. It takes a user to apply those
+// again, whether a schedule resolves them or sets them itself.
+func (c *change) respectInputsRolledBack(order source.Order, left, last *state.Revision) (source.Order, error) {
+	wereResolved := !source.SameResolved(c.Records, left, last)
+	wereSet := setsInputs(order.Inputs) && !bytes.Equal(left.Inputs, last.Inputs)
+	if Part[Caller](c.request).Booking.Schedule == "" || !wereResolved && !wereSet {
+		return order, nil
+	}
+	if err := c.load(order); err != nil {
+		return order, err
+	}
+	c.Names = c.Records.Names()
+	switch goal := c.goal.Revision; {
+	case wereSet && goal.Digest == left.Digest:
+		order.Inputs = Inputs{}
+	case !wereResolved || !record.SameFiles(left, goal) || !source.SameResolved(c.Records, left, goal):
+		return order, nil
+	}
+	c.Note("The inputs are still those of revision %d, which was rolled back, so this run keeps to revision %d and waits for a newer source or other inputs.", left.Number, last.Number)
+	return source.Order{Revision: last.Number, Inputs: order.Inputs}, nil
+}
+
+func setsInputs(given Inputs) bool {
+	return given.File != nil || len(given.Values)+len(given.Reset) > 0
+}
+
+// asksFor tells a request for the revision that was left from one that only changes an input, or finishes such a change.
 func (c *change) asksFor(left, last *state.Revision, given Inputs) bool {
 	if !bytes.Equal(left.Inputs, last.Inputs) && c.goal.Revision.Digest == left.Digest {
 		return true
 	}
-	return given.File == nil && len(given.Values)+len(given.Reset) == 0 && c.inputNotes(last) == nil
+	unfinished := c.Records.Deployment.Unfinished
+	return (unfinished == "" || unfinished == string(Rollback)) && !setsInputs(given) && c.inputNotes(last) == nil
 }
 
 // admitPlanned refuses what a run of the request would refuse before it plans.

@@ -46,6 +46,31 @@ func TestAScheduleWaitsForANewerSourceAfterARollback(t *testing.T) {
 	r.gave("db configure", "greeting", "mended")
 }
 
+func TestFinishingAChangeOfAnInputDoesNotUndoARollback(t *testing.T) {
+	r := newRig(t)
+	write := func(prefix string) {
+		r.service([]string{"db: { type: Part, properties: { greeting: { concat: [ " + prefix + ", { get_input: word } ] } } }"},
+			"inputs: { word: { type: string, default: a } }")
+	}
+	write("good")
+	r.must(deploy)
+	write("bad")
+	r.must(update)
+	r.must(rollback)
+	r.failing("db_0 configure")
+	change := &UpdateRequest{}
+	change.Inputs.Values = map[string]string{"word": "b"}
+	if _, err := r.Run(t.Context(), change, Controls{}); diag.KindOf(err) != diag.Failed {
+		t.Fatal(err)
+	}
+	r.failing()
+	r.calls = nil
+	if _, err := r.Run(t.Context(), &UpdateRequest{}, Controls{}); err != nil {
+		t.Fatal(err)
+	}
+	r.gave("db configure", "greeting", "goodb")
+}
+
 func TestARollbackAdmitsThatAReplacedNodeIsNew(t *testing.T) {
 	r := deployed(t, plainDB)
 	r.nodes(largeDB)

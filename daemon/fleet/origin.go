@@ -130,6 +130,7 @@ func (f *Fleet) unfetched(name string, order queue.Order) (p prepared) {
 	if name == api.Local {
 		if desired := workflow.Part[workflow.Desired](p.request); desired != nil {
 			desired.Source = f.local.Service
+			desired.Source.Standing = workflow.Followed
 		}
 		if inputs := workflow.Part[workflow.Inputs](p.request); inputs != nil && inputs.Environment == nil {
 			inputs.Environment = f.local.Environment

@@ -9,7 +9,7 @@ type Standing string
 const (
 	// Named is one that the user has pointed at, and is deployed as it is.
 	Named Standing = ""
-	// Followed is one that a daemon fetches anew for a user. An update brings back what was
+	// Followed is one that is read anew for a user who names none. An update brings back what was
 	// rolled back, but a change of an input or a heal does not.
 	Followed Standing = "followed"
 	// Unasked is one that is deployed only if it is not what was rolled back.
