@@ -142,3 +142,27 @@ func TestASchedulesChangeWaitsOnceAndNotForItsMaker(t *testing.T) {
 	s.run("approve")
 	wantEqual(t, "once approved", s.versions(), "333")
 }
+
+func TestAnApproverSeesARunsInputsAndApprovesOnlyThose(t *testing.T) {
+	t.Parallel()
+	s := startPlainServer(t)
+	s.edit("service/service.yaml", "    look:\n", "    look:\n      inputs: { depth: { type: string }, api_token: { type: string }, word: { type: string }, nested: { type: string } }\n")
+	s.edit("service/service.yaml", "call_operation: Health.check", "call_operation: { operation: Health.check, inputs: { password: { get_input: word }, login: { secret: { get_input: nested } } } }")
+	s.run("deploy", "service", "--name", "shop")
+	s.run("deployments", "set", "shop", "--require-approval")
+	ann := s.newToken(api.Operator)
+	s.write("depth", "shallow")
+	s.write("look.yaml", "api_token: planted-hunter2\nword: one\nnested: two\ndepth: !file "+s.path("depth"))
+	s.exits(1, "run", "look", "--name", "shop", "--inputs", "look.yaml")
+	s.exits(1, "run", "app_0", "Standard.start", "--name", "shop", "--input", "dir=elsewhere")
+	s.exits(1, "import", "app_0", "--name", "shop", "--attribute", "tosca_name=x")
+	waiting := s.describe().Approvals
+	wantContains(t, s.as(ann, 0, "approve", "--list", waiting[2]).stdout, "the attribute tosca_name")
+	wantContains(t, s.as(ann, 0, "approve", "--list", waiting[0]).stdout, `input depth: "shallow"`, "api_token: (sensitive)", "word: (sensitive)", "nested: (sensitive)")
+	wantContains(t, s.as(ann, 0, "approve", "--list", waiting[1]).stdout, `input dir: "elsewhere"`)
+
+	s.write("depth", "deep")
+	wantContains(t, s.as(ann, 1, "approve", waiting[0]).stderr, "nothing was done; ask for it again")
+	wantContains(t, s.as(ann, 0, "approve", "--list", waiting[0], "--name", "shop").stdout, "outdated")
+	s.shell("! grep -r planted-hunter2 .opera")
+}

@@ -49,7 +49,7 @@ func (c *command) planInvocation(invocation plan.Invocation) (*plan.Plan, *Plan,
 	if err != nil {
 		return nil, nil, err
 	}
-	return p, c.show(p), c.Records.Err()
+	return p, c.show(p, c.invocationNotes(invocation)...), c.Records.Err()
 }
 
 func (c *command) runInvocation(invocation plan.Invocation) error {

@@ -173,6 +173,17 @@ func (f *Fleet) recallApproved(run api.Run, id string, p *prepared) (err error) 
 	return err
 }
 
+// outdateApproved ends an approved change whose plan no longer holds, and returns that as an error.
+func (f *Fleet) outdateApproved(name, id string) error {
+	f.deciding.Lock()
+	defer f.deciding.Unlock()
+	a, err := f.approval(name, id)
+	if err == nil {
+		err = f.settle(a, api.Outdated, "")
+	}
+	return cmp.Or[error](err, diag.Errorf(diag.Stale, "an input or the deployment has changed since the change %s was planned, so nothing was done; ask for it again", id))
+}
+
 // outdate ends the waiting changes of a deployment or, with no name, of all, that have been overtaken.
 func (f *Fleet) outdate(name string, overtaken func(approval) bool) error {
 	f.deciding.Lock()

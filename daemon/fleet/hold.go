@@ -42,7 +42,7 @@ func (f *Fleet) hold(ctx context.Context, run api.Run, order queue.Order, p prep
 	waiting, err := f.await(run, order, approval{
 		Approval: api.Approval{
 			Deployment: run.Deployment, Status: api.Waiting, Command: p.request.Command(), Source: p.Version.Source, Plan: plan,
-			Request: withoutSecrets(p.request), Inputs: api.InputNames(workflow.PartOrZero[workflow.Inputs](p.request)),
+			Request: withoutSecrets(p.request), Inputs: namesSet(p.request),
 			By: run.By, Asker: order.Asker, Schedule: run.Schedule, Asked: time.Now().UTC(),
 		},
 		Pinned: p.savedPlan, From: workflow.PartOrZero[workflow.Source](p.request), Hook: order.Hook, Against: summary.Attempted,
@@ -80,6 +80,22 @@ func changesNothing(request workflow.Request, plan *workflow.Plan) bool {
 
 func isUndecided(plan *workflow.Plan) bool {
 	return slices.ContainsFunc(plan.Changes, func(change workflow.Change) bool { return change.Action == workflow.Undecided })
+}
+
+// namesSet names what withoutSecrets leaves out.
+func namesSet(request workflow.Request) []string {
+	names := api.InputNames(workflow.PartOrZero[workflow.Inputs](request))
+	switch request := request.(type) {
+	case *workflow.ImportRequest:
+		for _, name := range slices.Sorted(maps.Keys(request.Attributes)) {
+			names = append(names, "the attribute "+name)
+		}
+	case *workflow.NotifyRequest:
+		if request.Notification != nil {
+			names = append(names, "a notification")
+		}
+	}
+	return names
 }
 
 func withoutSecrets(request workflow.Request) json.RawMessage {

@@ -65,6 +65,8 @@ func (f *Fleet) Run(ctx context.Context, run api.Run, order queue.Order, control
 	switch kind := diag.KindOf(err); {
 	case kind == diag.Locked && run.Schedule != "":
 		return nil, diag.Errorf(api.NotTaken, "%v", err)
+	case kind == diag.Stale && order.Approval != "":
+		return nil, f.outdateApproved(run.Deployment, order.Approval)
 	case slices.Contains([]diag.Kind{diag.Locked, diag.Stale, api.NeedsApproval, api.NotTaken, api.Forbidden}, kind):
 		return nil, err // These say nothing about the source.
 	}

@@ -231,6 +231,11 @@ func (t Teller) Edit(name string, hidden bool, old, now any) string {
 	return fmt.Sprintf("%s: %s → %s", name, t.value(name, hidden, old), t.value(name, hidden, now))
 }
 
+// Setting words a value that has no earlier one, with its secrets hidden.
+func (t Teller) Setting(name string, hidden bool, v any) string {
+	return name + ": " + t.value(name, hidden, v)
+}
+
 func (t Teller) value(name string, hidden bool, v any) string {
 	masked := t.Records.Secrets.Value(name, hidden, value.Plain(v))
 	if masked == any(secret.Hidden) {

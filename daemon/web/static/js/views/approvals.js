@@ -107,7 +107,8 @@ function decision(name, path, { asker, plan }) {
 
 /** @param {string} name The deployment's. @param {Api.Approval} approval */
 function outcome(name, { status, decided_by, decided = "", run }) {
-  if (status === "outdated") return h("p", {}, "A newer change, or the passing of a week, has overtaken it. Ask for it again.");
+  if (status === "outdated")
+    return h("p", {}, "A newer change or input, or the passing of a week, has overtaken it. Ask for it again.");
   return h(
     "p",
     {},
