@@ -150,3 +150,17 @@ func TestReadingASecretIsAudited(t *testing.T) {
 	wantEqual(t, "the trail holds it", strings.Contains(trail, "s3cret"), false)
 	wantContains(t, s.run("audit", "--limit", "1").stdout, "revoked the token planner")
 }
+
+func TestARevokedTokenHearsNoMoreOnItsStream(t *testing.T) {
+	t.Parallel()
+	s := startCanaryServer(t)
+	s.run("deploy", "service", "--name", "shop")
+	stream := s.open(s.token("gone"), "GET "+shop+"/events", "")
+	defer stream.Body.Close()
+	s.run("token", "revoke", "gone")
+	s.run("update", "--name", "shop", "--input", "version=2")
+	heard, err := io.ReadAll(stream.Body)
+	if check(t, err); strings.Contains(string(heard), `"update"`) {
+		t.Errorf("it heard of the update: %s", heard)
+	}
+}

@@ -134,3 +134,18 @@ func TestASecondSignalStopsTheDaemonsOperations(t *testing.T) {
 	wantEqual(t, "the deploy's exit code", deploy().code, 1)
 	wantContains(t, s.run("status", "-p", ".opera/daemon/deployments/shop").stdout, "interrupted")
 }
+
+func TestARevokedTokensSchedulePausesUntilAnotherTakesItOver(t *testing.T) {
+	t.Parallel()
+	s := startPlainServer(t)
+	s.run("deploy", "service", "--name", "shop")
+	ann := s.token("ann", "--role", "operator", "--expires", "1h")
+	wantContains(t, s.as(ann, 0, "schedule", "add", "--name", "shop", "--every", "1s").stdout, "pauses when your token expires")
+	s.run("token", "revoke", "ann")
+	s.token("ann", "--role", "viewer")
+	wantContains(t, s.run("schedule", "list").stdout, "paused: the token ann has ended")
+	wantContains(t, s.run("status", "--name", "shop").stderr, "is paused", "resume it")
+	s.run("schedule", "resume", "--name", "shop")
+	s.awaitSchedule(api.Done, "up to date")
+	wantContains(t, s.run("schedule", "list", "--json").stdout, `"by": "admin"`)
+}

@@ -109,3 +109,38 @@ topology_template:
 	b.press("Update shop")
 	b.find("main:has(.news:empty) .heading .badge", "^deployed")
 }
+
+func TestWebPageShowsTerraformsOwnPlanToAnApprover(t *testing.T) {
+	t.Parallel()
+	s, b := startServer(t), newTab(t)
+	s.writeTerraformService("")
+	s.shell("mkdir site && mv service.yaml infra modules site")
+	s.run("deploy", "--name", "shop", "site", "--input", "names=[a, b]")
+	s.write("world", "")
+	s.run("deployments", "set", "shop", "--require-approval")
+	s.exits(1, "update", "--name", "shop", "--input", "names=[a]")
+	b.open(s.url + "/#/deployments/shop")
+	b.signIn(s.newToken(api.Operator))
+	b.press("Review")
+	b.sees(".plan", "destroys 1 resource")
+	b.find("summary", "Its own plan").MustClick()
+	b.sees(".plan details[open] pre", `terraform_data.vm["b"] will be destroyed`)
+	b.tick("I understand that this deletes 1 resource")
+	b.press("Approve and run")
+	b.awaitRun("Run 2: update")
+	s.wantWorld("-b")
+}
+
+func TestWebPageSaysWhenASchedulesTokenEnds(t *testing.T) {
+	t.Parallel()
+	s, b := startCanaryServer(t), newTab(t)
+	s.run("deploy", "service", "--name", "shop")
+	s.as(s.token("ann", "--role", "operator", "--expires", "2h"), 0, "schedule", "add", "--name", "shop", "--every", "1h")
+	b.open(s.url + "/#/deployments/shop/schedules")
+	b.signIn(s.admin)
+	b.find("td", `^[^,]+, \d{4}, [^,]+Until the token ann expires`)
+	s.run("token", "revoke", "ann")
+	b.sees("table", "paused", "The token ann has ended")
+	b.press("Resume")
+	b.sees("table", "Pause")
+}

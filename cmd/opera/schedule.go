@@ -41,7 +41,7 @@ the one in this folder.`,
 	}
 	cmd.AddCommand(a.scheduleAddCommand(), a.scheduleListCommand(),
 		a.scheduleChangeCommand("pause", "Paused", "Stop a schedule until it is resumed", setPaused(true)),
-		a.scheduleChangeCommand("resume", "Resumed", "Go on with a paused schedule", setPaused(false)),
+		a.scheduleChangeCommand("resume", "Resumed", "Go on with a paused schedule, and take it over if its token has ended", setPaused(false)),
 		a.scheduleChangeCommand("remove", "Removed", "Delete a schedule", func(ctx context.Context, all schedules, s api.Schedule) error {
 			return all.Remove(ctx, s.Deployment, s.ID)
 		}))
@@ -191,8 +191,8 @@ func (s storedSchedules) Add(ctx context.Context, deployment string, request api
 	return added, noteStored(s.stored, err, deployment, "added the schedule "+added.ID)
 }
 
-func (s storedSchedules) SetPaused(ctx context.Context, deployment, id string, paused bool) (api.Schedule, error) {
-	changed, err := s.Book.SetPaused(ctx, deployment, id, paused)
+func (s storedSchedules) SetPaused(_ context.Context, deployment, id string, paused bool) (api.Schedule, error) {
+	changed, err := s.Book.SetPaused(deployment, id, paused, schedule.Author{Name: whoAmI()})
 	return changed, noteStored(s.stored, err, deployment, map[bool]string{true: "paused", false: "resumed"}[paused]+" the schedule "+id)
 }
 

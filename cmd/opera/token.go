@@ -89,7 +89,7 @@ func (a *app) tokenRevokeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "revoke NAME",
 		Short:   "End a token",
-		Long:    "End a token. The runs and schedules that were made with it stay.",
+		Long:    "End a token. Its runs go on, and its schedules pause until someone takes them over\nwith opera schedule resume.",
 		Example: "  opera token revoke ci",
 		Args:    cobra.ExactArgs(1),
 	}
@@ -97,7 +97,7 @@ func (a *app) tokenRevokeCommand() *cobra.Command {
 		if err := all.Revoke(ctx, name); err != nil {
 			return err
 		}
-		a.Out.Line("Revoked %s.", name)
+		a.Out.Line("Revoked %s. Any schedule of its own is paused; see `opera schedule list`.", name)
 		return nil
 	})
 }
@@ -141,5 +141,8 @@ func (s storedTokens) Create(ctx context.Context, request api.TokenRequest) (api
 }
 
 func (s storedTokens) Revoke(ctx context.Context, name string) error {
-	return noteStored(s.stored, s.Tokens.Revoke(ctx, name), "", "revoked the token "+name)
+	if err := noteStored(s.stored, s.Tokens.Revoke(ctx, name), "", "revoked the token "+name); err != nil {
+		return err
+	}
+	return s.stored.Schedules.Disown(name)
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -55,8 +56,18 @@ type Schedule struct {
 	ScheduleRequest
 	InputNames []string    `json:"input_names,omitempty"`
 	By         string      `json:"by"`
+	Until      time.Time   `json:"until,omitzero" doc:"When the token behind it expires or was revoked. From then on it is paused, and whoever resumes it takes it over."`
 	Paused     bool        `json:"paused"`
 	Next       []time.Time `json:"next,omitempty" doc:"The next three times."`
 	Last       *Run        `json:"last,omitempty" doc:"The run that ended or was skipped last."`
 	Skipped    int         `json:"skipped" doc:"How many turns were skipped."`
+}
+
+// HasLapsed reports whether the token behind the schedule has ended.
+func (s Schedule) HasLapsed(now time.Time) bool { return !s.Until.IsZero() && !now.Before(s.Until) }
+
+// Lapse says why a schedule that has lapsed takes no turns.
+func (s Schedule) Lapse() string {
+	return fmt.Sprintf("the schedule %s is paused, since the token %q expired or was revoked at %s; resume it to take it over",
+		s.ID, s.By, s.Until.UTC().Format(time.RFC3339))
 }

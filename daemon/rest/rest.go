@@ -54,6 +54,8 @@ type server struct {
 	api                           huma.API
 	readers, checkers, deliveries chan struct{}
 	inFlight                      inFlight
+	// streams holds each *stream that is open.
+	streams sync.Map
 }
 
 // New returns the handler of all routes.

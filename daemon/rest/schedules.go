@@ -3,10 +3,12 @@ package rest
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"opera/daemon/api"
 	"opera/daemon/schedule"
 	"opera/internal/diag"
+	"opera/workflow"
 )
 
 type scheduleRequest struct {
@@ -37,13 +39,13 @@ func (s *server) scheduleRoutes() {
 
 	handle(s, route{pattern: "POST " + one + "/pause", role: api.Operator, summary: "Pause a schedule"},
 		func(ctx context.Context, in *Identified) (api.Schedule, error) {
-			paused, err := s.Schedules.SetPaused(ctx, in.Name, in.ID, true)
+			paused, err := s.Schedules.SetPaused(in.Name, in.ID, true, authorOf(ctx))
 			return paused, s.noteChange(ctx, err, in.Name, "paused the schedule %s", in.ID)
 		})
 
 	handle(s, route{pattern: "POST " + one + "/resume", role: api.Operator, summary: "Resume a schedule"},
 		func(ctx context.Context, in *Identified) (api.Schedule, error) {
-			resumed, err := s.Schedules.SetPaused(ctx, in.Name, in.ID, false)
+			resumed, err := s.Schedules.SetPaused(in.Name, in.ID, false, authorOf(ctx))
 			return resumed, s.noteChange(ctx, err, in.Name, "resumed the schedule %s", in.ID)
 		})
 
@@ -65,7 +67,22 @@ func (s *server) addSchedule(ctx context.Context, in *scheduleRequest) (api.Sche
 	if err := s.Fleet.CheckSchedule(ctx, in.Name, in.Body); err != nil {
 		return api.Schedule{}, err
 	}
-	caller := callerOf(ctx)
-	added, err := s.Schedules.Add(in.Name, in.Body, schedule.Author{Name: caller.Name, Untrusted: caller.Role != api.Admin, Scope: caller.Deployments}, in.Key)
+	added, err := s.Schedules.Add(in.Name, in.Body, authorOf(ctx), in.Key)
 	return added, s.noteChange(ctx, err, in.Name, "added the schedule %s", added.ID)
+}
+
+func authorOf(ctx context.Context) schedule.Author {
+	caller := callerOf(ctx)
+	return schedule.Author{Name: caller.Name, Untrusted: caller.Role != api.Admin, Scope: caller.Deployments, Until: caller.Expires}
+}
+
+// warnOfLapses adds the schedules that have stopped with their tokens to a status.
+func (s *server) warnOfLapses(ctx context.Context, deployment string, status *workflow.Service) error {
+	all, err := s.Schedules.List(ctx, deployment)
+	for _, one := range all {
+		if one.HasLapsed(time.Now()) {
+			status.Warnings = append(status.Warnings, workflow.Problem{Severity: "warning", Summary: one.Lapse()})
+		}
+	}
+	return err
 }

@@ -96,7 +96,11 @@ func (s *server) stateRoutes() {
 	})
 	handle(s, route{pattern: "GET /deployments/{name}/status", role: api.Viewer, summary: "Get the status of nodes"},
 		func(ctx context.Context, in *nodeQuery) (*workflow.Service, error) {
-			return s.Fleet.Status(ctx, in.Name, in.Node)
+			status, err := s.Fleet.Status(ctx, in.Name, in.Node)
+			if err != nil {
+				return nil, err
+			}
+			return status, s.warnOfLapses(ctx, in.Name, status)
 		})
 	handleRaw(s, route{pattern: "GET /deployments/{name}/state", role: api.Admin, summary: "Export the state", returns: binaryType}, s.exportState)
 	handleRaw(s, route{pattern: "PUT /deployments/{name}/state", role: api.Admin, summary: "Import a state", accepts: binaryType}, s.importState)

@@ -64,6 +64,8 @@ type stream struct {
 	w        http.ResponseWriter
 	r        *http.Request
 	lastBeat time.Time
+	token    string
+	end      context.CancelFunc
 }
 
 func (s *server) stream(serve func(context.Context, *stream) error) *huma.StreamResponse {
@@ -77,11 +79,22 @@ func (s *server) stream(serve func(context.Context, *stream) error) *huma.Stream
 		if expires := callerOf(ctx).Expires; !expires.IsZero() {
 			defer time.AfterFunc(time.Until(expires), cancel).Stop()
 		}
-		out := &stream{server: s, w: w, r: r}
+		out := &stream{server: s, w: w, r: r, token: callerOf(ctx).Name, end: cancel}
+		s.streams.Store(out, nil)
+		defer s.streams.Delete(out)
 		if out.beat() == nil {
 			_ = serve(ctx, out) // A client learns why a stream ended by asking again.
 		}
 	}}
+}
+
+// endStreams spares those of a token that was revoked the wait for their heartbeat.
+func (s *server) endStreams(token string) {
+	for open := range s.streams.Range {
+		if out, isStream := open.(*stream); isStream && out.token == token {
+			out.end()
+		}
+	}
 }
 
 func (s *stream) send(event, id string, data any) error {

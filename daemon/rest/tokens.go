@@ -36,6 +36,10 @@ func (s *server) tokenRoutes() {
 		func(ctx context.Context, in *struct {
 			Name string `path:"token" doc:"The token's name."`
 		}) (*nothing, error) {
-			return nil, s.noteChange(ctx, s.Tokens.Revoke(ctx, in.Name), "", "revoked the token %s", in.Name)
+			if err := s.noteChange(ctx, s.Tokens.Revoke(ctx, in.Name), "", "revoked the token %s", in.Name); err != nil {
+				return nil, err
+			}
+			s.endStreams(in.Name)
+			return nil, s.Schedules.Disown(in.Name)
 		})
 }

@@ -42,7 +42,7 @@ func (b *Book) Add(deployment string, request api.ScheduleRequest, by Author, id
 	if err != nil {
 		return api.Schedule{}, err
 	}
-	added.By, added.Untrusted, added.Scope = by.Name, by.Untrusted, by.Scope
+	added.giveTo(by)
 	added.ID = fmt.Sprintf("%.4x", sha256.Sum256([]byte(by.Name+"\n"+cmp.Or(idempotencyKey, rand.Text()))))
 	err = b.fileOf(deployment).Update(func(tx *records.Tx) error {
 		count := 0
@@ -96,15 +96,34 @@ func (b *Book) Get(deployment, id string) (found api.Schedule, err error) {
 }
 
 // SetPaused pauses or resumes a schedule. Turns that fell in a pause are not made up.
-func (b *Book) SetPaused(_ context.Context, deployment, id string, paused bool) (api.Schedule, error) {
+// Whoever resumes one that has lapsed becomes its author.
+func (b *Book) SetPaused(deployment, id string, paused bool, by Author) (api.Schedule, error) {
 	now := time.Now()
 	changed, err := b.change(deployment, id, func(e *entry) {
+		if e.HasLapsed(now) && !paused {
+			e.Paused = true
+			e.giveTo(by)
+		}
 		if e.Paused && !paused && !e.Due.After(now) {
 			e.advance(now)
 		}
 		e.Paused = paused
 	})
 	return changed.show(now), err
+}
+
+// Disown has the schedules of a token that was revoked lapse. A new token of its name does not bring them back.
+func (b *Book) Disown(token string) error {
+	now := time.Now().UTC()
+	all, err := b.entries("")
+	for _, e := range all {
+		if e.By == token && !e.HasLapsed(now) {
+			if _, failure := b.change(e.Deployment, e.ID, func(e *entry) { e.Until = now }); diag.KindOf(failure) != diag.NotFound {
+				err = cmp.Or(err, failure)
+			}
+		}
+	}
+	return err
 }
 
 // Remove deletes a schedule.

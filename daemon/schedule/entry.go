@@ -22,6 +22,8 @@ type Author struct {
 	Name      string
 	Untrusted bool
 	Scope     api.Scope
+	// Until is when their token expires, if it does.
+	Until time.Time
 }
 
 // An entry is a schedule as it is stored. Its Webhook shows only the host, and it has no Inputs.
@@ -74,7 +76,14 @@ func checkAction(request api.ScheduleRequest) error {
 	return request.Request().Check()
 }
 
-func (e entry) isDue(now time.Time) bool { return !e.Paused && !e.Due.IsZero() && !e.Due.After(now) }
+func (e *entry) giveTo(by Author) {
+	e.By, e.Untrusted, e.Scope, e.Until = by.Name, by.Untrusted, by.Scope, by.Until
+}
+
+// isDue holds at once for one that has lapsed: its last turn is skipped, to tell of that.
+func (e entry) isDue(now time.Time) bool {
+	return !e.Paused && !e.Due.IsZero() && (!e.Due.After(now) || e.HasLapsed(now))
+}
 
 // deletes reports whether each turn takes nodes down, which must not happen at a time that nobody chose.
 func (e entry) deletes() bool { return e.Mode == workflow.ModeRecreate || len(e.Replace) > 0 }
@@ -125,6 +134,7 @@ func (e *entry) advance(now time.Time) {
 
 func (e entry) show(now time.Time) api.Schedule {
 	const shownTurns = 3
+	e.Paused = e.Paused || e.HasLapsed(now)
 	for !e.Paused && !e.Due.IsZero() && len(e.Next) < shownTurns {
 		e.Next = append(e.Next, e.Due)
 		if e.Due.After(now) {

@@ -63,13 +63,18 @@ func (s *Scheduler) takeTurn(known entry, now time.Time) error {
 	e, err := s.book.change(known.Deployment, known.ID, func(e *entry) {
 		if e.isDue(now) {
 			due = new(*e)
-			e.advance(now)
+			if e.Paused = e.HasLapsed(now); !e.Paused {
+				e.advance(now)
+			}
 		}
 	})
 	if err != nil || due == nil {
 		return err
 	}
 	notAfter, missed := due.judge(now, s.awake)
+	if e.Paused {
+		missed = diag.Errorf(api.NotTaken, "%s", e.Lapse())
+	}
 	if e.SealedInputs != nil {
 		missed = cmp.Or(missed, s.book.fileOf(e.Deployment).Unseal("the inputs of the schedule", e.SealedInputs, &e.Inputs))
 	}
@@ -99,7 +104,8 @@ func (s *Scheduler) Ended(run api.Run) {
 	if err != nil && diag.KindOf(err) != diag.NotFound {
 		log.Error("a schedule's result could not be recorded", zap.Error(err))
 	}
-	if e.SealedWebhook != nil && (run.Status == api.Failed || run.Status == api.Interrupted || run.Status == api.Held) {
+	hasLapsed := run.Status == api.Skipped && e.HasLapsed(time.Now())
+	if e.SealedWebhook != nil && (hasLapsed || run.Status == api.Failed || run.Status == api.Interrupted || run.Status == api.Held) {
 		s.webhooks.Go(func() {
 			if err := s.callWebhook(e, run); err != nil {
 				log.Warn("the webhook failed", zap.String("webhook", e.Webhook), zap.Error(err))

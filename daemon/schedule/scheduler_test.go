@@ -56,14 +56,41 @@ func TestDowntimeIsMadeUpByOneRun(t *testing.T) {
 func TestAPausedScheduleTakesNoTurns(t *testing.T) {
 	book := newBook(t)
 	added := must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h"}, Author{Name: "ann"}, ""))
-	paused := must.Get(book.SetPaused(t.Context(), "shop", added.ID, true))
+	paused := must.Get(book.SetPaused("shop", added.ID, true, Author{}))
 	scheduler, submitted := newScheduler(book)
 	if scheduler.TakeTurns(t.Context(), time.Now().Add(5*time.Hour)); len(*submitted) != 0 || paused.Next != nil {
 		t.Fatalf("%d runs, next %v", len(*submitted), paused.Next)
 	}
 	must.Get(book.change("shop", added.ID, func(e *entry) { e.Due = e.Due.Add(-5 * time.Hour) }))
-	if resumed := must.Get(book.SetPaused(t.Context(), "shop", added.ID, false)); len(resumed.Next) != 3 || resumed.Next[0].Before(time.Now()) {
+	if resumed := must.Get(book.SetPaused("shop", added.ID, false, Author{})); len(resumed.Next) != 3 || resumed.Next[0].Before(time.Now()) {
 		t.Fatalf("next %v", resumed.Next)
+	}
+}
+
+func TestAScheduleStopsWhenItsTokenExpiresAndSaysSoOnce(t *testing.T) {
+	alerts := make(chan alert, 2)
+	chat := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var got alert
+		_ = json.NewDecoder(r.Body).Decode(&got)
+		alerts <- got
+	}))
+	defer chat.Close()
+	book, now := newBook(t), time.Now()
+	added := must.Get(book.Add("shop", api.ScheduleRequest{Every: "1h", Webhook: chat.URL}, Author{Name: "ann", Until: now}, ""))
+	scheduler, submitted := newScheduler(book)
+	scheduler.TakeTurns(t.Context(), now)
+	scheduler.TakeTurns(t.Context(), now.Add(5*time.Hour))
+	if len(*submitted) != 1 || (*submitted)[0].Missed == nil {
+		t.Fatalf("submitted %+v", *submitted)
+	}
+	scheduler.Ended(api.Run{Deployment: "shop", Schedule: added.ID, Status: api.Skipped})
+	if scheduler.Wait(); len(alerts) != 1 {
+		t.Fatalf("%d alerts", len(alerts))
+	}
+	must.Get(book.SetPaused("shop", added.ID, false, Author{Name: "bob", Untrusted: true}))
+	scheduler.TakeTurns(t.Context(), now.Add(6*time.Hour))
+	if turn := (*submitted)[1]; turn.Missed != nil || turn.Order.Asker != "bob" || !turn.Order.Untrusted {
+		t.Fatalf("the turn once it is taken over: %+v", turn)
 	}
 }
 

@@ -255,5 +255,13 @@ declare namespace Api {
       workflow?: string;
       webhook?: string;
     };
-  type Schedule = ScheduleRequest & { id: string; input_names?: string[]; paused: boolean; next?: string[]; last?: Run };
+  type Schedule = ScheduleRequest & {
+    id: string;
+    input_names?: string[];
+    by: string;
+    until?: string;
+    paused: boolean;
+    next?: string[];
+    last?: Run;
+  };
 }

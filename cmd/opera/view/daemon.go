@@ -69,6 +69,9 @@ func (s *Stream) Schedules(schedules []api.Schedule) {
 // ScheduleAdded confirms a schedule. One that was stored here may have no daemon yet.
 func (s *Stream) ScheduleAdded(schedule api.Schedule, storedHere bool) {
 	s.Line("Added schedule %s to %s: %s, %s. First run: %s.", schedule.ID, schedule.Deployment, action(schedule), timing(schedule), nextTurn(schedule))
+	if !schedule.Until.IsZero() {
+		s.Line("It pauses when your token expires, at %s, until another resumes it.", clock(schedule.Until))
+	}
 	if storedHere {
 		s.Line("It runs while `opera serve` does.")
 	}
@@ -118,6 +121,8 @@ func action(schedule api.Schedule) string {
 
 func nextTurn(schedule api.Schedule) string {
 	switch {
+	case schedule.HasLapsed(time.Now()):
+		return "paused: the token " + schedule.By + " has ended"
 	case schedule.Paused:
 		return "paused"
 	case len(schedule.Next) == 0:

@@ -65,14 +65,25 @@ export function schedulesView(live, signal) {
 
 /** @param {Api.Schedule} schedule */
 function cells(schedule) {
-  const { every, cron, tz, mode, workflow, paused, next } = schedule;
+  const { every, cron, tz, mode, workflow, paused, next, by, until } = schedule;
   const [zone, here] = [cron && (tz ?? "UTC"), next && moment(next[0])];
   const there = next && moment(next[0], zone);
   return [
     every ? h("strong", {}, `Every ${every}`) : [h("code", {}, cron), aside(zone)],
     [workflow ? `Run the workflow ${workflow}` : modes[mode ?? "update"], aside(terms(schedule))],
-    paused ? badge({ text: "paused", tone: "idle" }) : [there, there !== here && aside(`${here} here`)],
+    [
+      paused ? badge({ text: "paused", tone: "idle" }) : there,
+      there !== here && aside(`${here} here`),
+      until && aside(tenure(by, until)),
+    ],
   ];
+}
+
+/** @param {string} token @param {string} until */
+function tenure(token, until) {
+  return Date.parse(until) > Date.now()
+    ? `Until the token ${token} expires, ${moment(until)}`
+    : `The token ${token} has ended. Whoever resumes it takes it over.`;
 }
 
 /** @param {Api.Schedule} schedule */
