@@ -11,8 +11,9 @@ import (
 // respectRollback keeps the source that a rollback has left from coming back, unless
 // it is asked for. The change is then made to the stored copy of what is deployed.
 func (c *change) respectRollback(order source.Order) (source.Order, error) {
-	standing := order.Source.Standing
-	if standing == source.Named && order.Source.Path == "" && order.Revision == 0 {
+	standing, isUpdate := order.Source.Standing, c.mode == "" || c.mode == ModeUpdate
+	// On the user's own folder, another mode is asked for with the files as they are.
+	if standing == source.Named && order.Source.Path == "" && order.Revision == 0 && isUpdate {
 		standing = source.Followed
 	}
 	if standing == source.Named || order.Afresh || !c.Records.IsLive() {
@@ -25,13 +26,13 @@ func (c *change) respectRollback(order source.Order) (source.Order, error) {
 	if record.SameFiles(left, last) {
 		return c.respectInputsRolledBack(order, left, last)
 	}
-	mayAsk := standing == source.Followed && (c.mode == "" || c.mode == ModeUpdate)
+	mayAsk := standing == source.Followed && isUpdate
 	if mayAsk || order.Source.Version == "" || order.Source.Version != source.VersionOf(left) {
 		if err := c.load(order); err != nil {
 			return order, err
 		}
 		isNewer := !record.SameFiles(left, c.goal.Revision)
-		if c.Names = c.Records.Names(); isNewer || mayAsk && c.asksFor(left, last, order.Inputs) {
+		if c.Names = c.Records.Names(); isNewer || mayAsk && c.asksFor(left, last, order) {
 			return order, nil
 		}
 	}
@@ -66,12 +67,14 @@ func setsInputs(given Inputs) bool {
 }
 
 // asksFor tells a request for the revision that was left from one that only changes an input, or finishes such a change.
-func (c *change) asksFor(left, last *state.Revision, given Inputs) bool {
-	if !bytes.Equal(left.Inputs, last.Inputs) && c.goal.Revision.Digest == left.Digest {
+func (c *change) asksFor(left, last *state.Revision, order source.Order) bool {
+	// Inputs that change nothing are no change of an input in a second try, or in the user's own folder.
+	isRepeat := PartOrZero[OnFailure](c.request).Rollback || order.Source.Version == ""
+	if c.goal.Revision.Digest == left.Digest && (isRepeat || !bytes.Equal(left.Inputs, last.Inputs)) {
 		return true
 	}
 	unfinished := c.Records.Deployment.Unfinished
-	return (unfinished == "" || unfinished == string(Rollback)) && !setsInputs(given) && c.inputNotes(last) == nil
+	return (unfinished == "" || unfinished == string(Rollback)) && !setsInputs(order.Inputs) && c.inputNotes(last) == nil
 }
 
 // admitPlanned refuses what a run of the request would refuse before it plans.

@@ -71,6 +71,25 @@ func TestFinishingAChangeOfAnInputDoesNotUndoARollback(t *testing.T) {
 	r.gave("db configure", "greeting", "goodb")
 }
 
+func TestASecondTryWithTheSameInputsShipsWhatWentBack(t *testing.T) {
+	r := newRig(t)
+	const inputs = "inputs: { word: { type: string, default: a } }"
+	r.service([]string{plainDB}, inputs)
+	again := &UpdateRequest{}
+	again.Inputs.Values = map[string]string{"word": "b"}
+	r.must(deploy)
+	if _, err := r.Run(t.Context(), again, Controls{}); err != nil {
+		t.Fatal(err)
+	}
+	r.service([]string{plainDB, spare}, inputs)
+	r.must(update)
+	r.must(rollback)
+	if _, err := r.Run(t.Context(), again, Controls{}); err != nil {
+		t.Fatal(err)
+	}
+	r.holds("db started, spare started")
+}
+
 func TestARollbackAdmitsThatAReplacedNodeIsNew(t *testing.T) {
 	r := deployed(t, plainDB)
 	r.nodes(largeDB)
