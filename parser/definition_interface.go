@@ -263,7 +263,9 @@ func (r reader) operation(i *Interface, name, body *yamldoc.Node, inherited *Ope
 				}
 			}
 		}
-		o.Inputs = r.parameters(body, "inputs", o.Inputs, i.Inputs, at)
+		inputs := r
+		inputs.idle = at == inType && implementation == nil && o.Implementation == nil
+		o.Inputs = inputs.parameters(body, "inputs", o.Inputs, i.Inputs, at)
 		o.Outputs = r.parameters(body, "outputs", o.Outputs, Table[*Definition]{}, at)
 	}
 	if implementation == nil {

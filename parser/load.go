@@ -100,7 +100,7 @@ func (p *parser) readFile(location string, importedAt diag.Position) *yamldoc.No
 	}
 	p.deadline.Extend(time.Duration(values) * timePerValue)
 	root, problems := yamldoc.Parse(source)
-	p.omitted.omit(location, root)
+	problems = p.omitted.omit(location, root, problems)
 	if p.problems = append(p.problems, problems...); strings.Contains(text, "!") {
 		p.takeTags(root)
 	}

@@ -3,6 +3,7 @@ package parser
 import (
 	"slices"
 
+	"opera/internal/diag"
 	"opera/parser/yamldoc"
 )
 
@@ -72,6 +73,9 @@ func (r reader) retype(s *Schema, named *yamldoc.Node) bool {
 	}
 	if named.Is(yamldoc.Null) {
 		named = &yamldoc.Node{Kind: yamldoc.String, Text: named.Text, Position: named.Position}
+	}
+	if r.excusesAbsentType(named) {
+		return true
 	}
 	t := r.typeNamed(named, DataKind)
 	if t != nil {
@@ -150,4 +154,21 @@ func (s *Schema) entry() *Schema {
 		return s.Type.Schema.Entry
 	}
 	return s.Entry
+}
+
+// excusesAbsentType warns of an unknown type in the input of an operation that has no
+// implementation. A misspelt name stays an error, since it may be that of a secret's type.
+func (r reader) excusesAbsentType(named *yamldoc.Node) bool {
+	name := named.Text
+	if !r.idle || !r.lenient() || r.missingImport || !named.Is(yamldoc.String) ||
+		r.primitive(name) != nil || r.findType(DataKind, name) != nil || len(r.declarations[symbol{DataKind, name}]) > 0 {
+		return false
+	}
+	r.onTime(named.Position)
+	if diag.Closest(name, r.namesOf(DataKind)) != "" {
+		return false
+	}
+	r.advisef(slipIdleInput, named.Position, "there is no data type %q, so this input takes any value", name).
+		Hint("define it, or import the file that does")
+	return true
 }

@@ -57,9 +57,11 @@ type reader struct {
 	*unit
 	// self is what SELF stands for, which decides how a TOSCA path reads.
 	self Kind
+	// idle is set in the inputs of an operation that has no implementation.
+	idle bool
 }
 
-func (u *unit) about(self Kind) reader { return reader{u, self} }
+func (u *unit) about(self Kind) reader { return reader{unit: u, self: self} }
 
 // A slip is a kind of harmless mistake, of which a working template may hold
 // hundreds. Each kind is reported once, with a count.
@@ -86,6 +88,7 @@ const (
 	slipAbsentType
 	slipOtherVersion
 	slipStrayValue
+	slipIdleInput
 )
 
 type tally struct {

@@ -84,8 +84,24 @@ func (p *parser) revise(omitted omissions, needed map[piece]bool) bool {
 	return len(omitted) < before
 }
 
-// omit takes the omitted pieces out of a file's tree.
-func (o omissions) omit(location string, root *yamldoc.Node) {
+// omit takes the omitted pieces out of a file's tree, and returns the problems of its YAML that are left.
+func (o omissions) omit(location string, root *yamldoc.Node, problems diag.List) diag.List {
+	if len(o) == 0 || root == nil {
+		return problems
+	}
+	repeats := repeatedKeys(problems)
+	gone := map[*diag.Diagnostic]bool{}
+	for _, d := range repeats.within(root) {
+		gone[d] = true
+	}
+	o.cut(location, root)
+	for _, d := range repeats.within(root) {
+		delete(gone, d)
+	}
+	return slices.DeleteFunc(problems, func(d *diag.Diagnostic) bool { return gone[d] })
+}
+
+func (o omissions) cut(location string, root *yamldoc.Node) {
 	for piece := range o {
 		types := root.Get(piece.symbol.kind.String() + "_types")
 		switch {
@@ -124,12 +140,26 @@ type faultFinder map[diag.Position]diag.List
 
 func (f faultFinder) within(nodes ...*yamldoc.Node) (faults diag.List) {
 	for _, n := range nodes {
-		faults = append(faults, f[startOf(n.Position)]...)
+		// A map starts where its first key does.
+		if len(n.Children) == 0 || startOf(n.Children[0].Position) != startOf(n.Position) {
+			faults = append(faults, f[startOf(n.Position)]...)
+		}
 		for i := range n.Children {
 			faults = append(faults, f.within(&n.Children[i])...)
 		}
 	}
 	return faults
+}
+
+// repeatedKeys finds each key that a map has twice by the first one, since the tree lacks the second.
+func repeatedKeys(problems diag.List) faultFinder {
+	finder := faultFinder{}
+	for _, d := range problems {
+		if first, repeats := yamldoc.FirstOfRepeatedKey(d); repeats {
+			finder[startOf(first)] = append(finder[startOf(first)], d)
+		}
+	}
+	return finder
 }
 
 func startOf(at diag.Position) diag.Position {
@@ -148,18 +178,20 @@ func (p *parser) findDispensable() {
 			finder[startOf(d.Position)] = append(finder[startOf(d.Position)], d)
 		}
 	}
+	repeats := repeatedKeys(p.problems)
 	p.dispensable = omissions{}
 	for _, t := range p.types {
 		if u := t.unit; u.lenient() && u.location != libraryLocation {
 			p.onTime(t.Position)
-			u.findDispensableIn(t, finder)
+			u.findDispensableIn(t, finder, repeats)
 		}
 	}
 }
 
-func (u *unit) findDispensableIn(t *Type, finder faultFinder) {
+func (u *unit) findDispensableIn(t *Type, finder, repeats faultFinder) {
 	whole := piece{location: u.location, symbol: symbol{t.Kind, t.Name}}
-	faults := finder.within(t.name, t.body)
+	// A repeated key may hide what a part does, so it excuses only a whole type.
+	faults := slices.Concat(finder.within(t.name, t.body), repeats.within(t.name, t.body))
 	// Without one of two types of a name, the other would silently take its place.
 	sought := func(other *unit) bool { return other.found[whole.symbol] != nil }
 	if (len(faults) > 0 || t.broken) && u != u.entry && !t.used && (len(u.declarations[whole.symbol]) == 1 || !slices.ContainsFunc(u.units, sought)) {

@@ -82,6 +82,7 @@ func (s *Source) onlyRootFile() (string, error) {
 	if len(names) == 1 && s.Kind == Archive {
 		return names[0], nil // The parser says best what is wrong with it.
 	}
+	others := slices.Clone(names)
 	names = slices.DeleteFunc(names, func(name string) bool { return !s.isDefinitions(name) })
 	switch {
 	case len(names) == 1:
@@ -93,6 +94,9 @@ func (s *Source) onlyRootFile() (string, error) {
 		return "", xmlError(s.Root)
 	case s.Meta != nil:
 		return "", fmt.Errorf("%s %w: add a line \"Entry-Definitions: FILE\" to its TOSCA.meta", s.Root, ErrNoEntry)
+	}
+	if i := slices.IndexFunc(others, s.isUnfurls); i >= 0 {
+		return others[i], nil // The parser calls it by that name.
 	}
 	return "", fmt.Errorf("%s %w: it needs a %s, or at its top one YAML file that starts with tosca_definitions_version",
 		s.Root, ErrNoEntry, metaLocation)
@@ -110,6 +114,16 @@ func (s *Source) isDefinitions(location string) bool {
 		}
 	}
 	return isTOSCAXML(text)
+}
+
+func (s *Source) isUnfurls(location string) bool {
+	text, _ := s.readText(location, sniffBytes)
+	for line := range strings.Lines(text) {
+		if version, found := strings.CutPrefix(line, "apiVersion:"); found {
+			return strings.HasPrefix(strings.TrimLeft(version, " \t\"'"), "unfurl/")
+		}
+	}
+	return false
 }
 
 // readText returns the text in the first limit bytes of a file.

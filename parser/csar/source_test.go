@@ -52,6 +52,15 @@ func TestEntryWithoutMeta(t *testing.T) {
 	})
 }
 
+func TestAnUnfurlEnsembleIsLeftForTheParserToName(t *testing.T) {
+	files := []fixture{file("config.yaml", "apiVersion: v1\n"), file("ensemble.yaml", "apiVersion: unfurl/v1alpha1\nkind: Ensemble\n")}
+	eachForm(t, files, func(t *testing.T, name string) {
+		if source := opened(t, name, Options{}); source.Entry != "ensemble.yaml" {
+			t.Errorf("got the entry %q", source.Entry)
+		}
+	})
+}
+
 func TestSourcesThatAreRefused(t *testing.T) {
 	const xml = `<?xml version="1.0"?><Definitions/>`
 	for want, files := range map[string][]fixture{

@@ -96,6 +96,16 @@ func (b *builder) alias(node *Node, from *yaml.Node, depth int) extent {
 	return target.extent
 }
 
+const firstWritten = "first written here"
+
+// FirstOfRepeatedKey returns the place of the key that was kept, if d says that one appears twice.
+func FirstOfRepeatedKey(d *diag.Diagnostic) (at diag.Position, repeats bool) {
+	if len(d.Related) != 1 || d.Related[0].Note != firstWritten {
+		return at, false
+	}
+	return d.Related[0].Position, true
+}
+
 // withoutDuplicates reports and drops the entries whose key came before.
 func (b *builder) withoutDuplicates(entries []Node) []Node {
 	kept := keySet{entries: entries[:0]}
@@ -106,7 +116,7 @@ func (b *builder) withoutDuplicates(entries []Node) []Node {
 		}
 		if first := kept.find(key); first != nil {
 			b.problems.Errorf(key.Position, "the key %q appears twice", key.Text).
-				Hint("remove or rename one of them").See(first.Position, "first written here")
+				Hint("remove or rename one of them").See(first.Position, firstWritten)
 			continue
 		}
 		kept.add(entries[i : i+2])
