@@ -54,6 +54,16 @@ func (e *Executor) runInShell(ctx context.Context, op executor.Operation, conten
 }
 
 func (e *Executor) runPlaybook(ctx context.Context, op executor.Operation, contents executor.Contents, route *ssh.Route, watch func(executor.Line)) executor.Result {
+	return e.inStagedFolder(ctx, op, contents, func(folder string) executor.Result {
+		reads := e.observer.observe(folder, op.Files)
+		result := e.playbooks.Run(ctx, op, folder, route, watch)
+		result.Read = reads()
+		return result
+	})
+}
+
+// inStagedFolder runs an operation in a fresh folder of its files, and keeps the states that it leaves there.
+func (e *Executor) inStagedFolder(ctx context.Context, op executor.Operation, contents executor.Contents, run func(folder string) executor.Result) executor.Result {
 	private, err := e.watchdog.Folder("work-")
 	if err != nil {
 		return executor.Refused(err)
@@ -63,10 +73,5 @@ func (e *Executor) runPlaybook(ctx context.Context, op executor.Operation, conte
 	if err != nil {
 		return executor.Refused(err)
 	}
-	return e.keepingStates(op, private, folder, func() executor.Result {
-		reads := e.observer.observe(folder, op.Files)
-		result := e.playbooks.Run(ctx, op, folder, route, watch)
-		result.Read = reads()
-		return result
-	})
+	return e.keepingStates(op, private, folder, func() executor.Result { return run(folder) })
 }

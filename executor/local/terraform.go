@@ -21,16 +21,9 @@ func (e *Executor) runTerraform(ctx context.Context, op executor.Operation, cont
 		}
 		op.Inputs[terraform.VariablesInput], secrets = filled.Outputs["filled"], filled.Secrets
 	}
-	private, err := e.watchdog.Folder("work-")
-	if err != nil {
-		return executor.Refused(err)
-	}
-	defer e.watchdog.Discard(private)
-	folder, err := stage(ctx, private, op, contents)
-	if err != nil {
-		return executor.Refused(err)
-	}
-	result := e.keepingStates(op, private, folder, func() executor.Result { return terraform.Run(ctx, op, folder, e.env, e.watchdog, watch) })
+	result := e.inStagedFolder(ctx, op, contents, func(folder string) executor.Result {
+		return terraform.Run(ctx, op, folder, e.env, e.watchdog, watch)
+	})
 	result.Secrets = append(result.Secrets, secrets...)
 	return result
 }

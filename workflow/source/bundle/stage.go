@@ -65,7 +65,6 @@ type Stage struct {
 	// evaluable is a Use of all the files in which Ansible may meet Jinja, once that has been needed.
 	evaluable state.Use
 
-	digest   string
 	verdicts map[string]*verdict
 }
 
@@ -123,7 +122,6 @@ func (b *Bundle) Stage(operation *topology.Operation, artifacts []topology.Artif
 	for _, name := range slices.Sorted(maps.Keys(s.placed)) {
 		s.Files = append(s.Files, s.placed[name].File)
 	}
-	s.digest = digestOf(s.placedFiles(func(*placed) bool { return true }))
 	b.stages[key] = s
 	return s
 }

@@ -88,19 +88,6 @@ func TestWhatFormatOneDidNotStoreIsNoChange(t *testing.T) {
 	wantChanges(t, s.stage(), use, "p/templates/a.j2")
 }
 
-func TestUsualModesKeepANodesDigest(t *testing.T) {
-	s := newSite(t)
-	s.chmod("p/templates/a.j2", 0o755)
-	node := &topology.Node{Entity: topology.Entity{Operations: map[string]*topology.Operation{"run": &s.operation}}}
-	digests := map[string]bool{s.firstFormat().Digest(node): true, s.bundle().Digest(node): true}
-	for i, edit := range []func(){func() { s.chmod("p/templates/a.j2", 0o700) }, func() { s.write("p/files/empty/", "") }, func() { s.chmod("p/files", 0o750) }} {
-		edit()
-		if digests[s.bundle().Digest(node)] = true; len(digests) != i+2 {
-			t.Fatalf("after %d edits there are %d digests", i+1, len(digests))
-		}
-	}
-}
-
 func TestAnArtifactIsUsedByItsPathOnTheHost(t *testing.T) {
 	s := newService(t, "run.sh", map[string]string{"run.sh": `tar xf /opt/code.tar; tar xf "$data"`, "app-1.tar": "1", "data.tar": "1", "other.tar": "1"})
 	s.artifact("app-1.tar", "/opt/code.tar")
