@@ -76,7 +76,6 @@ const (
 	slipQuotedFunction
 	slipInputType
 	slipRestatedInterface
-	slipShadowedType
 	slipUnitType
 	slipUndeclaredInterface
 	slipAttributeDefault

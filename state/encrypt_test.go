@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"opera/internal/disk"
 )
 
 func wantNothingPlain(t *testing.T, dir string, deployed snapshot) {
@@ -63,7 +65,7 @@ func TestMissingOrWrongKey(t *testing.T) {
 		}
 	}
 	equal(t, "files", tree(right.dir), before)
-	wantError(t, lock(t, Open(newDir(t), Options{})).Import(&archive), ErrKey)
+	wantError(t, lock(t, Open(newDir(t), Options{})).Import(&archive), disk.ErrKey)
 }
 
 func TestLostDataKeyIsDamage(t *testing.T) {

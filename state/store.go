@@ -50,7 +50,6 @@ const (
 var (
 	ErrDamaged = errors.New("damaged")
 	ErrNewer   = errors.New("written by a newer opera")
-	ErrKey     = disk.ErrKey
 )
 
 // Options configure a Store.

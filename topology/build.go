@@ -1,13 +1,14 @@
 package topology
 
 import (
+	"slices"
+	"strings"
+
 	"opera/internal/addr"
 	"opera/internal/deadline"
 	"opera/internal/diag"
 	"opera/parser"
 	"opera/topology/dag"
-	"slices"
-	"strings"
 )
 
 // Build makes the graph of a service and reports every problem that it finds.

@@ -137,13 +137,10 @@ func (e Expr) Walk(visit func(Expr)) {
 	})
 }
 
-// Plain returns e with value.Plain applied to its constants, to be compared.
-func (e Expr) Plain() Expr { return e.withConstants(value.Plain) }
-
-func (e Expr) withConstants(change func(any) any) Expr {
-	e.Value, e.Args = change(e.Value), slices.Clone(e.Args)
+func (e Expr) withSettledConstants() Expr {
+	e.Value, e.Args = value.Settled(e.Value), slices.Clone(e.Args)
 	for i, arg := range e.Args {
-		e.Args[i] = arg.withConstants(change)
+		e.Args[i] = arg.withSettledConstants()
 	}
 	return e
 }
@@ -158,7 +155,7 @@ func (e Expr) settled() Expr {
 	if e.Func != "" && !isConstant(e) && e.contains(func(part Expr) bool { return value.Any(part.Value, opens) }) {
 		return e
 	}
-	return e.withConstants(value.Settled)
+	return e.withSettledConstants()
 }
 
 // Refs yields the attributes that e reads, as often as it names them.

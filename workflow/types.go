@@ -18,7 +18,6 @@ type (
 
 	Action           = plan.Action
 	Booking          = report.Booking
-	Cause            = report.Cause
 	Change           = report.Change
 	Command          = report.Command
 	Error            = report.Error
@@ -29,7 +28,6 @@ type (
 	NodeDrift        = report.NodeDrift
 	OperationDiff    = report.OperationDiff
 	TaskDiff         = report.TaskDiff
-	OperationRun     = report.OperationRun
 	Output           = report.Output
 	Plan             = report.Plan
 	PlannedOperation = report.PlannedOperation
@@ -38,13 +36,11 @@ type (
 	Verdict          = report.Verdict
 
 	Actions     = query.Actions
-	Entry       = query.Entry
 	History     = query.History
 	Input       = query.Input
 	Log         = query.Log
 	Node        = query.Node
 	Requirement = query.Requirement
-	Revision    = query.Revision
 	Rollout     = query.Rollout
 	RunRecord   = query.RunRecord
 	Service     = query.Service

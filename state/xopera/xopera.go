@@ -20,10 +20,9 @@ type Deployment struct {
 	// RootFile is the service template's path as xOpera got it: absolute, or
 	// relative to the folder in which xOpera ran.
 	RootFile string
-	// CSAR is the folder into which xOpera unpacked a CSAR, and Entry is
-	// RootFile's path inside it. They stay right when the instance folder has
-	// moved. Both are empty unless RootFile belongs to that CSAR.
-	CSAR, Entry string
+	// CSAR is the folder into which xOpera unpacked a CSAR. It stays right when the
+	// instance folder has moved, and is empty unless RootFile belongs to that CSAR.
+	CSAR string
 	// Inputs is a JSON object of the inputs that were given.
 	Inputs json.RawMessage
 	// Instances holds the nodes (db_0) and relationships (app_0--db_0) by ID.
@@ -32,8 +31,6 @@ type Deployment struct {
 
 // An Instance is one node or relationship.
 type Instance struct {
-	// Template is the name of its template.
-	Template string
 	// State is a TOSCA node state. A relationship's is always initial.
 	State string
 	// Attributes holds the properties and attributes that have a value, but for
@@ -70,7 +67,7 @@ func read(dir string) (*Deployment, error) {
 	if _, entry, found := strings.Cut(d.RootFile, "/csars/csar/"); found {
 		csar := filepath.Join(dir, "csars", "csar")
 		if _, err := os.Stat(filepath.Join(csar, entry)); err == nil {
-			d.CSAR, d.Entry = csar, entry
+			d.CSAR = csar
 		}
 	}
 	d.Inputs, err = readInputs(filepath.Join(dir, "inputs"))
@@ -130,11 +127,9 @@ func parseInstance(data []byte) (Instance, error) {
 	instance := Instance{Attributes: map[string]any{}}
 	for name, attribute := range stored {
 		switch {
-		case name == "tosca_name":
-			instance.Template, _ = attribute.Data.(string)
 		case name == "state":
 			instance.State, _ = attribute.Data.(string)
-		case name != "tosca_id" && attribute.IsSet:
+		case name != "tosca_name" && name != "tosca_id" && attribute.IsSet:
 			instance.Attributes[name] = withNumbers(attribute.Data)
 		}
 	}

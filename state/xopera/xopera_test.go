@@ -18,7 +18,7 @@ func TestRead(t *testing.T) {
 	if got.RootFile != "service.yaml" || got.CSAR != "" || !strings.Contains(string(got.Inputs), `"size": 3`) {
 		t.Errorf("got %+v", got)
 	}
-	want := Instance{Template: "app", State: "started", Attributes: map[string]any{
+	want := Instance{State: "started", Attributes: map[string]any{
 		"size":  map[string]any{"get_input": "size"},
 		"ratio": 2.0,
 		"disks": []any{map[string]any{"id": int64(9007199254740993)}},
@@ -53,7 +53,7 @@ func TestNoDeployment(t *testing.T) {
 func TestCSARIsFoundAfterAMove(t *testing.T) {
 	dir := folder(t, map[string]string{"root_file": "/old/.opera/csars/csar/defs/a.yaml", "csars/csar/defs/a.yaml": "", "inputs": "null"})
 	got, err := Read(dir)
-	if err != nil || got.CSAR != filepath.Join(dir, "csars/csar") || got.Entry != "defs/a.yaml" || string(got.Inputs) != "{}" {
+	if err != nil || got.CSAR != filepath.Join(dir, "csars/csar") || string(got.Inputs) != "{}" {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

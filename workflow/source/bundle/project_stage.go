@@ -242,6 +242,3 @@ func (s *Stage) Loans() (loans []Loan) {
 	}
 	return loans
 }
-
-// Root is the path of the project's root from the working folder.
-func (s *Stage) Root() string { return s.root }
