@@ -52,6 +52,12 @@ type Rollout struct {
 	Waiting bool `json:"waiting,omitempty"`
 	// Promoted is the revision that needs no canary any more.
 	Promoted int `json:"promoted,omitempty"`
+	// Target holds the nodes that a promotion is limited to, if it is. The others hold what was asked
+	// for the instances that wait: to be replaced, to run again, or to repeat a changed create.
+	Target  []addr.Instance `json:"target,omitempty"`
+	Replace []addr.Instance `json:"replace,omitempty"`
+	Rerun   []addr.Instance `json:"rerun,omitempty"`
+	Repeat  []addr.Instance `json:"repeat,omitempty"`
 }
 
 // Status is a deployment's status, in xOpera's words.

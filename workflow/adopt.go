@@ -17,7 +17,11 @@ func (c *command) adopt(request *ImportRequest) error {
 	if c.Records.Deployment.Unfinished == string(Undeploy) {
 		return diag.Errorf(diag.Refused, "an undeploy has not finished").With(RetryWith(&UndeployRequest{}), UpdateWith(&UpdateRequest{}))
 	}
-	if err := c.aim(source.Order{Source: request.Source, Inputs: request.Inputs}); err != nil {
+	order, corrects := source.Order{Source: request.Source, Inputs: request.Inputs}, c.isCorrection(request)
+	if corrects && (request.Source.Path == "" || request.Source.Standing != source.Named) {
+		order = source.Order{Revision: c.Records.Deployment.Attempted, Inputs: request.Inputs}
+	}
+	if err := c.aim(order); err != nil {
 		return err
 	}
 	named, all, err := c.imported(request)
@@ -28,30 +32,56 @@ func (c *command) adopt(request *ImportRequest) error {
 	unfinished := string(Update)
 	if before.Applied == 0 {
 		unfinished = string(Deploy)
+	} else if before.Unfinished != "" && before.Attempted == c.goal.Revision.Number {
+		unfinished = before.Unfinished
 	}
 	if err := c.Aim(c.goal, unfinished); err != nil {
 		return err
 	}
+	corrects = c.isCorrection(request) // the node may have moved
 	for _, spec := range all {
-		if named[spec.ID.Node] {
+		switch isNamed := named[spec.ID.Node]; {
+		case isNamed && corrects:
+			c.Records.Correct(spec, request.Attributes)
+		case isNamed:
 			c.Records.Import(spec, wanted, request.Attributes)
-		} else {
+		case !corrects:
 			c.Records.Adopt(spec, wanted, nil)
 			c.Records.Assume(spec, wanted)
 		}
 	}
-	c.linkDependants(named)
-	rest, err := plan.Make(c.Records, wanted, c.Names, plan.Options{})
-	switch {
-	case err == nil && !rest.Acts():
-		c.Arrive(c.goal)
-	case before.Status == state.Deployed && !c.goal.IsNew:
-		c.Arrive(c.goal)
-		c.Records.Deployment.Behind = true
-	case before.Status == state.Errored:
-		c.Records.Deployment.Status = before.Status
+	if corrects {
+		c.concludeImport(before)
+		return c.Done("Corrected the attributes of %s. Nothing was run.", report.List(c.Names.Of(plan.Sorted(named))))
 	}
+	c.linkDependants(named)
+	c.concludeImport(before)
 	return c.Done("Imported %s. Nothing was run.", report.List(c.Names.Of(plan.Sorted(named))))
+}
+
+// isCorrection reports whether a request gives attributes to a node that has been made.
+// It then says nothing of that node's other values, or of its pending changes.
+func (c *command) isCorrection(request *ImportRequest) bool {
+	named, _ := c.Names.Resolve(request.Node) // only the source may know the name
+	return len(request.Attributes) > 0 && len(named) == 1 && c.Records.Node(plan.Sorted(named)[0]) != nil && c.Records.Node(plan.Sorted(named)[0]).Whole
+}
+
+// concludeImport gives the deployment its status, from the one that it had before.
+func (c *command) concludeImport(before state.Deployment) {
+	deployment := &c.Records.Deployment
+	protected, isSame := deployment.Protected, before.Attempted == deployment.Attempted
+	rest, err := plan.Make(c.Records, c.goal.Wanted, c.Names, plan.Options{})
+	switch isWhole := err == nil && !rest.Acts(); {
+	case isWhole, before.Status == state.Deployed && isSame:
+		c.Arrive(c.goal)
+		// Only an update ends a protection.
+		deployment.Behind, deployment.Protected = !isWhole || !slices.Equal(protected, deployment.Protected), protected
+	case before.Status == state.Errored:
+		deployment.Status = before.Status
+	}
+	if deployment.Rollout != nil && !isSame {
+		deployment.Rollout.Waiting = false // no canary has tried this revision
+	}
 }
 
 // linkDependants records that the running nodes which need an imported one may use it already, as after a forget.

@@ -119,3 +119,58 @@ func (r *rig) failingUntilStopped(node string) {
 		return unhealthy(c)
 	}
 }
+
+func TestAKeptInstanceIsNoCanary(t *testing.T) {
+	r, canary := builtinRig(t), policy("Rollout", "web", "canary: 1")
+	r.service(webs("Part", 3, "hello"), canary)
+	r.must(deploy)
+	r.service(webs("Part", 3, "hi"), canary)
+	r.must(asking{Command: Update, Keep: []string{"web_2"}})
+	r.ran("web stop, web configure, web start")
+}
+
+func TestAPromotionFinishesTheRequestThatStoppedAtTheCanary(t *testing.T) {
+	for want, request := range map[string]asking{
+		"web_1 stop, web_1 configure, web_1 start":                             {Target: []string{"web"}},
+		"web_1 stop, web_1 create, web_1 configure, web_1 start":               {Target: []string{"web"}, Rerun: []string{"web"}},
+		"web_1 stop, web_1 delete, web_1 create, web_1 configure, web_1 start": {Target: []string{"web"}, Replace: []string{"web"}},
+	} {
+		r, canary := builtinRig(t), policy("Rollout", "web", "canary: 1")
+		r.service(webs("Part", 2, "hello"), canary)
+		r.must(deploy)
+		r.service(append(webs("Part", 2, "hi"), spare), canary)
+		request.Command = Update
+		r.contains("those that wait", r.must(request).Waiting, `["web_1"]`)
+		if request.Replace != nil {
+			r.mustFail(asking{Command: Promote}, diag.NeedsConsent)
+		}
+		r.must(asking{Command: Promote, AllowDelete: AllowDelete{All: true}})
+		r.ran(want)
+	}
+}
+
+func TestAPromotionRerunsTheCreateThatTheCanaryDid(t *testing.T) {
+	r, canary := builtinRig(t), policy("Rollout", "web", "canary: 1")
+	r.service(webs("Part", 2, "hello"), canary)
+	r.must(deploy)
+	r.write("create.yaml", playbookUsing("size seed")+"# a comment\n")
+	r.must(asking{Command: Update, Rerun: []string{"all"}})
+	r.must(update)
+	r.ran("")
+	r.must(asking{Command: Promote})
+	r.ran("web_1 stop, web_1 create, web_1 configure, web_1 start")
+}
+
+func TestADeadCanaryIsNotPromoted(t *testing.T) {
+	r, canary := builtinRig(t), policy("Rollout", "web", "canary: 1")
+	r.service(webs("Checked", 2, "hello"), canary)
+	r.must(deploy)
+	r.service(webs("Checked", 2, "hi"), canary)
+	r.must(update)
+	r.failing("web_0 check")
+	r.contains("the error", r.mustFail(asking{Command: Promote}, diag.Failed), "health check fails for web_0")
+	r.ran("web check")
+	r.failing()
+	r.must(asking{Command: Promote})
+	r.settled()
+}

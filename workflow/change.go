@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 
 	"opera/internal/diag"
@@ -88,6 +89,10 @@ func (c *change) carryOut() error {
 	}
 	c.Report.Untouched = c.Names.Of(first.Untouched)
 	if rollout := c.Records.Deployment.Rollout; rollout != nil && rollout.Waiting && len(first.Held) > 0 && !first.Acts() && !c.goal.IsNew && c.mode != ModeHeal {
+		c.noteRollout(first)
+		if c.Records.Deployment.Rollout.Waiting = true; !reflect.DeepEqual(rollout, c.Records.Deployment.Rollout) {
+			c.Begin() // what is asked of those that wait has changed
+		}
 		c.Report.Waiting = c.Names.Of(plan.Sorted(first.Held))
 		return c.Done("Nothing to do: the rollout waits at its canaries.")
 	}
@@ -96,6 +101,9 @@ func (c *change) carryOut() error {
 		return c.Done("Nothing to do: the service is up to date.")
 	}
 	if err := c.resolveTeardown(first); err != nil {
+		return err
+	}
+	if err := c.checkCanaries(); err != nil {
 		return err
 	}
 	before := c.Records.Deployment
@@ -170,6 +178,7 @@ func (c *change) prepare() error {
 	c.options.Protected = slices.Concat(deployment.Protected, c.goal.Protected())
 	c.options.Rollouts, c.options.AllAtOnce, c.options.GoingBack = c.goal.Rollouts(), c.mode == ModeRecreate, c.request.Command() == Rollback
 	c.options.Canaries = c.heedsCanaries()
+	c.readRollout()
 	c.options.Resume = c.request.Command() == Deploy && deployment.Unfinished != ""
 	switch c.mode {
 	case ModeHeal:
@@ -225,13 +234,6 @@ func (c *change) rollbackTarget(request *RollbackRequest) (int, error) {
 		return deployment.Previous, nil
 	}
 	return 0, diag.Errorf(diag.NotFound, "there is no earlier revision to go back to")
-}
-
-// heedsCanaries reports whether the change brings a new revision that has yet to be promoted.
-func (c *change) heedsCanaries() bool {
-	deployment, number := c.Records.Deployment, c.goal.Revision.Number
-	isPromoted := deployment.Rollout != nil && deployment.Rollout.Promoted == number
-	return slices.Contains([]Command{Deploy, Update, Redeploy}, c.request.Command()) && deployment.Applied != 0 && deployment.Applied != number && !isPromoted
 }
 
 // allNodes, among the nodes to rerun, stands for each whose create has changed.

@@ -9,7 +9,6 @@ import (
 
 	"opera/internal/addr"
 	"opera/internal/diag"
-	"opera/state"
 	"opera/workflow/plan"
 	"opera/workflow/record"
 	"opera/workflow/report"
@@ -112,24 +111,6 @@ func (c *change) reach(next *plan.Plan, shown *Plan) error {
 		c.warnOfRest()
 	}
 	return c.Records.Err()
-}
-
-// noteRollout records that instances are about to change in batches.
-func (c *change) noteRollout(p *plan.Plan) {
-	deployment := &c.Records.Deployment
-	rollout := *cmp.Or(deployment.Rollout, &state.Rollout{})
-	if rollout.Waiting, c.held = false, p.Held; c.request.Command() == Promote {
-		rollout.Promoted = deployment.Attempted
-	}
-	for _, batches := range p.Batches {
-		rollout.Templates = append(slices.Clip(rollout.Templates), batches.Template)
-	}
-	for node := range p.Held {
-		rollout.Templates = append(slices.Clip(rollout.Templates), node.Template)
-	}
-	if rollout.Templates = slices.Compact(slices.Sorted(slices.Values(rollout.Templates))); len(rollout.Templates) > 0 {
-		deployment.Rollout = &rollout
-	}
 }
 
 func (c *change) unfinished() string {

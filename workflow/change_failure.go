@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -31,6 +32,8 @@ func (c *change) failed(cause error, before state.Deployment) error {
 		return c.takeBack(failure)
 	case PartOrZero[OnFailure](c.request).Rollback, c.reverts():
 		return c.rollBack(failure, before)
+	case c.request.Command() == Rollback:
+		return failure.With(c.retry())
 	case deployment.Applied != 0 && deployment.Applied != deployment.Attempted:
 		return failure.With(c.retry(), diag.Rollback)
 	}
@@ -136,7 +139,9 @@ func (c *change) again(asked Request, goal *source.Goal) diag.Remedy {
 	case *RollbackRequest:
 		again.Revision = goal.Revision.Number
 	case *PromoteRequest: // its canaries are gone too
-		return UpdateWith(&UpdateRequest{OnFailure: again.OnFailure, Execution: again.Execution})
+		remedy := UpdateWith(&UpdateRequest{OnFailure: again.OnFailure, Execution: again.Execution})
+		remedy.Resend = !bytes.Equal(goal.Revision.Inputs, c.goal.Revision.Inputs)
+		return remedy
 	}
 	return proposal(diag.Retry, request)
 }

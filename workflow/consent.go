@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 
 	"opera/internal/diag"
 	"opera/workflow/plan"
@@ -75,6 +76,14 @@ func (c *command) askChoice(p *plan.Plan, shown *Plan) error {
 	return refusal.With(diag.Rerun.Of(names...), diag.Keep.Of(names...), diag.Replace.Of(names...))
 }
 
+// losesHost reports whether a node goes with its host, so that it can neither be kept nor run again.
+func (c *command) losesHost(p *plan.Plan, change *plan.Change) bool {
+	recorded := c.Records.Node(change.Node)
+	return recorded != nil && slices.ContainsFunc(p.Changes, func(other *plan.Change) bool {
+		return other.Node == recorded.Applied().Node.HostedOn && other.Retired.Node.IsZero() && (other.Action == plan.Replace || other.Action == plan.Delete)
+	})
+}
+
 // askConsent refuses a plan that destroys what the user has not given up.
 func (c *command) askConsent(p *plan.Plan, shown *Plan) error {
 	var doomed, said, replaced []string
@@ -84,7 +93,7 @@ func (c *command) askConsent(p *plan.Plan, shown *Plan) error {
 			said[len(said)-1] = report.Count(len(change.Loses), "resource") + " of " + said[len(said)-1]
 		}
 		// The others may be replaced only because the first is.
-		if change.Action == plan.Replace && replaced == nil {
+		if change.Action == plan.Replace && replaced == nil && !c.losesHost(p, change) {
 			replaced = append(replaced, c.Names.Name(change.Node))
 		}
 	}

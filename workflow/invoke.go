@@ -81,7 +81,7 @@ func (c *command) invocation(request *InvokeRequest) (invocation plan.Invocation
 	if err != nil {
 		return invocation, err
 	}
-	invocation.Workflows = programs.Workflows
+	invocation.Workflows, invocation.NamesDelete = programs.Workflows, matchingOperations([]string{record.Delete}, request.Operation) != nil
 	workflows, name := implementing(programs, request.Node, request.Operation), request.Workflow
 	switch {
 	case name == string(Deploy) || name == string(Undeploy):
@@ -156,6 +156,10 @@ func (c *command) checkCall(recorded *record.Record, call *record.Call, inputs m
 		if remover := recorded.Applied().Call(record.Delete); call.Name == record.Create && remover != nil && remover.Takes(input) {
 			return diag.Errorf(diag.Refused, "the delete of %s would not get this %s, and so miss what create makes with it", name, input).
 				Advise("Change the value in the template or its inputs.")
+		}
+		if call.Name == record.Delete && recorded.IsKnownBy(input) {
+			return diag.Errorf(diag.Refused, "with another %s, %s would delete something other than %s", input, title, name).
+				Advise("If the record is wrong, correct it with an import.")
 		}
 	}
 	return nil

@@ -143,3 +143,31 @@ func TestOperationHostPicksMembersOfAGroup(t *testing.T) {
 	r.must(asking{Command: Invoke, Workflow: "pause"})
 	r.ran("b stop")
 }
+
+func TestAWorkflowOrTriggerThatDeletesNeedsConsent(t *testing.T) {
+	for _, request := range []asking{{Command: Invoke, Workflow: "tidy"}, {Command: Notify, Trigger: "tick"}} {
+		r := newRig(t)
+		r.service(threeNodes, "workflows: { tidy: { steps: { one: { target: a, activities: [ call_operation: Standard.delete ] } } } }",
+			"policies: [ care: { type: tosca.policies.Root, targets: [ a ], triggers: { due: { event: tick, action: [ call_operation: Standard.delete ] } } } ]")
+		r.must(deploy)
+		r.mustFail(request, diag.NeedsConsent)
+		r.ran("")
+		request.AllowDelete.Nodes = []string{"a"}
+		r.must(request)
+		r.ran("a delete")
+	}
+}
+
+func TestADeleteByHandCannotBePointedAtSomethingElse(t *testing.T) {
+	r := newRig(t)
+	r.write("delete.yaml", playbookUsing("size id password"))
+	r.nodes(plainDB)
+	r.must(deploy)
+	with := func(name string) asking {
+		return asking{Command: Invoke, Node: "db", Operation: "delete", Inputs: Inputs{Values: map[string]string{name: "7"}}}
+	}
+	r.mustFail(with("size"), diag.Refused)
+	r.mustFail(with("id"), diag.Refused)
+	r.must(with("password"))
+	r.ran("db delete")
+}

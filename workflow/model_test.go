@@ -275,7 +275,7 @@ func (m *model) attempt(a asking, unlucky bool) {
 		m.require(again == nil || slices.Contains([]diag.Kind{diag.NeedsConsent, diag.NeedsChoice, diag.Protected}, again.Kind) ||
 			again.Kind == diag.Refused && a.Keep != nil && strings.Contains(refusal.Message, " is back"), "the retry did not finish")
 		for who, t := range m.live {
-			m.require(again != nil || t.born > began || m.design().rollout.createFirst && !m.serial || !named[who] && a.Mode != ModeRecreate, "the retry did not replace %s", who)
+			m.require(again != nil || m.waitsAtCanary() || t.born > began || m.design().rollout.createFirst && !m.serial || !named[who] && a.Mode != ModeRecreate, "the retry did not replace %s", who)
 		}
 	}
 }

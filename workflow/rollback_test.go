@@ -129,29 +129,31 @@ func TestAMoveCarriesProtection(t *testing.T) {
 	r.mustFail(destroy, diag.Protected)
 }
 
-func TestImportAsTheFirstCommand(t *testing.T) {
-	r := newRig(t)
-	r.nodes(plainDB, "app: { type: Part, properties: { peer: { get_attribute: [ db, id ] } }, requirements: [ dependency: db ] }")
-	r.mustFail(asking{Command: Adopt, Node: "db", Attributes: map[string]string{"port": "banana"}}, diag.Invalid)
-	r.must(asking{Command: Adopt, Node: "db", Attributes: map[string]string{"id": "i-7"}})
-	r.ran("")
-	r.failing("app_0 start")
-	r.mustFail(asking{Command: Deploy, Rollback: true}, diag.Failed)
-	r.ran("app create, app configure, app start, app stop, app delete")
-	r.gave("app configure", "peer", "i-7")
-	r.failing()
-	r.must(resume)
-	r.settled()
-	r.must(undeploy)
-	r.gave("db delete", "id", "i-7")
+func TestARollbackSparesTheLeftOverThatItReturnsTo(t *testing.T) {
+	for _, consent := range []AllowDelete{{All: true}, {Nodes: []string{"db"}}} {
+		r := deployed(t, plainDB)
+		r.nodes(largeDB)
+		r.must(asking{Command: Update, Rerun: []string{"db"}})
+		r.holds("db started, db@1")
+		r.must(asking{Command: Rollback, AllowDelete: consent})
+		r.gave("db delete", "size", "2")
+		r.gave("db create", "size", "1")
+		r.holds("db started")
+	}
 }
 
-func TestARollbackDeletesNoImportedNode(t *testing.T) {
-	r := deployed(t, spare)
-	r.nodes(spare, plainDB)
-	r.must(asking{Command: Adopt, Node: "db"})
-	r.settled()
-	r.must(rollback)
-	r.ran("")
-	r.holds("spare started, db started")
+func TestARefusedRollbackOffersOnlyWhatWorks(t *testing.T) {
+	r := builtinRig(t)
+	r.nodes(spare)
+	r.must(deploy)
+	r.service([]string{spare, plainDB}, policy("Protect", "db", ""))
+	r.must(update)
+	r.contains("the error", r.mustFail(rollback, diag.Protected), `"kind":"keep","nodes":["db"]`)
+	r.must(asking{Command: Rollback, Keep: []string{"db"}})
+
+	r = deployed(t, plainDB, dbGuest)
+	r.nodes(largeDB, dbGuest)
+	if remedies := r.mustFail(allowing("db"), diag.NeedsConsent).Remedies; len(remedies) != 1 {
+		t.Errorf("a guest whose host goes is offered %s", toJSON(remedies))
+	}
 }

@@ -121,3 +121,68 @@ func (r *rig) returningIDs(failing string) {
 		return executor.Result{}
 	}
 }
+
+func TestGuestsAreDrainedWhileTheirHostRestarts(t *testing.T) {
+	for guest, want := range map[string]string{
+		"hello": "lb>web[a] remove, box[a] stop, box[a] start, web[a] check, lb>web[a] add, lb>web[b] remove, box[b] stop, box[b] start, web[b] check, lb>web[b] add",
+		"hi": "lb>web[a] remove, box[a] stop, box[a] start, web[a] stop, web[a] start, web[a] check, lb>web[a] add, " +
+			"lb>web[b] remove, box[b] stop, box[b] start, web[b] stop, web[b] start, web[b] check, lb>web[b] add",
+	} {
+		r := builtinRig(t)
+		write := func(host, guest string) {
+			r.service([]string{
+				"box: { type: Part, properties: { greeting: " + host + " } }",
+				"web: { type: Checked, properties: { greeting: " + guest + " }, requirements: [ host: box ] }", "lb: { type: Part, requirements: [ uses: web ] }",
+			}, policy("Keys", "box, web", "keys: [ a, b ]"))
+		}
+		write("hello", "hello")
+		r.must(deploy)
+		write("hi", guest)
+		r.must(asking{Command: Update, Workers: 8})
+		r.ranAmong("add remove stop start check", want)
+		r.settled()
+	}
+}
+
+func TestAnOldGenerationThatMayBeTheNewOneIsNotDeleted(t *testing.T) {
+	r := builtinRig(t)
+	r.write("delete.yaml", playbookUsing("size id"))
+	r.returningIDs("")
+	r.pool("a", "", "create_first: true")
+	r.must(deploy)
+	r.pool("a", "size: 2", "create_first: true")
+	r.must(destroy)
+	r.ranAmong("create stop delete", "web[a] create")
+	r.holds("web[a] started, lb started, web[a]@1")
+	r.must(destroy)
+	r.ran("")
+	r.must(undeploy)
+	r.gave("web[a] delete", "size", "2 1")
+}
+
+func TestAReplacementIsCheckedAgainOnceTheOldGenerationHasGone(t *testing.T) {
+	r, rollout := builtinRig(t), policy("Rollout", "web", "create_first: true, deadline: 1 ms")
+	r.service([]string{"web: { type: Checked }"}, rollout)
+	r.must(deploy)
+	r.service([]string{"web: { type: Checked, properties: { size: 2 } }"}, rollout)
+	r.answer = func(c call) executor.Result {
+		if c.name == "web_0 delete" {
+			r.failing("web_0 check")
+		}
+		return executor.Result{}
+	}
+	r.mustFail(destroy, diag.Failed)
+	r.holds("web error")
+}
+
+func TestAReloadTakesTheInputsThatAStartScriptOnlyInherits(t *testing.T) {
+	r := newRig(t)
+	r.write("types.yaml", strings.NewReplacer("start.yaml", "start.sh", "  Part:\n", "  Part:\n    metadata: { opera.reload: true }\n").Replace(rigTypes))
+	r.write("start.sh", "true\n")
+	r.nodes(plainDB)
+	r.must(deploy)
+	r.nodes("db: { type: Part, properties: { greeting: hi } }")
+	r.must(update)
+	r.ran("db configure")
+	r.settled()
+}

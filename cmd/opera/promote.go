@@ -11,9 +11,9 @@ func (a *app) promoteCommand() *cobra.Command {
 		Use:   "promote",
 		Short: "Let a rollout that waits at its canary go on",
 		Long: `Give the other instances the change that the canaries of a rollout have taken. It
-is the same revision, whatever the files hold by now. To drop the change instead,
-use opera rollback.`,
-		Example: "  opera status --check && opera promote",
+is the same revision, whatever the files hold by now, and is refused if a canary is
+not healthy. To drop the change instead, use opera rollback.`,
+		Example: "  opera promote",
 		Args:    cobra.NoArgs,
 	}
 	f := a.addRunFlags(cmd, &workflow.PromoteRequest{})

@@ -212,6 +212,9 @@ func (w wording) spellWords(words []string, remedy diag.Remedy) string {
 		words = slices.Insert(words, 1, w.serviceArgument(suggested)...)
 	}
 	line := w.command(append(words, w.repeated(suggested, func(flag string) bool { return slices.Contains(again, flag) })...)...)
+	if remedy.Resend && w.cmd.Name() == "promote" {
+		return line + " and the inputs that the canaries had"
+	}
 	if remedy.Resend && w.cmd.Flags().Changed("input") {
 		return line + " and the same inputs" // They are not repeated, as they may be secret.
 	}

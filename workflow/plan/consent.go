@@ -16,6 +16,8 @@ type Consent struct {
 	Generations map[addr.Generation]bool
 	// Implied holds those whose deletion the user asked for, which covers their guests.
 	Implied Set
+	// Lapsed holds those of Options.Replace that an earlier run asked for, which is no consent to this one.
+	Lapsed Set
 	// Parts holds those of nodes that stay, which the run has made itself.
 	Parts map[addr.Instance][]string
 }
@@ -27,7 +29,7 @@ func (p *planner) allowed(node addr.Instance) bool {
 	}
 	for ; len(p.Consent.Implied)+len(p.Replace) > 0; node = p.records.Node(node).Applied().Node.HostedOn {
 		// That a failed run made a host says nothing of an older node that it moved there.
-		if p.Consent.Implied[node] && !p.GoingBack || p.Replace[node] {
+		if p.Consent.Implied[node] && !p.GoingBack || p.Replace[node] && !p.Consent.Lapsed[node] {
 			return true
 		}
 		if p.records.Node(node) == nil {
@@ -44,7 +46,7 @@ func (p *planner) isProtected(node addr.Instance) bool {
 
 // weigh notes which deletions are allowed, and refuses those of protected nodes.
 func (p *planner) weigh() {
-	var protected []string
+	var protected, kept []string
 	for _, change := range p.Changes {
 		if change.Action != Replace && change.Action != Delete && change.Loses == nil {
 			continue
@@ -53,12 +55,17 @@ func (p *planner) weigh() {
 		if change.Loses != nil && (p.isProtected(change.Node) || p.bearsProtected(change.Node)) {
 			protected = append(protected, strings.Join(change.Loses, ", ")+" of "+p.names.Name(change.Node))
 		} else if change.Destroys && p.isProtected(change.Node) {
-			protected = append(protected, p.names.Generation(change.Node, change.Retired))
+			if protected = append(protected, p.names.Generation(change.Node, change.Retired)); change.Retired.Node.IsZero() {
+				kept = append(kept, p.names.Name(change.Node))
+			}
 		}
 	}
 	if protected != nil {
-		p.refuse(diag.Errorf(diag.Protected, "this would delete %s, which a Protect policy forbids, so nothing was done", strings.Join(protected, ", ")).
-			Advise("To delete it, first take it out of that policy and update."))
+		refusal := diag.Errorf(diag.Protected, "this would delete %s, which a Protect policy forbids, so nothing was done", strings.Join(protected, ", "))
+		if p.GoingBack && kept != nil {
+			refusal = refusal.With(diag.Keep.Of(kept...))
+		}
+		p.refuse(refusal.Advise("To delete it, first take it out of that policy and update."))
 	}
 }
 

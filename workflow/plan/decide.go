@@ -30,6 +30,8 @@ type node struct {
 	// paused says that it is stopped before a node that it uses is deleted, and
 	// mayPause that it is if that one is.
 	paused, mayPause bool
+	// shaken says that a host of it may be stopped in a rollout, so that it is out of service meanwhile.
+	shaken bool
 	// settled says that it runs, and needs nothing that is yet to be made.
 	settled bool
 	// stale says that its record differs from what is wanted in nothing that shows.
@@ -99,6 +101,12 @@ func (p *planner) decideInPlace(n *node) {
 	n.CreatesFirst = n.doubtful && (host == nil || !host.mayGo) && p.createsFirst(n)
 	lifecycle := p.lifecycle(n)
 	p.markAgain(n, lifecycle, changed)
+	if n.shaken = host != nil && (host.shaken || p.restarts(host)) && n.record.Up; n.shaken && p.drain(n) != nil {
+		n.Reasons = append(n.Reasons, because("it is out of service while its host %s restarts", host.Node))
+		if health := n.spec.Call(record.Health); health != nil && !changed[health.Address()] {
+			changed[health.Address()], n.decision.Again = true, append(n.decision.Again, health.Address())
+		}
+	}
 	n.redo = p.records.Redo(n.spec, n.decision.Ordered(p.records, lifecycle), changed, n.paused || n.mayPause)
 	for _, call := range lifecycle {
 		isLink := call.Spec.Node == nil
@@ -125,7 +133,7 @@ func (p *planner) decideInPlace(n *node) {
 		n.Action = Complete
 	case len(changed) == 0 && (n.paused || n.mayPause):
 		n.Action = Restart
-	case n.builds != nil, n.notices != nil, slices.ContainsFunc(n.unwanted, func(link *record.Record) bool { return lower(link, false) != nil && len(link.Applied().Lowering()) > 0 }):
+	case n.builds != nil, n.notices != nil, n.shaken && p.drain(n) != nil, slices.ContainsFunc(n.unwanted, func(link *record.Record) bool { return lower(link, false) != nil && len(link.Applied().Lowering()) > 0 }):
 		n.Action = Rerun
 	case relinks, unfinished, p.differsVisibly(n):
 		n.Action = Record

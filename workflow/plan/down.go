@@ -191,7 +191,7 @@ func (p *planner) leave(recorded *record.Record) (steps []Step) {
 	case p.goes(node):
 		steps = p.destroy(recorded, false)
 		for _, generation := range recorded.Earlier() {
-			if n == nil || !slices.Contains(n.superseded, generation) {
+			if n == nil || !slices.Contains(n.superseded, generation) && !slices.Contains(p.LeftOver, generation) {
 				steps = append(steps, p.remove(generation, false)...)
 			}
 		}
@@ -220,6 +220,8 @@ func (p *planner) findLeftOver() (leaving []*record.Record) {
 			asked = !p.mayStayInUse(generation)
 		}
 		switch {
+		case !losesNeed && p.outlivesReplacement(generation):
+			p.LeftOver = append(p.LeftOver, generation)
 		// One that was whole may be in use until its dependants have moved on.
 		case (generation.Superseded || asked && generation.Whole && !p.goes(node)) && n != nil && p.inScope(node) && !losesNeed && p.Up == nil && !p.AllAtOnce:
 			n.superseded = append(n.superseded, generation)
@@ -232,6 +234,16 @@ func (p *planner) findLeftOver() (leaving []*record.Record) {
 		}
 	}
 	return leaving
+}
+
+// outlivesReplacement reports whether a whole left-over stays though its node is replaced. It may be the
+// very thing that serves until the node's turn, or hold the data that a create with its values will find.
+func (p *planner) outlivesReplacement(generation *record.Record) bool {
+	n := p.byID[generation.Address.Node]
+	if n == nil || !generation.Whole || generation.Superseded || p.AllAtOnce || p.Consent.Generations[generation.Retired] {
+		return false
+	}
+	return n.certain || p.goes(n.Node) && !p.Replace[n.Node] && generation.Fits(n.spec, p.Wanted)
 }
 
 // mayStayInUse reports whether something that this plan leaves alone may be on a generation, or run

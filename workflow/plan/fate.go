@@ -65,6 +65,13 @@ func Union(sets ...Set) Set {
 	return all
 }
 
+// Without returns a new set of the nodes that are not in another.
+func Without(set, other Set) Set {
+	rest := Union(set)
+	maps.DeleteFunc(rest, func(node addr.Instance, _ bool) bool { return other[node] })
+	return rest
+}
+
 func (p *planner) order() (cyclic bool) {
 	specs, cyclic := Ordered(p.Wanted)
 	nodes := make([]node, len(specs))

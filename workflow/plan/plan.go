@@ -45,6 +45,8 @@ type Options struct {
 	// AllAtOnce that nothing changes in batches.
 	Rollouts            map[addr.Template]Rollout
 	Canaries, AllAtOnce bool
+	// MayWait holds those of Replace and Rerun that wait at a canary like any other.
+	MayWait Set
 	// Healing says that Again holds too for those that wait at a canary, which run again as they are.
 	Healing bool
 	// GoingBack marks a rollback, which keeps each imported node that would be deleted.

@@ -155,6 +155,21 @@ func (p *planner) drain(n *node) (steps []Step) {
 	return only(IfRedone, steps)
 }
 
+// restarts reports whether a node may be stopped and started in its turn of a rollout.
+func (p *planner) restarts(n *node) bool {
+	return n.redo.Stop && p.rolls(n.Node.Template) && p.isOut(n) && n.record.Applied().Call(record.Stop) != nil
+}
+
+// shakenBy lists the nodes that are out of service while a host restarts, the topmost first.
+func (p *planner) shakenBy(host *node) (guests []*node) {
+	for _, id := range p.guestsOf(host.Node) {
+		if guest := p.byID[id]; guest != nil && guest.shaken {
+			guests = append(append(guests, p.shakenBy(guest)...), guest)
+		}
+	}
+	return guests
+}
+
 // renewInTurns takes the members of a running node out and puts them back one at a time,
 // where it is their relationships that have changed.
 func (p *planner) renewInTurns(n *node) (steps []Step) {
@@ -175,7 +190,7 @@ func (p *planner) renewInTurns(n *node) (steps []Step) {
 func (p *planner) rejoin(n *node) (steps []Step) {
 	for _, link := range p.members(n) {
 		isRemade := p.isNew(n) || n.mayGo || !link.Exists
-		if isRemade || !link.Up || link.IsDue() || n.redo.Stop && link.Applied().Lowering() != nil {
+		if isRemade || !link.Up || link.IsDue() || (n.redo.Stop || n.shaken) && link.Applied().Lowering() != nil {
 			steps = append(steps, p.connect(p.Wanted.Get(link.Address), isRemade)...)
 		}
 	}
@@ -248,7 +263,7 @@ func (p *planner) keepsServing(links []*record.Record) map[string]bool {
 func (p *planner) batches(template addr.Template) (turns [][]*node, first []*node) {
 	var out []*node
 	for _, n := range p.instancesOf(template) {
-		if p.isOut(n) {
+		if p.isOut(n) || n.shaken && n.Action == Rerun {
 			out = append(out, n)
 		} else if n.Action != "" {
 			first = append(first, n)
@@ -275,10 +290,12 @@ func (p *planner) holdAtCanaries(wanted *record.Wanted, options Options, lost Se
 		return p
 	}
 	holding, known := newPlanner(p.records, p.names, options), len(lost)
-	holding.Held = held
+	holding.Held, holding.Replace, holding.Rerun = held, Without(p.Replace, held), Without(p.Rerun, held)
 	holding.decideAll(wanted)
 	for _, n := range holding.nodes {
-		if holding.Held[n.Node] && (n.mayGo || slices.ContainsFunc(n.spec.Links, func(link *record.Spec) bool { return link.IsKept() && holding.byID[link.ID.Target].Destroys && n.mayPause })) {
+		if holding.Held[n.Node] && (n.mayGo || slices.ContainsFunc(n.spec.Links, func(link *record.Spec) bool {
+			return link.IsKept() && holding.byID[link.ID.Target].Destroys && n.mayPause
+		})) {
 			lost[n.Node] = true
 		}
 	}
@@ -298,12 +315,12 @@ func (p *planner) findHeld(lost Set) Set {
 		// Those that an earlier run has begun to change are canaries already.
 		room := rollout.Canary
 		for _, n := range p.instancesOf(template) {
-			if !p.isOut(n) && (n.record == nil || n.record.Revision == n.spec.Revision() || n.Action != "") {
+			if !p.isOut(n) && !p.Keep[n.Node] && n.Action != Record && (n.record == nil || n.record.Revision == n.spec.Revision() || n.Action != "") {
 				room--
 			}
 		}
 		for _, n := range p.instancesOf(template) {
-			if p.isOut(n) && !p.Replace[n.Node] && !p.Rerun[n.Node] && !lost[n.Node] {
+			if p.isOut(n) && (p.MayWait[n.Node] || !p.Replace[n.Node] && !p.Rerun[n.Node]) && !lost[n.Node] {
 				if room--; room < 0 {
 					held[n.Node] = true
 				}

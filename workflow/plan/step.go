@@ -81,17 +81,18 @@ const (
 
 // These verbs change only records, through the methods of those names in package record.
 const (
-	Adopt    Verb = "adopt"
-	Accept   Verb = "accept"
-	Finish   Verb = "finish"
-	Lower    Verb = "lower"
-	Unlink   Verb = "unlink"
-	Remove   Verb = "remove"
-	SetState Verb = "set_state"
-	Rejoin   Verb = "rejoin"
-	Raise    Verb = "raise"
-	Retire   Verb = "retire"
-	Restore  Verb = "restore"
+	Adopt      Verb = "adopt"
+	Accept     Verb = "accept"
+	Invalidate Verb = "invalidate"
+	Finish     Verb = "finish"
+	Lower      Verb = "lower"
+	Unlink     Verb = "unlink"
+	Remove     Verb = "remove"
+	SetState   Verb = "set_state"
+	Rejoin     Verb = "rejoin"
+	Raise      Verb = "raise"
+	Retire     Verb = "retire"
+	Restore    Verb = "restore"
 )
 
 // These verbs steer the steps after them.
@@ -105,7 +106,7 @@ const (
 )
 
 // Runs reports whether the step runs an operation.
-func (s *Step) Runs() bool { return s.Operation != "" && s.Do != Accept }
+func (s *Step) Runs() bool { return s.Operation != "" && s.Do != Accept && s.Do != Invalidate }
 
 // Name names a step of a deploy or undeploy workflow, and is empty for any other.
 func (s *Step) Name() string {

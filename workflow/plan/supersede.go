@@ -25,6 +25,14 @@ func (p *planner) sweep(n *node) (edges []dag.Edge) {
 	if steps == nil {
 		return nil
 	}
+	// The old generation's delete may have taken something that the new one needs.
+	if health := n.spec.Call(record.Health); health != nil && !p.Keep[n.Node] {
+		again := []Step{run(Invalidate, health), p.build(health)}
+		if n.superseded == nil {
+			again = only(IfRetired, again)
+		}
+		steps = append(steps, again...)
+	}
 	n.last = p.need(p.add(Task{Node: n.Node, Order: n.spec.Order, Steps: steps}), OnSuccess, n.task)
 	// The relationships of a mere left-over have stayed with the node, so only their sources' turns move them.
 	stillLinked := slices.ContainsFunc(n.superseded, func(generation *record.Record) bool { return !generation.Superseded })

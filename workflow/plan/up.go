@@ -127,6 +127,9 @@ func (p *planner) prepare(n *node) []Step {
 		return append(steps, adopt)
 	}
 	if n.redo.Stop {
+		for _, guest := range p.shakenBy(n) {
+			steps, n.takesOut = append(steps, p.drain(guest)...), append(n.takesOut, guest.Node)
+		}
 		steps = append(steps, p.drain(n)...)
 	}
 	for _, link := range n.record.Links() {

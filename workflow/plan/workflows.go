@@ -138,10 +138,12 @@ type Invocation struct {
 	Workflows []topology.Workflow
 	// Extra inputs go to every operation.
 	Extra map[string]topology.Expr
+	// NamesDelete says that the user has called a delete by its name. That is consent
+	// to it, but not to that of the node's guests.
+	NamesDelete bool
 }
 
-// Invoke plans an Invocation. Of the Options only Consent and Protected count. To
-// call a delete is to consent to it, but not to that of the node's guests.
+// Invoke plans an Invocation. Of the Options only Consent and Protected count.
 func Invoke(records *record.Records, deployed *record.Wanted, names *record.Names, invocation Invocation, options Options) (*Plan, error) {
 	p := newPlanner(records, names, options)
 	p.Wanted = deployed
@@ -165,7 +167,7 @@ func Invoke(records *record.Records, deployed *record.Wanted, names *record.Name
 		switch node := spec.ID.Node; {
 		case slices.Contains(gone, records.Node(node)):
 		case s.deletes(node):
-			p.Changes = append(p.Changes, &Change{Node: node, Action: Delete, Destroys: true, Allowed: true})
+			p.Changes = append(p.Changes, &Change{Node: node, Action: Delete, Destroys: true, Allowed: invocation.NamesDelete})
 		case stopped[node]:
 			p.Changes = append(p.Changes, &Change{Node: node, Action: Rerun, Reasons: []Reason{because("it is stopped, since a node that it uses is deleted")}})
 		case s.touched[node]:

@@ -120,10 +120,13 @@ func (c comparison) values(old, call *Call) (differences []Difference) {
 
 // passesOn reports whether an input counts for a script that does not name it,
 // since the script's children see it too. That must not cost a node where a
-// later operation can take the new value.
+// later operation can take the new value, nor a restart where a reload can.
 func passesOn(call *Call, input string) bool {
 	if call.Kind == string(executor.Playbook) {
 		return false
+	}
+	if configure := call.Spec.Call(Configure); call.Name == Start && call.Spec.Node.Reload && configure != nil {
+		return !configure.Takes(input)
 	}
 	return call.Name != Create || !slices.ContainsFunc(calls(wayUp, call.Spec, nil, nil), func(later *Call) bool {
 		_, gets := later.Inputs[input]

@@ -102,6 +102,48 @@ func (e *Record) Identity(operation string) map[string]any {
 	return values
 }
 
+// IsKnownBy reports whether an input of delete tells what was made, and not merely how to delete it.
+func (e *Record) IsKnownBy(input string) bool {
+	_, identifies := e.Identity(Delete)[input]
+	create := e.Applied().Call(Create)
+	return identifies && (!isConstant(e.Applied().Call(Delete).Inputs[input]) || create != nil && create.Takes(input))
+}
+
+// mayBe reports whether two generations may be one thing though their deletes differ:
+// these read text that create returned, such as an id, and all of that is the same.
+func (e *Record) mayBe(other *Record) bool {
+	remover, shares := e.Applied().Call(Delete), false
+	if remover == nil || remover.IsBuiltin() {
+		return false
+	}
+	for input := range e.Identity(Delete) {
+		for read := range remover.Inputs[input].Refs() {
+			if result, returned := e.Results[read.Name]; returned && read.Entity == e.Address && e.isByCreate(result) {
+				if theirs, has := other.Results[read.Name]; !has || !e.records.sameEncoded(result.Value, theirs.Value) {
+					return false
+				}
+				text, _ := value.String(e.records.decode(result.Value))
+				shares = shares || text != ""
+			}
+		}
+	}
+	return shares
+}
+
+// IsInDoubt reports whether a superseded generation may be the very thing that has taken its place.
+func (e *Record) IsInDoubt() bool {
+	live := e.records.Node(e.Address.Node)
+	return e.Superseded && live != nil && live.Up && live.thing() != e.thing() && e.mayBe(live)
+}
+
+// Strand turns a superseded generation into a left-over, which goes only if it is named.
+func (e *Record) Strand() {
+	for _, link := range e.Links() {
+		e.records.drop(link)
+	}
+	e.edit().Superseded = false
+}
+
 // identity is a digest of Identity and the type.
 func (e *Record) identity(operation string) string {
 	return digestOf([]any{e.Applied().Type, e.records.withoutSecrets(string(value.Encode(value.Plain(e.Identity(operation)))))})
@@ -184,7 +226,7 @@ func (e *Record) IsShadowed(operation string) bool {
 			return other.Superseded && other.Up && other.Applied().Call(Delete) != nil && other.standsFor(e)
 		})
 	}
-	return slices.ContainsFunc(others, func(other *Record) bool {
+	return e.IsInDoubt() || slices.ContainsFunc(others, func(other *Record) bool {
 		return other != nil && other.Address == e.Address && other.Up && other.Applied().Call(what) != nil && other.identity(what) == e.identity(what)
 	})
 }

@@ -235,6 +235,8 @@ func (e *Record) Remove() {
 			// A replacement that turned out to be the same thing has changed it.
 			if earlier.Superseded && earlier.standsFor(e) {
 				earlier.invalidateAllBut(Create)
+			} else if earlier.Superseded && earlier.mayBe(e) {
+				earlier.invalidateAllBut("") // and its delete may have taken it
 			}
 		}
 		e.forgetHostKey()
@@ -338,19 +340,3 @@ func (e *Record) IsDeleted() bool { return e.Operations[Delete].Outcome == state
 
 // HasTaken reports whether the entity has been through a step of a workflow.
 func (e *Record) HasTaken(step string) bool { return e != nil && slices.Contains(e.Steps, step) }
-
-// Import records a node as already there, just as it is wanted, with attributes given as text.
-func (r *Records) Import(node *Spec, wanted *Wanted, attributes map[string]string) {
-	isNew := r.Get(node.ID) == nil || !r.Get(node.ID).Whole
-	r.Adopt(node, wanted, nil)
-	record := r.Get(node.ID)
-	for name, text := range attributes {
-		converted, _ := node.Shapes[name].Convert(text)
-		r.learnShaped(name, node.Shapes[name], converted)
-		record.SetResult(name, converted)
-	}
-	// What its operations read is no longer known.
-	record.Operations, record.Kept, record.Imported = nil, nil, record.Imported || isNew
-	r.Assume(node, wanted)
-	record.reclaim()
-}

@@ -104,7 +104,14 @@ func (l *loop) mark(t *task, step *plan.Step) ending {
 		recorded.Retire()
 		l.retired[t.Node] = true
 		wanted.Release(t.Node)
+	case plan.Invalidate:
+		recorded.Invalidate(step.Operation)
 	case plan.Remove:
+		if recorded.IsInDoubt() {
+			l.Warn("The new create of %s returned what the old one did. The two may be one thing, so the old one was not stopped or deleted.", l.Names.Name(step.Address.Node))
+			recorded.Strand()
+			break
+		}
 		if recorded.Superseded && recorded.IsShadowed(record.Delete) {
 			l.Warn("The new create of %s gave the very thing that it was to replace, so that was not deleted.", l.Names.Name(step.Address.Node))
 		}
