@@ -283,3 +283,30 @@ func TestTerraformTakesOnlyAFolderOfTheService(t *testing.T) {
 		wantContains(t, w.exits(1, "validate", "service.yaml").text(), want, "1 error")
 	}
 }
+
+func TestTerraformShowsNoSecretFromBeforeARotation(t *testing.T) {
+	w := terraformService(t, "")
+	w.edit("service.yaml", "default: small", "metadata: {sensitive: true}")
+	w.write("infra/main.tf", `variable "dir" {}
+variable "names" {}
+variable "size" {}
+resource "terraform_data" "vm" { input = { line = "a ${var.size}", text = "a\n${var.size}\n" } }
+resource "terraform_data" "gate" {
+  triggers_replace = var.size
+  provisioner "local-exec" { command = "test ! -e ${var.dir}/closed" }
+}
+resource "terraform_data" "late" { input = [var.size, terraform_data.gate.id] }
+`)
+	w.write("inputs.yaml", "size: !command cat ~/word\n")
+	w.rotate("1")
+	w.run("deploy", "service.yaml", "-i", "inputs.yaml")
+	w.rotate("2")
+	w.write("closed", "")
+	shown := w.exits(1, "update", "--allow-delete", "-v").text()
+	check(t, os.Remove(w.path("closed")))
+	shown += w.run("update", "--allow-delete", "-v").text()
+	w.rotate("3")
+	shown += w.run("undeploy", "-v").text()
+	wantContains(t, shown, `~ line = (sensitive) -> "a (sensitive)"`)
+	wantEqual(t, "secrets in\n"+shown, strings.Count(shown, "planted-"), 0)
+}

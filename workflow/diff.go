@@ -90,7 +90,7 @@ func (c *command) showDiff(checked run.Checked) OperationDiff {
 	if checked.WhyNot != "" {
 		return shown
 	}
-	hasRotated := c.Records.HasEarlierSecret(checked.Node)
+	hasRotated := c.Records.MayHoldEarlierSecret(checked.Node)
 	for _, diff := range checked.Diffs {
 		if hasRotated {
 			diff.Text = secret.WithoutRemoved(diff.Text)

@@ -50,7 +50,9 @@ func (s *session) call(command string, arguments ...string) (printed []byte, err
 	}()
 	var complaint []string
 	var tail process.Tail
+	shown := s.shownPlan()
 	for line := range process.Lines(&follower{file: log, ended: ended}) {
+		line = shown(line)
 		if step := progress().FindString(line); step != "" {
 			s.watch(executor.Line{Kind: executor.NoteLine, Text: step})
 		} else if !isQuery {

@@ -119,7 +119,11 @@ func (s *session) plan() (*plan, error) {
 	}
 	if s.describe(&p); s.op.Mode == executor.Diff && s.result.Changed != nil {
 		text, err := s.call("show", "-no-color", planName(s.scratch))
-		s.result.Plan.Text = withoutLegend(string(text))
+		lines, shown := strings.Split(withoutLegend(string(text)), "\n"), s.shownPlan()
+		for i, line := range lines {
+			lines[i] = shown(line)
+		}
+		s.result.Plan.Text = strings.Join(lines, "\n")
 		return &p, err
 	}
 	return &p, nil

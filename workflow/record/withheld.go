@@ -251,16 +251,16 @@ func (r *Records) known(v any) any {
 	return revealed
 }
 
-// HasEarlierSecret reports whether a node or one of its relationships was applied with a
-// resolved secret that has changed since. What that left on a host cannot be masked.
-func (r *Records) HasEarlierSecret(node addr.Instance) bool {
+// MayHoldEarlierSecret reports whether a node or one of its relationships was applied with a resolved
+// secret that has changed since, or has yet to get today's. What an earlier one left cannot be masked.
+func (r *Records) MayHoldEarlierSecret(node addr.Instance) bool {
 	if r.Deployment.Resolved.Secrets == nil || r.Node(node) == nil {
 		return false
 	}
 	return slices.ContainsFunc(slices.Concat(r.From(node), r.To(node), []*Record{r.Node(node)}), func(record *Record) bool {
 		return slices.ContainsFunc(record.Applied().Calls(), func(call *Call) bool {
 			inputs, _ := record.AsApplied().Values(call.Inputs) // a failure shows when the operation runs
-			return value.Any(r.known(inputs), value.IsWithheld)
+			return value.Any(r.known(inputs), value.IsWithheld) || record.IsDue() && value.Any(inputs, value.IsWithheld)
 		})
 	})
 }

@@ -129,10 +129,12 @@ func (l *loop) prepare(t *task) {
 	}
 	l.launches++
 	intent.Host = host
+	hidesFormer := executor.Kind(call.Kind).Plans() && l.Records.MayHoldEarlierSecret(launched.node)
 	intent.ID = fmt.Sprintf("%s-%d-%d-%d", l.nonce, l.Report.Run, l.launches, t.tries)
 	launched.attempt = l.Records.Attempt(intent)
 	launched.describe(host, inputs, l.Records.Deployment.HostKeys)
-	if launched.operation.MayDestroy = step.MayDestroy; step.For > 0 {
+	launched.operation.MayDestroy, launched.operation.HideFormer = step.MayDestroy, hidesFormer
+	if step.For > 0 {
 		launched.operation.Timeout = cmp.Or(call.Timeout, max(step.For, maxProbeGap))
 	}
 	launched.about = l.event("", launched.node)
