@@ -196,6 +196,7 @@ func TestADaemonResolvesInputsAndGuardsWhatOthersRead(t *testing.T) {
 	wantContains(t, s.run("status", "--name", "shop").text(), "a change is pending", "platform/region")
 
 	s.shell("mv ~/word ~/away") // A planner's plan would fail if it ran the command.
+	wantContains(t, s.exits(1, "outputs", "--name", "shop").stderr, `input "word" cannot be resolved`)
 	scoped := strings.TrimSpace(s.run("token", "create", "scoped", "--role", "admin", "--deployment", "shop").stdout)
 	s.setenv("OPERA_TOKEN", s.newToken(api.Planner))
 	wantContains(t, s.run("plan", "--name", "shop").text(), "resolving the input word is left out", `"east" → "west"`)

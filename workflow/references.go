@@ -23,7 +23,7 @@ type Neighbours interface {
 	Producer(name string) (*Deployment, error)
 	// Leave refuses to have the deployment taken down while others read its outputs.
 	Leave(ctx context.Context) error
-	// Source fetches the deployment's source, or has no Path if that cannot be had.
+	// Source fetches the deployment's source, or else gives the version read last. It has no Path if neither can be had.
 	Source(ctx context.Context) (from Source, release func())
 }
 
@@ -113,7 +113,7 @@ func (d *Deployment) reveal(ctx context.Context, outputs []Output) error {
 	for i := range outputs {
 		revealed, err := records.Reveal(outputs[i].Value)
 		if outputs[i].Value = value.Plain(revealed); err != nil {
-			outputs[i].Value, outputs[i].Error = nil, records.Secrets.Text(err.Error())
+			outputs[i].Value, outputs[i].Error, outputs[i].Unresolved = nil, records.Secrets.Text(err.Error()), true
 		}
 	}
 	return records.Err()

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -28,11 +29,14 @@ Secrets are shown as they are. It also answers while a run is under way.`,
 		case err != nil:
 			return err
 		}
+		var unresolved error
 		for _, output := range outputs {
-			if output.Error != "" {
+			if output.Unresolved && unresolved == nil {
+				unresolved = diag.Errorf(diag.Refused, "output %q is missing: %s", output.Name, output.Error)
+			} else if output.Error != "" {
 				a.Err.Warning(fmt.Sprintf("output %q has no value: %s", output.Name, output.Error))
 			}
 		}
-		return a.encode(result, view.Outputs(outputs))
+		return cmp.Or(a.encode(result, view.Outputs(outputs)), unresolved)
 	})
 }

@@ -100,6 +100,8 @@ type Output struct {
 	Value       any    `json:"value"`
 	// Error says why the value could not be worked out.
 	Error string `json:"error,omitempty"`
+	// Unresolved says that it has a value, but that a secret in it could not be fetched.
+	Unresolved bool `json:"unresolved,omitempty"`
 }
 
 // JSON encodes values of this program's own types, which cannot fail.
