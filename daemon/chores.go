@@ -50,8 +50,8 @@ func (d *Daemon) try(ctx context.Context, do chore) {
 	do(ctx, time.Now())
 }
 
-func (d *Daemon) sweep(_ context.Context, now time.Time) {
-	if err := errors.Join(d.parts.Queue.Sweep(now), d.parts.Fleet.Sweep(now), d.parts.Audit.Sweep(now)); err != nil {
+func (d *Daemon) sweep(ctx context.Context, now time.Time) {
+	if err := errors.Join(d.parts.Queue.Sweep(now), d.parts.Fleet.Sweep(ctx, now), d.parts.Audit.Sweep(now)); err != nil {
 		d.config.Log.Warn("old sources could not be swept away", zap.Error(err))
 	}
 }

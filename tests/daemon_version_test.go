@@ -164,3 +164,36 @@ func TestAScheduleDoesNotSetAnInputThatWasRolledBack(t *testing.T) {
 	s.awaitSchedule(api.Done, "up to date")
 	wantEqual(t, "what runs", s.versions(), "111")
 }
+
+func TestWhatAReferenceReadsInTheSourceIsRolledBackWithIt(t *testing.T) {
+	t.Parallel()
+	for kind, reference := range map[string]string{"upload": "!command cat release", "git": "!file release"} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			s := startPlainServer(t)
+			s.edit("service/service.yaml", `"v1"`, "{ get_input: version }")
+			s.write("inputs.yaml", "version: "+reference+"\n")
+			from := map[string]string{"upload": "service", "git": "git+" + s.path("service")}[kind]
+			ship := func(command, release string, more ...string) {
+				s.write("service/release", release+"\n")
+				s.commit()
+				s.run(append(append(strings.Fields(command), "--name", "shop"), more...)...)
+			}
+			ship("deploy", "v1", from, "-i", "inputs.yaml")
+			good := s.describe().LastApplied.Revision
+			ship("update", "v2", from)
+			s.run("rollback", "--name", "shop")
+			for _, command := range []string{"update --input note=b", "redeploy --mode reapply", "status"} {
+				wantContains(t, strings.ToLower(s.run(append(strings.Fields(command), "--name", "shop")...).text()), "rolled back")
+			}
+			s.wantRunning("v1", good)
+			if kind == "git" {
+				ship("redeploy --mode reapply", "v3")
+				wantEqual(t, "after a newer commit", s.read("app_0.version"), "v3")
+				s.shell("mv service out-of-reach")
+				s.run("rollback", "--name", "shop")
+				s.wantRunning("v1", good)
+			}
+		})
+	}
+}

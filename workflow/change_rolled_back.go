@@ -23,7 +23,7 @@ func (c *change) respectRollback(order source.Order) (source.Order, error) {
 	if left == nil {
 		return order, nil
 	}
-	if record.SameFiles(left, last) {
+	if source.Same(left, last) {
 		return c.respectInputsRolledBack(order, left, last)
 	}
 	mayAsk := standing == source.Followed && isUpdate
@@ -31,7 +31,8 @@ func (c *change) respectRollback(order source.Order) (source.Order, error) {
 		if err := c.load(order); err != nil {
 			return order, err
 		}
-		isNewer := !record.SameFiles(left, c.goal.Revision)
+		// A value that has merely moved since is no mend of files that were rolled back.
+		isNewer := !record.SameFiles(left, c.goal.Revision) || !source.SameResolved(left, last) && !source.Same(left, c.goal.Revision)
 		if c.Names = c.Records.Names(); isNewer || mayAsk && c.asksFor(left, last, order) {
 			return order, nil
 		}
@@ -43,7 +44,7 @@ func (c *change) respectRollback(order source.Order) (source.Order, error) {
 // respectInputsRolledBack is for a rollback of inputs alone. It takes a user to apply those
 // again, whether a schedule resolves them or sets them itself.
 func (c *change) respectInputsRolledBack(order source.Order, left, last *state.Revision) (source.Order, error) {
-	wereResolved := !source.SameResolved(c.Records, left, last)
+	wereResolved := !source.SameResolved(left, last)
 	wereSet := setsInputs(order.Inputs) && !bytes.Equal(left.Inputs, last.Inputs)
 	if Part[Caller](c.request).Booking.Schedule == "" || !wereResolved && !wereSet {
 		return order, nil
@@ -55,7 +56,7 @@ func (c *change) respectInputsRolledBack(order source.Order, left, last *state.R
 	switch goal := c.goal.Revision; {
 	case wereSet && goal.Digest == left.Digest:
 		order.Inputs = Inputs{}
-	case !wereResolved || !record.SameFiles(left, goal) || !source.SameResolved(c.Records, left, goal):
+	case !wereResolved || !record.SameFiles(left, goal) || !source.SameResolved(left, goal):
 		return order, nil
 	}
 	c.Note("The inputs are still those of revision %d, which was rolled back, so this run keeps to revision %d and waits for a newer source or other inputs.", left.Number, last.Number)

@@ -162,12 +162,19 @@ func (f *Fleet) Remove(ctx context.Context, name string) error {
 }
 
 // Sweep drops old saved plans and approvals, and the sources that nothing needs any more.
-func (f *Fleet) Sweep(now time.Time) error {
+func (f *Fleet) Sweep(ctx context.Context, now time.Time) error {
 	if err := f.outdate("", func(a approval) bool { return now.Sub(a.Asked) > keepPlans }); err != nil {
 		return err
 	}
+	names, err := f.names()
+	if err != nil {
+		return err
+	}
 	wanted := map[string]bool{}
-	err := f.file.Update(func(tx *records.Tx) error {
+	for _, name := range names {
+		wanted[f.sources.RevisionAt(f.lastRead(ctx, name))] = true
+	}
+	err = f.file.Update(func(tx *records.Tx) error {
 		approvals.DeleteFunc(tx, "", func(a approval) bool { return a.Status != api.Waiting && now.Sub(a.Decided) > keepPlans })
 		for _, a := range approvals.All(tx, "") {
 			wanted[a.Pinned.Version.Revision] = wanted[a.Pinned.Version.Revision] || a.Status == api.Waiting || a.Status == api.Approved

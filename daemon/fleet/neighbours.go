@@ -116,15 +116,28 @@ func namesFor(ctx context.Context, readers map[string]bool) []string {
 // Source implements workflow.Neighbours.
 func (n neighbours) Source(ctx context.Context) (workflow.Source, func()) {
 	if n.name == api.Local {
-		summary, err := n.fleet.open(n.name).Summary(ctx)
-		if err != nil {
-			return workflow.Source{}, func() {}
-		}
-		return workflow.Source{Path: summary.Path}, func() {}
+		return workflow.Source{Path: n.fleet.lastRead(ctx, n.name)}, func() {}
 	}
 	p := prepared{request: &workflow.UpdateRequest{}}
-	_ = n.fleet.fetch(ctx, n.name, api.Source{}, &p) // A reference that needs the source then fails, and says what it misses.
-	return workflow.PartOrZero[workflow.Source](p.request), p.release
+	if n.fleet.fetch(ctx, n.name, api.Source{}, &p) == nil {
+		return workflow.PartOrZero[workflow.Source](p.request), p.release
+	}
+	p.release()
+	// A repository that is out of reach must not hold up a rollback or an undeploy.
+	path := n.fleet.lastRead(ctx, n.name)
+	if release, err := n.fleet.sources.Hold(n.fleet.sources.RevisionAt(path)); err == nil {
+		return workflow.Source{Path: path}, release
+	}
+	return workflow.Source{}, func() {} // A reference that needs the source then fails, and says what it misses.
+}
+
+// lastRead returns the path of the source that a deployment was last changed from, or "".
+func (f *Fleet) lastRead(ctx context.Context, name string) string {
+	summary, err := f.open(name).Summary(ctx)
+	if err != nil {
+		return ""
+	}
+	return summary.Path
 }
 
 func (f *Fleet) names() (names []string, err error) {

@@ -103,6 +103,16 @@ func (s *Store) Hold(revision string) (release func(), err error) {
 	return release, nil
 }
 
+// RevisionAt returns the revision that a Fetched with this Path had, or "" for a path outside the store.
+func (s *Store) RevisionAt(path string) string {
+	inner, err := filepath.Rel(s.dir, path)
+	if err != nil || !filepath.IsLocal(inner) {
+		return ""
+	}
+	version, _, _ := strings.Cut(inner, string(filepath.Separator))
+	return revisionOf(version)
+}
+
 func (s *Store) hold(version string) (release func(), err error) {
 	if s.isPlain(version) {
 		return func() {}, nil

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"opera/state"
-	"opera/workflow/record"
 	"opera/workflow/source"
 )
 
@@ -37,10 +36,10 @@ func (s *Summary) nameVersions(r *state.Reader) error {
 	if applied == nil || attempted == nil {
 		return nil
 	}
-	if s.Source = applied.Source; !record.SameFiles(applied, attempted) {
+	if s.Source = applied.Source; !source.Same(applied, attempted) {
 		s.Underway = versionOf(attempted)
 	}
-	if sourced != nil && !record.SameFiles(sourced, attempted) {
+	if sourced != nil && !source.Same(sourced, attempted) {
 		s.RolledBack = versionOf(sourced)
 	}
 	return nil

@@ -203,15 +203,6 @@ func sameValue(a, b topology.Input) bool {
 	return bytes.Equal(value.Encode(record.Constant(a.Value)), value.Encode(record.Constant(b.Value)))
 }
 
-// SameResolved reports whether references gave two revisions the same values, secrets aside.
-func SameResolved(records *record.Records, a, b *state.Revision) bool {
-	others := records.InputsOf(b)
-	return !slices.ContainsFunc(records.InputsOf(a), func(input topology.Input) bool {
-		other := named(others, input.Name)
-		return input.Written != nil && other.Written != nil && !input.Value.HasSecret() && !sameValue(input, other)
-	})
-}
-
 // reads lists the outputs of a daemon's deployments that the inputs use. before are those of the deployment.
 func (r *references) reads(before *state.Resolved) (reads []state.Read) {
 	if r.resolver == nil {

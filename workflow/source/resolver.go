@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"opera/internal/diag"
 	"opera/internal/disk"
@@ -51,6 +52,9 @@ type Resolver struct {
 	// files is the opened Source, or nil if that cannot be had.
 	files  *csar.Source
 	opened bool
+	// unpack gives commands the files of an archive, in unpacked.
+	unpack   func() (string, error)
+	unpacked disk.Scratch
 }
 
 type lookupKey struct {
@@ -67,6 +71,9 @@ type result struct {
 func (r *Resolver) Close() {
 	if r != nil && r.files != nil {
 		r.files.Close()
+	}
+	if r != nil && r.unpacked.Dir != "" {
+		r.unpacked.Remove()
 	}
 }
 
@@ -126,7 +133,7 @@ func (r *Resolver) lookUp(reference parser.Reference, folder string) result {
 	case parser.FromEnv:
 		found.Value, found.err = lookup.Env(reference.Text)
 	case parser.FromCommand:
-		found.Value, found.err = lookup.Command(r.Context, reference.Text, r.workingFolder(folder))
+		found.Value, found.err = r.runCommand(reference.Text, folder)
 	case parser.FromFile:
 		found.Value, found.err = r.readFile(reference.Text, folder)
 	case parser.FromOutput:
@@ -165,12 +172,32 @@ func (r *Resolver) readFile(name, folder string) (string, error) {
 	return lookup.File(file)
 }
 
-// workingFolder returns where a command runs, or "" for opera's own working folder.
-func (r *Resolver) workingFolder(folder string) string {
-	if folder == "" && r.source() != nil && r.files.Kind != csar.Archive {
-		return r.files.Root
+func (r *Resolver) runCommand(line, folder string) (string, error) {
+	start, err := r.workingFolder(folder)
+	if err != nil {
+		return "", err
 	}
-	return existing(folder)
+	return lookup.Command(r.Context, line, start)
+}
+
+// workingFolder returns where a command runs, or "" for opera's own working folder.
+func (r *Resolver) workingFolder(folder string) (string, error) {
+	switch {
+	case folder != "" || r.source() == nil:
+		return existing(folder), nil
+	case r.files.Kind != csar.Archive:
+		return r.files.Root, nil
+	case !r.OnDaemon:
+		return "", nil
+	case r.unpack == nil:
+		r.unpack = sync.OnceValues(func() (_ string, err error) {
+			if r.unpacked, err = disk.NewScratch(); err != nil {
+				return "", err
+			}
+			return csar.Unpackage(r.files.Root, r.unpacked.Dir)
+		})
+	}
+	return r.unpack()
 }
 
 // source may be nil: what is deployed must come down after its source has gone.
