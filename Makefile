@@ -17,10 +17,11 @@ demo: build
 	cd bin/demo && ../opera outputs
 	cd bin/demo && ../opera undeploy --force
 
-# One package at a time: most of them start real servers, and wait badly on a crowded machine.
+# One package at a time: most of them start real servers, and wait badly on a crowded machine. Four tests at a time,
+# since much of each is waiting.
 test:
 	tools/install run test
-	go test -p 1 -timeout 12m ./...
+	go test -p 1 -parallel 4 -timeout 30m ./...
 
 # Every playbook of the parity suite, here and over SSH, on the oldest and the newest Ansible; a 2 GB artifact; Helm; and
 # the built-in types on a machine with systemd, Docker and Podman, which needs sudo.

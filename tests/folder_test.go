@@ -79,6 +79,7 @@ func killOpera(update *background) {
 }
 
 func TestANodesFolderOutlastsEverything(t *testing.T) {
+	t.Parallel()
 	for _, implementation := range []string{"diary.sh", "diary.yaml"} {
 		t.Run(implementation, func(t *testing.T) {
 			w := newWorkspace(t)
@@ -112,6 +113,7 @@ func TestANodesFolderOutlastsEverything(t *testing.T) {
 }
 
 func TestANodesFolderGoesToAScriptsHost(t *testing.T) {
+	t.Parallel()
 	w, server := newWorkspace(t), sshtest.Start(t, "127.0.0.2")
 	w.env = append(w.env, server.Environ()...)
 	w.writeDiary("diary.sh", fmt.Sprintf("{public_address: 127.0.0.2, ssh_port: %d}", server.Port))
@@ -125,6 +127,7 @@ func TestANodesFolderGoesToAScriptsHost(t *testing.T) {
 }
 
 func TestCheckModeLeavesANodesFolderAlone(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.writeDiary("diary.yaml", "")
 	w.write("diary.yaml", `- hosts: all
@@ -139,6 +142,7 @@ func TestCheckModeLeavesANodesFolderAlone(t *testing.T) {
 }
 
 func TestALeftOverHasACopyOfTheFolder(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	w.writeDiary("diary.sh", "")
 	w.edit("service.yaml", "value: made", "value: {get_input: step}")

@@ -72,6 +72,7 @@ const diffPlaybook = `- hosts: all
 `
 
 func TestPlanDiff(t *testing.T) {
+	t.Parallel()
 	w, site := newWorkspace(t), t.TempDir()
 	w.env = append(w.env, sshtest.Start(t, "127.0.0.2").Environ()...)
 	w.write("service.yaml", strings.ReplaceAll(diffService, "DIR", site))
@@ -115,6 +116,7 @@ func TestPlanDiff(t *testing.T) {
 }
 
 func TestPlanDiffThroughTheDaemon(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	s.write("note/service.yaml", `tosca_definitions_version: tosca_simple_yaml_1_3
 imports: [opera]

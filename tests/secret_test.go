@@ -11,6 +11,7 @@ import (
 )
 
 func TestAPlantedSecretShowsOnlyInOutputs(t *testing.T) {
+	t.Parallel()
 	const planted = "planted-7f3a"
 	for _, encrypted := range []bool{false, true} {
 		w := newWorkspace(t)

@@ -13,6 +13,7 @@ import (
 
 // TestWorkers has one site live through each mishap in turn.
 func TestWorkers(t *testing.T) {
+	t.Parallel()
 	s := startWorkerSite(t)
 	s.startWorker()
 	s.startWorker()
@@ -294,6 +295,7 @@ func (s *workerSite) searchTemporal(t *testing.T) {
 }
 
 func TestWrongSettingsForWorkersAreExplained(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t)
 	wantContains(t, w.exits(2, "worker").text(), "--temporal")
 	address := "127.0.0.1:" + freePort(t, "127.0.0.1")
