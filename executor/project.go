@@ -14,6 +14,10 @@ type Project struct {
 	// Roles and Collections are folders that are searched before those of the configuration.
 	Roles       []string `json:"roles,omitempty"`
 	Collections []string `json:"collections,omitempty"`
+	// Root is the project's own folder. Seed is a secret of the deployment, from which the passwords
+	// that Ansible generates into the project follow. With one, what the playbook adds to that is kept.
+	Root string `json:"root,omitempty"`
+	Seed string `json:"seed,omitempty"`
 	// Lent are placed among the Files, where those leave room.
 	Lent []Lent `json:"lent,omitempty"`
 	// Vault, unless it is empty, takes the place of the passwords that Ansible would find.

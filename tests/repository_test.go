@@ -200,3 +200,66 @@ topology_template:
 	// The role's dependency would have made the folder again.
 	wantEqual(t, "what is left", r.shell("cd "+r.world+"; find . -mindepth 1 | sort | tr '\\n' ' '"), "./cloud3 ./cloud3/where")
 }
+
+func TestPlainFilesBesideADynamicInventoryKeepTheirTypesAndSecrets(t *testing.T) {
+	t.Parallel()
+	r := newRepository(newWorkspace(t))
+	r.write("repo/dynamic/a.yml", "all: { vars: { ports: { 80: http }, db_port: 2 }, children: { db: { hosts: { cloud3: } } } }")
+	r.write("repo/dynamic/more", "[both:children]\ndb\n[both:vars]\nanimal=Okapi-Stripes\n")
+	r.write("password", "sesame")
+	r.setenv("ANSIBLE_VAULT_PASSWORD_FILE", r.shell("realpath password"))
+	r.shell("ansible-vault encrypt repo/dynamic/more </dev/null 2>&1 | cat")
+	r.write("repo/show.yml", `
+- hosts: both
+  gather_facts: false
+  tasks:
+    - file: { path: "{{ home }}", state: directory }
+    - copy: { dest: "{{ home }}/seen", content: "{{ ports[80] }} {{ db_port }} {{ animal }} {{ groups.db }} in dynamic/list.py\n" }
+    - debug: { var: animal }`)
+	r.write("repo/service.yaml", `tosca_definitions_version: tosca_simple_yaml_1_3
+imports: [ opera ]
+topology_template:
+  node_templates:
+    all: { type: opera.nodes.Playbook, properties: { playbook: show.yml, inventory: dynamic } }
+`)
+	wantContains(t, r.run("deploy", "-v", "repo").text(), "animal: (sensitive)")
+	wantContains(t, r.hosts(), "./cloud2/seen:http 1 Okapi-Stripes ['cloud3', 'cloud2']")
+	wantEqual(t, "the files that hold the secret", r.shell("grep -rl Okapi .opera || true"), "")
+}
+
+func TestWhatRolesWriteIntoTheProjectLasts(t *testing.T) {
+	t.Parallel()
+	r := newRepository(newWorkspace(t))
+	r.write("repo/roles/account/tasks/main.yml", `
+- file: { path: "{{ home }}", state: directory }
+- { shell: "echo $$ > serial", args: { creates: serial }, delegate_to: localhost }
+- copy: { dest: "{{ home }}/{{ item.key }}", content: "{{ item.value }}\n" }
+  with_dict:
+    shared: "{{ lookup('password', 'made/db') }} {{ lookup('ansible.builtin.password', inventory_dir + '/hash encrypt=sha512_crypt') }}"
+    own: "{{ lookup('password', 'made/' + inventory_hostname) }} {{ lookup('file', 'serial') }}"
+    fleeting: "{{ lookup('password', '/dev/null') }}"`)
+	r.write("repo/service.yaml", `tosca_definitions_version: tosca_simple_yaml_1_3
+imports: [ opera ]
+topology_template:
+  node_templates:
+    hosts: { type: opera.nodes.Hosts, properties: { pattern: app } }
+    account: { type: opera.nodes.Role, properties: { role: account, gather_facts: false }, requirements: [ host: hosts ] }
+`)
+	distinct := func(name string) string {
+		return r.shell("cut -d' ' -f1 " + r.world + "/*/" + name + " | sort -u | wc -l")
+	}
+	lasting := func() string { return r.shell("cd " + r.world + "; cat app[12]/shared app[12]/own") }
+	wantContains(t, r.run("deploy", "repo").text(), "is kept in state.d/nodes/")
+	wantEqual(t, "how many of each there are", distinct("shared")+distinct("own")+distinct("fleeting"), "122")
+	wantEqual(t, "the other host's hash", r.shell("cat "+r.world+"/app2/shared"), r.shell("cat "+r.world+"/app1/shared"))
+	first := lasting()
+	r.edit("repo/roles/account/tasks/main.yml", "'made/' +", "'./made/' +")
+	r.edit("repo/inventories/prod/hosts.ini", "[app]\n", "[app]\napp3 ansible_host=127.0.0.5\n")
+	r.run("update")
+	wantEqual(t, "after an update", lasting(), first)
+	wantEqual(t, "what a later host gets", r.shell("cat "+r.world+"/app3/shared"), r.shell("cat "+r.world+"/app1/shared"))
+
+	r.write("repo/made/db", "chosen\n")
+	r.run("update")
+	wantContains(t, r.hosts(), "./app1/shared:chosen $6$", "./app2/shared:chosen $6$")
+}

@@ -31,6 +31,8 @@ type invocation struct {
 	host        string
 	sources     []string
 	environment map[string]string
+	// root and seed are those of the executor.Project.
+	root, seed string
 
 	ctx             context.Context
 	args            []string

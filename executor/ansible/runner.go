@@ -125,6 +125,7 @@ func (i *invocation) commandLine(program string, op executor.Operation, host exe
 	if i.host = "opera"; project.Inventory != nil {
 		i.host, own = op.Host.Name, loginDefaults(i.runner.env)
 	}
+	i.root, i.seed = project.Root, project.Seed
 	i.sources = from(i.folder, append([]string{inventoryFile}, project.Inventory...))
 	if project.Variables != "" {
 		i.sources = append(i.sources, filepath.Join(i.folder, project.Variables))

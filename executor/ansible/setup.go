@@ -72,7 +72,9 @@ func (s *setup) remember(name string) {
 
 // settings returns the JSON that python/opera_ansible/settings.py reads.
 func (s *setup) settings(i *invocation) string {
-	text, _ := json.Marshal(map[string]any{"restore": s.restore, "scratch": i.scratch, "logins": loginSocket(i.route), "host": i.host}) // strings always marshal
+	text, _ := json.Marshal(map[string]any{ // strings always marshal
+		"restore": s.restore, "scratch": i.scratch, "logins": loginSocket(i.route), "host": i.host, "root": i.root, "seed": i.seed,
+	})
 	return string(text)
 }
 

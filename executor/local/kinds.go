@@ -54,7 +54,7 @@ func (e *Executor) runInShell(ctx context.Context, op executor.Operation, conten
 }
 
 func (e *Executor) runPlaybook(ctx context.Context, op executor.Operation, contents executor.Contents, route *ssh.Route, watch func(executor.Line)) executor.Result {
-	return e.inStagedFolder(ctx, op, contents, func(folder string) executor.Result {
+	return e.inStagedFolder(ctx, op, contents, watch, func(folder string) executor.Result {
 		reads := e.observer.observe(folder, op.Files)
 		result := e.playbooks.Run(ctx, op, folder, route, watch)
 		result.Read = reads()
@@ -62,8 +62,8 @@ func (e *Executor) runPlaybook(ctx context.Context, op executor.Operation, conte
 	})
 }
 
-// inStagedFolder runs an operation in a fresh folder of its files, and keeps the states that it leaves there.
-func (e *Executor) inStagedFolder(ctx context.Context, op executor.Operation, contents executor.Contents, run func(folder string) executor.Result) executor.Result {
+// inStagedFolder runs an operation in a fresh folder of its files, and keeps what it leaves there.
+func (e *Executor) inStagedFolder(ctx context.Context, op executor.Operation, contents executor.Contents, watch func(executor.Line), run func(folder string) executor.Result) executor.Result {
 	private, err := e.watchdog.Folder("work-")
 	if err != nil {
 		return executor.Refused(err)
@@ -73,5 +73,7 @@ func (e *Executor) inStagedFolder(ctx context.Context, op executor.Operation, co
 	if err != nil {
 		return executor.Refused(err)
 	}
-	return e.keepingStates(op, private, folder, func() executor.Result { return run(folder) })
+	return e.keepingStates(op, private, folder, func() executor.Result {
+		return keepingLeavings(op, private, folder, watch, func() executor.Result { return run(folder) })
+	})
 }

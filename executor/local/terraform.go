@@ -21,7 +21,7 @@ func (e *Executor) runTerraform(ctx context.Context, op executor.Operation, cont
 		}
 		op.Inputs[terraform.VariablesInput], secrets = filled.Outputs["filled"], filled.Secrets
 	}
-	result := e.inStagedFolder(ctx, op, contents, func(folder string) executor.Result {
+	result := e.inStagedFolder(ctx, op, contents, watch, func(folder string) executor.Result {
 		return terraform.Run(ctx, op, folder, e.env, e.watchdog, watch)
 	})
 	result.Secrets = append(result.Secrets, secrets...)

@@ -70,6 +70,12 @@ func (s *Source) chooseEntry() (string, error) {
 	return entry, nil
 }
 
+// Top returns the sorted names in the root, as far as that can be read.
+func (s *Source) Top() []string {
+	names, _ := s.local.children()
+	return names
+}
+
 // onlyRootFile finds the one TOSCA file at the top, passing over inputs files and playbooks.
 func (s *Source) onlyRootFile() (string, error) {
 	names, err := s.local.children()

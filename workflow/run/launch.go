@@ -153,7 +153,7 @@ func (l *loop) prepare(t *task) {
 		l.finish(launched)
 		return
 	}
-	l.lender().Describe(&launched.operation, launched.stage, call.Operation)
+	l.giveProject(launched)
 	l.giveVaults(launched, intent.Record)
 	l.handOut(launched)
 	l.starting = append(l.starting, launched)

@@ -186,3 +186,27 @@ func TestAMissedFileIsExplained(t *testing.T) {
 		}
 	}
 }
+
+func TestAProjectBringsWhatItsFilesMayMean(t *testing.T) {
+	for task, want := range map[string]string{
+		"command: cat VERSION": "VERSION",
+		"debug: { msg: \"{{ lookup('pipe', 'cat VERSION') }}\" }":       "VERSION",
+		"include_vars: '{{ stage }}.yml'":                               "prod.yml",
+		"with_fileglob: [ '{{ playbook_dir }}/*.pub' ]":                 "ann.pub",
+		"copy: { src: 'a{{ rest }}.pub' }":                              "ann.pub",
+		"vars: { secrets_dir: credentials }":                            "credentials/db",
+		"vars: { pw: \"{{ lookup('password', 'credentials' + x) }}\" }": "credentials/db",
+		"user: { name: deploy }":                                        "",
+		"file: { dest: '{{ name }}.pub' }":                              "",
+		"copy: { src: a, dest: '/etc/{{ name }}.pub' }":                 "",
+		"shell: ls credentials *":                                       "",
+	} {
+		s := newService(t, "site.yaml", map[string]string{
+			"site.yaml": "- hosts: all\n  tasks:\n  - " + task, "VERSION": "", "prod.yml": "", "ann.pub": "", "deploy": "", "credentials/db": "",
+		})
+		s.operation.Play.Whole = true
+		if got := slices.DeleteFunc(layout(s.stage()), func(name string) bool { return name == "site.yaml" }); strings.Join(got, " ") != want {
+			t.Errorf("%s stages %q, want %q", task, got, want)
+		}
+	}
+}

@@ -33,6 +33,7 @@ type Inventory struct {
 	// staged in the first of SnapshotFolders, which are those of its sources.
 	Sources         []string `json:"sources,omitempty"`
 	SnapshotFolders []string `json:"snapshot_folders,omitempty"`
+	Mixture         *Mixture `json:"mixture,omitempty"`
 	// VariableFolders are the group_vars and host_vars that went into Variables.
 	VariableFolders []string `json:"variable_folders,omitempty"`
 	// Groups holds the hosts of each group, and Patterns those of each pattern of the service.
@@ -46,6 +47,23 @@ type Inventory struct {
 	templates map[string]any
 	// changes holds what has been compared with an earlier Inventory.
 	changes map[*Inventory]map[string][]string
+}
+
+// A Mixture is the part of a dynamic inventory that is plain files. They are read beside its snapshot.
+type Mixture struct {
+	// Sources are those that have such Files. Dynamic are the other files, which must not be found in them.
+	Sources []string `json:"sources"`
+	Files   []string `json:"files"`
+	Dynamic []string `json:"dynamic,omitempty"`
+}
+
+// locations lists what playbooks read of the source.
+func (i *Inventory) locations() []string {
+	locations := slices.Concat(i.Sources, i.VariableFolders)
+	if i.Mixture != nil {
+		return append(locations, i.Mixture.Files...)
+	}
+	return locations
 }
 
 // Inventory returns one of the bundle's, which is empty if there is none such.
@@ -68,7 +86,7 @@ func (b *Bundle) inventoryDigest(id string) string {
 // AddInventory takes an inventory into the bundle with its files, but for those that are private.
 func (r *Recorder) AddInventory(id string, inventory *Inventory, private []string) {
 	r.AddJSON(InventoryFile(id), inventory)
-	for _, location := range slices.Concat(inventory.Sources, inventory.VariableFolders) {
+	for _, location := range inventory.locations() {
 		r.Offer(location)
 		r.inventoryFiles = append(r.inventoryFiles, location)
 	}

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"maps"
@@ -234,7 +235,8 @@ func (b *Bundle) Mending(base *Bundle) *Bundle {
 	for _, file := range base.at(strings.TrimSuffix(Made, "/")) {
 		kept[file.Location] = true
 		if id, isInventory := strings.CutPrefix(file.Location, inventories); isInventory && path.Ext(id) == ".json" {
-			for _, source := range base.Inventory(strings.TrimSuffix(id, ".json")).Sources {
+			inventory := base.Inventory(strings.TrimSuffix(id, ".json"))
+			for _, source := range slices.Concat(inventory.Sources, cmp.Or(inventory.Mixture, &Mixture{}).Sources) {
 				kept[source] = true
 			}
 		}

@@ -27,10 +27,12 @@ var otherPluginFolders = []string{"callback_plugins", "vars_plugins", "connectio
 type naming struct {
 	*Recorder
 	// homes are the folders from which a relative path may start, beside that of its file.
-	homes   []string
-	named   map[string]bool
-	tried   map[string]bool
-	pending []csar.Entry
+	homes []string
+	// homeFiles are those that lie in the homes themselves.
+	homeFiles []string
+	named     map[string]bool
+	tried     map[string]bool
+	pending   []csar.Entry
 }
 
 func (r *Recorder) findNamed(plays []*topology.Operation, problems *diag.List) {
@@ -75,7 +77,7 @@ func mayName(location string) bool {
 
 func (n *naming) addHome(folder string) {
 	if !slices.Contains(n.homes, folder) {
-		n.homes = append(n.homes, folder)
+		n.homes, n.homeFiles = append(n.homes, folder), append(n.homeFiles, n.filesIn(folder)...)
 		for _, usual := range slices.Concat(usualFolders, otherPluginFolders) {
 			n.take(path.Join(folder, usual))
 		}
@@ -104,7 +106,12 @@ func isNoSource(entry csar.Entry) bool {
 var (
 	commentPattern = pattern(`(?m)^[ \t]*#[^{\n]*$`)
 	// wordPathPattern matches a name without a dot or a slash, where one is sure to be a file's.
-	wordPathPattern = pattern(`(?:\b(?:src|file|dir|script)[:=] *['"]?|(?:file|template|fileglob|filetree)['"] *, *['"])([\w-]+)`)
+	wordPathPattern = pattern(`(?:(?:\b|_)(?:src|file|dir|script|path|folder)[:=] *['"]?|(?:file|template|fileglob|filetree|password)['"] *, *['"])([\w-]+)`)
+	// readingPattern matches the lines in which any word may be a file's name.
+	readingPattern = pattern(`(?m)(?:\b(?:command|shell|cmd|local_action|src|with_\w+)[:=]|\b(?:lookup|query|q)\().*`)
+	// looseNamePattern matches a file's name with a wildcard or Jinja in it, and no folder of its own before it.
+	looseNamePattern = pattern(`(?m)(?:^|[\s'"=]|(?:\}\}|['"]|\.)/)([\w.-]*(?:(?:\{\{[^{}\n]*\}\}|\*)[\w.-]*)+\.\w+)`)
+	loosePartPattern = pattern(`\{\{.*?\}\}`)
 )
 
 // search takes the paths that occur in a text. Of one that is computed, that is the folder which it lies in.
@@ -131,11 +138,64 @@ func (n *naming) search(text, here string) {
 			try(strings.TrimPrefix(token, "/")) // it may be joined on: playbook_dir + '/x'
 		}
 	})
-	if strings.Contains(text, "src") || strings.Contains(text, "file") || strings.Contains(text, "dir") || strings.Contains(text, "script") {
-		for _, match := range wordPathPattern().FindAllStringSubmatch(text, -1) {
-			try(match[1])
+	isInRole := isWithin(here, n.roleFolders()...)
+	for line := range strings.Lines(text) {
+		if containsAny(line, "src", "file", "dir", "script", "path", "folder", "template", "password") {
+			for _, match := range wordPathPattern().FindAllStringSubmatch(line, -1) {
+				try(match[1])
+			}
+		}
+		n.searchHomes(line, isInRole)
+	}
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+// searchHomes takes the files beside a playbook, or at the root, that a line may mean by a word or by a loose name.
+// A role means its own files by a loose name, unless it says where to start.
+func (n *naming) searchHomes(line string, isInRole bool) {
+	var reading string
+	if containsAny(line, "command", "shell", "cmd", "local_action", "src", "with_", "(") {
+		reading = readingPattern().FindString(line)
+	}
+	var names []string
+	eachToken(reading, "./-", func(word string) { names = append(names, word) })
+	if containsAny(line, "{{", "*") && (!isInRole || strings.Contains(line, "_dir")) && (reading != "" || containsAny(line, ".yml", ".yaml", ".json")) {
+		for _, match := range looseNamePattern().FindAllStringSubmatch(line, -1) {
+			names = append(names, loosePartPattern().ReplaceAllString(match[1], "*"))
 		}
 	}
+	for _, name := range names {
+		for _, file := range n.homeFiles {
+			if matches, _ := path.Match(name, path.Base(file)); matches { // no name has a bracket
+				n.take(file)
+			}
+		}
+	}
+}
+
+// filesIn lists those that lie in a folder itself, and are not hidden.
+func (n *naming) filesIn(folder string) (files []string) {
+	var locations []string
+	if source, isOnDisk := n.Source.(*csar.Source); isOnDisk && folder == "." {
+		locations = source.Top() // the rest may be vast
+	} else {
+		entries, _ := n.List(folder) // it holds a playbook that has been read
+		for _, entry := range entries {
+			locations = append(locations, entry.Location)
+		}
+	}
+	for _, location := range locations {
+		if path.Dir(location) == folder && !strings.HasPrefix(path.Base(location), ".") {
+			if content, err := n.open(location); err == nil {
+				files = append(files, location)
+				content.Close()
+			}
+		}
+	}
+	return files
 }
 
 // followReferences takes the roles that lie in no folder of roles, and what lies beside imported playbooks.

@@ -37,6 +37,7 @@ func (s *Stage) placeProject(operation *topology.Operation) {
 	s.play, s.root = operation.Play, rootFor(operation)
 	if s.play.Inventory != "" {
 		s.placeInventory()
+		defer s.removeDynamicSources()
 	}
 	if len(s.bundle.at(ansiblecfg.Name)) > 0 && slices.Contains(project.Configured, ansiblecfg.Name) {
 		s.project.Config = path.Join(s.root, ansiblecfg.Name)
@@ -116,7 +117,7 @@ func (s *Stage) placeEmpty(staged string) string {
 
 func (s *Stage) placeInventory() {
 	s.inventory = s.bundle.Inventory(s.play.Inventory)
-	for _, location := range slices.Concat(s.inventory.Sources, s.inventory.VariableFolders) {
+	for _, location := range s.inventory.locations() {
 		s.placeUntracked(location)
 	}
 	for _, source := range s.inventory.Sources {
@@ -130,6 +131,24 @@ func (s *Stage) placeInventory() {
 		}
 		if s.place(staged, SnapshotFile(s.play.Inventory), reached); s.placed[staged] != nil {
 			s.placed[staged].untracked = true
+		}
+		if mixture := s.inventory.Mixture; mixture != nil {
+			// The snapshot first gives the hosts their order, and then has the last word on values.
+			for _, source := range mixture.Sources {
+				s.project.Inventory = append(s.project.Inventory, s.pathOf(source))
+			}
+			s.project.Inventory = append(s.project.Inventory, staged)
+		}
+	}
+}
+
+// removeDynamicSources keeps Ansible from asking those that a file has named, in a folder that it reads.
+func (s *Stage) removeDynamicSources() {
+	if mixture := s.inventory.Mixture; mixture != nil {
+		for _, location := range mixture.Dynamic {
+			if isWithin(location, mixture.Sources...) {
+				delete(s.placed, s.pathOf(location))
+			}
 		}
 	}
 }
@@ -189,6 +208,7 @@ const (
 func (s *Stage) Describe(operation *executor.Operation, host string) {
 	operation.Project = s.project
 	project := &operation.Project
+	project.Root = s.root
 	if whole, isGiven := operation.Inputs[wholeVariables].(map[string]any); isGiven && s.play.IsOwn() {
 		operation.Inputs = maps.Clone(operation.Inputs)
 		delete(operation.Inputs, wholeVariables)

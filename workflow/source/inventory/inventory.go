@@ -74,7 +74,7 @@ func (r *Reader) Read(name Name) (*Inventory, error) {
 	if r.Earlier != nil {
 		i.earlier = r.Earlier.Inventory(i.ID)
 	}
-	read := &survey{Reader: r, hash: sha256.New()}
+	read := &survey{Reader: r, hash: sha256.New(), plain: map[string][]string{}}
 	if err := read.all(i.sources, name.Playbooks); err != nil {
 		return nil, err
 	}
@@ -134,8 +134,11 @@ func (r *Reader) sourcesOf(name Name) []string {
 // ask takes the snapshot of a dynamic inventory.
 func (i *Inventory) ask(read *survey) error {
 	r := i.reader
-	if r.Forbid == nil {
+	if i.Mixture = read.mixture(i.sources); r.Forbid == nil {
 		listed, err := r.Programs.export(i.sources, read.isOutside)
+		if err == nil && i.Mixture != nil {
+			err = r.Programs.leaveOut(listed, i.Mixture)
+		}
 		if err == nil {
 			i.Snapshot = listed.snapshot()
 		}

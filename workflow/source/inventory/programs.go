@@ -104,10 +104,9 @@ func (p *Programs) list(sources []string, playbooks string) (*listing, error) {
 }
 
 // export returns what the sources themselves say. withVariables adds the group_vars and host_vars beside them.
-func (p *Programs) export(sources []string, withVariables bool) (*listing, error) {
-	var env []string
+func (p *Programs) export(sources []string, withVariables bool, env ...string) (*listing, error) {
 	if !withVariables {
-		env = []string{"ANSIBLE_VARS_ENABLED="}
+		env = append(env, "ANSIBLE_VARS_ENABLED=")
 	}
 	return p.listing(&goinventory.AnsibleInventoryOptions{List: true, Export: true}, sources, env...)
 }

@@ -28,6 +28,9 @@ type survey struct {
 	// dynamic names a source that is no plain file of the project, and code anything that Ansible would run.
 	dynamic, code string
 	isOutside     bool
+	// plain holds the files of each source in the project, but for the dynamicFiles.
+	plain        map[string][]string
+	dynamicFiles []string
 	// folders are those in which Ansible looks for variableFolders.
 	folders, variableFolders []string
 	// clear holds the files that are not encrypted, and hasVault says that there are others.
@@ -102,9 +105,11 @@ func (s *survey) source(source string) error {
 		// Ansible tries to run any executable file, but only one that starts like a program can be.
 		switch text := s.file(entry); {
 		case strings.HasPrefix(text, "#!") || strings.HasPrefix(text, "\x7fELF"):
-			s.dynamic = "the inventory script " + entry.Location
+			s.dynamic, s.dynamicFiles = "the inventory script "+entry.Location, append(s.dynamicFiles, entry.Location)
 		case pluginKey().MatchString(text):
-			s.dynamic = "the inventory plugin of " + entry.Location
+			s.dynamic, s.dynamicFiles = "the inventory plugin of "+entry.Location, append(s.dynamicFiles, entry.Location)
+		default:
+			s.plain[source] = append(s.plain[source], entry.Location)
 		}
 	}
 	return nil
@@ -132,6 +137,7 @@ func (s *survey) plugins(playbooks string) {
 			}
 			if s.dynamic == "" && strings.Contains(folder, "inventory") && config["inventory.enable_plugins"] != "" {
 				s.dynamic = s.code
+				clear(s.plain) // any may be a plugin's
 			}
 		}
 	}

@@ -16,6 +16,7 @@ NEEDED = {
     "diffs": "keeps a diff in check mode",
     "facts": "carries other hosts' facts into a role's playbook",
     "logins": "has opera choose each login's keys, jump hosts and connection",
+    "passwords": "gives all of a deployment's operations the same generated password for a file of the project",
     "preload": "lets the user's plugins beat those that the server has loaded",
     "project": "moves the paths of the settings to the operation's copy of a project",
     "reporter": "sends results as they are set, and tells a rescue from a failure",

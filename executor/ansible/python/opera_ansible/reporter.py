@@ -10,7 +10,7 @@ from ansible.executor.stats import AggregateStats
 from ansible.plugins.callback import CallbackBase
 from ansible.plugins.loader import callback_loader
 
-from . import containment, diffs, events, roles, settings, vaults, wording
+from . import containment, diffs, events, passwords, roles, settings, vaults, wording
 from .facts import Facts
 from .logins import Logins
 from .patching import Function, around
@@ -40,6 +40,7 @@ class Reporter(CallbackBase):  # type: ignore[misc]
         containment.install()
         self._scratch = given.scratch
         vaults.install(given.scratch)
+        passwords.install(given.seed, os.path.abspath(given.root), self._top)
         Logins(given.logins, Trail(given.scratch))
         self._shows_diffs = diffs.install(given.scratch, lambda task: self._described(task).get("file"))
         self._facts, self._own_host = Facts(given.scratch), given.host

@@ -17,6 +17,9 @@ class Settings(NamedTuple):
     logins: str
     # The name of the operation's own host. One that runs on a whole inventory has none.
     host: str
+    # The project's folder, from the working folder, and the secret from which its passwords follow.
+    root: str
+    seed: str
 
 
 def take() -> Settings:
