@@ -149,3 +149,22 @@ func TestARevokedTokensSchedulePausesUntilAnotherTakesItOver(t *testing.T) {
 	s.awaitSchedule(api.Done, "up to date")
 	wantContains(t, s.run("schedule", "list", "--json").stdout, `"by": "admin"`)
 }
+
+func TestATurnByHandTrustsItsInputsAsTheScheduleDoes(t *testing.T) {
+	t.Parallel()
+	s := startCanaryServer(t)
+	s.run("deploy", "service", "--name", "shop")
+	operator := s.newToken(api.Operator)
+	s.write("inputs.yaml", "version: !command echo resolved\n")
+	turnOf := func(token, command string) string {
+		added := s.as(token, 0, "schedule", "add", "shop", "--every", "1h", "-i", "inputs.yaml", "--json")
+		return `{"command": ` + command + `, "inputs_of": "` + decoded[api.Schedule](t, added.stdout).ID + `"}`
+	}
+	const plan = "POST " + shop + "/plan"
+	wantContains(t, s.call(http.StatusOK, operator, plan, turnOf(s.admin, `"redeploy"`)), "resolved")
+	wantContains(t, s.call(http.StatusUnprocessableEntity, s.admin, plan, turnOf(operator, `"redeploy"`)), "only someone who may bring templates")
+	s.call(http.StatusForbidden, s.newToken(api.Planner), plan, turnOf(s.admin, `"redeploy"`))
+	for _, more := range []string{`"deploy", "clean_state": true`, `"undeploy"`, `"redeploy", "source": {"ref": "x"}`, `"redeploy", "inputs": {"file": "e30="}`} {
+		wantContains(t, s.call(http.StatusUnprocessableEntity, operator, plan, turnOf(s.admin, more)), "the schedule's own command")
+	}
+}

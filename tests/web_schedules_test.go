@@ -135,7 +135,11 @@ func TestWebPageDeletesALeftOverAndSchedulesAWorkflow(t *testing.T) {
 	b.press("Add")
 	b.sees("table", "Ran backup", "sets label · goes on after a failure · is skipped if over 1m late")
 	b.press("Pause")
+	hasSaved := func() bool { return s.read("db_0.saved") == "nightly\n" }
+	eventually(t, "the turn has saved its label", hasSaved)
+	b.sees("table", "paused")
+	s.run("run", "backup", "--input", "label=other", "--wait")
 	b.press("Run now")
-	b.sees("main", "give them here: label")
-	eventually(t, "the turn has saved its label", func() bool { return s.read("db_0.saved") == "nightly\n" })
+	b.press("Run backup on local")
+	eventually(t, "a turn by hand has saved the schedule's label", hasSaved)
 }

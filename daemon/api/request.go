@@ -22,6 +22,7 @@ type RunOptions struct {
 	OnlyIfIdle bool   `json:"only_if_idle,omitempty" doc:"Refuse a run as locked, and do not queue it, if the deployment is busy. It stands in for wait."`
 	SavePlan   bool   `json:"save_plan,omitempty" doc:"Keep a plan, so that an update with its ID as saved_plan can apply it."`
 	Diff       bool   `json:"diff,omitempty" doc:"Run a plan's playbooks in check mode, and show how files would change."`
+	InputsOf   string `json:"inputs_of,omitempty" doc:"The ID of a schedule whose inputs to use, in a request like its turns."`
 }
 
 const maxSourceName = 1000
@@ -38,7 +39,9 @@ func (r RunRequest) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON refuses, as Invalid, what the command does not take.
 func (r *RunRequest) UnmarshalJSON(data []byte) (err error) {
-	r.Request, err = workflow.DecodeRequest(data, map[string]any{"source": &r.From, "only_if_idle": &r.OnlyIfIdle, "save_plan": &r.SavePlan, "diff": &r.Diff})
+	r.Request, err = workflow.DecodeRequest(data, map[string]any{
+		"source": &r.From, "only_if_idle": &r.OnlyIfIdle, "save_plan": &r.SavePlan, "diff": &r.Diff, "inputs_of": &r.InputsOf,
+	})
 	switch {
 	case err != nil:
 		return err

@@ -38,6 +38,10 @@ func describeRequests(document *huma.OpenAPI) {
 		if (api.RunRequest{Request: request}).ReadsSource() {
 			run.Properties["source"] = options["source"]
 		}
+		switch request.(type) {
+		case *workflow.RedeployRequest, *workflow.InvokeRequest:
+			run.Properties["inputs_of"] = options["inputs_of"]
+		}
 		if run.Properties["source"] != nil && request.Command() != workflow.Adopt {
 			diff := *run
 			diff.Properties = map[string]*huma.Schema{"command": run.Properties["command"], "source": options["source"], "inputs": run.Properties["inputs"]}

@@ -48,7 +48,7 @@ func (s *server) runRoutes() {
 	// A plan is not for viewers: it tells whether a guess at a secret input is right.
 	handle(s, route{pattern: "POST /deployments/{name}/plan", role: api.Planner, summary: "Plan a run"},
 		func(ctx context.Context, in *planRequest) (*workflow.Plan, error) {
-			order, err := readOrder(ctx, in.Body)
+			order, err := s.readOrder(ctx, in.Name, in.Body)
 			if err != nil {
 				return nil, err
 			}
@@ -63,7 +63,7 @@ func (s *server) runRoutes() {
 
 	handle(s, route{pattern: "POST /deployments/{name}/diff", role: api.Operator, summary: "Compare with a source"},
 		func(ctx context.Context, in *diffRequest) (json.RawMessage, error) {
-			order, err := readOrder(ctx, in.Body)
+			order, err := s.readOrder(ctx, in.Name, in.Body)
 			if err != nil {
 				return nil, err
 			}
@@ -99,15 +99,20 @@ func shown(ctx context.Context, run api.Run) api.Run {
 	return run.WithoutSourceLines()
 }
 
-func readOrder(ctx context.Context, body json.RawMessage) (queue.Order, error) {
+func (s *server) readOrder(ctx context.Context, name string, body json.RawMessage) (queue.Order, error) {
 	caller := callerOf(ctx)
 	order := queue.Order{Untrusted: !caller.Role.Includes(api.Admin), Asker: caller.Name, Scope: caller.Deployments}
-	err := order.Ask.UnmarshalJSON(body)
-	return order, err
+	if err := order.Ask.UnmarshalJSON(body); err != nil || order.Ask.InputsOf == "" {
+		return order, err
+	}
+	if !caller.Role.Includes(api.Operator) {
+		return order, diag.Errorf(api.Forbidden, "only an operator may use a schedule's inputs")
+	}
+	return s.Schedules.LendInputs(name, order)
 }
 
 func (s *server) startRun(ctx context.Context, in *runRequest) (*acceptedRun, error) {
-	order, err := readOrder(ctx, in.Body)
+	order, err := s.readOrder(ctx, in.Name, in.Body)
 	if err != nil {
 		return nil, err
 	}

@@ -83,16 +83,20 @@ func (b *Book) Page(deployment string, scope api.Scope, after string, limit int)
 }
 
 // Get returns one schedule.
-func (b *Book) Get(deployment, id string) (found api.Schedule, err error) {
+func (b *Book) Get(deployment, id string) (api.Schedule, error) {
+	e, err := b.entry(deployment, id)
+	return e.show(time.Now()), err
+}
+
+func (b *Book) entry(deployment, id string) (e entry, err error) {
 	err = b.fileOf(deployment).View(func(tx *records.Tx) error {
-		e, exists := entries.Get(tx, key(deployment, id))
-		if !exists {
+		var found bool
+		if e, found = entries.Get(tx, key(deployment, id)); !found {
 			return notFound(deployment, id)
 		}
-		found = e.show(time.Now())
 		return nil
 	})
-	return found, err
+	return e, err
 }
 
 // SetPaused pauses or resumes a schedule. Turns that fell in a pause are not made up.

@@ -75,9 +75,7 @@ func (s *Scheduler) takeTurn(known entry, now time.Time) error {
 	if e.Paused {
 		missed = diag.Errorf(api.NotTaken, "%s", e.Lapse())
 	}
-	if e.SealedInputs != nil {
-		missed = cmp.Or(missed, s.book.fileOf(e.Deployment).Unseal("the inputs of the schedule", e.SealedInputs, &e.Inputs))
-	}
+	missed = cmp.Or(missed, s.book.unsealInputs(&e))
 	_, err = s.submit(queue.Submission{
 		Deployment: e.Deployment, Schedule: e.ID, By: fmt.Sprintf("schedule %s of %s", e.ID, e.By), Missed: missed,
 		Order: queue.Order{

@@ -143,6 +143,7 @@ declare namespace Api {
       command: string;
       source?: Source;
       inputs?: Inputs;
+      inputs_of?: string;
       resume?: boolean;
       mode?: string;
       revision?: number;

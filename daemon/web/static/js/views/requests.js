@@ -1,16 +1,13 @@
 // Lists the views that ask for a run, by their part of the address.
 
 import { call } from "../api.js";
-import { h } from "../dom.js";
 import { planReview } from "../parts/review.js";
 import { cancel } from "../parts/steps.js";
-import { few } from "../words.js";
 import { newVersionView, updateView } from "./change.js";
 import { forgetView } from "./forget.js";
 import { importView } from "./import.js";
 import { plannerView } from "./planner.js";
 import { retryView } from "./retry.js";
-import { workflowsView } from "./workflows.js";
 
 /** @typedef {import("../live.js").Live} Live */
 /** @typedef {(live: Live, item: string) => Promise<HTMLElement>} View */
@@ -61,15 +58,7 @@ async function turnView(live, id) {
   const schedule = await call("GET", `${live.path}/schedules/${encodeURIComponent(id)}`);
   const { workflow, mode, target, rerun, keep, replace, allow_delete, rollback, keep_going, workers, retries } = schedule;
   const what = workflow ? { command: "run", workflow } : { command: "redeploy", mode, target, rerun, keep, replace, rollback };
-  const request = { ...what, allow_delete, keep_going, workers, retries };
-  if (schedule.input_names) {
-    const notice = h(
-      "p",
-      { class: "notice busy" },
-      `The schedule's own inputs are not shown, so give them here: ${few(schedule.input_names)}`,
-    );
-    return h("div", { class: "stack" }, notice, workflow ? workflowsView(live) : await updateView(live, request));
-  }
+  const request = { ...what, allow_delete, keep_going, workers, retries, inputs_of: id };
   const intro = "This is the schedule's turn, taken now. What you agree to here holds for this run alone.";
   return review(live, workflow ? `Run ${workflow} on` : "Redeploy", request, intro);
 }
