@@ -38,6 +38,8 @@ type Operation struct {
 	Outputs []string `json:"outputs,omitempty"`
 	// MayDestroy names all that an operation which Plans may destroy, unless that is its purpose.
 	MayDestroy []string `json:"may_destroy,omitempty"`
+	// Machines holds the addresses of the hosts that may be among what it makes.
+	Machines []string `json:"machines,omitempty"`
 	// HideFormer has one that Plans show none of the values that it changes or removes, as they may hold a secret.
 	HideFormer bool `json:"hide_former,omitempty"`
 	// Folder is the node's own.

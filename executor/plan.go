@@ -18,6 +18,8 @@ type Plan struct {
 	// Destroys names what it would delete or replace, and Makes what it would add.
 	Destroys []string `json:"destroys,omitempty"`
 	Makes    []string `json:"makes,omitempty"`
+	// Remakes holds those of the operation's Machines that it may make anew, and whether it is sure to.
+	Remakes map[string]bool `json:"remakes,omitempty"`
 	// HalfMade says that it failed and left something which the next would replace.
 	HalfMade bool `json:"half_made,omitempty"`
 	// Found says that this is its first, and starts from things that exist.

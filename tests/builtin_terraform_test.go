@@ -310,3 +310,37 @@ resource "terraform_data" "late" { input = [var.size, terraform_data.gate.id] }
 	wantContains(t, shown, `~ line = (sensitive) -> "a (sensitive)"`)
 	wantEqual(t, "secrets in\n"+shown, strings.Count(shown, "planted-"), 0)
 }
+
+func TestNodesComeBackOnAMachineThatTerraformReplaces(t *testing.T) {
+	server := sshtest.Start(t, "127.0.0.2", "127.0.0.3")
+	w := terraformService(t, fmt.Sprintf(`    vm:
+      type: opera.nodes.Host
+      properties: {public_address: {get_attribute: [SELF, instance_key]}, ssh_port: %d, ssh_user: %s, ssh_key_file: %s}
+    app: {type: App, requirements: [host: vm]}
+  policies:
+    - each: {type: opera.policies.Keys, targets: [vm, app], properties: {keys: {get_attribute: [infra, outputs, names]}}}
+node_types:
+  App:
+    derived_from: tosca.nodes.SoftwareComponent
+    interfaces:
+      Standard:
+        inputs: {key: {value: {get_attribute: [SELF, instance_key]}}, dir: {value: {get_property: [infra, variables, dir]}}}
+        operations: {create: create.sh, start: start.sh}
+`, server.Port, server.User, server.KeyFile))
+	w.write("create.sh", `echo "create-$key" >>"$dir/world"`)
+	w.write("start.sh", `echo "start-$key" >>"$dir/world"`)
+	w.edit("service.yaml", "default: [a]", "default: [127.0.0.2, 127.0.0.3]")
+	w.edit("infra/main.tf", "  input ", "  triggers_replace = endswith(each.key, \"3\") ? var.size : \"\"\n  input ")
+	w.run("deploy", "service.yaml")
+	w.write("world", "")
+	wantContains(t, w.exits(1, "update", "--input", "size=large").text(), "may make 127.0.0.3 anew", "app[127.0.0.3]")
+	w.wantWorld("")
+	server.ChangeHostKey()
+	w.run("update", "--input", "size=large", "--allow-delete=infra", "--target", "infra")
+	w.wantWorld("-127.0.0.3 +127.0.0.3")
+	w.run("update")
+	w.wantWorld("create-127.0.0.3 start-127.0.0.3")
+	w.run("update", "--input", "size=huge", "--allow-delete=infra")
+	w.wantWorld("-127.0.0.3 +127.0.0.3 create-127.0.0.3 start-127.0.0.3")
+	wantContains(t, w.run("plan").stdout, "nothing to run")
+}

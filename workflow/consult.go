@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"maps"
 	"slices"
 
 	"opera/executor"
@@ -22,10 +23,29 @@ func (c *change) planWithLosses(options plan.Options) (*plan.Plan, error) {
 	if err == nil {
 		options.Losses, err = c.consult(p)
 	}
-	if err != nil || len(options.Losses) == 0 {
+	if err != nil || !c.addRemade(&options) && len(options.Losses) == 0 {
 		return p, err
 	}
 	return plan.Make(c.Records, c.goal.Wanted, c.Names, options)
+}
+
+// addRemade has the nodes run again whose machines may be made anew, and reports whether there are any.
+func (c *change) addRemade(options *plan.Options) bool {
+	sure, doubtful := plan.Set{}, plan.Set{}
+	for _, asked := range c.consulted {
+		if asked.Plan == nil {
+			continue
+		}
+		for guest, isSure := range c.Records.Node(asked.Node).OnRemade(asked.Plan) {
+			if node := guest.Address.Node; c.goal.Wanted.Node(node) != nil && !options.Keep[node] && !options.Replace[node] {
+				sure[node], doubtful[node] = isSure, !isSure
+			}
+		}
+	}
+	if len(sure) > 0 {
+		options.Rerun, options.Again = plan.Union(options.Rerun, sure), plan.Union(options.Again, doubtful)
+	}
+	return len(sure) > 0
 }
 
 // consult asks those of a plan's operations that make a plan, and returns what the ones on the way up would destroy.
@@ -114,6 +134,9 @@ func (c *command) showConsulted(shown *Plan) {
 			change.Reasons = append(change.Reasons, asked.Plan.Summary)
 			for _, name := range asked.Plan.Destroys {
 				change.Reasons = append(change.Reasons, "destroys "+secrets.Text(name))
+			}
+			for _, address := range slices.Sorted(maps.Keys(asked.Plan.Remakes)) {
+				change.Reasons = append(change.Reasons, "may make "+secrets.Text(address)+" anew, so its nodes run again")
 			}
 			if change.Plan != "" && asked.Plan.Text != "" {
 				change.Plan += "\n\n"

@@ -31,7 +31,10 @@ type plan struct {
 	}
 }
 
-type change struct{ Actions []string }
+type change struct {
+	Actions       []string
+	Before, After json.RawMessage
+}
 
 func (c change) does(action string) bool { return slices.Contains(c.Actions, action) }
 
@@ -146,7 +149,7 @@ func (s *session) checkVariables(p *plan) error {
 
 func (s *session) describe(p *plan) {
 	result, counts := &s.result, map[string]int{}
-	result.Plan = &executor.Plan{Outputs: executor.Values{"outputs": p.Planned.Outputs.values()}}
+	result.Plan = &executor.Plan{Outputs: executor.Values{"outputs": p.Planned.Outputs.values()}, Remakes: p.remakes(s.op.Machines)}
 	for _, resource := range p.Resources {
 		name, verb := strings.TrimSpace(resource.Address+" "+resource.Deposed), resource.Change.verb()
 		if verb == "" || resource.Mode == "data" {

@@ -32,5 +32,63 @@ func (e *Record) Machines() (machines []addr.Instance) {
 	return machines
 }
 
+// MachinesByAddress is Machines, for a record that may be nil, by how each is reached.
+func (e *Record) MachinesByAddress() map[string][]*Record {
+	machines := map[string][]*Record{}
+	if e == nil || e.Address.IsRelationship() {
+		return machines
+	}
+	for _, node := range e.Machines() {
+		machine := e.records.Node(node)
+		if host, err := machine.AsApplied().Host(node); err == nil && host.Address != executor.LocalAddress {
+			machines[host.Address] = append(machines[host.Address], machine)
+		}
+	}
+	return machines
+}
+
+// OnRemade returns the nodes on the machines that a node's plan may make anew, and whether that is sure.
+func (e *Record) OnRemade(plan *executor.Plan) map[*Record]bool {
+	if len(plan.Remakes) == 0 {
+		return nil
+	}
+	remade, guests := map[*Record]bool{}, map[*Record]bool{}
+	for address, machines := range e.MachinesByAddress() {
+		for _, machine := range machines {
+			if isSure, may := plan.Remakes[address]; may {
+				remade[machine] = isSure
+			}
+		}
+	}
+	for _, guest := range e.records.Nodes() {
+		for host := guest; host != nil && guest.Exists; host = e.records.Node(host.Applied().Node.HostedOn) {
+			if isSure, may := remade[host]; may && host != guest {
+				guests[guest] = isSure
+			}
+		}
+	}
+	return guests
+}
+
+// Remade records that the attempt has acted on a plan. What ran on a machine that is new is due
+// again, and where that is in doubt, all of it that bears repeating.
+func (a *Attempt) Remade(plan *executor.Plan) {
+	for guest, isSure := range a.Record.OnRemade(plan) {
+		if guest.invalidateAllBut(Create); isSure || guest.Applied().Node.MayRepeat() {
+			guest.Invalidate(Create)
+		}
+		if isSure {
+			guest.Lowered()
+		}
+	}
+	for address, machines := range a.Record.MachinesByAddress() {
+		for _, machine := range machines {
+			if plan.Remakes[address] {
+				machine.forgetHostKey()
+			}
+		}
+	}
+}
+
 // Found records that the attempt came upon a thing which was there already, so that no rollback takes that for its own.
 func (a *Attempt) Found() { a.Creates, a.Record.edit().Imported = false, true }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"opera/executor"
@@ -136,6 +137,9 @@ func (l *loop) prepare(t *task) {
 	launched.operation.MayDestroy, launched.operation.HideFormer = step.MayDestroy, hidesFormer
 	if step.For > 0 {
 		launched.operation.Timeout = cmp.Or(call.Timeout, max(step.For, maxProbeGap))
+	}
+	if launched.operation.Kind.Plans() && !record.Undoes(call.Name) {
+		launched.operation.Machines = slices.Sorted(maps.Keys(l.Records.Node(call.Node()).MachinesByAddress()))
 	}
 	launched.about = l.event("", launched.node)
 	launched.about.Name = l.Names.Generation(launched.node, step.Retired)

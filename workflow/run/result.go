@@ -56,6 +56,9 @@ func (l *loop) finish(launched *launch) {
 		if l.Made[launched.node] = append(l.Made[launched.node], result.Plan.Makes...); result.Plan.Found {
 			attempt.Found()
 		}
+		if result.Failure == nil || !result.Failure.Untouched {
+			attempt.Remade(result.Plan)
+		}
 		if result.Plan.HalfMade {
 			l.HalfMade = append(l.HalfMade, launched.node)
 		}
