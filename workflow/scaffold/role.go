@@ -22,7 +22,7 @@ type role struct {
 	notifies, handlers   names
 	// subjects holds the services and paths that its handlers act on, and texts all that its YAML files say.
 	subjects, texts names
-	// keywords holds the keys of its tasks, and "meta: NAME" for those that steer the play.
+	// keywords holds the keys of its tasks, some also with their value, as in "meta: end_play".
 	keywords names
 	// hasPlugins says that it offers modules or plugins to the other roles.
 	hasPlugins bool
@@ -167,8 +167,8 @@ func (s *study) readTasks(tasks *yamldoc.Node, folder string, areHandlers bool) 
 			case "include_vars":
 				s.sets.add(texts(given.Get("name"))...)
 				s.includable = append(s.includable, s.project.includable...)
-			case "meta":
-				s.keywords.add("meta: " + given.Text)
+			case "meta", "connection", "delegate_to":
+				s.keywords.add(keyword + ": " + given.Text)
 			case "include_role", "import_role":
 				s.bringIn(strings.TrimPrefix(roleName(given), "name="), folder)
 			}

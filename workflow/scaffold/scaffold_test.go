@@ -48,6 +48,9 @@ func TestOnePlaybookNodeWhereRolesCouldDiffer(t *testing.T) {
 		{"both run a", "vendor/b/meta/main.yml: dependencies: [ role: a ]"},
 		{"uses run_once", a + "[ block: [ { ping: , run_once: true } ] ]"},
 		{"", a + "[ { ping: , run_once: false } ]"},
+		{"uses fetch", a + "[ ansible.builtin.fetch: { src: /token, dest: tokens } ]"},
+		{"uses delegate_to: localhost", a + "[ { command: make-ca, delegate_to: localhost } ]"},
+		{"", a + "[ { ping: , delegate_to: db1 } ]"},
 		{"uses meta: end_play", a + "[ ansible.builtin.meta: end_play ]"},
 		{"reads ansible_play_hosts", "roles/a/templates/x.j2: {% for h in ansible_play_hosts %}{% endfor %}"},
 		{"b reads port, which a defines", "roles/a/defaults/main.yml: port: 80", b + "[ { ping: , when: port > 1 } ]"},
@@ -76,7 +79,7 @@ func TestOnePlaybookNodeWhereRolesCouldDiffer(t *testing.T) {
 
 func TestRolesKeepTheirOrder(t *testing.T) {
 	dir := repository(t, "ansible.cfg: [defaults]\nroles_path = vendor", "inventories/test/hosts: web1", "group_vars/all.yml: $ANSIBLE_VAULT;1.1",
-		"site.yml: \ufeff- hosts: [ web, '!web2' ]\r\n  become: true\r\n  roles: [ a, role: b ]\r\n- { hosts: 'on', roles: [ a ] }")
+		"site.yml: \ufeff- hosts: [ web, '!web2' ]\r\n  become: true\r\n  roles: [ a, role: b ]\r\n- { hosts: 'on', roles: [ a ] }\r\n- { hosts: db, roles: [ b ] }")
 	draft, err := Make(t.Context(), Order{Dir: dir, Playbook: filepath.Join(dir, "site.yml")})
 	if err != nil {
 		t.Fatal(err)
@@ -86,6 +89,7 @@ func TestRolesKeepTheirOrder(t *testing.T) {
   node_templates:
     web_web2_hosts: { type: opera.nodes.Hosts, properties: { pattern: "web,!web2", inventory: inventories/test } }
     on_hosts: { type: opera.nodes.Hosts, properties: { pattern: "on", inventory: inventories/test } }
+    db_hosts: { type: opera.nodes.Hosts, properties: { pattern: db, inventory: inventories/test } }
     a:
       type: opera.nodes.Role
       properties: { role: a, become: true }
@@ -97,7 +101,11 @@ func TestRolesKeepTheirOrder(t *testing.T) {
     a_on_on:
       type: opera.nodes.Role
       properties: { role: a }
-      requirements: [ host: on_hosts, dependency: b ]
+      requirements: [ host: on_hosts, dependency: [ b, ALL ] ]
+    b_on_db:
+      type: opera.nodes.Role
+      properties: { role: b }
+      requirements: [ host: db_hosts, dependency: [ a_on_on, ALL ], dependency: [ b, ALL ] ]
 `
 	if !strings.HasSuffix(draft.Roles, want) {
 		t.Errorf("got\n%s", draft.Roles)

@@ -15,6 +15,8 @@ var (
 		"run_once", "throttle", "add_host", "group_by", "delegate_facts", "pause",
 		"meta: end_play", "meta: end_host", "meta: end_batch", "meta: refresh_inventory",
 	}
+	// localKeywords may write files into the project, of which each node has a copy of its own.
+	localKeywords = []string{"fetch", "local_action", "connection: local", "delegate_to: localhost", "delegate_to: 127.0.0.1"}
 	playVariables = []string{
 		"ansible_play_hosts", "ansible_play_hosts_all", "ansible_play_batch", "play_hosts", "ansible_play_name",
 		"role_names", "ansible_role_names", "ansible_play_role_names", "ansible_dependent_role_names",
@@ -50,7 +52,7 @@ func firstTie(plays []*play) string {
 }
 
 func (r *role) tieToPlay(p *play, before []*play) string {
-	for _, keyword := range playKeywords {
+	for _, keyword := range slices.Concat(playKeywords, localKeywords) {
 		if r.keywords[keyword] {
 			return "uses " + keyword
 		}

@@ -47,9 +47,15 @@ func (w *writer) asRoles(plays []*play) string {
 			w.line("    %s: { type: opera.nodes.Hosts, properties: { pattern: %s%s } }", hosts[p.hosts], scalar(p.hosts), w.inventoryProperty())
 		}
 	}
-	var after string
+	last := map[*play]string{}
 	for i, p := range plays {
-		var flags string
+		var after, flags string
+		// A play begins once all hosts are through those before it, of which some may have no hosts.
+		for _, earlier := range slices.Backward(plays[:i]) {
+			if after += ", dependency: [ " + last[earlier] + ", ALL ]"; earlier.hosts == p.hosts || earlier.hosts == "all" {
+				break
+			}
+		}
 		for _, flag := range slices.Sorted(maps.Keys(p.flags)) {
 			flags += fmt.Sprintf(", %s: %t", flag, p.flags[flag])
 		}
@@ -62,7 +68,7 @@ func (w *writer) asRoles(plays []*play) string {
 			}
 			name = w.name(name)
 			w.line("    %s:\n      type: opera.nodes.Role\n      properties: { role: %s%s }\n      requirements: [ host: %s%s ]", name, scalar(r.name), flags, hosts[p.hosts], after)
-			after = ", dependency: " + name
+			after, last[p] = ", dependency: "+name, name
 		}
 	}
 	return w.String()
