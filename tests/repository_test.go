@@ -225,6 +225,13 @@ topology_template:
 	wantContains(t, r.run("deploy", "-v", "repo").text(), "animal: (sensitive)")
 	wantContains(t, r.hosts(), "./cloud2/seen:http 1 Okapi-Stripes ['cloud3', 'cloud2']")
 	wantEqual(t, "the files that hold the secret", r.shell("grep -rl Okapi .opera || true"), "")
+
+	r.write("repo/dynamic/group_vars/both.yml", "animal: Okapi-Ears")
+	r.shell("ansible-vault encrypt repo/dynamic/group_vars/both.yml </dev/null 2>&1 | cat; mv repo/dynamic outside")
+	r.edit("repo/service.yaml", "inventory: dynamic", "inventory: ../outside")
+	wantContains(t, r.run("update", "-v").text(), "ok on cloud2: (sensitive)")
+	wantContains(t, r.hosts(), "./cloud2/seen:http 1 Okapi-Ears ['cloud3', 'cloud2']")
+	wantEqual(t, "the files that hold a secret from outside", r.shell("grep -rl Okapi .opera || true"), "")
 }
 
 func TestWhatRolesWriteIntoTheProjectLasts(t *testing.T) {

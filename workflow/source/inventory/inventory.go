@@ -74,7 +74,7 @@ func (r *Reader) Read(name Name) (*Inventory, error) {
 	if r.Earlier != nil {
 		i.earlier = r.Earlier.Inventory(i.ID)
 	}
-	read := &survey{Reader: r, hash: sha256.New(), plain: map[string][]string{}}
+	read := &survey{Reader: r, hash: sha256.New(), plain: map[string][]string{}, copied: map[string][]byte{}}
 	if err := read.all(i.sources, name.Playbooks); err != nil {
 		return nil, err
 	}
@@ -86,7 +86,9 @@ func (r *Reader) Read(name Name) (*Inventory, error) {
 			return nil, err
 		}
 		i.SnapshotFolders = read.folders
+		read.keepCopies()
 		read.hash.Write(i.Snapshot)
+		read.clear.Write(i.Snapshot) // which is stored as it is, so nothing in it is worth concealing
 	}
 	i.Key, i.Patterns = hex.EncodeToString(read.hash.Sum(nil)), map[string][]string{}
 	if i.isSame = i.Key == i.earlier.Key; i.isSame && (!read.hasPlugins || r.Forbid != nil) {
@@ -134,10 +136,10 @@ func (r *Reader) sourcesOf(name Name) []string {
 // ask takes the snapshot of a dynamic inventory.
 func (i *Inventory) ask(read *survey) error {
 	r := i.reader
-	if i.Mixture = read.mixture(i.sources); r.Forbid == nil {
-		listed, err := r.Programs.export(i.sources, read.isOutside)
+	if i.Mixture = read.mixture(); r.Forbid == nil {
+		listed, err := r.Programs.export(i.sources, i.sources == nil)
 		if err == nil && i.Mixture != nil {
-			err = r.Programs.leaveOut(listed, i.Mixture)
+			err = read.leaveOut(listed, i.Mixture)
 		}
 		if err == nil {
 			i.Snapshot = listed.snapshot()

@@ -23,8 +23,8 @@ var passedOver = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // mixture returns the sources that hold plain inventories, and their files. It is nil if there are none.
-func (s *survey) mixture(sources []string) (mixture *bundle.Mixture) {
-	for _, source := range sources {
+func (s *survey) mixture() (mixture *bundle.Mixture) {
+	for _, source := range s.locations {
 		files := s.plain[source]
 		if slices.ContainsFunc(files, func(file string) bool { return !passedOver().MatchString(file[len(source):]) }) {
 			if mixture == nil {
@@ -37,13 +37,13 @@ func (s *survey) mixture(sources []string) (mixture *bundle.Mixture) {
 }
 
 // leaveOut takes from an exported listing the values that the plain files give by themselves.
-func (p *Programs) leaveOut(whole *listing, mixture *bundle.Mixture) error {
+func (s *survey) leaveOut(whole *listing, mixture *bundle.Mixture) error {
 	// A plain file may name the groups of a dynamic source.
 	outline := &listing{groups: map[string]group{}}
 	for name, g := range whole.groups {
 		outline.groups[name] = group{Hosts: g.Hosts, Children: g.Children}
 	}
-	folder, err := os.MkdirTemp(p.scratch, "plain-")
+	folder, err := os.MkdirTemp(s.Programs.scratch, "plain-")
 	if err != nil {
 		return err
 	}
@@ -55,14 +55,14 @@ func (p *Programs) leaveOut(whole *listing, mixture *bundle.Mixture) error {
 		sources = append(sources, filepath.Join(folder, source))
 	}
 	for _, file := range mixture.Files {
-		if content, err := p.Source.Open(file); err == nil { // Ansible has passed over one that cannot be read
+		if content, err := s.open(file); err == nil { // Ansible has passed over one that cannot be read
 			err = writeCopy(filepath.Join(folder, file), content)
 			if content.Close(); err != nil {
 				return err
 			}
 		}
 	}
-	plain, err := p.export(sources, false, "ANSIBLE_INVENTORY_ENABLED=yaml,ini,toml", "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=false")
+	plain, err := s.Programs.export(sources, false, "ANSIBLE_INVENTORY_ENABLED=yaml,ini,toml", "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=false")
 	if err != nil {
 		return err
 	}

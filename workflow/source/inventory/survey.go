@@ -27,8 +27,10 @@ type survey struct {
 	hash hash.Hash
 	// dynamic names a source that is no plain file of the project, and code anything that Ansible would run.
 	dynamic, code string
-	isOutside     bool
-	// plain holds the files of each source in the project, but for the dynamicFiles.
+	// locations holds those of the sources, and copied the files that come from outside the project.
+	locations []string
+	copied    map[string][]byte
+	// plain holds the files at each of the locations, but for the dynamicFiles.
 	plain        map[string][]string
 	dynamicFiles []string
 	// folders are those in which Ansible looks for variableFolders.
@@ -40,6 +42,8 @@ type survey struct {
 	hasPlugins bool
 }
 
+var variableFolders = []string{"group_vars", "host_vars"}
+
 // settings are the variables that change what Ansible makes of the same files.
 var settings = strings.Fields(`INVENTORY_ENABLED INVENTORY_IGNORE INVENTORY_IGNORE_REGEX VARS_ENABLED RUN_VARS_PLUGINS HASH_BEHAVIOUR
 	PRECEDENCE YAML_FILENAME_EXT TRANSFORM_INVALID_GROUP_CHARS`)
@@ -50,7 +54,7 @@ func (s *survey) all(sources []string, playbooks string) error {
 		fmt.Fprintf(s.hash, "%q\n", os.Getenv("ANSIBLE_"+name))
 	}
 	if sources == nil {
-		s.dynamic, s.isOutside = "Ansible's default inventory", true
+		s.dynamic = "Ansible's default inventory"
 	}
 	for _, source := range sources {
 		if err := s.source(source); err != nil {
@@ -61,9 +65,9 @@ func (s *survey) all(sources []string, playbooks string) error {
 		s.folders = []string{"."}
 	}
 	for _, folder := range append(slices.Clip(s.folders), playbooks) {
-		for _, name := range []string{"group_vars", "host_vars"} {
+		for _, name := range variableFolders {
 			location := path.Join(folder, name)
-			if entries, _ := s.Source.List(location); len(entries) > 0 && !slices.Contains(s.variableFolders, location) {
+			if entries, _ := s.list(location); len(entries) > 0 && !slices.Contains(s.variableFolders, location) {
 				s.variableFolders = append(s.variableFolders, location)
 				for _, entry := range entries {
 					s.file(entry)
@@ -82,10 +86,15 @@ var pluginKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 
 func (s *survey) source(source string) error {
 	if !ansiblecfg.IsRelative(source) || !filepath.IsLocal(source) || strings.Contains(source, ",") {
-		s.dynamic, s.isOutside = "the inventory "+source, s.isOutside || !strings.Contains(source, ",")
-		return nil
+		if s.dynamic = "the inventory " + source; strings.Contains(source, ",") {
+			return nil
+		}
+		if source = s.copyIn(source); source == "" {
+			return nil
+		}
 	}
-	entries, err := s.Source.List(source)
+	s.locations = append(s.locations, source)
+	entries, err := s.list(source)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s does not exist", source)
 	} else if err != nil {
@@ -102,17 +111,25 @@ func (s *survey) source(source string) error {
 		if strings.Contains("/"+entry.Location, "/group_vars/") || strings.Contains("/"+entry.Location, "/host_vars/") {
 			continue
 		}
-		// Ansible tries to run any executable file, but only one that starts like a program can be.
-		switch text := s.file(entry); {
-		case strings.HasPrefix(text, "#!") || strings.HasPrefix(text, "\x7fELF"):
-			s.dynamic, s.dynamicFiles = "the inventory script "+entry.Location, append(s.dynamicFiles, entry.Location)
-		case pluginKey().MatchString(text):
-			s.dynamic, s.dynamicFiles = "the inventory plugin of "+entry.Location, append(s.dynamicFiles, entry.Location)
-		default:
+		text := s.file(entry)
+		if kind := dynamicKind(text); kind != "" {
+			s.dynamic, s.dynamicFiles = "the inventory "+kind+" "+entry.Location, append(s.dynamicFiles, entry.Location)
+		} else if text != "" {
 			s.plain[source] = append(s.plain[source], entry.Location)
 		}
 	}
 	return nil
+}
+
+// dynamicKind is "" for a plain file. Ansible tries to run any executable one, but only one that starts like a program can be.
+func dynamicKind(text string) string {
+	switch {
+	case strings.HasPrefix(text, "#!") || strings.HasPrefix(text, "\x7fELF"):
+		return "script"
+	case pluginKey().MatchString(text):
+		return "plugin of"
+	}
+	return ""
 }
 
 // plugins looks for code that may give variables or read the files in its own way.
@@ -145,7 +162,7 @@ func (s *survey) plugins(playbooks string) {
 
 func (s *survey) file(entry csar.Entry) string {
 	var text []byte
-	if content, err := s.Source.Open(entry.Location); err == nil { // Ansible reports one that cannot be read
+	if content, err := s.open(entry.Location); err == nil { // Ansible reports one that cannot be read
 		text, _ = io.ReadAll(content)
 		content.Close()
 	}
