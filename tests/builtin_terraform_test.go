@@ -342,5 +342,16 @@ node_types:
 	w.wantWorld("create-127.0.0.3 start-127.0.0.3")
 	w.run("update", "--input", "size=huge", "--allow-delete=infra")
 	w.wantWorld("-127.0.0.3 +127.0.0.3 create-127.0.0.3 start-127.0.0.3")
-	wantContains(t, w.run("plan").stdout, "nothing to run")
+
+	w.write("infra/last.tf", `resource "terraform_data" "last" {
+  depends_on = [terraform_data.vm]
+  provisioner "local-exec" { command = "cd ${var.dir}; touch begun; while [ -e hold ]; do sleep 0.05; done" }
+}`)
+	w.write("hold", "")
+	update := startInBackground(w, "update", "--input", "size=vast", "--allow-delete=infra")
+	eventually(t, "the machine is replaced", func() bool { _, err := os.Stat(w.path("begun")); return err == nil })
+	killOpera(update)
+	w.shell("rm hold")
+	w.run("update", "--input", "size=vast", "--allow-delete=infra")
+	w.wantWorld("-127.0.0.3 +127.0.0.3 start-127.0.0.3")
 }

@@ -86,7 +86,7 @@ func (c *change) reach(next *plan.Plan, shown *Plan) error {
 	omitted := next.Omitted
 	for plans := 1; len(next.Tasks) > 0 || plans == 1; plans++ {
 		c.noteRollout(next)
-		outcome, err := c.execute(next, run.Options{Shown: shown, Approved: c.approved})
+		outcome, err := c.execute(next, run.Options{Shown: shown, Approved: c.approved, Consulted: c.consulted})
 		if c.count(next, outcome); err != nil {
 			return err
 		}

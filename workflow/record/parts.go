@@ -70,14 +70,22 @@ func (e *Record) OnRemade(plan *executor.Plan) map[*Record]bool {
 	return guests
 }
 
-// Remade records that the attempt has acted on a plan. What ran on a machine that is new is due
-// again, and where that is in doubt, all of it that bears repeating.
-func (a *Attempt) Remade(plan *executor.Plan) {
-	for guest, isSure := range a.Record.OnRemade(plan) {
-		if guest.invalidateAllBut(Create); isSure || guest.Applied().Node.MayRepeat() {
+// MayRemake records that the attempt sets out on a plan, since its end may never be learnt.
+// Of what ran on a machine that may be new, all that bears repeating is due again.
+func (a *Attempt) MayRemake(plan *executor.Plan) {
+	for guest := range a.Record.OnRemade(plan) {
+		if guest.invalidateAllBut(Create); guest.Applied().Node.MayRepeat() {
 			guest.Invalidate(Create)
 		}
+	}
+}
+
+// Remade records that the attempt has acted on a plan. Nothing is left on a machine that is sure to be new.
+func (a *Attempt) Remade(plan *executor.Plan) {
+	a.MayRemake(plan)
+	for guest, isSure := range a.Record.OnRemade(plan) {
 		if isSure {
+			guest.Invalidate(Create)
 			guest.Lowered()
 		}
 	}

@@ -140,6 +140,11 @@ func (l *loop) prepare(t *task) {
 	}
 	if launched.operation.Kind.Plans() && !record.Undoes(call.Name) {
 		launched.operation.Machines = slices.Sorted(maps.Keys(l.Records.Node(call.Node()).MachinesByAddress()))
+		for _, asked := range l.Consulted {
+			if asked.Node == call.Node() && asked.Plan != nil {
+				launched.attempt.MayRemake(asked.Plan)
+			}
+		}
 	}
 	launched.about = l.event("", launched.node)
 	launched.about.Name = l.Names.Generation(launched.node, step.Retired)

@@ -42,6 +42,8 @@ type Options struct {
 	Foresight *record.Foresight
 	// Consulting says that those ask the operations that make a plan for it.
 	Consulting bool
+	// Consulted holds what they said of this plan.
+	Consulted []Checked
 }
 
 // An Outcome is what the steps of a plan came to.
