@@ -24,9 +24,9 @@ const (
 	aboveWork     = "%above/"
 )
 
-// byProduct matches the names of what the tools make for themselves, and of what package tfstate keeps.
+// byProduct matches the names of what opera and the tools make for themselves, and of what package tfstate keeps.
 var byProduct = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(__pycache__|\.ansible|\.terraform.*|.*\.retry|.*\.tfstate(\..*)?)$`)
+	return regexp.MustCompile(`^(\.opera-.*|__pycache__|\.ansible|\.terraform.*|.*\.retry|.*\.tfstate(\..*)?)$`)
 })
 
 // leavings are those of one operation, whose working folder lies in private.
