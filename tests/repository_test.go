@@ -84,6 +84,7 @@ func TestRolesEndAsWithAnsiblePlaybook(t *testing.T) {
 	}
 	wantEqual(t, "the hosts", r.hosts(), want)
 	r.ran()
+	wantEqual(t, "what is kept of roles that write nothing here", r.shell("find .opera -path '*/.project/*'"), "")
 	wantContains(t, r.run("update").text(), "Nothing to do")
 
 	r.edit("repo/group_vars/app.yml", "Oslo", "Bergen")
@@ -228,7 +229,9 @@ topology_template:
 
 	r.write("repo/dynamic/group_vars/both.yml", "animal: Okapi-Ears")
 	r.shell("ansible-vault encrypt repo/dynamic/group_vars/both.yml </dev/null 2>&1 | cat; mv repo/dynamic outside")
-	r.edit("repo/service.yaml", "inventory: dynamic", "inventory: ../outside")
+	r.edit("repo/service.yaml", ", inventory: dynamic", "")
+	r.write("other.cfg", strings.Replace(r.read("repo/ansible.cfg"), "inventories/prod/hosts.ini", "outside", 1))
+	r.setenv("ANSIBLE_CONFIG", r.path("other.cfg"))
 	wantContains(t, r.run("update", "-v").text(), "ok on cloud2: (sensitive)")
 	wantContains(t, r.hosts(), "./cloud2/seen:http 1 Okapi-Ears ['cloud3', 'cloud2']")
 	wantEqual(t, "the files that hold a secret from outside", r.shell("grep -rl Okapi .opera || true"), "")

@@ -51,7 +51,7 @@ func (p *Programs) refusePaths(sources []string, playbooks string) error {
 	if !filepath.IsLocal(cmp.Or(playbooks, ".")) {
 		return fmt.Errorf("%s lies outside the service", playbooks)
 	}
-	listed, err := p.export(sources, false)
+	listed, err := p.export(sources)
 	if err != nil {
 		return err
 	}

@@ -108,7 +108,7 @@ func (r *Reader) Read(name Name) (*Inventory, error) {
 	return i, nil
 }
 
-// sourcesOf applies Ansible's order of defaults, as far as those are the source's or the command's.
+// sourcesOf applies Ansible's order of defaults.
 func (r *Reader) sourcesOf(name Name) []string {
 	sources := name.Sources
 	if named := os.Getenv("ANSIBLE_INVENTORY"); sources == nil && named != "" && r.Forbid == nil {
@@ -121,6 +121,9 @@ func (r *Reader) sourcesOf(name Name) []string {
 	}
 	if sources == nil && r.Programs.usesOwnConfig() {
 		sources = r.Files.Config().Inventory()
+	}
+	if sources == nil {
+		sources = r.Programs.machineSources()
 	}
 	sources = slices.Clone(sources)
 	root, _ := filepath.Abs(r.Source.Root)
@@ -137,7 +140,7 @@ func (r *Reader) sourcesOf(name Name) []string {
 func (i *Inventory) ask(read *survey) error {
 	r := i.reader
 	if i.Mixture = read.mixture(); r.Forbid == nil {
-		listed, err := r.Programs.export(i.sources, i.sources == nil)
+		listed, err := r.Programs.export(i.sources)
 		if err == nil && i.Mixture != nil {
 			err = read.leaveOut(listed, i.Mixture)
 		}

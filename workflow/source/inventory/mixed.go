@@ -62,7 +62,7 @@ func (s *survey) leaveOut(whole *listing, mixture *bundle.Mixture) error {
 			}
 		}
 	}
-	plain, err := s.Programs.export(sources, false, "ANSIBLE_INVENTORY_ENABLED=yaml,ini,toml", "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=false")
+	plain, err := s.Programs.export(sources, "ANSIBLE_INVENTORY_ENABLED=yaml,ini,toml", "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=false")
 	if err != nil {
 		return err
 	}

@@ -75,17 +75,50 @@ func (p *Programs) ownConfig() (text string, found bool) {
 	return string(data), err == nil
 }
 
-// configText is that of the ansible.cfg which the user names, or else of the project's.
-func (p *Programs) configText() string {
-	if named := os.Getenv("ANSIBLE_CONFIG"); named != "" {
-		for _, file := range []string{named, filepath.Join(named, ansiblecfg.Name)} {
-			if text, err := os.ReadFile(file); err == nil {
-				return string(text)
-			}
+// firstConfig reads the first of some files that exists.
+func firstConfig(files ...string) (file, text string) {
+	for _, file := range files {
+		if text, err := os.ReadFile(file); err == nil {
+			return file, string(text)
 		}
 	}
-	text, _ := p.ownConfig()
+	return "", ""
+}
+
+func namedConfig() (file, text string) {
+	if named := os.Getenv("ANSIBLE_CONFIG"); named != "" {
+		return firstConfig(named, filepath.Join(named, ansiblecfg.Name))
+	}
+	return "", ""
+}
+
+// configText is that of the ansible.cfg which the user names, or else of the project's.
+func (p *Programs) configText() string {
+	file, text := namedConfig()
+	if file == "" {
+		text, _ = p.ownConfig()
+	}
 	return text
+}
+
+// machineSources lists what Ansible reads where the project names no inventory. It is nil if there is nothing.
+func (p *Programs) machineSources() (sources []string) {
+	const usual = "/etc/ansible/hosts"
+	file, text := namedConfig()
+	if _, hasOwn := p.ownConfig(); file == "" && !hasOwn {
+		home, _ := os.UserHomeDir() // without one, there is no such file
+		file, text = firstConfig(home+"/.ansible.cfg", "/etc/ansible/"+ansiblecfg.Name)
+	}
+	for _, source := range ansiblecfg.Parse(text).Inventory() {
+		if ansiblecfg.IsRelative(source) {
+			source, _ = filepath.Abs(filepath.Join(filepath.Dir(file), source)) // Ansible reports one that is not there
+		}
+		sources = append(sources, source)
+	}
+	if _, err := os.Stat(usual); sources == nil && err == nil {
+		return []string{usual}
+	}
+	return sources
 }
 
 func (p *Programs) usesOwnConfig() bool {
@@ -103,12 +136,9 @@ func (p *Programs) list(sources []string, playbooks string) (*listing, error) {
 	return p.listing(&goinventory.AnsibleInventoryOptions{List: true, PlaybookDir: playbooks}, sources)
 }
 
-// export returns what the sources themselves say. withVariables adds the group_vars and host_vars beside them.
-func (p *Programs) export(sources []string, withVariables bool, env ...string) (*listing, error) {
-	if !withVariables {
-		env = append(env, "ANSIBLE_VARS_ENABLED=")
-	}
-	return p.listing(&goinventory.AnsibleInventoryOptions{List: true, Export: true}, sources, env...)
+// export returns what the sources themselves say, without the group_vars and host_vars beside them.
+func (p *Programs) export(sources []string, env ...string) (*listing, error) {
+	return p.listing(&goinventory.AnsibleInventoryOptions{List: true, Export: true}, sources, append(env, "ANSIBLE_VARS_ENABLED=")...)
 }
 
 func (p *Programs) listing(options *goinventory.AnsibleInventoryOptions, sources []string, env ...string) (*listing, error) {
