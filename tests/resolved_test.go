@@ -221,6 +221,26 @@ func TestADaemonResolvesInputsAndGuardsWhatOthersRead(t *testing.T) {
 	wantNoSecretIn(t, s.dir)
 }
 
+func TestUnderApprovalASecretComesFromTheApprovedCommit(t *testing.T) {
+	t.Parallel()
+	s := startServer(t)
+	s.shell("rm -r service")
+	s.resolvedService("service", "")
+	s.edit("service/inputs.yaml", "cat ~/word", "sh word.sh")
+	s.write("service/word.sh", "cat ~/word\n")
+	s.commit()
+	s.run("deploy", "git+"+s.path("service")+"#main", "--name", "shop", "-i", "service/inputs.yaml")
+	s.run("deployments", "set", "shop", "--require-approval")
+	s.write("service/word.sh", "touch ~/ran; cat ~/word\n")
+	s.commit()
+
+	wantContains(t, s.run("outputs", "--name", "shop").stdout, "dsn/planted-1")
+	s.exits(1, "undeploy", "--name", "shop", "--force")
+	s.as(s.newToken(api.Operator), 0, "approve", s.describe().Approvals[0])
+	wantContains(t, s.read("~/log"), "delete db-1 planted-1")
+	s.shell("test ! -e ~/ran")
+}
+
 func TestASecretsFileIsNotCopiedAndADiffHidesItsEarlierValue(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t)

@@ -23,7 +23,8 @@ type Neighbours interface {
 	Producer(name string) (*Deployment, error)
 	// Leave refuses to have the deployment taken down while others read its outputs.
 	Leave(ctx context.Context) error
-	// Source fetches the deployment's source, or else gives the version read last. It has no Path if neither can be had.
+	// Source fetches the deployment's source, or gives the version read last if that fails or changes need approval.
+	// It has no Path if neither can be had.
 	Source(ctx context.Context) (from Source, release func())
 }
 

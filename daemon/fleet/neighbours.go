@@ -118,12 +118,14 @@ func (n neighbours) Source(ctx context.Context) (workflow.Source, func()) {
 	if n.name == api.Local {
 		return workflow.Source{Path: n.fleet.lastRead(ctx, n.name)}, func() {}
 	}
-	p := prepared{request: &workflow.UpdateRequest{}}
-	if n.fleet.fetch(ctx, n.name, api.Source{}, &p) == nil {
-		return workflow.PartOrZero[workflow.Source](p.request), p.release
+	if r, err := n.fleet.record(n.name); err == nil && !r.Settings.RequireApproval {
+		p := prepared{request: &workflow.UpdateRequest{}}
+		if n.fleet.fetch(ctx, n.name, api.Source{}, &p) == nil {
+			return workflow.PartOrZero[workflow.Source](p.request), p.release
+		}
+		p.release()
 	}
-	p.release()
-	// A repository that is out of reach must not hold up a rollback or an undeploy.
+	// A newer version has not been approved, and a repository that is out of reach must not hold up a rollback or an undeploy.
 	path := n.fleet.lastRead(ctx, n.name)
 	if release, err := n.fleet.sources.Hold(n.fleet.sources.RevisionAt(path)); err == nil {
 		return workflow.Source{Path: path}, release
