@@ -18,10 +18,10 @@ demo: build
 	cd bin/demo && ../opera undeploy --force
 
 # One package at a time: most of them start real servers, and wait badly on a crowded machine. Four tests at a time,
-# since much of each is waiting.
+# since much of each is waiting. No cached results: Go does not see that tests build and run the binary.
 test:
 	tools/install run test
-	go test -p 1 -parallel 4 -timeout 30m ./...
+	go test -count 1 -p 1 -parallel 4 -timeout 30m ./...
 
 # Every playbook of the parity suite, here and over SSH, on the oldest and the newest Ansible; a 2 GB artifact; Helm; and
 # the built-in types on a machine with systemd, Docker and Podman, which needs sudo.
@@ -30,7 +30,7 @@ test-full:
 	OPERA_TEST_FULL=1 PATH="$(TOOLS)/kubernetes/bin:$$PATH" go test -count 1 -run OnACluster ./tests
 	OPERA_TEST_MACHINE=/var/lib/machines/opera-test go test -timeout 30m -count 1 -run OnAMachine ./tests
 	OPERA_TEST_FULL=1 go test -count 1 -run LargeArtifact ./tests
-	OPERA_TEST_FULL=1 OPERA_TEST_ANSIBLES=$(TOOLS)/ansible/bin go test -timeout 2h ./executor/...
+	OPERA_TEST_FULL=1 OPERA_TEST_ANSIBLES=$(TOOLS)/ansible/bin go test -timeout 2h -count 1 ./executor/...
 
 crash-test:
 	tools/install run test
