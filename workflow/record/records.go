@@ -158,7 +158,7 @@ func (r *Records) drop(record *Record) {
 
 // Get returns an entity's live record, or nil.
 func (r *Records) Get(id addr.Entity) *Record {
-	if r.live[id] == nil && r.fetch != nil {
+	if r.fetch != nil && r.live[id] == nil {
 		entity, err := r.fetch(id)
 		if r.fail(err); entity != nil {
 			r.index(entity)
